@@ -1,0 +1,21 @@
+"""Gene-gene matrices and graphs, computed by Dask and kept in a zarr store."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from omicsgraph.errors import InputError
+
+if TYPE_CHECKING:
+    from omicsgraph.graph import Graph
+    from omicsgraph.store import GraphStore
+
+__all__ = ["Graph", "GraphStore", "InputError"]
+
+_HOMES = {"Graph": "graph", "GraphStore": "store"}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that the command line starts without NumPy or zarr.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

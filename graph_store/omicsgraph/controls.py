@@ -1,0 +1,67 @@
+"""Null graphs: each keeps some property of a real graph and destroys the rest."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from omicsgraph.graph import Graph, pair_count, pair_keys
+
+# Every edge is offered one swap a round. The share of original edges left settles well before this.
+_SWAP_ROUNDS = 100
+
+
+def empty(graph: Graph, rng: np.random.Generator) -> Graph:
+    """Keep the genes and no edge."""
+    return replace(graph, edge_index=graph.edge_index[:, :0], weight=graph.weight[:0])
+
+
+def random(graph: Graph, rng: np.random.Generator) -> Graph:
+    """Keep the number of edges and their weights."""
+    nodes = len(graph.node)
+    drawn = rng.choice(pair_count(nodes), graph.edge_count, replace=False)
+    # Pairs are numbered (0,1), (0,2), (1,2), (0,3) ..., so those that end in t start at t(t-1)/2.
+    starts = np.arange(nodes) * (np.arange(nodes) - 1) // 2
+    target = np.searchsorted(starts, drawn, side="right") - 1
+    return Graph.from_pairs(graph.node, drawn - starts[target], target, graph.weight)
+
+
+def rewired(graph: Graph, rng: np.random.Generator) -> Graph:
+    """Keep each gene's degree, by swaps a-b, c-d -> a-d, c-b (Maslov and Sneppen)."""
+    nodes, half = len(graph.node), graph.edge_count // 2
+    ends = graph.edge_index.copy()
+    for _ in range(_SWAP_ROUNDS):
+        ends = np.where(rng.random(graph.edge_count) < 0.5, ends, ends[::-1])
+        couples = rng.permutation(graph.edge_count)[: 2 * half].reshape(2, half)
+        sources, targets = ends[0, couples], ends[1, couples[::-1]]
+        # A new edge must be unique among the present edges and all other proposals of the round.
+        keys = [pair_keys(sources, targets, nodes).ravel(), pair_keys(ends[0], ends[1], nodes)]
+        _, which, counts = np.unique(np.concatenate(keys), return_inverse=True, return_counts=True)
+        unique = counts[which[: 2 * half]].reshape(2, half) == 1
+        allowed = (unique & (sources != targets)).all(axis=0)
+        ends[1, couples[:, allowed]] = targets[:, allowed]
+    return Graph.from_pairs(graph.node, ends[0], ends[1], graph.weight)
+
+
+def permuted(graph: Graph, rng: np.random.Generator) -> Graph:
+    """Keep the whole topology, and move the genes about on it."""
+    source, target = rng.permutation(len(graph.node))[graph.edge_index]
+    return Graph.from_pairs(graph.node, source, target, graph.weight)
+
+
+CONTROLS: dict[str, Callable[[Graph, np.random.Generator], Graph]] = {
+    "empty": empty,
+    "random": random,
+    "rewired": rewired,
+    "permuted": permuted,
+}
+
+
+def control_graph(graph: Graph, control: str, *, seed: list[int]) -> Graph:
+    """Draw a control. Its attribute `edges_left` is the share of `graph`'s edges that it kept."""
+    null = CONTROLS[control](graph, np.random.default_rng(seed))
+    before, after = (
+        pair_keys(g.edge_index[0], g.edge_index[1], len(g.node)) for g in (graph, null)
+    )
+    left = np.isin(before, after, assume_unique=True).sum() / max(graph.edge_count, 1)
+    return replace(null, attrs={"edges_left": float(left)})

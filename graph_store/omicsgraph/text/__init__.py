@@ -1,0 +1,1 @@
+"""Delimited text as people and spreadsheets save it."""
