@@ -1,0 +1,21 @@
+"""Does the gene graph help on an omics cohort, and which model should be used?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from omicsgraph.errors import InputError
+
+if TYPE_CHECKING:
+    from omicsbench.results.folder import Results, load_results
+    from omicsbench.runner import run
+
+__all__ = ["InputError", "Results", "load_results", "run"]
+
+_HOMES = {"Results": "results.folder", "load_results": "results.folder", "run": "runner"}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use: models must load without Ray or zarr, and results without torch.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

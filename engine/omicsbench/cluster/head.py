@@ -1,0 +1,49 @@
+"""The child process of `embedded`: starts Ray in its working folder, runs the job, stops Ray."""
+
+import os
+import pickle
+import shutil
+import sys
+import threading
+from pathlib import Path
+from unittest import mock
+
+from omicsbench.cluster.embedded import Job
+from omicsbench.cluster.processes import kill_session
+
+_OBJECT_STORE_BYTES = 100 * 2**20  # only lists of trials pass through it
+
+
+def main(scratch: Path) -> None:
+    job: Job = pickle.loads((scratch / "job.pickle").read_bytes())
+    threading.Thread(target=_stop_with_parent, args=(scratch,), daemon=True).start()
+
+    import ray
+
+    from omicsbench.cluster.tune import run_packs
+
+    # The API server asks cloud metadata addresses about the machine, and no setting stops it.
+    # Patching fails if the method is ever renamed, so Ray cannot start unguarded.
+    with mock.patch("ray._private.node.Node.start_api_server"):
+        ray.init(
+            address="local",
+            num_cpus=min(job.hardware.cpus, len(job.packs)),
+            num_gpus=job.hardware.gpus,
+            include_dashboard=False,
+            object_store_memory=_OBJECT_STORE_BYTES,
+            _node_ip_address="127.0.0.1",
+            _temp_dir=str(scratch),
+        )
+    run_packs(job.packs, job.workspace, gpu=job.hardware.gpus > 0, scratch=scratch / "tune")
+    ray.shutdown(wait_for_processes=True)
+
+
+def _stop_with_parent(scratch: Path) -> None:
+    os.read(sys.stdin.fileno(), 1)
+    kill_session(os.getpid())
+    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main(Path.cwd())

@@ -1,0 +1,1 @@
+"""Cohorts: built in, or read from users' files."""

@@ -1,0 +1,44 @@
+"""From the cells of a label column to classes."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from omicsgraph.errors import InputError, some, suggest
+from omicsgraph.text.numbers import MISSING
+
+
+def assign_classes(
+    cells: Sequence[str], classes: Mapping[str, str] | None
+) -> tuple[list[str | None], list[str]]:
+    """Each cell's class, or None to leave its sample out; and notes on spellings that were merged.
+
+    `classes` maps the values to keep to their class. Values that it tells apart stay apart.
+    """
+    if classes is None:
+        spellings = Counter(cell for cell in cells if _fold(cell) not in MISSING)
+        usual: dict[str, str] = {}
+        for spelling in sorted(spellings, key=lambda cell: (-spellings[cell], cell)):
+            usual.setdefault(_fold(spelling), spelling)
+        classes = {spelling: spelling for spelling in usual.values()}
+
+    def listed_value(cell: str) -> str | None:
+        alike = [value for value in classes if _fold(value) == _fold(cell)]
+        if cell not in classes and len(alike) > 1:
+            raise InputError(f"the label {cell!r} could be any of the classes {some(alike)}")
+        return cell if cell in classes else next(iter(alike), None)
+
+    values = {cell: listed_value(cell) for cell in sorted(set(cells))}
+    for value in classes:
+        if value not in values.values():
+            raise InputError(f"no sample has the label {value!r}; {suggest(value, values)}")
+    notes = [
+        f"The label {cell!r} was read as {value!r}."
+        for cell, value in values.items()
+        if value not in (None, cell)
+    ]
+    class_of = {cell: classes[value] for cell, value in values.items() if value is not None}
+    return [class_of.get(cell) for cell in cells], notes
+
+
+def _fold(cell: str) -> str:
+    return " ".join(cell.casefold().split())

@@ -1,0 +1,32 @@
+"""Which hardware a study's trials use, and in which precision."""
+
+from dataclasses import dataclass
+
+from dask.system import CPU_COUNT
+
+from omicsgraph.errors import InputError, suggest
+
+DEVICES = ("auto", "cpu", "cuda")
+
+
+@dataclass(frozen=True)
+class Hardware:
+    cpus: int = CPU_COUNT  # within this process's affinity and cgroup
+    gpus: int = 0
+    precision: str = "float32"
+
+
+def choose_hardware(device: str) -> Hardware:
+    if device not in DEVICES:
+        raise InputError(f"unknown device {device!r}; {suggest(device, DEVICES)}")
+    if device == "cpu":
+        return Hardware()
+    # Asked of torch, not of the driver: a CPU build of torch cannot use a GPU that is there.
+    import torch
+
+    if torch.cuda.is_available():
+        bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
+        return Hardware(gpus=torch.cuda.device_count(), precision="bf16" if bf16 else "float32")
+    if device == "cuda":
+        raise InputError(f"the device is cuda, but torch {torch.__version__} finds no GPU")
+    return Hardware()

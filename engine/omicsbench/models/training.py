@@ -1,0 +1,129 @@
+"""The training loop that all neural models share."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from omicsbench.metrics import f1_macro, log_loss
+from omicsbench.models.fitted import Fitted, Labelled
+from omicsbench.models.shared_graph import SharedGraph
+
+_GRADIENT_NORM = 0.5
+_EPOCHS_PER_HALVING = 50
+
+
+@dataclass(frozen=True)
+class Schedule:
+    lr: float
+    min_epochs: int
+    max_epochs: int
+    patience: int
+    batch_size: int
+
+
+class Learner:
+    """A network with its graph and optimiser, on one device and in one precision."""
+
+    def __init__(
+        self,
+        network: nn.Module,
+        graph: SharedGraph | None,
+        class_weights: Tensor,
+        *,
+        lr: float,
+        precision: str = "float32",
+    ) -> None:
+        self.device = class_weights.device
+        self.network, self.graph, self.class_weights = network.to(self.device), graph, class_weights
+        self.parameters = list(network.parameters())
+        self.optimiser = torch.optim.Adam(self.parameters, lr=lr, fused=True)
+        self.bf16 = precision == "bf16"
+
+    def logits(self, x: Tensor) -> Tensor:
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
+            return self.network(x, self.graph).float()
+
+    def step(self, x: Tensor, labels: Tensor) -> Tensor:
+        """One update. The loss stays on the device, so that no step waits for the host."""
+        loss = functional.cross_entropy(self.logits(x), labels, weight=self.class_weights)
+        self.optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(self.parameters, _GRADIENT_NORM, foreach=True)
+        self.optimiser.step()
+        return loss.detach()
+
+    @torch.no_grad()
+    def probabilities(self, x: Tensor, batch_size: int) -> np.ndarray:
+        self.network.eval()
+        logits = torch.cat([self.logits(batch) for batch in x.split(batch_size)])
+        return logits.softmax(dim=1).cpu().numpy()
+
+
+def train(
+    build: Callable[[], nn.Module],
+    graph: SharedGraph | None,
+    training: Labelled,
+    validation: Labelled,
+    schedule: Schedule,
+    *,
+    seed: int,
+    device: str = "cpu",
+    precision: str = "float32",
+) -> Fitted:
+    """Fit `build()` and restore its best epoch, by validation macro-F1 and then log loss."""
+    torch.manual_seed(seed)
+    # Batches have a generator of their own, so that all models see patients in the same order.
+    rng = np.random.default_rng(seed)
+    x, labels = (torch.tensor(array, device=device) for array in training)
+    x_validation = torch.tensor(validation.values, device=device)
+    counts = torch.bincount(labels)
+    class_weights = len(labels) / (len(counts) * counts)
+    learner = Learner(build(), graph, class_weights, lr=schedule.lr, precision=precision)
+    network = learner.network
+    halving = torch.optim.lr_scheduler.StepLR(learner.optimiser, _EPOCHS_PER_HALVING, 0.5)
+
+    curve: list[dict[str, float]] = []
+    best, best_epoch, last_gain = (-math.inf, -math.inf), 0, 0
+    best_state: dict[str, Tensor] = {}
+    flags: tuple[str, ...] = ()
+    for epoch in range(1, schedule.max_epochs + 1):
+        network.train()
+        order = torch.tensor(rng.permutation(len(labels)), device=device)
+        losses = [learner.step(x[rows], labels[rows]) for rows in _batches(order, schedule)]
+        halving.step()
+        probabilities = learner.probabilities(x_validation, schedule.batch_size)
+        training_loss = torch.stack(losses).mean().item()
+        if not (math.isfinite(training_loss) and np.isfinite(probabilities).all()):
+            if not best_state:
+                raise FloatingPointError("training diverged in its first epoch; lower lr")
+            flags = ("diverged",)
+            break
+        f1, loss = (score(validation.labels, probabilities) for score in (f1_macro, log_loss))
+        curve.append(
+            {"training_loss": training_loss, "validation_f1_macro": f1, "validation_log_loss": loss}
+        )
+        f1 = round(f1, 9)  # equal scores from different confusions may differ in the last bit
+        if f1 > best[0]:
+            last_gain = epoch
+        if (f1, -loss) > best:
+            best, best_epoch = (f1, -loss), epoch
+            best_state = {name: value.clone() for name, value in network.state_dict().items()}
+        if epoch >= schedule.min_epochs and epoch - last_gain >= schedule.patience:
+            break
+    network.load_state_dict(best_state)
+
+    def predict(values: np.ndarray) -> np.ndarray:
+        return learner.probabilities(torch.tensor(values, device=device), schedule.batch_size)
+
+    weights = {name: value.cpu().numpy() for name, value in best_state.items()}
+    return Fitted(predict, weights, best_epoch, curve, flags)
+
+
+def _batches(order: Tensor, schedule: Schedule) -> tuple[Tensor, ...]:
+    # A last batch of one patient joins the batch before it: batch norm has no variance for one.
+    return order.tensor_split(list(range(schedule.batch_size, len(order) - 1, schedule.batch_size)))

@@ -1,0 +1,1 @@
+"""Results as people read them: sentences, a plot, one HTML file and the terminal."""

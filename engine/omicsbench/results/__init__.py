@@ -1,0 +1,1 @@
+"""The result folder. docs/results.md gives its format."""

@@ -1,0 +1,74 @@
+"""What all sections of a study file share: strict keys, grid axes, names and paths."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    model_validator,
+)
+
+from omicsgraph.errors import suggest
+
+T = TypeVar("T")
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        allow_inf_nan=False, coerce_numbers_to_str=True, str_strip_whitespace=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        given = {} if given is None else given
+        for key in given if isinstance(given, dict) else ():
+            require_known(str(key), cls.model_fields, "key")
+        return given
+
+
+def require_known(name: str, choices: Collection[str], what: str) -> str:
+    if name not in choices:
+        raise ValueError(f"unknown {what} {name!r}; {suggest(name, choices)}")
+    return name
+
+
+def one_of(choices: Collection[str], what: str) -> AfterValidator:
+    return AfterValidator(lambda name: require_known(name, choices, what))
+
+
+def shorthand(key: str) -> Callable[[Any], Any]:
+    """Read a bare word as `{key: word}`."""
+    return lambda given: {key: given} if isinstance(given, str) else given
+
+
+def as_list(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, list | tuple | range) else [given]
+
+
+def _distinct(values: list[T]) -> list[T]:
+    return [value for position, value in enumerate(values) if value not in values[:position]]
+
+
+def _from_study_folder(path: Path, info: ValidationInfo) -> Path:
+    return (info.context or Path()).absolute() / path.expanduser()
+
+
+def _printable(name: str) -> str:
+    if not name.isprintable():
+        raise ValueError(f"{name!r} holds a line break or another control character")
+    return name
+
+
+Listed = Annotated[list[T], BeforeValidator(as_list), AfterValidator(_distinct)]
+Axis = Annotated[Listed[T], Field(min_length=1)]
+Count = Annotated[int, Field(ge=1)]
+Positive = Annotated[float, Field(gt=0)]
+Name = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_printable)]
+InputFile = Annotated[Path, AfterValidator(_from_study_folder)]

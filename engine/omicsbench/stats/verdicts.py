@@ -1,0 +1,123 @@
+"""Does the graph help? One verdict per model and graph of a cohort."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from statsmodels.stats.multitest import multipletests
+
+from omicsbench.results.vocabulary import NO_GRAPH, REAL
+from omicsbench.stats.arms import ArmKey, Arms
+from omicsbench.stats.estimate import ALPHA, Estimate
+
+# Below this, more than nine genes in ten have no neighbour.
+LEAST_EDGES_PER_GENE = 0.05
+
+
+def verdict_columns(controls: list[str]) -> list[str]:
+    def evidence(rival: str) -> list[str]:
+        return [f"vs_{rival}{suffix}" for suffix in ("", "_low", "_high", "_p")]
+
+    return [
+        *("model", "graph", "verdict", "reason", "f1_macro", "p_holm", "smallest_detectable"),
+        *(column for control in controls for column in evidence(control)),
+        *(f"edges_left_{control}" for control in controls if control != "empty"),
+        *("edges", "baseline", "baseline_f1_macro", *evidence("baseline")),
+    ]
+
+
+def verdict_rows(arms: Arms, graphs: pd.DataFrame, *, margin: float) -> list[dict[str, Any]]:
+    """`graphs` has the `genes`, `edges` and `edges_left` of stored graphs, by their names."""
+    keys = [key for key in arms.by_key if key.graph != NO_GRAPH and key.control == REAL]
+    if not keys:
+        return []
+    baseline = arms.best([key for key in arms.by_key if key.graph == NO_GRAPH])
+    differences = [
+        {control.control: arms.difference(key, control) for control in _controls(arms, key)}
+        for key in keys
+    ]
+    adjusted = multipletests([_claim_p(versus) for versus in differences], method="holm")[1]
+
+    rows = []
+    for key, versus, p_holm in zip(keys, differences, adjusted, strict=True):
+        used = graphs.loc[arms.by_key[key].chosen["stored_as"]]
+        obstacle = _obstacle(arms, key, used)
+        verdict, reason = (
+            ("inconclusive", obstacle) if obstacle else _decide(versus, p_holm, margin)
+        )
+        row = {
+            "model": key.model,
+            "graph": key.graph,
+            "verdict": verdict,
+            "reason": reason,
+            "f1_macro": arms.score(key).mean,
+            "p_holm": p_holm if "empty" in versus else np.nan,
+            "smallest_detectable": versus.get("empty", Estimate()).detectable,
+            "edges": used["edges"].mean(),
+        }
+        for control in _controls(arms, key):
+            null = graphs.loc[arms.by_key[control].chosen["stored_as"]]
+            row |= _evidence(control.control, versus[control.control])
+            row[f"edges_left_{control.control}"] = null["edges_left"].mean()
+        if baseline:
+            row |= {"baseline": baseline.model, "baseline_f1_macro": arms.score(baseline).mean}
+            row |= _evidence("baseline", arms.difference(key, baseline))
+        rows.append(row)
+    return rows
+
+
+def _controls(arms: Arms, real: ArmKey) -> list[ArmKey]:
+    return [key for key in arms.by_key if key[:2] == real[:2] and key != real]
+
+
+def _claim_p(versus: dict[str, Estimate]) -> float:
+    """The p-value of the one claim that the data lean to: `hurts`, or `helps`.
+
+    To help, the graph must beat every control, so the largest of those p-values counts.
+    """
+    if "empty" not in versus:
+        return 1.0
+    if versus["empty"].mean < 0:
+        p = versus["empty"].p
+    else:
+        p = np.max([one.p if one.mean > 0 else 1.0 for one in versus.values()])
+    return float(np.nan_to_num(p, nan=1.0))
+
+
+def _obstacle(arms: Arms, key: ArmKey, used: pd.DataFrame) -> str | None:
+    """Why no test could settle the question, if so."""
+    real, empty = arms.by_key[key], key._replace(control="empty")
+    if empty not in arms.by_key:
+        return "no empty control was run"
+    if not real.complete or any(arms.by_key[c].grid != real.grid for c in _controls(arms, key)):
+        return "trials failed or are missing, so the graph and its controls cannot be compared"
+    if (used["edges"] / used["genes"]).mean() < LEAST_EDGES_PER_GENE:
+        return "the graph has almost no edges among the selected genes"
+    if not (arms.above_chance(key) or arms.above_chance(empty)):
+        return "the model is not clearly above chance, with the graph or without"
+    return None
+
+
+def _decide(versus: dict[str, Estimate], p_holm: float, margin: float) -> tuple[str, str]:
+    empty = versus["empty"]
+    if p_holm < ALPHA and empty.mean > 0:
+        return "helps", f"it beats every control that was run ({', '.join(versus)})"
+    if p_holm < ALPHA:
+        return "hurts", "the same model does better with no edges"
+    if empty.reach < margin:
+        return "no_difference", f"with and without it, scores are equivalent within ±{margin:g}"
+    unbeaten = [name for name, one in versus.items() if not (one.mean > 0 and one.p < ALPHA)]
+    if empty.p >= ALPHA:
+        return "inconclusive", "the difference from no edges is within the noise"
+    if empty.mean > 0 and unbeaten:
+        return "inconclusive", f"it does not clearly beat a shuffled graph ({', '.join(unbeaten)})"
+    return "inconclusive", "the difference does not survive the correction for multiple tests"
+
+
+def _evidence(rival: str, difference: Estimate) -> dict[str, float]:
+    return {
+        f"vs_{rival}": difference.mean,
+        f"vs_{rival}_low": float(np.clip(difference.low, -1, 1)),
+        f"vs_{rival}_high": float(np.clip(difference.high, -1, 1)),
+        f"vs_{rival}_p": difference.p,
+    }

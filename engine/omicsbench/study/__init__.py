@@ -1,0 +1,1 @@
+"""Study files: what to compare, on which cohorts."""

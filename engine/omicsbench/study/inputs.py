@@ -1,0 +1,89 @@
+"""Reads and checks everything that a study names, before any work starts."""
+
+from dataclasses import dataclass
+from math import prod
+
+from omicsbench.cohorts.builtin import BUILT_IN
+from omicsbench.cohorts.cohort import Cohort
+from omicsbench.cohorts.files import read_cohort
+from omicsbench.graph_kinds.base import GraphSource
+from omicsbench.models.catalog import MODELS
+from omicsbench.prepare import Preparation
+from omicsbench.splits import Split, column_split, repeated_splits
+from omicsbench.study.schema import CohortSpec, Nodes, Study
+from omicsgraph.errors import InputError
+
+MAX_TRIALS = 1_000_000
+
+
+@dataclass(frozen=True)
+class CohortInputs:
+    name: str
+    source: str
+    cohort: Cohort
+    splits: list[Split]
+    nodes: Nodes
+    graphs: dict[str, GraphSource]
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.cohort.notes, *(n for graph in self.graphs.values() for n in graph.notes)]
+
+
+def read_inputs(study: Study) -> list[CohortInputs]:
+    if (trials := _most_trials(study)) > MAX_TRIALS:
+        raise InputError(
+            f"the study asks for {trials:,} trials and the limit is {MAX_TRIALS:,}; "
+            "shorten its grids, seeds or repeats"
+        )
+    inputs = []
+    for spec in study.cohorts:
+        try:
+            inputs.append(_read_one(spec, study))
+        except InputError as error:
+            raise InputError(f"cohort {spec.name}: {error}") from None
+    return inputs
+
+
+def _read_one(spec: CohortSpec, study: Study) -> CohortInputs:
+    column = study.splits.column
+    if spec.data and spec.samples and spec.label:
+        source = f"Read from {spec.data.name}, with the label {spec.label} of {spec.samples.name}."
+        cohort = read_cohort(
+            spec.data,
+            spec.samples,
+            label=spec.label,
+            classes=spec.classes,
+            features=spec.features,
+            sample_id=spec.sample_id,
+            split_column=column,
+        )
+    else:
+        source, cohort = BUILT_IN[spec.name].source, BUILT_IN[spec.name].load()
+    if column is None:
+        splits = repeated_splits(cohort, **study.splits.model_dump(exclude={"column"}))
+    else:
+        splits = [column_split(cohort, column)]
+    for split in splits:
+        if len(Preparation.varying(cohort.values[split.train])) < 2:
+            raise InputError(
+                f"fewer than two genes vary among the training patients of split {split.number}"
+            )
+    graphs = {graph.name: graph.source(cohort) for graph in spec.graphs or []}
+    return CohortInputs(spec.name, source, cohort, splits, spec.nodes or study.nodes, graphs)
+
+
+def _most_trials(study: Study) -> int:
+    """Counted from the grids' lengths, so that an oversized study is refused without expanding."""
+    splits = 1 if study.splits.column else study.splits.folds * study.splits.repeats
+    total = 0
+    for spec in study.cohorts:
+        nodes = spec.nodes or study.nodes
+        arms = len(spec.graphs or []) * (1 + len(study.controls))
+        copies = {"classical": 1, "neural": len(study.seeds), "graph": len(study.seeds) * arms}
+        per_node_set = sum(
+            prod(map(len, grid.model_dump().values())) * copies[MODELS[name].family]
+            for name, grid in study.models.items()
+        )
+        total += splits * len(nodes.select) * len(nodes.sizes()) * per_node_set
+    return total

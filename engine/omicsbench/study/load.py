@@ -1,0 +1,73 @@
+"""Reads a study from a YAML file, a preset's name or a mapping."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from omicsbench.study.schema import Study
+from omicsgraph.errors import InputError, some
+from omicsgraph.text.rows import read_text
+
+StudySource = str | os.PathLike[str] | Mapping[str, Any]
+
+PRESETS = {path.stem: path for path in Path(__file__).with_name("presets").glob("*.yaml")}
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves scalars as text for the schema to type, so that a class `no` or `007` stays itself."""
+
+    yaml_implicit_resolvers = {
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        seen = []
+        for key, _ in node.value:
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(
+                    problem=f"the key {key.value!r} appears twice", problem_mark=key.start_mark
+                )
+            seen.append(key.value)
+        return node
+
+
+def load_study(source: StudySource) -> Study:
+    if isinstance(source, Mapping):
+        return _validate(dict(source), "study", Path())
+    path = Path(source).expanduser()
+    if not path.is_file():
+        if str(source) not in PRESETS:
+            raise InputError(f"{source} is neither a study file nor a preset ({some(PRESETS)})")
+        path = PRESETS[str(source)]
+    try:
+        content = yaml.load(read_text(path), _Loader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{source}, line {mark.line + 1}" if mark else str(source)
+        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+        raise InputError(f"{where}: not valid YAML: {problem}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{source} is not a study file: it needs at least the key 'cohorts'")
+    return _validate(content, str(source), path.parent)
+
+
+def _validate(content: dict[str, Any], origin: str, folder: Path) -> Study:
+    try:
+        return Study.model_validate(content, context=folder)
+    except ValidationError as error:
+        first = error.errors()[0]
+    path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"])
+    given = f"{first['input']!r:.60}"
+    problem = {
+        "value_error": first["msg"].removeprefix("Value error, "),
+        "missing": "this key is required",
+        "model_type": f"expected keys and values, not {given}",
+        "too_short": "needs at least one entry",
+    }.get(first["type"], f"{first['msg'].replace('Input should be', 'expected')}, not {given}")
+    raise InputError(": ".join(filter(None, [origin, path.lstrip("."), problem])))

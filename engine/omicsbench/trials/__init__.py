@@ -1,0 +1,1 @@
+"""From a study to trials, and from a trial to its record. Nothing here knows Ray."""

@@ -1,0 +1,42 @@
+"""The prepared matrices that all trials of one split and gene selection share."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from omicsbench.models.fitted import Labelled
+from omicsgraph.hashing import content_id
+
+
+@dataclass(frozen=True, eq=False)
+class TrialData:
+    genes: tuple[str, ...]
+    parts: dict[str, Labelled]  # by "train", "validation" and "test"
+    samples: dict[str, list[str]]  # likewise
+
+    @cached_property
+    def content_hash(self) -> str:
+        return content_id(self.genes, self.parts, self.samples)
+
+    def save(self, path: Path) -> None:
+        arrays: dict[str, Any] = {"genes": self.genes, "parts": list(self.parts)}
+        for part, (values, labels) in self.parts.items():
+            arrays |= dict(zip(_keys(part), (values, labels, self.samples[part]), strict=True))
+        np.savez(path, **arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> "TrialData":
+        parts, samples = {}, {}
+        with np.load(path) as arrays:
+            for part in arrays["parts"].tolist():
+                values, labels, names = (arrays[key] for key in _keys(part))
+                parts[part], samples[part] = Labelled(values, labels), names.tolist()
+            return cls(tuple(arrays["genes"].tolist()), parts, samples)
+
+
+def _keys(part: str) -> Iterator[str]:
+    return (f"{part}_{content}" for content in ("values", "labels", "samples"))

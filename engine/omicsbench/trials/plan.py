@@ -1,0 +1,164 @@
+"""Expands a study into trials, each with an id that hashes all that determines it."""
+
+import json
+from collections.abc import Callable, Container, Iterator
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from omicsbench.models.catalog import MODELS
+from omicsbench.results.folder import PlanTables
+from omicsbench.results.vocabulary import NO_GRAPH, REAL
+from omicsbench.splits import PARTS, Split
+from omicsbench.study.inputs import CohortInputs
+from omicsbench.study.schema import Study
+from omicsbench.trials.graphs import StoredGraph, split_graphs
+from omicsbench.trials.selection import Selection, select_genes
+from omicsbench.trials.trial import Trial, Workspace
+from omicsgraph.hashing import content_id
+from omicsgraph.store import GraphStore
+
+# Part of every neural trial's id: raise it when the training loop's results change.
+TRAINING_VERSION = 1
+
+
+@dataclass
+class Planner:
+    """Collects the plan split by split, and caches the data of trials that are still to run."""
+
+    study: Study
+    workspace: Workspace
+    precision: str
+    finished: Container[str]
+    pending: dict[str, Trial] = field(default_factory=dict)
+    constant_genes: dict[str, int] = field(default_factory=dict)
+    _arms: list[dict[str, Any]] = field(default_factory=list)
+    _graphs: list[dict[str, Any]] = field(default_factory=list)
+    _genes: list[pd.DataFrame] = field(default_factory=list)
+    _splits: list[pd.DataFrame] = field(default_factory=list)
+
+    def add_cohort(self, inputs: CohortInputs, on_split: Callable[[], None]) -> None:
+        for split in inputs.splits:
+            part = np.empty(len(inputs.cohort.samples), dtype=object)
+            for name, rows in zip(PARTS, (split.train, split.validation, split.test), strict=True):
+                part[rows] = name
+            where = {"cohort": inputs.name, "split": split.number}
+            self._splits.append(
+                pd.DataFrame({**where, "sample": inputs.cohort.samples, "part": part})
+            )
+            for selection in select_genes(inputs.cohort, split, inputs.nodes):
+                self._add_selection(inputs, split, selection)
+            on_split()
+
+    def tables(self) -> PlanTables:
+        return PlanTables(
+            plan=pd.DataFrame(self._arms).astype({"seed": "Int64", "stored_as": "string"}),
+            splits=pd.concat(self._splits, ignore_index=True),
+            genes=pd.concat(self._genes, ignore_index=True),
+            graphs=pd.DataFrame(self._graphs, columns=_GRAPH_COLUMNS),
+        )
+
+    def _add_selection(self, inputs: CohortInputs, split: Split, selection: Selection) -> None:
+        data = selection.data
+        where = {"cohort": inputs.name, "split": split.number}
+        nodes = {"nodes": json.dumps(selection.settings)}
+        genes = pd.DataFrame({**where, **nodes, "gene": data.genes, "score": selection.scores})
+        self._genes.append(genes.sort_values("score", ascending=False, kind="stable"))
+        constant = max(self.constant_genes.get(inputs.name, 0), selection.constant_genes)
+        self.constant_genes[inputs.name] = constant
+
+        graphs = self._build_graphs(inputs, split, selection)
+        self._graphs += [{**where, **nodes, **_graph_row(graph)} for graph in graphs]
+        waiting = len(self.pending)
+        for graph, seed, trial in self._trials(inputs.name, split, selection, graphs):
+            self._arms.append(
+                {
+                    "trial_id": trial.id,
+                    **where,
+                    "model": trial.model,
+                    "graph": graph.graph if graph else NO_GRAPH,
+                    "control": graph.control if graph else REAL,
+                    "seed": seed,
+                    **nodes,
+                    "settings": json.dumps(trial.settings, sort_keys=True),
+                    "stored_as": trial.graph,
+                }
+            )
+            if trial.id not in self.finished:
+                self.pending.setdefault(trial.id, trial)
+        if len(self.pending) > waiting:
+            data.save(self.workspace.data_path(data.content_hash))
+
+    def _build_graphs(
+        self, inputs: CohortInputs, split: Split, selection: Selection
+    ) -> list[StoredGraph]:
+        store, scratch = GraphStore(self.workspace.store), GraphStore(self.workspace.cache / "zarr")
+        graphs = list(
+            split_graphs(
+                inputs.graphs,
+                self.study.controls,
+                selection.data,
+                seed=[self.study.splits.seed, split.number, _CONTROL_STREAM],
+                store=store,
+                matrices=store if self.study.keep_matrices else scratch,
+            )
+        )
+        for name in scratch.matrices():
+            scratch.remove("matrices", name)
+        return graphs
+
+    def _trials(
+        self, cohort: str, split: Split, selection: Selection, graphs: list[StoredGraph]
+    ) -> Iterator[tuple[StoredGraph | None, int | None, Trial]]:
+        data = selection.data.content_hash
+        for model, grid in self.study.models.items():
+            kind = MODELS[model]
+            neural = kind.family != "classical"
+            arms: list[StoredGraph | None] = [*graphs] if kind.family == "graph" else [None]
+            seeds: list[int | None] = [*self.study.seeds] if neural else [None]
+            precision = self.precision if neural else "float64"
+            version = [kind.version, TRAINING_VERSION] if neural else [kind.version]
+            for graph, settings, seed in product(arms, grid.configurations(), seeds):
+                stream = None if seed is None else _training_stream(seed, split.number)
+                edges = graph and graph.content.content_hash
+                trial = Trial(
+                    id=content_id(model, version, settings, data, edges, stream, precision),
+                    cohort=cohort,
+                    split=split.number,
+                    model=model,
+                    settings=settings,
+                    data=data,
+                    graph=graph.stored_as if graph else None,
+                    seed=stream,
+                    precision=precision,
+                )
+                yield graph, seed, trial
+
+
+# Splits, controls and training are seeded by small numbers that may coincide. A last entry keeps
+# their random streams apart.
+_CONTROL_STREAM, _TRAINING_STREAM = 1, 2
+
+_GRAPH_COLUMNS = [
+    *("cohort", "split", "nodes", "graph", "control", "stored_as"),
+    *("genes", "edges", "density", "isolated", "power", "scale_free", "edges_left"),
+]
+
+
+def _training_stream(seed: int, split: int) -> int:
+    return int(np.random.SeedSequence([seed, split, _TRAINING_STREAM]).generate_state(1)[0])
+
+
+def _graph_row(stored: StoredGraph) -> dict[str, Any]:
+    attrs = stored.content.attrs
+    return {
+        "graph": stored.graph,
+        "control": stored.control,
+        "stored_as": stored.stored_as,
+        "genes": len(stored.content.node),
+        **{key: attrs["statistics"][key] for key in ("edges", "density", "isolated")},
+        **{key: attrs.get(key) for key in ("power", "scale_free", "edges_left")},
+    }
