@@ -24,7 +24,7 @@ def read_edge_list(path: Path, genes: Sequence[str], *, weighted: bool = True) -
         if not cells[0].startswith("#")
     ]
     for line, cells in rows:
-        if len(cells) < 2 or not cells[1]:
+        if len(cells) < 2 or not all(cells[:2]):
             raise InputError(f"{path}, line {line}: an edge needs two gene ids")
     weight = np.ones(len(rows))
     if weighted and any(any(row.cells[2:]) for row in rows):
@@ -43,6 +43,10 @@ def read_edge_list(path: Path, genes: Sequence[str], *, weighted: bool = True) -
             "Is it another species, or another kind of id?"
         )
     kept = (ends >= 0).all(axis=0) & (weight > 0)
+    if not kept.any():
+        raise InputError(
+            f"no row of {path} joins two of the data's genes; are the ids in its first two columns?"
+        )
     return Graph.from_pairs(
         genes, ends[0, kept], ends[1, kept], weight[kept], matched_genes=matched
     )

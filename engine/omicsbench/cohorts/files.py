@@ -1,6 +1,7 @@
 """Joins a table of measurements to a sample table, by sample id."""
 
 from collections.abc import Mapping
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,8 @@ def read_cohort(
     )
     labelled = {row: name for row, name in zip(described, labels, strict=True) if name is not None}
     # A clinical column may give the label away, so a namesake in the data is never a feature.
-    is_gene = np.array([name not in columns for name in table.columns])
+    described_by = {name.casefold() for name in columns}
+    is_gene = np.array([name.casefold() not in described_by for name in table.columns])
     if not is_gene.any():
         raise InputError(
             f"every column of {data} is also in {samples}; "
@@ -58,12 +60,12 @@ def read_cohort(
         "with no measured value": len(labelled) - len(rows),
     }
     notes += [f"Left out {counted(n, 'sample')} {why}." for why, n in left_out.items() if n]
-    if clinical := [name for name in table.columns if name in columns]:
+    if clinical := list(compress(table.columns, ~is_gene)):
         notes.append(f"Left out {some(clinical)} of {data.name}: also in the sample table.")
     kept = [table.rows[row] for row in rows]
     return Cohort.sorted(
         kept,
-        [name for name in table.columns if name not in columns],
+        list(compress(table.columns, is_gene)),
         values[rows],
         [labelled[row] for row in rows],
         parts=part_cells and [part_cells[line_of[sample]] for sample in kept],
@@ -72,9 +74,10 @@ def read_cohort(
 
 
 def _column(columns: dict[str, list[str]], name: str, path: Path) -> list[str]:
-    if name not in columns:
+    alike = [name] if name in columns else [c for c in columns if c.casefold() == name.casefold()]
+    if len(alike) != 1:
         raise InputError(f"{path} has no column {name!r}; {suggest(name, columns)}")
-    return columns[name]
+    return columns[alike[0]]
 
 
 def _orient(

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from omicsgraph.errors import InputError, some, suggest
+from omicsgraph.errors import InputError, suggest
 from omicsgraph.text.numbers import MISSING
 
 
@@ -23,9 +23,7 @@ def assign_classes(
 
     def listed_value(cell: str) -> str | None:
         alike = [value for value in classes if _fold(value) == _fold(cell)]
-        if cell not in classes and len(alike) > 1:
-            raise InputError(f"the label {cell!r} could be any of the classes {some(alike)}")
-        return cell if cell in classes else next(iter(alike), None)
+        return cell if cell in classes else alike[0] if len(alike) == 1 else None
 
     values = {cell: listed_value(cell) for cell in sorted(set(cells))}
     for value in classes:

@@ -37,7 +37,7 @@ class Aggregation:
         return _SymmetricProduct.apply(x, self)
 
     def multiply(self, x: Tensor) -> Tensor:
-        flat = x.reshape(len(x), -1).contiguous()
+        flat = x.reshape(x.shape[0], -1).contiguous()
         if self.dense:
             product = self._matrix.to(x.dtype) @ flat
         else:
@@ -46,7 +46,8 @@ class Aggregation:
             product = functional.embedding_bag(
                 self._columns, flat, self._row_starts, mode="sum", per_sample_weights=weights
             )
-        return product.view(x.shape)
+        # Detached, because autograd forbids changing in place a view made inside a Function.
+        return product.view(x.shape).detach()
 
 
 class _SymmetricProduct(torch.autograd.Function):
@@ -59,4 +60,6 @@ class _SymmetricProduct(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        return ctx.aggregation(gradients[0]), None
+        aggregation = ctx.aggregation
+        product = aggregation if torch.is_grad_enabled() else aggregation.multiply
+        return product(gradients[0]), None

@@ -57,7 +57,7 @@ class GCN(nn.Module):
                 if linear[1] is not None:
                     pooled = pooled + share.sum() * linear[1]
                 return self.readout.head(pooled)
-            h = aggregate(functional.linear(h, *linear)) + bias
+            h = aggregate(functional.linear(h, *linear)).add_(bias)
             if layer < last:
                 h = self.dropout(h.relu_())
         return self.readout(h)

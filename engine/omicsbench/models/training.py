@@ -7,13 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from omicsbench.metrics import f1_macro, log_loss
 from omicsbench.models.fitted import Fitted, Labelled
+from omicsbench.models.learner import Learner
 from omicsbench.models.shared_graph import SharedGraph
 
-_GRADIENT_NORM = 0.5
 _EPOCHS_PER_HALVING = 50
 
 
@@ -24,44 +23,6 @@ class Schedule:
     max_epochs: int
     patience: int
     batch_size: int
-
-
-class Learner:
-    """A network with its graph and optimiser, on one device and in one precision."""
-
-    def __init__(
-        self,
-        network: nn.Module,
-        graph: SharedGraph | None,
-        class_weights: Tensor,
-        *,
-        lr: float,
-        precision: str = "float32",
-    ) -> None:
-        self.device = class_weights.device
-        self.network, self.graph, self.class_weights = network.to(self.device), graph, class_weights
-        self.parameters = list(network.parameters())
-        self.optimiser = torch.optim.Adam(self.parameters, lr=lr, fused=True)
-        self.bf16 = precision == "bf16"
-
-    def logits(self, x: Tensor) -> Tensor:
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
-            return self.network(x, self.graph).float()
-
-    def step(self, x: Tensor, labels: Tensor) -> Tensor:
-        """One update. The loss stays on the device, so that no step waits for the host."""
-        loss = functional.cross_entropy(self.logits(x), labels, weight=self.class_weights)
-        self.optimiser.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(self.parameters, _GRADIENT_NORM, foreach=True)
-        self.optimiser.step()
-        return loss.detach()
-
-    @torch.no_grad()
-    def probabilities(self, x: Tensor, batch_size: int) -> np.ndarray:
-        self.network.eval()
-        logits = torch.cat([self.logits(batch) for batch in x.split(batch_size)])
-        return logits.softmax(dim=1).cpu().numpy()
 
 
 def train(

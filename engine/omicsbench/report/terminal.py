@@ -1,5 +1,6 @@
 """Progress and answers in the terminal. Users' names are printed as text, never as markup."""
 
+import sys
 import time
 
 from rich import box
@@ -23,12 +24,12 @@ class Terminal(Progress):
     """A live bar on a terminal, and a plain line now and then in a log."""
 
     def __init__(self) -> None:
-        self._console = Console(markup=False, highlight=False, emoji=False)
+        self._console = Console(highlight=False)
         self._bar: Bar | None = None
         self._task, self._total, self._logged_at = "", 0, 0.0
 
     def say(self, line: str) -> None:
-        self._console.print(line, soft_wrap=True)
+        self._console.print(_text(line), soft_wrap=True)
 
     def begin(self, task: str, total: int) -> None:
         self._task, self._total, self._logged_at = task, total, time.monotonic()
@@ -54,14 +55,15 @@ class Terminal(Progress):
 
     def show(self, results: Results) -> None:
         for cohort in results.manifest["cohorts"]:
-            self._console.print(Text(f"\n{cohort}", "bold underline"))
+            self.say("")
+            self._console.print(_text(cohort, "bold underline"))
             self._console.print(_leaderboard(results, cohort))
             for answer in sentences.answers(results, cohort):
-                self._console.print(Text(answer.headline, _STYLES.get(answer.kind, "bold")))
-                self._console.print(Padding(Text(answer.detail), (0, 0, 0, 2), expand=False))
+                self._console.print(_text(answer.headline, _STYLES.get(answer.kind, "bold")))
+                self._console.print(Padding(_text(answer.detail), (0, 0, 0, 2), expand=False))
         self.say("")
         for problem in sentences.problems(results):
-            self._console.print(Text(problem, "red"), soft_wrap=True)
+            self._console.print(_text(problem, "red"), soft_wrap=True)
         self.say(f"Report: {ResultFolder(results.path).report}")
 
 
@@ -70,13 +72,20 @@ def _leaderboard(results: Results, cohort: str) -> Table:
     table = Table("model", *scores, box=box.SIMPLE_HEAD)
     for row in sentences.rows_of(results.leaderboard, cohort):
         table.add_row(
-            Text(sentences.arm_name(row)),
+            _text(sentences.arm_name(row)),
             sentences.number(row["f1_macro"]),
             sentences.interval(row["f1_macro_low"], row["f1_macro_high"]),
             sentences.number(row["auroc"]),
             style=None if row["control"] == REAL else "dim",
         )
     return table
+
+
+def _text(words: str, style: str = "") -> Text:
+    """Control characters in a name would steer the terminal, and not every one shows Unicode."""
+    encoding = sys.stdout.encoding or "utf-8"
+    printable = "".join(letter if letter.isprintable() else " " for letter in words)
+    return Text(printable.encode(encoding, "backslashreplace").decode(encoding), style)
 
 
 def _duration(seconds: float) -> str:

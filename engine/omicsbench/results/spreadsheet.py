@@ -29,7 +29,6 @@ def read_csv(path: Path) -> pd.DataFrame:
         dtype=dict.fromkeys(_TEXT, str),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     text = table.columns.intersection(_TEXT)
     return table.assign(**{name: table[name].str.removeprefix("'") for name in text})

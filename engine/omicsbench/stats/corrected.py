@@ -15,7 +15,10 @@ def corrected_estimate(per_split: np.ndarray, *, test_to_train: float) -> Estima
         return Estimate(*values.tolist())
     mean = values.mean()
     if np.ptp(values) < 1e-12:
-        return Estimate.exact(float(mean))
+        # Scores are discrete, so a few splits may agree by luck. The t-test would give p = 0 for
+        # that; the sign test does not.
+        value = round(float(mean), 12)
+        return Estimate(value, value, value, 2.0 ** (1 - splits) if value else 1.0, abs(value), 0.0)
     # Spreading the values by the correction makes the ordinary t-test the corrected one.
     sample = DescrStatsW(mean + (values - mean) * np.sqrt(1 + splits * test_to_train))
     low, high = sample.tconfint_mean(ALPHA)

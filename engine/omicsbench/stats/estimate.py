@@ -17,9 +17,3 @@ class Estimate:
     p: float = nan  # two-sided, against zero
     reach: float = nan  # the 90% interval's end that is farthest from zero, unsigned
     detectable: float = nan  # the smallest difference that the test finds with 80% power
-
-    @classmethod
-    def exact(cls, value: float) -> "Estimate":
-        """The limit of every test as the spread goes to zero."""
-        value = round(value, 12)
-        return cls(value, value, value, float(value == 0), abs(value), 0.0)

@@ -32,7 +32,8 @@ def split_graphs(
     matrices: GraphStore,
 ) -> Iterator[StoredGraph]:
     def stored(job: GraphJob) -> Graph:
-        if store.has("graphs", job.name):
+        # Building is what makes the matrix, so it is not skipped where matrices are kept.
+        if store.has("graphs", job.name) and matrices is not store:
             return store.graph(job.name)
         graph = job.build(matrices)
         return store.write_graph(job.name, graph, recipe=job.recipe, input_hash=job.input_hash)

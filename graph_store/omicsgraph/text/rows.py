@@ -3,6 +3,7 @@
 import csv
 import io
 import lzma
+import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -11,8 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from zipfile import BadZipFile
 
-import charset_normalizer
 import fsspec
+from bs4.dammit import UnicodeDammit
 
 from omicsgraph.errors import InputError
 
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 # In order of trust: commas and spaces also occur inside the cells of files split by the others.
 _SEPARATORS = "\t;,| "
 _ROWS_TO_INSPECT = 60
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 class Row(NamedTuple):
@@ -39,10 +39,10 @@ def read_text(path: Path) -> str:
             raw = unpack(file, mode="rb").read()
     except (OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', 0) or error}") from None
-    text = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1e3).best()
-    if text is None or "\0" in str(text):
+    text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise InputError(f"{path} is not a text file; save it as CSV or TSV in UTF-8")
-    return str(text)
+    return unicodedata.normalize("NFC", text)
 
 
 def read_rows(path: Path) -> Iterator[Row]:
@@ -58,6 +58,8 @@ def read_rows(path: Path) -> Iterator[Row]:
     started, next_line = False, 1
     try:
         for cells in reader:
+            if reader.line_num == len(lines) and cells and cells[-1].endswith("\n"):
+                raise csv.Error("the file ends inside a cell")
             line, next_line = next_line, reader.line_num + 1
             if "".join(cells).strip() and (started or not _is_preamble(cells, width)):
                 started = True

@@ -1,0 +1,57 @@
+"""One training step, and prediction, for any of the neural models."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from omicsbench.models.shared_graph import SharedGraph
+
+GRADIENT_NORM = 0.5
+
+
+class Learner:
+    """A network with its graph and optimiser, on the device of `class_weights`.
+
+    The parameters become views of one vector. In networks this small, clipping and Adam otherwise
+    spend longer visiting each parameter than updating it.
+    """
+
+    def __init__(
+        self,
+        network: nn.Module,
+        graph: SharedGraph | None,
+        class_weights: Tensor,
+        *,
+        lr: float,
+        precision: str = "float32",
+    ) -> None:
+        self.device = class_weights.device
+        self.network, self._graph = network.to(self.device), graph
+        self._class_weights, self._bf16 = class_weights, precision == "bf16"
+        self._parameters = [p for p in network.parameters() if p.requires_grad]
+        vector = nn.utils.parameters_to_vector(self._parameters).detach()
+        nn.utils.vector_to_parameters(vector, self._parameters)
+        self._gradient = vector.grad = torch.zeros_like(vector)
+        self.optimiser = torch.optim.Adam([vector], lr=lr, fused=True)
+
+    def step(self, x: Tensor, labels: Tensor) -> Tensor:
+        """One update. The loss stays on the device, so that no step waits for the host."""
+        loss = functional.cross_entropy(self._logits(x), labels, weight=self._class_weights)
+        gradients = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
+        torch.cat([gradient.reshape(-1) for gradient in gradients], out=self._gradient)
+        norm = torch.dot(self._gradient, self._gradient).sqrt_()
+        self._gradient.mul_((GRADIENT_NORM / (norm + 1e-6)).clamp_(max=1))
+        self.optimiser.step()
+        return loss.detach()
+
+    @torch.no_grad()
+    def probabilities(self, x: Tensor, batch_size: int) -> np.ndarray:
+        self.network.eval()
+        logits = torch.cat([self._logits(batch) for batch in x.split(batch_size)])
+        return logits.softmax(dim=1).cpu().numpy()
+
+    def _logits(self, x: Tensor) -> Tensor:
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16):
+            logits = self.network(x, self._graph)
+        return logits.to(x.dtype)
