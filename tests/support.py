@@ -1,0 +1,65 @@
+"""Small cohorts and studies for the tests."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+TESTS = Path(__file__).parent
+COMMAND = str(Path(sys.executable).with_name("omicsbench"))
+
+
+def shared_data(relative):
+    path = TESTS.parents[1] / "shared" / "data" / relative
+    if not path.exists():
+        pytest.skip(f"the real data set {relative} is not beside this checkout")
+    return path
+
+
+def make_tables(patients=48, genes=20, effect=2.0, classes=("case", "control"), seed=0):
+    """Measurements and a sample table. Each class shifts three genes of its own by `effect`."""
+    rng = np.random.default_rng(seed)
+    labels = np.arange(patients) % len(classes)
+    values = rng.normal(size=(patients, genes))
+    for label in range(len(classes)):
+        values[labels == label, 3 * label : 3 * label + 3] += effect
+    ids = pd.Index([f"s{number:03}" for number in range(patients)], name="sample")
+    data = pd.DataFrame(values.round(4), ids, [f"g{number:04}" for number in range(genes)])
+    parts = np.array(["train", "train", "validation", "test"])
+    part = parts[np.arange(patients) // len(classes) % 4]
+    return data, pd.DataFrame({"status": np.array(classes)[labels], "part": part}, ids)
+
+
+def write_study(folder, tables=None, cohort=None, **keys):
+    """A study that runs in a few seconds; `keys` replace its own."""
+    data, samples = tables or make_tables()
+    folder.mkdir(parents=True, exist_ok=True)
+    data.to_csv(folder / "data.csv")
+    samples.to_csv(folder / "samples.csv")
+    files = {"name": "toy", "data": "data.csv", "samples": "samples.csv", "label": "status"}
+    study = {
+        "cohorts": [files | (cohort or {})],
+        "splits": {"folds": 3, "repeats": 1},
+        "nodes": {"count": 12},
+        "graphs": [{"kind": "wgcna", "density": 0.2}],
+        "models": {
+            "gcn": {"hidden": 4, "readout": "flatten"},
+            "mlp": {},
+            "elastic_net": {"C": [0.1, 1], "l1_ratio": 0.5},
+        },
+        "training": {"max_epochs": 4, "lr": 0.01},
+        **keys,
+    }
+    (folder / "study.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
+    return folder / "study.yaml"
+
+
+def run_python(code, *arguments):
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
