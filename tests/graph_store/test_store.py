@@ -1,0 +1,85 @@
+import json
+
+import dask.array
+import numpy as np
+import pytest
+import xarray
+import zarr
+
+from omicsgraph import Graph, GraphStore, InputError
+from omicsgraph.association import compute_matrix
+from omicsgraph.wgcna import wgcna_graph
+
+GENES = ["007", "NA", "TNF-\N{GREEK SMALL LETTER ALPHA}", "d"]
+VALUES = np.random.default_rng(0).normal(size=(9, 4))
+GRAPH = Graph.from_pairs(GENES, np.array([2, 0]), np.array([1, 3]), np.array([0.5, 2]))
+
+
+def write(store, name="g", graph=GRAPH):
+    return store.write_graph(name, graph, recipe={"kind": "edges"}, input_hash=graph.content_hash)
+
+
+def test_plain_zarr_xarray_and_dask_open_the_store(store):
+    write(store)
+    compute_matrix(store, "m", VALUES, GENES, tile=3)
+    group = zarr.open_group(store.path, mode="r")["graphs/g"]
+    assert group["node"][...].tolist() == GENES
+    assert group["edge_index"][...].tolist() == [[0, 1], [3, 2]]
+    assert group["weight"][...].tolist() == [2, 0.5]
+    assert group.attrs["statistics"]["edges"] == 2
+    labelled = xarray.open_zarr(store.path, group="matrices/m", consolidated=False)["values"]
+    expected = np.corrcoef(VALUES.T)
+    assert float(labelled.sel(source="007", target="NA")) == pytest.approx(expected[0, 1])
+    lazy = dask.array.from_zarr(store.path, component="matrices/m/values")
+    np.testing.assert_allclose(lazy.compute(), expected, atol=1e-7)
+
+
+def test_a_graph_without_edges_comes_back(store):
+    lonely = GRAPH.subgraph(["007", "NA"])
+    assert write(store, graph=lonely).edge_index.shape == (2, 0)
+
+
+def test_a_taken_name_is_never_replaced(store):
+    write(store)
+    write(store)
+    with pytest.raises(InputError, match="already holds graphs/g"):
+        write(store, graph=GRAPH.subgraph(GENES[:3]))
+    assert store.graph("g").content_hash == GRAPH.content_hash
+
+
+def test_an_unfinished_entry_is_hidden_and_then_finished(store):
+    store.claim("graphs", "g", recipe={"kind": "edges"}, input_hash=GRAPH.content_hash)
+    assert store.graphs() == []
+    with pytest.raises(InputError, match="unfinished"):
+        store.graph("g")
+    write(store)
+    assert store.graphs() == ["g"]
+
+
+def test_lost_chunks_are_noticed(store):
+    write(store)
+    matrix = compute_matrix(store, "m", VALUES, GENES, tile=2)
+    (store.path / "graphs/g/edge_index/c/0/0").unlink()
+    (store.path / "matrices/m/values/c/0/1").unlink()
+    with pytest.raises(InputError, match="damaged"):
+        store.graph("g")
+    with pytest.raises(InputError, match="lost a tile"):
+        wgcna_graph(matrix)
+
+
+@pytest.mark.parametrize("name", ["../x", "a/b", "/tmp/x", "..", "", "a\\b", "zarr.json", "a\n"])
+def test_names_cannot_leave_the_store(store, name):
+    with pytest.raises(InputError, match="cannot be a name"):
+        write(store, name)
+    assert list(store.path.parent.iterdir()) == []
+
+
+def test_foreign_folders_and_newer_stores_are_refused(tmp_path, store):
+    write(store)
+    with pytest.raises(InputError, match="not a graph store"):
+        GraphStore(tmp_path)
+    root = json.loads((store.path / "zarr.json").read_text())
+    root["attributes"]["format_version"] += 1
+    (store.path / "zarr.json").write_text(json.dumps(root))
+    with pytest.raises(InputError, match="newer omicsbench"):
+        GraphStore(store.path)

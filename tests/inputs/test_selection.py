@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from omicsbench.cohorts.cohort import Cohort
+from omicsbench.splits import Split
+from omicsbench.study.schema import Nodes
+from omicsbench.trials.selection import select_genes
+
+SPLIT = Split(0, np.arange(30), np.arange(30, 36), np.arange(36, 45))
+
+
+def make_cohort():
+    """g00 is constant in training, g01 is missing there, and the other 18 have gaps."""
+    rng = np.random.default_rng(0)
+    values = rng.normal(5, rng.uniform(0.5, 3, 20), (45, 20))
+    values[rng.random(values.shape) < 0.1] = np.nan
+    values[:30, 0], values[:30, 1] = 0.1, np.nan
+    samples, genes = [f"s{n:02}" for n in range(45)], [f"g{n:02}" for n in range(20)]
+    return Cohort.sorted(samples, genes, values, list("abc") * 15)
+
+
+def test_preparation_equals_scikit_learn():
+    cohort = make_cohort()
+    (selection,) = select_genes(cohort, SPLIT, Nodes(count="all"))
+    assert (selection.data.genes, selection.constant_genes) == (cohort.genes[2:], 2)
+    peer = make_pipeline(SimpleImputer(), StandardScaler()).fit(cohort.values[:30, 2:])
+    for part, (values, _) in selection.data.parts.items():
+        expected = peer.transform(cohort.values[getattr(SPLIT, part), 2:])
+        np.testing.assert_allclose(values, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("selector", ["anova", "variance"])
+def test_selectors_pick_the_top_of_scipy(selector):
+    cohort = make_cohort()
+    x, labels = SimpleImputer().fit_transform(cohort.values[:30, 2:]), cohort.labels[:30]
+    anova = stats.f_oneway(*(x[labels == label] for label in range(3))).statistic
+    expected = {"anova": anova, "variance": x.var(axis=0)}[selector]
+    top = np.sort(np.argsort(-expected)[:5])
+    (selection,) = select_genes(cohort, SPLIT, Nodes(select=selector, count=5))
+    assert selection.data.genes == tuple(cohort.genes[2 + position] for position in top)
+    np.testing.assert_allclose(selection.scores, expected[top])
+
+
+def test_sizes_are_capped_by_the_usable_genes():
+    def sizes(**options):
+        return [len(s.data.genes) for s in select_genes(make_cohort(), SPLIT, Nodes(**options))]
+
+    assert sizes(count=[4, 500]) == [4, 18]
+    assert sizes(samples_per_node=[4, 0.5]) == [7, 18]

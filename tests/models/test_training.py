@@ -1,0 +1,123 @@
+import numpy as np
+import pytest
+import torch
+
+from omicsbench.metrics import f1_macro, log_loss
+from omicsbench.models import elastic_net
+from omicsbench.models.catalog import MODELS
+from omicsbench.models.fitted import Labelled
+from omicsbench.models.training import Schedule, train
+from omicsbench.trials.trial import Trial
+from omicsbench.trials.worker import fit
+from omicsgraph import Graph
+
+GENES = 12
+RING = Graph.from_pairs([f"g{n}" for n in range(GENES)], np.arange(GENES - 1), np.arange(1, GENES))
+
+
+def patients(count, seed, classes=3, effect=3.0):
+    labels = np.arange(count) % classes
+    values = np.random.default_rng(seed).normal(size=(count, GENES))
+    values += effect * (np.arange(GENES) // 4 == labels[:, None])
+    return Labelled((values - values.mean()).astype(np.float32), labels)
+
+
+def fit_model(model, training, validation, graph=RING, seed=0, precision="float32", **settings):
+    settings = MODELS[model].grid.model_validate(settings).configurations()[-1]
+    trial = Trial("id", "toy", 0, model, settings, "data", None, seed, precision)
+    return fit(trial, training, validation, graph if MODELS[model].family == "graph" else None)
+
+
+@pytest.mark.parametrize("precision", ["float32", "bf16"])
+@pytest.mark.parametrize("model", MODELS)
+def test_every_model_learns_an_easy_signal(model, precision):
+    epochs = {} if MODELS[model].family == "classical" else {"max_epochs": 40}
+    # 49 patients leave a last batch of one.
+    fitted = fit_model(model, patients(49, 0), patients(15, 1), precision=precision, **epochs)
+    test = patients(60, 2)
+    probabilities = fitted.predict(test.values)
+    assert f1_macro(test.labels, probabilities) > 0.9
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-5)
+
+
+@pytest.mark.parametrize("model", ["gcn", "mlp"])
+def test_a_seed_reproduces_a_trial(model):
+    def predictions(seed):
+        fitted = fit_model(model, patients(30, 0), patients(9, 1), seed=seed, max_epochs=3)
+        return fitted.predict(patients(9, 2).values)
+
+    np.testing.assert_array_equal(predictions(1), predictions(1))
+    assert not np.array_equal(predictions(1), predictions(2))
+
+
+def test_the_unit_of_edge_weights_changes_nothing():
+    def predictions(unit):
+        graph = Graph(RING.node, RING.edge_index, np.arange(1, GENES, dtype=np.float32) * unit)
+        fitted = fit_model("gcn", patients(30, 0), patients(9, 1), graph, max_epochs=2)
+        return fitted.predict(patients(9, 2).values)
+
+    np.testing.assert_array_equal(predictions(1), predictions(1000))
+
+
+@pytest.mark.parametrize(("min_epochs", "patience"), [(1, 5), (40, 5)])
+def test_patience_stops_training_and_the_best_epoch_is_restored(min_epochs, patience):
+    validation = patients(15, 1, effect=0.5)
+    fitted = fit_model(
+        "mlp", patients(30, 0, effect=0.5), validation, min_epochs=min_epochs, patience=patience
+    )
+    scores = [(round(e["validation_f1_macro"], 9), -e["validation_log_loss"]) for e in fitted.curve]
+    first_at_top = 1 + int(np.argmax([f1 for f1, _ in scores]))
+    assert len(scores) == max(min_epochs, first_at_top + patience)
+    assert fitted.best_epoch == 1 + scores.index(max(scores))
+    assert log_loss(validation.labels, fitted.predict(validation.values)) == -max(scores)[1]
+
+
+class Prior(torch.nn.Module):
+    """Ignores the genes, so it can only learn the class shares."""
+
+    def __init__(self, start=(0.0, 0.0), finite_calls=np.inf):
+        super().__init__()
+        self.logits, self.calls_left = torch.nn.Parameter(torch.tensor(start)), finite_calls
+
+    def forward(self, x, graph):
+        self.calls_left -= 1
+        return self.logits.expand(len(x), 2) * (1 if self.calls_left >= 0 else np.nan)
+
+
+LOPSIDED = Labelled(np.zeros((40, 1), np.float32), (np.arange(40) < 4).astype(np.int64))
+
+
+def test_classes_are_weighted_to_balance():
+    fitted = train(Prior, None, LOPSIDED, LOPSIDED, Schedule(0.05, 60, 60, 60, 40), seed=0)
+    # Unweighted, the loss would fall to the entropy of 1 in 10, which is 0.33.
+    assert fitted.curve[-1]["training_loss"] == pytest.approx(np.log(2), abs=1e-3)
+
+
+def test_the_learning_rate_halves_every_fifty_epochs():
+    schedule = Schedule(0.01, 110, 110, 110, 40)
+    fitted = train(lambda: Prior((12.0, 0.0)), None, LOPSIDED, LOPSIDED, schedule, seed=0)
+    # So far from the optimum the gradient is constant, and each step lowers the loss by the rate.
+    steps = -np.diff([epoch["training_loss"] for epoch in fitted.curve])
+    np.testing.assert_allclose(steps[[49, 50, 99, 100]], [0.01, 0.005, 0.005, 0.0025], rtol=0.01)
+
+
+def test_divergence_is_flagged_or_fails():
+    schedule = Schedule(0.01, 9, 9, 9, 40)
+    fitted = train(lambda: Prior(finite_calls=4), None, LOPSIDED, LOPSIDED, schedule, seed=0)
+    assert (fitted.flags, len(fitted.curve)) == (("diverged",), 2)
+    with pytest.raises(FloatingPointError, match="diverged"):
+        train(lambda: Prior(finite_calls=0), None, LOPSIDED, LOPSIDED, schedule, seed=0)
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 0.5])
+def test_elastic_net_meets_the_optimality_conditions(l1_ratio):
+    values, _ = patients(60, 0, effect=1)
+    labels, strength = (np.arange(60) % 3 == 0).astype(np.int64), 0.1
+    fitted = elastic_net.fit(Labelled(values, labels), C=strength, l1_ratio=l1_ratio)
+    w = fitted.weights["coef"][0]
+    residual = (fitted.predict(values)[:, 1] - labels) * (30 / np.bincount(labels))[labels]
+    gradient = strength * values.T @ residual + (1 - l1_ratio) * w
+    np.testing.assert_allclose(gradient[w != 0], -l1_ratio * np.sign(w[w != 0]), atol=2e-3)
+    assert (np.abs(gradient[w == 0]) <= l1_ratio).all()
+    assert (w == 0).any() == (l1_ratio > 0)
+    assert residual.mean() == pytest.approx(0, abs=1e-3)

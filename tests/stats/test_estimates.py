@@ -1,0 +1,80 @@
+import baycomp
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn import metrics
+
+from omicsbench.metrics import all_metrics
+from omicsbench.stats.bootstrap import Bootstrap, bootstrap_estimate
+from omicsbench.stats.corrected import corrected_estimate
+
+
+@given(classes=st.integers(2, 4), seed=st.integers(0, 999))
+def test_metrics_equal_scikit_learn(classes, seed):
+    rng = np.random.default_rng(seed)
+    labels = np.concatenate([np.arange(classes), rng.integers(classes, size=9)])
+    counts = rng.integers(1, 4, (len(labels), classes))  # few values, so ties are common
+    probabilities = counts / counts.sum(axis=1, keepdims=True)
+    called = probabilities.argmax(axis=1)
+    macro = {"average": "macro", "zero_division": 0}
+    assert all_metrics(labels, probabilities) == pytest.approx(
+        {
+            "f1_macro": metrics.f1_score(labels, called, **macro),
+            "f1_weighted": metrics.f1_score(labels, called, average="weighted"),
+            "accuracy": metrics.accuracy_score(labels, called),
+            "precision_macro": metrics.precision_score(labels, called, **macro),
+            "recall_macro": metrics.recall_score(labels, called, **macro),
+            "auroc": metrics.roc_auc_score(np.eye(classes)[labels], probabilities),
+            "log_loss": metrics.log_loss(labels, probabilities),
+        }
+    )
+
+
+@pytest.mark.parametrize(("folds", "repeats"), [(5, 3), (10, 1), (3, 5)])
+def test_the_corrected_test_equals_baycomp(folds, repeats):
+    first, second = np.random.default_rng(0).normal(0.8, 0.05, (2, folds * repeats))
+    ours = corrected_estimate(second - first, test_to_train=1 / (folds - 1))
+    posterior = baycomp.CorrelatedTTest(first, second, runs=repeats)
+    t = stats.t(posterior.df, posterior.mean, np.sqrt(posterior.var))
+    assert ours.p == pytest.approx(2 * min(posterior.probs()))
+    assert (ours.low, ours.high) == pytest.approx(t.interval(0.95))
+    assert ours.reach == pytest.approx(np.abs(t.interval(0.9)).max())
+    assert ours.detectable == pytest.approx(t.ppf(0.975) + t.ppf(0.8) - 2 * posterior.mean)
+
+
+@pytest.mark.parametrize(("value", "p"), [(0.0, 1.0), (1e-17, 1.0), (0.3, 0.25)])
+def test_zero_variance_falls_back_on_the_sign_test(value, p):
+    estimate = corrected_estimate(np.full(3, value), test_to_train=0.25)
+    assert (estimate.low, estimate.high, estimate.p) == pytest.approx((value, value, p))
+
+
+def test_one_finished_split_gives_no_interval():
+    estimate = corrected_estimate(np.array([np.nan, 0.7, np.nan]), test_to_train=0.5)
+    assert estimate.mean == 0.7
+    assert np.isnan([estimate.low, estimate.p]).all()
+
+
+def test_the_paired_bootstrap_equals_scipy():
+    rng = np.random.default_rng(0)
+    labels = (np.arange(90) < 30).astype(int)
+    calls = {name: labels ^ (rng.random(90) < errors) for name, errors in (("a", 0.1), ("b", 0.3))}
+    frames = [
+        pd.DataFrame({"trial_id": name, "part": "test", "label": labels, "predicted": called})
+        for name, called in calls.items()
+    ]
+    bootstrap = Bootstrap(pd.concat(frames))
+    ours = bootstrap_estimate(bootstrap.f1_macro(["a"]) - bootstrap.f1_macro(["b"]))
+
+    def difference(*members):
+        rows = np.concatenate(members).astype(int)
+        a, b = (metrics.f1_score(labels[rows], c[rows], average="macro") for c in calls.values())
+        return a - b
+
+    by_class = [np.flatnonzero(labels == label) for label in (0, 1)]
+    peer = stats.bootstrap(by_class, difference, n_resamples=1500, method="percentile", rng=rng)
+    assert ours.mean == pytest.approx(difference(*by_class))
+    assert (ours.low, ours.high) == pytest.approx(tuple(peer.confidence_interval), abs=0.015)
+    assert ours.p == pytest.approx(2 * (peer.bootstrap_distribution <= 0).mean(), abs=0.01)

@@ -1,0 +1,154 @@
+"""These start the real Ray, so each takes some twenty seconds."""
+
+import ipaddress
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+
+import omicsbench
+from omicsbench import runner
+from omicsbench.devices import Hardware
+from support import COMMAND, write_study
+
+ENDLESS = {"models": {"mlp": {"min_epochs": [1, 10**6], "max_epochs": 10**6, "patience": 1}}}
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+    return value
+
+
+def alive(processes):
+    living = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                living.append(process)
+    return living
+
+
+@pytest.fixture
+def start(tmp_path):
+    started = []
+
+    def start(study, prefix=(), **environment):
+        command = [*prefix, COMMAND, "run", study, "-o", tmp_path / "out"]
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        started.append(psutil.Popen(command, cwd=tmp_path, env=os.environ | environment, **options))
+        return started[-1]
+
+    yield start
+    for process in alive(started):
+        process.kill()
+    for process in started:
+        process.communicate()
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="watching system calls needs strace")
+def test_a_run_touches_only_loopback_and_leaves_nothing(tmp_path, start, trained):
+    study, trace = write_study(tmp_path), tmp_path / "trace"
+    home, deep = tmp_path / "home", tmp_path / ("deep" * 30)
+    home.mkdir()
+    deep.mkdir()
+    (tmp_path / "ray.py").write_text("raise SystemExit('a file of the user was imported')")
+    calls = "trace=connect,bind,sendto,sendmsg,sendmmsg"
+    # strace ends only when every process that it follows has ended.
+    run = start(
+        study,
+        ["strace", "-f", "-qq", "--seccomp-bpf", "-e", calls, "-o", trace],
+        HOME=str(home),
+        TMPDIR=str(deep),
+        RAY_ADDRESS="127.0.0.1:9",
+        http_proxy="http://127.0.0.1:9",
+    )
+    stdout, stderr = run.communicate(timeout=240)
+    assert (run.returncode, stderr) == (0, "")
+    assert not re.search(r"\b(ray|tune|pid)\b", stdout.replace(str(tmp_path), ""), re.IGNORECASE)
+
+    text = trace.read_text()
+    found = re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', text)
+    addresses = {ipaddress.ip_address(address.removeprefix("::ffff:")) for address in found}
+    assert addresses
+    assert all(address.is_loopback for address in addresses), addresses
+    assert not re.search(r"htons\((9|53)\)", text), "a proxy, a usage report or a name look-up"
+    (scratch,) = set(re.findall(r'sun_path="(/tmp/ob[^/]+)/', text))
+    assert not Path(scratch).exists()
+    assert not [path for path in home.rglob("*") if "ray" in path.name]
+
+    without_ray = omicsbench.run(study, tmp_path / "here")
+    with_ray = omicsbench.load_results(tmp_path / "out")
+    pd.testing.assert_series_equal(with_ray.trials["trial_id"], without_ray.trials["trial_id"])
+    assert (
+        with_ray.predictions["probabilities"]
+        .map(list)
+        .equals(without_ray.predictions["probabilities"].map(list))
+    )
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill-9"])
+def test_a_stopped_run_leaves_no_process_and_keeps_its_trials(tmp_path, start, trained, stop):
+    run = start(write_study(tmp_path, **ENDLESS))
+    wait_for(lambda: [p for p in (tmp_path / "out/records").glob("*") if p.stat().st_size])
+    family = run.children(recursive=True)
+    scratch = Path(run.children()[0].cwd())
+    assert any(process.name() == "raylet" for process in alive(family))
+    time.sleep(0.2)
+    run.send_signal(stop)
+    _, stderr = run.communicate(timeout=30)
+    wait_for(lambda: not alive(family) and not scratch.exists(), seconds=20)
+    if stop == signal.SIGINT:
+        assert run.returncode == 130
+        assert "the same command goes on" in stderr
+
+    short = {"mlp": ENDLESS["models"]["mlp"] | {"min_epochs": 1}}
+    results = omicsbench.run(write_study(tmp_path, models=short), tmp_path / "out")
+    assert results.complete
+    assert len(trained) < len(results.trials)
+
+
+def run_with_hook(tmp_path, monkeypatch, hook, **keys):
+    """Runs a study whose workers first run the lines of `hook`."""
+    (tmp_path / "hook").mkdir()
+    (tmp_path / "hook/sitecustomize.py").write_text(
+        "import sys\n"
+        "if sys.orig_argv[1].endswith('default_worker.py'):\n"
+        "    from omicsbench.trials import worker\n"
+        "    fit = worker.fit\n" + "".join(f"    {line}\n" for line in hook)
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "hook"))
+    return omicsbench.run(write_study(tmp_path, **keys), tmp_path / "out")
+
+
+def test_a_trial_that_kills_its_worker_fails_alone(tmp_path, monkeypatch):
+    hook = [
+        "import os",
+        "deadly = lambda trial: trial.split == 0 and trial.settings['C'] == 0.5",
+        "worker.fit = lambda t, *rest: os.kill(os.getpid(), 9) if deadly(t) else fit(t, *rest)",
+    ]
+    models = {"elastic_net": {"C": [0.1, 0.5, 1], "l1_ratio": 0}}
+    results = run_with_hook(tmp_path, monkeypatch, hook, models=models)
+    assert results.trials["status"].tolist() == ["ok", "failed", *["ok"] * 7]
+    assert "worker process died" in results.failed["error"].item()
+
+
+def test_only_neural_trials_are_given_a_declared_gpu(tmp_path, monkeypatch):
+    monkeypatch.setattr(runner, "choose_hardware", lambda device: Hardware(cpus=2, gpus=1))
+    hook = ["worker.fit = lambda *arguments: fit(*arguments[:-1], 'cpu')"]
+    models = {"mlp": {}, "elastic_net": {"C": 1, "l1_ratio": 0}}
+    trials = run_with_hook(tmp_path, monkeypatch, hook, models=models).trials
+    assert set(zip(trials["model"], trials["device"], trials["status"], strict=True)) == {
+        ("mlp", "cuda", "ok"),
+        ("elastic_net", "cpu", "ok"),
+    }

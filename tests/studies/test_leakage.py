@@ -1,0 +1,86 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import omicsbench
+from omicsbench.trials import worker
+from omicsgraph import GraphStore
+from support import make_tables, write_study
+
+pytestmark = pytest.mark.usefixtures("trained")
+
+
+def test_pure_noise_with_5000_genes_stays_at_chance(tmp_path):
+    study = write_study(
+        tmp_path,
+        make_tables(patients=100, genes=5000, effect=0),
+        splits={"folds": 5, "repeats": 2},
+        nodes={"select": "anova", "count": 50},
+        models=["gcn", "mlp", "elastic_net"],
+        training={"max_epochs": 15, "lr": 0.01},
+    )
+    results = omicsbench.run(study, tmp_path / "out")
+    board = results.leaderboard
+    # Choosing 50 of these genes with every patient in view would score over 0.9.
+    assert len(board) == 5
+    assert board["f1_macro"].max() < 0.6
+    assert (board["f1_macro_low"] < 0.5).all()
+    assert board["auroc"].between(0.35, 0.65).all()
+    assert results.verdicts["verdict"].tolist() == ["inconclusive"]
+    assert results.recommendations["model"].isna().all()
+
+
+@pytest.fixture
+def run_and_keep_weights(tmp_path, monkeypatch):
+    """Runs a study; returns its results and, by the row of `trials`, the fitted weights."""
+    weights, fit = {}, worker.fit
+
+    def spy(trial, *arguments):
+        fitted = fit(trial, *arguments)
+        weights[trial.id] = fitted.weights
+        return fitted
+
+    monkeypatch.setattr(worker, "fit", spy)
+
+    def run(name, tables, **keys):
+        nodes = {"select": ["anova", "variance"], "count": 12}
+        study = write_study(tmp_path / name, tables, nodes=nodes, **keys)
+        results = omicsbench.run(study, tmp_path / name / "out")
+        return results, [weights[trial] for trial in results.trials["trial_id"]]
+
+    return run
+
+
+def first_graphs(results):
+    store = GraphStore(results.path / "store.zarr")
+    return [store.graph(name).content_hash for name in results.graphs.query("split == 0").stored_as]
+
+
+@pytest.mark.parametrize("splits", [{"folds": 2, "repeats": 1}, {"column": "part"}])
+def test_overwriting_test_rows_changes_nothing_that_is_fitted(run_and_keep_weights, splits):
+    data, samples = make_tables(genes=60)
+    data = data.mask(np.random.default_rng(0).random(data.shape) < 0.05)
+    before, weights_before = run_and_keep_weights("before", (data, samples), splits=splits)
+
+    test = before.splits.query("split == 0 and part == 'test'")["sample"]
+    data.loc[test] = np.random.default_rng(1).normal(50, 30, (len(test), 60))
+    if "column" in splits:  # elsewhere the labels steer the stratification
+        samples.loc[test, "status"] = samples.loc[test, "status"].to_numpy()[::-1]
+    after, weights_after = run_and_keep_weights("after", (data, samples), splits=splits)
+
+    pd.testing.assert_frame_equal(*(r.genes.query("split == 0") for r in (before, after)))
+    assert first_graphs(before) == first_graphs(after)
+    first = before.trials.query("split == 0")
+    assert set(first["model"]) == {"gcn", "mlp", "elastic_net"}
+    assert not set(first["trial_id"]) & set(after.trials["trial_id"])
+    for row in first.index:
+        np.testing.assert_equal(weights_before[row], weights_after[row])
+
+
+def test_validation_rows_reach_neither_genes_nor_graphs(run_and_keep_weights):
+    data, samples = make_tables(genes=60)
+    before, _ = run_and_keep_weights("before", (data, samples), splits={"column": "part"})
+    data.loc[samples["part"] == "validation"] *= -40
+    after, _ = run_and_keep_weights("after", (data, samples), splits={"column": "part"})
+    pd.testing.assert_frame_equal(before.genes, after.genes)
+    assert first_graphs(before) == first_graphs(after)
