@@ -1,5 +1,6 @@
 """Small cohorts and studies for the tests."""
 
+import gzip
 import subprocess
 import sys
 from pathlib import Path
@@ -63,3 +64,24 @@ def run_python(code, *arguments):
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def write_string_files(folder, names, links, aliases=(), species=9606):
+    """Files in STRING's layout. `names` maps proteins to preferred names."""
+    both_ways = [link for a, b, score in links for link in ((a, b, score), (b, a, score))]
+    contents = {
+        "info": ["#string_protein_id\tpreferred_name\tprotein_size\tannotation"]
+        + [f"{species}.{protein}\t{name}\t100\t\"5' end" for protein, name in names.items()],
+        "links": ["protein1 protein2 combined_score"]
+        + [f"{species}.{a} {species}.{b} {score}" for a, b, score in both_ways],
+        "aliases": ["#string_protein_id\talias\tsource"]
+        + [f"{species}.{protein}\t{protein}\tEnsembl" for protein in names]
+        + [f"{species}.{protein}\t{alias}\t{source}" for protein, alias, source in aliases],
+    }
+    for content, lines in contents.items():
+        packed = gzip.compress(("\n".join(lines) + "\n").encode(), mtime=0)
+        (folder / f"{species}.protein.{content}.v12.0.txt.gz").write_bytes(packed)
+
+
+def edges_of(graph):
+    return {frozenset(row[:2]): row[2] for row in graph.to_pandas().itertuples(index=False)}

@@ -1,6 +1,7 @@
 """Each layer loads without the libraries that it must not need."""
 
 import pkgutil
+import re
 
 import pytest
 
@@ -29,5 +30,5 @@ def test_imports(modules, forbidden):
 
 def test_one_folder_knows_ray():
     sources = (TESTS.parent / "engine").rglob("*.py")
-    knowing = [p for p in sources if "import ray" in p.read_text() or "from ray" in p.read_text()]
+    knowing = [p for p in sources if re.search(r"^ *(import|from) ray\b", p.read_text(), re.M)]
     assert {path.parent.name for path in knowing} == {"cluster"}

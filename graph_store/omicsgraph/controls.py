@@ -6,9 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from omicsgraph.graph import Graph, pair_count, pair_keys
+from omicsgraph.tiles import spans
 
-# Every edge is offered one swap a round. The share of original edges left settles well before this.
-_SWAP_ROUNDS = 100
+ALGORITHM_VERSION = 2
+
+# The share of original edges left settles well before this many attempts.
+_SWAPS_PER_EDGE = 30
+_SWAPS_PER_BATCH = 2**20
 
 
 def empty(graph: Graph, rng: np.random.Generator) -> Graph:
@@ -28,19 +32,14 @@ def random(graph: Graph, rng: np.random.Generator) -> Graph:
 
 def rewired(graph: Graph, rng: np.random.Generator) -> Graph:
     """Keep each gene's degree, by swaps a-b, c-d -> a-d, c-b (Maslov and Sneppen)."""
-    nodes, half = len(graph.node), graph.edge_count // 2
-    ends = graph.edge_index.copy()
-    for _ in range(_SWAP_ROUNDS):
-        ends = np.where(rng.random(graph.edge_count) < 0.5, ends, ends[::-1])
-        couples = rng.permutation(graph.edge_count)[: 2 * half].reshape(2, half)
-        sources, targets = ends[0, couples], ends[1, couples[::-1]]
-        # A new edge must be unique among the present edges and all other proposals of the round.
-        keys = [pair_keys(sources, targets, nodes).ravel(), pair_keys(ends[0], ends[1], nodes)]
-        _, which, counts = np.unique(np.concatenate(keys), return_inverse=True, return_counts=True)
-        unique = counts[which[: 2 * half]].reshape(2, half) == 1
-        allowed = (unique & (sources != targets)).all(axis=0)
-        ends[1, couples[:, allowed]] = targets[:, allowed]
-    return Graph.from_pairs(graph.node, ends[0], ends[1], graph.weight)
+    from omicsgraph.rewiring import mark_edges, swap_edges  # loads numba
+
+    ends = graph.edge_index.T.copy()
+    joined = np.zeros((len(graph.node), len(graph.node) // 8 + 1), np.uint8)
+    mark_edges(ends, joined)
+    for batch in spans(_SWAPS_PER_EDGE * graph.edge_count, _SWAPS_PER_BATCH):
+        swap_edges(ends, joined, rng.integers(ends.size, size=(batch.stop - batch.start, 2)))
+    return Graph.from_pairs(graph.node, ends[:, 0], ends[:, 1], graph.weight)
 
 
 def permuted(graph: Graph, rng: np.random.Generator) -> Graph:
@@ -55,6 +54,10 @@ CONTROLS: dict[str, Callable[[Graph, np.random.Generator], Graph]] = {
     "rewired": rewired,
     "permuted": permuted,
 }
+
+
+def control_recipe(control: str, seed: list[int]) -> dict[str, object]:
+    return {"kind": control, "seed": seed, "version": ALGORITHM_VERSION}
 
 
 def control_graph(graph: Graph, control: str, *, seed: list[int]) -> Graph:

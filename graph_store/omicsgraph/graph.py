@@ -3,16 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
+from omicsgraph.genes import GeneFinder
 from omicsgraph.hashing import content_id
 
+if TYPE_CHECKING:
+    import networkx
+    import pandas as pd
+    from scipy import sparse
+    from torch_geometric.data import Data
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Graph:
     """Each edge stands once, as `source < target`, in sorted order. There are no self-loops."""
 
@@ -47,8 +52,34 @@ class Graph:
     def content_hash(self) -> str:
         return content_id(self.node, self.edge_index, self.weight)
 
+    @cached_property
+    def positions(self) -> GeneFinder:
+        return GeneFinder(self.node)
+
     def degrees(self) -> np.ndarray:
-        return np.bincount(self.edge_index.ravel(), minlength=len(self.node))
+        source, target = (np.bincount(end, minlength=len(self.node)) for end in self.edge_index)
+        return source + target
+
+    def neighbours(self, gene: int) -> tuple[np.ndarray, np.ndarray]:
+        """The positions of a gene's neighbours, ascending, and the weights of the edges to them."""
+        source, target = self.edge_index
+        start, stop = np.searchsorted(source, np.array([gene, gene + 1], source.dtype))
+        before = np.flatnonzero(target[:start] == gene)
+        weight = np.concatenate([self.weight[before], self.weight[start:stop]])
+        return np.concatenate([source[before], target[start:stop]]), weight
+
+    def around(self, genes: Sequence[int], hops: int) -> list[int]:
+        """`genes`, then those within `hops` edges of them, nearest first."""
+        found, seen = list(dict.fromkeys(genes)), np.zeros(len(self.node), bool)
+        for _ in range(hops):
+            seen[found] = True
+            reached = np.unique(
+                self.edge_index[seen[self.edge_index[::-1]] & ~seen[self.edge_index]]
+            )
+            if not len(reached):
+                break
+            found += reached.tolist()
+        return found
 
     def subgraph(self, genes: Sequence[str]) -> "Graph":
         """The edges among `genes`, in that node order. A gene this graph lacks is isolated."""
@@ -57,20 +88,73 @@ class Graph:
         inside = (ends >= 0).all(axis=0)
         return Graph.from_pairs(genes, ends[0, inside], ends[1, inside], self.weight[inside])
 
+    def components(self) -> np.ndarray:
+        """Each gene's component."""
+        from scipy.sparse.csgraph import connected_components
+
+        return connected_components(self._upper_triangle(), directed=False)[1]
+
     def statistics(self) -> dict[str, float]:
-        nodes, degrees = len(self.node), self.degrees()
-        upper = sparse.csr_array((self.weight, tuple(self.edge_index)), shape=(nodes, nodes))
-        components, membership = connected_components(upper, directed=False)
-        return {
-            "nodes": nodes,
-            "edges": self.edge_count,
-            "density": self.edge_count / max(pair_count(nodes), 1),
-            "degree_mean": float(degrees.mean()),
-            "degree_sd": float(degrees.std()),
-            "isolated": int((degrees == 0).sum()),
-            "components": int(components),
-            "largest_component_share": float(np.bincount(membership).max() / nodes),
-        }
+        return summarise(self.degrees(), self.components())
+
+    def to_scipy(self) -> "sparse.csr_array":
+        """The symmetric adjacency matrix, in the order of `node`."""
+        upper = self._upper_triangle()
+        return upper + upper.T
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row per edge: `source`, `target` and `weight`."""
+        import pandas as pd
+
+        source, target = np.array(self.node, dtype=object)[self.edge_index]
+        return pd.DataFrame({"source": source, "target": target, "weight": self.weight})
+
+    def to_networkx(self) -> "networkx.Graph":
+        import networkx
+
+        graph = networkx.Graph()
+        graph.add_nodes_from(self.node)
+        source, target = np.array(self.node, dtype=object)[self.edge_index]
+        graph.add_weighted_edges_from(zip(source, target, self.weight.tolist(), strict=True))
+        return graph
+
+    def to_pyg(self) -> "Data":
+        """With each edge in both directions, as PyG expects, and the gene names as `node`."""
+        import torch
+        from torch_geometric.data import Data
+
+        both = self.to_scipy().tocoo()
+        return Data(
+            edge_index=torch.tensor(np.array(both.coords), dtype=torch.int64),
+            edge_weight=torch.tensor(both.data),
+            num_nodes=len(self.node),
+            node=list(self.node),
+        )
+
+    def _upper_triangle(self) -> "sparse.csr_array":
+        from scipy import sparse
+
+        (source, target), nodes = self.edge_index, len(self.node)
+        starts = np.searchsorted(source, np.arange(nodes + 1, dtype=source.dtype)).astype(np.int32)
+        return sparse.csr_array((self.weight, target, starts), shape=(nodes, nodes))
+
+    def __repr__(self) -> str:
+        return f"<Graph: {len(self.node):,} genes, {self.edge_count:,} edges>"
+
+
+def summarise(degrees: np.ndarray, membership: np.ndarray) -> dict[str, float]:
+    """A graph's statistics, from each gene's degree and component."""
+    nodes, edges, sizes = len(degrees), int(degrees.sum()) // 2, np.bincount(membership)
+    return {
+        "nodes": nodes,
+        "edges": edges,
+        "density": edges / max(pair_count(nodes), 1),
+        "degree_mean": float(degrees.mean()),
+        "degree_sd": float(degrees.std()),
+        "isolated": int((degrees == 0).sum()),
+        "components": len(sizes),
+        "largest_component_share": float(sizes.max() / nodes),
+    }
 
 
 def pair_count(nodes: int) -> int:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +11,11 @@ def content_id(*parts: object) -> str:
     """Hash JSON values and numeric arrays, nested freely, to 24 hexadecimal digits."""
     text = json.dumps(parts, sort_keys=True, default=_describe_array)
     return hashlib.sha256(text.encode()).hexdigest()[:24]
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _describe_array(array: object) -> list[object]:

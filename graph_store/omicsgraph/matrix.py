@@ -1,28 +1,104 @@
-"""A stored gene-gene matrix, read a tile at a time."""
+"""A stored gene-gene matrix, read a tile or a row at a time."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import zarr
 
 from omicsgraph.errors import InputError
-from omicsgraph.tiles import Tile, upper_tiles
+from omicsgraph.genes import GeneFinder
+from omicsgraph.tiles import Tile, spans, upper_tiles
+
+_VALUE = np.dtype("<f4")
 
 
-@dataclass(frozen=True, eq=False)
-class Matrix:
-    genes: tuple[str, ...]
-    values: zarr.Array  # float32 [genes, genes], symmetric
-    attrs: dict[str, Any]
+@dataclass(frozen=True)
+class Chunks:
+    """A symmetric zarr array with one uncompressed chunk per tile. It is all that a task needs."""
+
+    path: Path
+    size: int
+    side: int
 
     def tiles(self) -> list[Tile]:
-        return upper_tiles(len(self.genes), self.values.chunks[0])
+        return upper_tiles(self.size, self.side)
+
+    def spans(self) -> list[slice]:
+        return spans(self.size, self.side)
+
+    def missing(self) -> list[Tile]:
+        return [tile for tile in self.tiles() if not (self._has(tile) and self._has(tile.mirror))]
+
+    def bytes_of(self, tiles: list[Tile]) -> int:
+        return sum(self._chunk_bytes * (1 if tile.on_diagonal else 2) for tile in tiles)
+
+    def write(self, tile: Tile, block: np.ndarray) -> None:
+        """Store a tile and its mirror image. The diagonal is 1."""
+        block = block.astype(_VALUE).clip(-1, 1)
+        array = self._open().with_config({"write_empty_chunks": True})
+        if tile.on_diagonal:
+            block = np.triu(block, 1)
+            block += block.T
+            np.fill_diagonal(block, 1)
+        else:
+            # Copied here, because zarr would do it on the one thread that serves all tasks.
+            array[tile.mirror] = np.ascontiguousarray(block.T)
+        array[tile] = block
+
+    def read(self, tile: Tile) -> np.ndarray:
+        height, width = (span.stop - span.start for span in tile)
+        return self._read(tile, 0, height)[:, :width]
+
+    def row(self, gene: int) -> np.ndarray:
+        band, line = divmod(gene, self.side)
+        columns = self.spans()
+        pieces = [self._read(Tile(columns[band], span), line, 1)[0] for span in columns]
+        return np.concatenate(pieces)[: self.size]
+
+    def _read(self, tile: Tile, first: int, lines: int) -> np.ndarray:
+        # Past zarr, which would read a whole chunk for one row, and a lost chunk as NaN.
+        if not self._has(tile):
+            self._open()
+            raise InputError(f"{self.path.parent} has lost a tile; repeat the command that made it")
+        offset = first * self.side * _VALUE.itemsize
+        values = np.fromfile(self._file(tile), _VALUE, lines * self.side, offset=offset)
+        return values.reshape(lines, self.side)
+
+    def _open(self) -> zarr.Array:
+        if not self.path.is_dir():
+            raise InputError(f"a worker cannot see {self.path}; put the store in a shared folder")
+        return zarr.open_array(self.path, mode="r+", zarr_format=3)
+
+    def _has(self, tile: Tile) -> bool:
+        file = self._file(tile)
+        return file.is_file() and file.stat().st_size == self._chunk_bytes
+
+    def _file(self, tile: Tile) -> Path:
+        return self.path.joinpath("c", *(str(span.start // self.side) for span in tile))
+
+    @property
+    def _chunk_bytes(self) -> int:
+        return self.side**2 * _VALUE.itemsize
 
 
-def read_tile(values: zarr.Array, tile: Tile) -> np.ndarray:
-    block = np.asarray(values[tile.rows, tile.columns])
-    # No measure yields NaN: it is the fill value, which zarr returns for a lost chunk.
-    if np.isnan(block[0, 0]):
-        raise InputError(f"{values.store_path} has lost a tile; delete the matrix to rebuild it")
-    return block
+@dataclass(frozen=True, eq=False, repr=False)
+class Matrix:
+    name: str
+    genes: tuple[str, ...]
+    chunks: Chunks
+    attrs: dict[str, Any]
+
+    @property
+    def values(self) -> zarr.Array:
+        """float32 [genes, genes], read on indexing."""
+        return zarr.open_array(self.chunks.path, mode="r")
+
+    @cached_property
+    def positions(self) -> GeneFinder:
+        return GeneFinder(self.genes)
+
+    def __repr__(self) -> str:
+        return f"<Matrix {self.name}: {self.attrs['recipe']['measure']}, {len(self.genes):,} genes>"

@@ -1,4 +1,4 @@
-"""WGCNA's choice of power for a signed hybrid network.
+"""WGCNA's choice of power.
 
 Matches `pickSoftThreshold` of R's WGCNA 1.72 (Zhang and Horvath 2005; Langfelder and Horvath 2008).
 """
@@ -6,21 +6,20 @@ Matches `pickSoftThreshold` of R's WGCNA 1.72 (Zhang and Horvath 2005; Langfelde
 from functools import partial
 
 import numpy as np
-import zarr
 
-from omicsgraph.matrix import Matrix, read_tile
-from omicsgraph.tiles import Scheduler, Tile, map_tiles
+from omicsgraph.adjacency import Adjacency
+from omicsgraph.tiles import Scheduler, Tile, map_tiles, spans
 
 POWERS = (*range(1, 11), *range(12, 21, 2))
-R2_CUT = 0.85
 _BINS = 10
+_ROWS_IN_CACHE = 32
 
 
-def scan_powers(matrix: Matrix, *, scheduler: Scheduler = "threads") -> list[dict[str, float]]:
+def scan_powers(adjacency: Adjacency, scheduler: Scheduler) -> list[dict[str, float]]:
     """A row per candidate power: the scale-free fit and the connectivities it gives."""
-    tiles = matrix.tiles()
-    connectivity = np.zeros((len(POWERS), len(matrix.genes)))
-    sums = map_tiles(partial(_tile_connectivity, matrix.values), tiles, scheduler)
+    tiles = adjacency.chunks.tiles()
+    connectivity = np.zeros((len(POWERS), adjacency.chunks.size))
+    sums = map_tiles(partial(_tile_connectivity, adjacency), tiles, scheduler)
     for tile, (of_rows, of_columns) in zip(tiles, sums, strict=True):
         connectivity[:, tile.rows] += of_rows
         if not tile.on_diagonal:
@@ -37,24 +36,26 @@ def scan_powers(matrix: Matrix, *, scheduler: Scheduler = "threads") -> list[dic
     ]
 
 
-def choose_power(table: list[dict[str, float]]) -> tuple[int, bool]:
+def choose_power(table: list[dict[str, float]], r2_cut: float) -> tuple[int, bool]:
     """The first power over the R² cut, else the best-fitting one; and whether it is over."""
-    over = [row for row in table if row["r2"] > R2_CUT]
+    over = [row for row in table if row["r2"] > r2_cut]
     chosen = over[0] if over else max(table, key=lambda row: row["r2"])
     return int(chosen["power"]), bool(over)
 
 
-def _tile_connectivity(values: zarr.Array, tile: Tile) -> tuple[np.ndarray, np.ndarray]:
-    similarity = np.maximum(read_tile(values, tile), 0, dtype=np.float64)
-    if tile.on_diagonal:
-        np.fill_diagonal(similarity, 0)
-    adjacency, of_rows, of_columns = np.ones_like(similarity), [], []
-    for step in np.diff(POWERS, prepend=0):
-        for _ in range(step):
-            adjacency *= similarity
-        of_rows.append(adjacency.sum(axis=1))
-        of_columns.append(adjacency.sum(axis=0))
-    return np.array(of_rows), np.array(of_columns)
+def _tile_connectivity(adjacency: Adjacency, tile: Tile) -> tuple[np.ndarray, np.ndarray]:
+    strength = adjacency.strength(tile)
+    of_rows, of_columns = (np.zeros((len(POWERS), size)) for size in strength.shape)
+    down, across = np.ones(_ROWS_IN_CACHE), np.ones(strength.shape[1])
+    for rows in spans(len(strength), _ROWS_IN_CACHE):
+        base = strength[rows].astype(np.float64)
+        factors, raised = {1: base, 2: base * base}, np.ones_like(base)
+        for position, step in enumerate(np.diff(POWERS, prepend=0)):
+            raised *= factors[step]
+            # Products with ones are sums, at BLAS's speed.
+            of_rows[position, rows] = raised @ across
+            of_columns[position] += down[: len(raised)] @ raised
+    return of_rows, of_columns
 
 
 def _scale_free_fit(k: np.ndarray) -> dict[str, float]:

@@ -1,174 +1,136 @@
-"""The zarr v3 store of matrices and graphs. docs/graph-store.md gives its format."""
+"""The public face of a store. Each method loads only the code that it needs."""
 
-import json
 import os
-import re
-import shutil
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-import zarr
-from zarr.core.buffer import default_buffer_prototype
-from zarr.core.sync import sync
-from zarr.storage import LocalStore
-
-from omicsgraph.errors import InputError, suggest
+from omicsgraph.errors import InputError
 from omicsgraph.graph import Graph
 from omicsgraph.matrix import Matrix
+from omicsgraph.storage import Storage
+from omicsgraph.tiles import Scheduler
 
-FORMAT_VERSION = 1
+if TYPE_CHECKING:
+    import pandas as pd
 
-Section = Literal["graphs", "matrices"]
-
-_NAME = re.compile(r"[^\W_][\w.+-]{0,99}")
-_EDGES_PER_CHUNK = 2**20
-_METADATA = "zarr.json"
+    from omicsgraph.association import Table
 
 
-class GraphStore:
-    """A folder of named matrices and graphs. It is created by the first write.
+class GraphStore(Storage):
+    """A zarr folder of named gene-gene matrices and graphs, created by the first write.
 
-    An entry is claimed first, with its recipe and input hash, and marked complete last. Readers
-    see complete entries only. Writers of the same entry write the same bytes, so they may overlap
-    or take over from a killed one; a writer of other content under a taken name is refused.
+    Where a matrix and a graph share a name, say `matrices/NAME` or `graphs/NAME`.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser().absolute()
-        # The listing comes first: a parallel creator writes the root's metadata before all else.
-        occupied = self.path.is_file() or any(
-            not entry.name.startswith(".") and entry.suffix != ".partial"
-            for entry in self.path.glob("*")
-        )
-        root = self._attributes("")
-        if occupied and root.get("format") != "omicsgraph":
-            raise InputError(f"{self.path} exists and is not a graph store")
-        if root.get("format_version", 0) > FORMAT_VERSION:
-            raise InputError(f"{self.path} was written by a newer omicsbench; upgrade to open it")
+    def add_matrix(
+        self,
+        name: str,
+        data: "Table",
+        *,
+        measure: str = "pearson",
+        tile: int | None = None,
+        scheduler: Scheduler = "threads",
+    ) -> Matrix:
+        """Compute the associations among the columns of `data` [patients, genes]."""
+        from omicsgraph.association import Association
 
-    def graphs(self) -> list[str]:
-        return self._names("graphs")
+        return Association.of(data, measure).compute(self, name, tile=tile, scheduler=scheduler)
 
-    def matrices(self) -> list[str]:
-        return self._names("matrices")
-
-    def has(self, section: Section, name: str) -> bool:
-        return bool(self._attributes(_key(section, name)).get("complete"))
-
-    def graph(self, name: str) -> Graph:
-        group = self._open("graphs", name)
-        node, edge_index, weight = (_read(group, key) for key in ("node", "edge_index", "weight"))
-        graph = Graph(tuple(node.tolist()), edge_index, weight, dict(group.attrs))
-        # zarr reads a lost chunk as zeros, which would pass for edges.
-        if graph.content_hash != graph.attrs["content_hash"]:
-            raise InputError(f"{self.path / 'graphs' / name} is damaged; delete it to rebuild it")
-        return graph
-
-    def matrix(self, name: str) -> Matrix:
-        group = self._open("matrices", name)
-        values = zarr.open_array(group.store_path / "values", mode="r")
-        return Matrix(tuple(_read(group, "source").tolist()), values, dict(group.attrs))
-
-    def write_graph(
-        self, name: str, graph: Graph, *, recipe: dict[str, Any], input_hash: str
+    def add_graph(
+        self,
+        name: str,
+        data: "Table | Matrix | Sequence[str] | None" = None,
+        *,
+        kind: str = "wgcna",
+        scheduler: Scheduler = "threads",
+        **settings: Any,
     ) -> Graph:
-        """Store `graph`, which `recipe` made from the input, and return it as stored."""
-        group = self.claim("graphs", name, recipe=recipe, input_hash=input_hash)
-        if not group.attrs["complete"]:
-            write_labels(group, "node", graph.node)
-            chunk = min(max(graph.edge_count, 1), _EDGES_PER_CHUNK)
-            _write(group, "edge_index", graph.edge_index, ("end", "edge"), (2, chunk))
-            _write(group, "weight", graph.weight, ("edge",), (chunk,))
-            facts = {"statistics": graph.statistics(), "content_hash": graph.content_hash}
-            group.update_attributes(
-                {**graph.attrs, **group.attrs.asdict(), **facts, "complete": True}
-            )
-        return self.graph(name)
+        """Build a graph from a table or a matrix, or match a network to their genes."""
+        from omicsgraph.build import add_graph
 
-    def claim(
-        self, section: Section, name: str, *, recipe: dict[str, Any], input_hash: str, **attrs: Any
-    ) -> zarr.Group:
-        """Reserve a name for one content, and return its group for writing."""
-        key = _key(section, name)
-        identity = json.loads(json.dumps({"recipe": recipe, "input_hash": input_hash}))
-        version = {"format_version": FORMAT_VERSION}
-        self._create_group("", {"format": "omicsgraph", **version})
-        self._create_group(section, {})
-        self._create_group(key, {**identity, **version, **attrs, "complete": False})
-        group = zarr.open_group(self.path / key, mode="r+")
-        if any(group.attrs.get(field) != value for field, value in identity.items()):
-            raise InputError(
-                f"{self.path} already holds {key} from other data or settings; choose another name"
-            )
-        return group
+        return add_graph(self, name, data, {"kind": kind, **settings}, scheduler)
 
-    def remove(self, section: Section, name: str) -> None:
-        folder = self.path / _key(section, name)
-        # The mark goes first, so that a half-removed entry never reads as complete.
-        (folder / _METADATA).unlink()
-        shutil.rmtree(folder)
+    def add_control(self, name: str, of: str, *, control: str = "rewired", seed: int = 0) -> Graph:
+        from omicsgraph.build import add_control
 
-    def _create_group(self, key: str, attributes: dict[str, Any]) -> None:
-        # zarr's own create_group looks and then writes, so two writers could both succeed.
-        text = json.dumps({"zarr_format": 3, "node_type": "group", "attributes": attributes})
-        content = default_buffer_prototype().buffer.from_bytes(text.encode())
-        sync(LocalStore(self.path / key).set_if_not_exists(_METADATA, content))
+        return add_control(self, name, self.graph(of), control, seed)
 
-    def _attributes(self, key: str) -> dict[str, Any]:
-        metadata = self.path / key / _METADATA
-        return json.loads(metadata.read_bytes()).get("attributes", {}) if metadata.is_file() else {}
+    def ls(self) -> "pd.DataFrame":
+        from omicsgraph.queries import listing
 
-    def _names(self, section: Section) -> list[str]:
-        names = sorted(file.parent.name for file in (self.path / section).glob(f"*/{_METADATA}"))
-        return [name for name in names if self.has(section, name)]
+        return listing(self)
 
-    def _open(self, section: Section, name: str) -> zarr.Group:
-        key = _key(section, name)
-        if self.has(section, name):
-            return zarr.open_group(self.path / key, mode="r")
-        if self._attributes(key):
-            raise InputError(f"{key} in {self.path} is unfinished; repeat the command that made it")
-        raise InputError(f"{self.path} holds no {key}; {suggest(name, self._names(section))}")
+    def info(self, name: str, *, paths: bool = False) -> dict[str, Any]:
+        """An entry's attributes. `paths` adds a graph's clustering, path length and diameter."""
+        section, name = self.locate(name)
+        attrs = self.attributes(section, name)
+        if paths and section == "graphs":
+            from omicsgraph.paths import path_statistics
 
+            attrs["statistics"] |= path_statistics(self.graph(name))
+        return attrs
 
-def write_labels(group: zarr.Group, name: str, labels: Sequence[str]) -> None:
-    _write(group, name, np.array(labels, dtype=np.dtypes.StringDType()), (name,), (len(labels),))
+    def neighbors(self, name: str, gene: str, k: int = 10) -> "pd.DataFrame":
+        """A gene's `k` strongest neighbours: by absolute association, or by edge weight."""
+        from omicsgraph.queries import neighbors
 
+        entry = self._entry(name)
+        return neighbors(entry, gene, k, self._matrix_behind(entry))
 
-def _write(
-    group: zarr.Group,
-    name: str,
-    values: np.ndarray,
-    dimensions: tuple[str, ...],
-    chunks: tuple[int, ...],
-) -> None:
-    array = require_array(
-        group, name, shape=values.shape, dtype=values.dtype, chunks=chunks, dimensions=dimensions
-    )
-    array[...] = values
+    def submatrix(
+        self, name: str, genes: Sequence[str], columns: Sequence[str] | None = None
+    ) -> "pd.DataFrame":
+        from omicsgraph.queries import submatrix
 
+        return submatrix(self.matrix(name), genes, genes if columns is None else columns)
 
-def require_array(
-    group: zarr.Group, name: str, *, dimensions: tuple[str, ...], **layout: Any
-) -> zarr.Array:
-    """Create an array, or open the one that another writer of the same entry created."""
-    try:
-        array = group.create_array(name, dimension_names=dimensions, **layout)
-    except zarr.errors.ContainsArrayError:
-        array = zarr.open_array(group.store_path / name, mode="r+")
-    return array.with_config({"write_empty_chunks": True})
+    def subgraph(self, name: str, genes: Sequence[str], *, hops: int = 0) -> Graph:
+        """The edges among `genes` and the genes within `hops` edges of them."""
+        graph = self.graph(name)
+        if hops < 0 or not len(genes):
+            raise InputError("a subgraph needs one gene or more, and hops of 0 or more")
+        return graph.subgraph([graph.node[i] for i in graph.around(graph.positions(genes), hops)])
 
+    def thresholds(
+        self,
+        name: str,
+        thresholds: Sequence[float] | None = None,
+        *,
+        network: str | None = None,
+        power: int | None = None,
+        scheduler: Scheduler = "threads",
+    ) -> "pd.DataFrame":
+        """The statistics of the pairs above each threshold.
 
-def _read(group: zarr.Group, name: str) -> np.ndarray:
-    return np.asarray(zarr.open_array(group.store_path / name, mode="r")[...])
+        A graph is cut by weight. A matrix is cut by absolute value or, given `network` and `power`,
+        by WGCNA's adjacency.
+        """
+        from omicsgraph.queries import across_thresholds
 
+        return across_thresholds(self._entry(name), thresholds, network, power, scheduler)
 
-def _key(section: Section, name: str) -> str:
-    if not _NAME.fullmatch(name) or name.casefold() == _METADATA:
-        raise InputError(
-            f"{name!r} cannot be a name in a store: use up to 100 letters, digits and . _ + -, "
-            "starting with a letter or digit"
-        )
-    return f"{section}/{name}"
+    def export(
+        self,
+        name: str,
+        path: str | os.PathLike[str],
+        format: str | None = None,
+        *,
+        replace: bool = False,
+    ) -> None:
+        from omicsgraph.export import export_graph
+
+        export_graph(self.graph(name), path, format, replace=replace)
+
+    def _entry(self, name: str) -> Matrix | Graph:
+        section, name = self.locate(name)
+        return self.graph(name) if section == "graphs" else self.matrix(name)
+
+    def _matrix_behind(self, entry: Matrix | Graph) -> Matrix | None:
+        name = entry.attrs.get("matrix")
+        if name is None or not self.has("matrices", name):
+            return None
+        # The name may since have been given to another matrix.
+        matrix = self.matrix(name)
+        same_data = matrix.attrs["input_hash"] == entry.attrs["input_hash"]
+        same_measure = matrix.attrs["recipe"]["measure"] == entry.attrs["recipe"]["measure"]
+        return matrix if same_data and same_measure else None

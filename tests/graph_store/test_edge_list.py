@@ -1,16 +1,16 @@
 import pytest
 
 from omicsgraph import InputError
-from omicsgraph.edge_list import read_edge_list
+from omicsgraph.kinds.edges import Edges
 
 GENES = ["007", "A", "NA", "NKX2-1"]
 
 
-def edges(tmp_path, text, **options):
+def edges(tmp_path, text, genes=GENES, **options):
     (tmp_path / "edges.txt").write_text(text)
-    graph = read_edge_list(tmp_path / "edges.txt", GENES, **options)
+    graph = Edges(kind="edges", name="e", path=tmp_path / "edges.txt", **options).graph(genes)
     pairs = zip(graph.edge_index.T, graph.weight, strict=True)
-    return {(GENES[a], GENES[b]): weight for (a, b), weight in pairs}
+    return {(graph.node[a], graph.node[b]): weight for (a, b), weight in pairs}
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,22 @@ def test_unusable_weights_name_the_way_out(tmp_path, text, message):
 
 
 def test_a_network_of_other_ids_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"names only 0 of the 4 genes.*YAL001C.*species"):
+    with pytest.raises(InputError, match=r"matches only 0 of the 4 genes.*species.*YAL001C"):
         edges(tmp_path, "YAL001C\tYBR123C\n")
-    with pytest.raises(InputError, match="are the ids in its first two columns"):
+    with pytest.raises(InputError, match="joins no two of them"):
         edges(tmp_path, "A\t0.5\nNA\t0.7\n")
+    with pytest.raises(InputError, match="would match but for letter case"):
+        edges(tmp_path, "a\tNkx2-1\n")
+
+
+@pytest.mark.parametrize("header", ["", "gene1,gene2\n", "Source,Target\n", "#node1,node2\n"])
+def test_a_header_is_no_edge_of_the_whole_network(tmp_path, header):
+    assert edges(tmp_path, f"{header}A,B\nB,C\n", None) == {("A", "B"): 1, ("B", "C"): 1}
+
+
+def test_columns_are_picked_by_heading_or_number(tmp_path):
+    export = "#node1\tkind\tnode2\tscore\n007\tbinds\tA\t0.5\n"
+    assert edges(tmp_path, export, columns=["node1", "node2", "score"]) == {("007", "A"): 0.5}
+    assert edges(tmp_path, "007 pp A\n", columns=[1, 3]) == {("007", "A"): 1}
+    with pytest.raises(InputError, match="no column 'scores'; did you mean 'score'"):
+        edges(tmp_path, export, columns=["node1", "node2", "scores"])

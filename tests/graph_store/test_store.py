@@ -2,16 +2,17 @@ import json
 
 import dask.array
 import numpy as np
+import pandas as pd
+import psutil
 import pytest
 import xarray
 import zarr
 
-from omicsgraph import Graph, GraphStore, InputError
-from omicsgraph.association import compute_matrix
-from omicsgraph.wgcna import wgcna_graph
+from omicsgraph import Graph, GraphStore, InputError, layout
 
 GENES = ["007", "NA", "TNF-\N{GREEK SMALL LETTER ALPHA}", "d"]
 VALUES = np.random.default_rng(0).normal(size=(9, 4))
+TABLE = pd.DataFrame(VALUES, columns=GENES)
 GRAPH = Graph.from_pairs(GENES, np.array([2, 0]), np.array([1, 3]), np.array([0.5, 2]))
 
 
@@ -21,7 +22,7 @@ def write(store, name="g", graph=GRAPH):
 
 def test_plain_zarr_xarray_and_dask_open_the_store(store):
     write(store)
-    compute_matrix(store, "m", VALUES, GENES, tile=3)
+    store.add_matrix("m", TABLE, tile=3)
     group = zarr.open_group(store.path, mode="r")["graphs/g"]
     assert group["node"][...].tolist() == GENES
     assert group["edge_index"][...].tolist() == [[0, 1], [3, 2]]
@@ -46,9 +47,42 @@ def test_a_taken_name_is_never_replaced(store):
         write(store, graph=GRAPH.subgraph(GENES[:3]))
     assert store.graph("g").content_hash == GRAPH.content_hash
 
+    store.add_matrix("m", TABLE)
+    for other in ({"data": TABLE * 2}, {"data": TABLE, "measure": "dcor"}):
+        with pytest.raises(InputError, match="already holds matrices/m"):
+            store.add_matrix("m", **other)
+    with pytest.raises(InputError, match="already holds graphs/g"):
+        store.add_graph("g", TABLE, measure="bicor")
+    assert store.matrices() == ["m"]
 
-def test_an_unfinished_entry_is_hidden_and_then_finished(store):
-    store.claim("graphs", "g", recipe={"kind": "edges"}, input_hash=GRAPH.content_hash)
+    store.remove("g")
+    assert store.add_graph("g", TABLE, kind="knn", k=3).edge_count == 6
+    assert store.graph("g").edge_count == 6
+
+
+@pytest.mark.parametrize(
+    ("free", "job"),
+    [
+        (60, lambda store: store.add_matrix("m", TABLE)),
+        (100, lambda store: store.add_graph("g", TABLE, density=1)),
+        (100, lambda store: store.add_graph("g", TABLE, overlap=True)),
+    ],
+    ids=["matrix", "matrix and edges", "matrix and overlap"],
+)
+def test_a_job_that_cannot_fit_the_disk_does_not_start(store, monkeypatch, free, job):
+    usage = psutil.disk_usage("/")._replace(free=free)
+    monkeypatch.setattr(psutil, "disk_usage", lambda _: usage)
+    with pytest.raises(InputError, match="GB free"):
+        job(store)
+    assert not store.path.exists()
+
+
+def test_an_unfinished_entry_is_hidden_and_then_finished(store, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(layout, "write_graph_arrays", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            write(store)
+    assert store.ls()["complete"].tolist() == [False]
     assert store.graphs() == []
     with pytest.raises(InputError, match="unfinished"):
         store.graph("g")
@@ -58,19 +92,24 @@ def test_an_unfinished_entry_is_hidden_and_then_finished(store):
 
 def test_lost_chunks_are_noticed(store):
     write(store)
-    matrix = compute_matrix(store, "m", VALUES, GENES, tile=2)
+    matrix = store.add_matrix("m", TABLE, tile=2)
     (store.path / "graphs/g/edge_index/c/0/0").unlink()
     (store.path / "matrices/m/values/c/0/1").unlink()
     with pytest.raises(InputError, match="damaged"):
         store.graph("g")
     with pytest.raises(InputError, match="lost a tile"):
-        wgcna_graph(matrix)
+        store.add_graph("h", matrix)
+    store.add_matrix("m", TABLE)
+    np.testing.assert_allclose(store.submatrix("m", GENES), np.corrcoef(VALUES.T), atol=1e-7)
 
 
 @pytest.mark.parametrize("name", ["../x", "a/b", "/tmp/x", "..", "", "a\\b", "zarr.json", "a\n"])
 def test_names_cannot_leave_the_store(store, name):
     with pytest.raises(InputError, match="cannot be a name"):
         write(store, name)
+    for use in (store.remove, store.info, lambda name: store.add_matrix(name, TABLE)):
+        with pytest.raises(InputError, match="cannot be a name"):
+            use(name)
     assert list(store.path.parent.iterdir()) == []
 
 

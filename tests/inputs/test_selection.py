@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import dcor
 import numpy as np
 import pytest
 from scipy import stats
@@ -6,6 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from omicsbench.cohorts.cohort import Cohort
+from omicsbench.selectors import SELECTORS
 from omicsbench.splits import Split
 from omicsbench.study.schema import Nodes
 from omicsbench.trials.selection import select_genes
@@ -25,7 +29,7 @@ def make_cohort():
 
 def test_preparation_equals_scikit_learn():
     cohort = make_cohort()
-    (selection,) = select_genes(cohort, SPLIT, Nodes(count="all"))
+    (selection,) = select_genes(cohort, SPLIT, Nodes(count="all"), seed=[0])
     assert (selection.data.genes, selection.constant_genes) == (cohort.genes[2:], 2)
     peer = make_pipeline(SimpleImputer(), StandardScaler()).fit(cohort.values[:30, 2:])
     for part, (values, _) in selection.data.parts.items():
@@ -40,14 +44,52 @@ def test_selectors_pick_the_top_of_scipy(selector):
     anova = stats.f_oneway(*(x[labels == label] for label in range(3))).statistic
     expected = {"anova": anova, "variance": x.var(axis=0)}[selector]
     top = np.sort(np.argsort(-expected)[:5])
-    (selection,) = select_genes(cohort, SPLIT, Nodes(select=selector, count=5))
+    (selection,) = select_genes(cohort, SPLIT, Nodes(select=selector, count=5), seed=[0])
     assert selection.data.genes == tuple(cohort.genes[2 + position] for position in top)
     np.testing.assert_allclose(selection.scores, expected[top])
 
 
 def test_sizes_are_capped_by_the_usable_genes():
     def sizes(**options):
-        return [len(s.data.genes) for s in select_genes(make_cohort(), SPLIT, Nodes(**options))]
+        return [
+            len(s.data.genes)
+            for s in select_genes(make_cohort(), SPLIT, Nodes(**options), seed=[0])
+        ]
 
     assert sizes(count=[4, 500]) == [4, 18]
     assert sizes(samples_per_node=[4, 0.5]) == [7, 18]
+
+
+def scores(cohort, **options):
+    (selection,) = select_genes(cohort, SPLIT, Nodes(count="all", **options), seed=[0])
+    return selection.scores, selection.data.parts["train"]
+
+
+@pytest.mark.parametrize("coding", ["indicators", "code"])
+def test_correlation_and_dcor_equal_their_oracles(coding):
+    by_correlation, (z, labels) = scores(make_cohort(), select="correlation", class_coding=coding)
+    by_dcor, _ = scores(make_cohort(), select="dcor", class_coding=coding)
+    targets = np.eye(3)[labels] if coding == "indicators" else labels[:, None].astype(float)
+    genes = z.T.astype(float)
+    expected = [max(abs(stats.pearsonr(gene, t).statistic) for t in targets.T) for gene in genes]
+    np.testing.assert_allclose(by_correlation, expected, atol=1e-6)
+    expected = [dcor.distance_correlation(gene[:, None], targets, method="naive") for gene in genes]
+    np.testing.assert_allclose(by_dcor, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("selector", SELECTORS)
+def test_no_selector_depends_on_the_order_of_classes_or_on_held_out_rows(selector):
+    cohort = make_cohort()
+    changed = replace(
+        cohort, labels=np.array([1, 0, 2])[cohort.labels], values=cohort.values.copy()
+    )
+    changed.values[30:] = 99
+    np.testing.assert_allclose(*(scores(one, select=selector)[0] for one in (cohort, changed)))
+
+
+def test_random_genes_follow_the_seed():
+    def drawn(seed):
+        nodes = Nodes(select="random", count=5)
+        return next(select_genes(make_cohort(), SPLIT, nodes, seed=seed)).data.genes
+
+    assert drawn([0, 1]) == drawn([0, 1]) != drawn([0, 2])

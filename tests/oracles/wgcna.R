@@ -12,11 +12,23 @@ factors <- matrix(rnorm(patients * 3), patients)
 loadings <- runif(genes, -0.7, 1) * 2
 noise <- matrix(rnorm(patients * genes), patients)
 x <- round(sweep(factors[, rep(1:3, length.out = genes)], 2, loadings, "*") + noise, 3)
+x[1, 1] <- 40  # an outlier
+x[1:20, 2] <- 0  # a gene with no median absolute deviation
 dimnames(x) <- list(sprintf("s%02d", 1:patients), sprintf("g%02d", 1:genes))
 write.csv(x, "expression.csv", quote = FALSE)
 
-save <- function(values, name) write.csv(signif(values, 8), name, quote = FALSE, row.names = FALSE)
 
-scan <- pickSoftThreshold(x, networkType = "signed hybrid")
-save(cbind(scan$fitIndices, chosen = scan$powerEstimate), "powers_signed_hybrid.csv")
-save(adjacency(x, type = "signed hybrid", power = scan$powerEstimate), "adjacency_signed_hybrid.csv")
+types <- c(unsigned = "unsigned", signed = "signed", signed_hybrid = "signed hybrid")
+# Row by row through the upper triangle, as NumPy lists it.
+upper <- function(matrix) signif(t(matrix)[lower.tri(matrix)], 8)
+pairs <- data.frame(bicor = upper(bicor(x)))
+powers <- NULL
+for (name in names(types)) {
+  scan <- pickSoftThreshold(x, networkType = types[name])
+  powers <- rbind(powers, cbind(network = name, signif(scan$fitIndices, 8), chosen = scan$powerEstimate))
+  adjacencies <- adjacency(x, type = types[name], power = 5)
+  pairs[paste0("adjacency_", name)] <- upper(adjacencies)
+  pairs[paste0("overlap_", name)] <- upper(TOMsimilarity(adjacencies, verbose = 0))
+}
+write.csv(powers, "powers.csv", quote = FALSE, row.names = FALSE)
+write.csv(pairs, gzfile("pairs.csv.gz"), quote = FALSE, row.names = FALSE)

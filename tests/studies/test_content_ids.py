@@ -7,7 +7,7 @@ import omicsbench
 from omicsbench import runner
 from omicsbench.devices import Hardware
 from omicsgraph import GraphStore
-from support import make_tables, write_study
+from support import make_tables, write_string_files, write_study
 
 
 @pytest.fixture
@@ -108,3 +108,27 @@ def test_each_split_draws_its_own_null_and_matrices_are_kept_on_request(run, tmp
     assert len({tuple(store.graph(name).attrs["recipe"]["seed"]) for name in rewired}) == 3
     assert run(keep_matrices=True)[1] == []
     assert len(store.matrices()) == 3
+
+
+def test_every_kind_of_graph_and_control_runs_in_a_study(run, tmp_path):
+    (tmp_path / "sets.gmt").write_text("set\t\t" + "\t".join(f"g{n:04}" for n in range(9)))
+    write_string_files(tmp_path, {f"P{n}": f"g{n:04}" for n in range(20)}, [("P0", "P1", 900)])
+    graphs = [
+        {"kind": "wgcna", "measure": "bicor", "network": "signed", "overlap": True},
+        {"kind": "density", "measure": "dcor", "weighted": True},
+        {"kind": "knn", "measure": "spearman", "k": 2},
+        {"kind": "string", "path": str(tmp_path)},
+        {"kind": "pathways", "path": str(tmp_path / "sets.gmt")},
+    ]
+    results, _ = run(
+        graphs=graphs,
+        controls=["empty", "random", "rewired", "permuted"],
+        splits={"column": "part"},
+        nodes={"count": "all"},
+    )
+    assert results.complete
+    edges = results.verdicts.set_index("graph")["edges"]
+    assert edges.drop("knn").to_dict() == {"wgcna": 19, "density": 19, "string": 1, "pathways": 36}
+    assert results.verdicts.filter(like="edges_left").notna().sum().tolist() == [5, 5, 5]
+    assert GraphStore(tmp_path / "out/store.zarr").matrices() == []
+    assert "20 of 20 genes matched" in (tmp_path / "out/report.html").read_text()

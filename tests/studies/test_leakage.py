@@ -44,6 +44,7 @@ def run_and_keep_weights(tmp_path, monkeypatch):
 
     def run(name, tables, **keys):
         nodes = {"select": ["anova", "variance"], "count": 12}
+        keys["graphs"] = ["wgcna", {"kind": "knn", "measure": "dcor", "k": 2}]
         study = write_study(tmp_path / name, tables, nodes=nodes, **keys)
         results = omicsbench.run(study, tmp_path / name / "out")
         return results, [weights[trial] for trial in results.trials["trial_id"]]

@@ -68,7 +68,7 @@ def _supervise(scratch: Path, log: Path, on_poll: Callable[[], None]) -> int:
         subprocess.Popen(
             [sys.executable, "-m", "omicsbench.cluster.head"],
             cwd=scratch,  # so that no file in the user's folder can shadow a module
-            env=_environment(),
+            env=private_environment(),
             stdin=subprocess.PIPE,  # closes when this process dies, which tells the child to stop
             stdout=output,
             stderr=output,
@@ -85,7 +85,7 @@ def _supervise(scratch: Path, log: Path, on_poll: Callable[[], None]) -> int:
     return child.returncode
 
 
-def _environment() -> dict[str, str]:
+def private_environment() -> dict[str, str]:
     # The user's Ray variables may name a cluster, and their proxies would carry loopback traffic.
     inherited = {
         name: value

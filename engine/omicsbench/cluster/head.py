@@ -22,20 +22,28 @@ def main(scratch: Path) -> None:
 
     from omicsbench.cluster.tune import run_packs
 
+    start_private_ray(scratch, cpus=min(job.hardware.cpus, len(job.packs)), gpus=job.hardware.gpus)
+    run_packs(job.packs, job.workspace, gpu=job.hardware.gpus > 0, scratch=scratch / "tune")
+    ray.shutdown(wait_for_processes=True)
+
+
+def start_private_ray(scratch: Path, *, cpus: int, gpus: int) -> str:
+    """Returns its address. The process must have been started in `private_environment()`."""
+    import ray
+
     # The API server asks cloud metadata addresses about the machine, and no setting stops it.
     # Patching fails if the method is ever renamed, so Ray cannot start unguarded.
     with mock.patch("ray._private.node.Node.start_api_server"):
         ray.init(
             address="local",
-            num_cpus=min(job.hardware.cpus, len(job.packs)),
-            num_gpus=job.hardware.gpus,
+            num_cpus=cpus,
+            num_gpus=gpus,
             include_dashboard=False,
             object_store_memory=_OBJECT_STORE_BYTES,
             _node_ip_address="127.0.0.1",
             _temp_dir=str(scratch),
         )
-    run_packs(job.packs, job.workspace, gpu=job.hardware.gpus > 0, scratch=scratch / "tune")
-    ray.shutdown(wait_for_processes=True)
+    return ray.get_runtime_context().gcs_address
 
 
 def _stop_with_parent(scratch: Path) -> None:

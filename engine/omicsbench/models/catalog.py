@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from omicsbench.settings import Axis, Count, Positive, Section, as_list, one_of
+from omicsgraph.settings import Axis, Count, Positive, Section, as_list, one_of
 
 Widths = Annotated[list[Count], BeforeValidator(as_list), Field(min_length=1)]
 

@@ -1,6 +1,5 @@
 """Progress and answers in the terminal. Users' names are printed as text, never as markup."""
 
-import sys
 import time
 
 from rich import box
@@ -11,6 +10,7 @@ from rich.progress import Progress as Bar
 from rich.table import Column, Table
 from rich.text import Text
 
+from omicsbench.printable import printable
 from omicsbench.progress import Progress
 from omicsbench.report import sentences
 from omicsbench.results.folder import ResultFolder, Results
@@ -82,10 +82,7 @@ def _leaderboard(results: Results, cohort: str) -> Table:
 
 
 def _text(words: str, style: str = "") -> Text:
-    """Control characters in a name would steer the terminal, and not every one shows Unicode."""
-    encoding = sys.stdout.encoding or "utf-8"
-    printable = "".join(letter if letter.isprintable() else " " for letter in words)
-    return Text(printable.encode(encoding, "backslashreplace").decode(encoding), style)
+    return Text(printable(words), style)
 
 
 def _duration(seconds: float) -> str:

@@ -44,6 +44,7 @@ def _describe_cohort(inputs: CohortInputs, constant_genes: int) -> dict[str, Any
     return {
         "source": inputs.source,
         "input_hash": cohort.content_hash(),
+        "network_hashes": {name: graph.content_hash for name, graph in inputs.networks.items()},
         "patients": len(cohort.samples),
         "genes": len(cohort.genes),
         "classes": list(cohort.classes),

@@ -1,26 +1,20 @@
 """CSV in which users' names stay text, in a spreadsheet and on the way back."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
+
+from omicsgraph.text.formulas import as_text, from_text
 
 _TEXT = (
     *("cohort", "model", "graph", "control", "verdict", "reason"),
     "baseline",
 )
-# A leading apostrophe stops a formula. It is itself escaped, so that reading can undo it.
-_NEEDS_ESCAPE = r"^(?=[=+\-@'])"
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
-    text = table.columns.intersection(_TEXT)
-    escaped = table.assign(
-        **{
-            name: table[name].astype("string").str.replace(_NEEDS_ESCAPE, "'", regex=True)
-            for name in text
-        }
-    )
-    return escaped.to_csv(index=False, lineterminator="\n").encode()
+    return _map_text(table, as_text).to_csv(index=False, lineterminator="\n").encode()
 
 
 def read_csv(path: Path) -> pd.DataFrame:
@@ -30,5 +24,9 @@ def read_csv(path: Path) -> pd.DataFrame:
         keep_default_na=False,
         na_values=[""],
     )
+    return _map_text(table, from_text)
+
+
+def _map_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
     text = table.columns.intersection(_TEXT)
-    return table.assign(**{name: table[name].str.removeprefix("'") for name in text})
+    return table.assign(**{name: table[name].map(change, na_action="ignore") for name in text})

@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from omicsbench.selectors import anova, variance
+from omicsbench.selectors import anova, correlation, dcor, random, variance
+from omicsbench.selectors.view import TrainingView
 
-# (z-scores [patients, genes], the genes' SDs before scaling, labels) to a score per gene
-Selector = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
-
-SELECTORS: dict[str, Selector] = {
+SELECTORS: dict[str, Callable[[TrainingView], np.ndarray]] = {
     "anova": anova.score,
     "variance": variance.score,
+    "correlation": correlation.score,
+    "dcor": dcor.score,
+    "random": random.score,
 }

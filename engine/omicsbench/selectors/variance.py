@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from omicsbench.selectors.view import TrainingView
 
-def score(z: np.ndarray, sd: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    return sd**2
+
+def score(view: TrainingView) -> np.ndarray:
+    return view.sd**2

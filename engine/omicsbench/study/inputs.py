@@ -6,12 +6,14 @@ from math import prod
 from omicsbench.cohorts.builtin import BUILT_IN
 from omicsbench.cohorts.cohort import Cohort
 from omicsbench.cohorts.files import read_cohort
-from omicsbench.graph_kinds.base import GraphSource
 from omicsbench.models.catalog import MODELS
 from omicsbench.prepare import Preparation
 from omicsbench.splits import Split, column_split, repeated_splits
+from omicsbench.study.graphs import fixed_network, network_note
 from omicsbench.study.schema import CohortSpec, Nodes, Study
 from omicsgraph.errors import InputError
+from omicsgraph.graph import Graph
+from omicsgraph.kinds.base import Recipe
 
 MAX_TRIALS = 1_000_000
 
@@ -23,11 +25,12 @@ class CohortInputs:
     cohort: Cohort
     splits: list[Split]
     nodes: Nodes
-    graphs: dict[str, GraphSource]
+    graphs: list[Recipe]
+    networks: dict[str, Graph]  # by name, the graphs that do not depend on the split
 
     @property
     def notes(self) -> list[str]:
-        return [*self.cohort.notes, *(n for graph in self.graphs.values() for n in graph.notes)]
+        return [*self.cohort.notes, *(network_note(*named) for named in self.networks.items())]
 
 
 def read_inputs(study: Study) -> list[CohortInputs]:
@@ -69,8 +72,11 @@ def _read_one(spec: CohortSpec, study: Study) -> CohortInputs:
             raise InputError(
                 f"fewer than two genes vary among the training patients of split {split.number}"
             )
-    graphs = {graph.name: graph.source(cohort) for graph in spec.graphs or []}
-    return CohortInputs(spec.name, source, cohort, splits, spec.nodes or study.nodes, graphs)
+    graphs = spec.graphs or []
+    networks = {one.name: graph for one in graphs if (graph := fixed_network(one, cohort))}
+    return CohortInputs(
+        spec.name, source, cohort, splits, spec.nodes or study.nodes, graphs, networks
+    )
 
 
 def _most_trials(study: Study) -> int:

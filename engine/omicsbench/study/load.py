@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import ValidationError
 
 from omicsbench.study.schema import Study
 from omicsgraph.errors import InputError, some
+from omicsgraph.settings import validate
 from omicsgraph.text.rows import read_text
 
 StudySource = str | os.PathLike[str] | Mapping[str, Any]
@@ -39,7 +39,7 @@ class _Loader(yaml.SafeLoader):
 
 def load_study(source: StudySource) -> Study:
     if isinstance(source, Mapping):
-        return _validate(dict(source), "study", Path())
+        return validate(Study, dict(source), "study", Path())
     path = Path(source).expanduser()
     if not path.is_file():
         if str(source) not in PRESETS:
@@ -54,20 +54,4 @@ def load_study(source: StudySource) -> Study:
         raise InputError(f"{where}: not valid YAML: {problem}") from None
     if not isinstance(content, dict):
         raise InputError(f"{source} is not a study file: it needs at least the key 'cohorts'")
-    return _validate(content, str(source), path.parent)
-
-
-def _validate(content: dict[str, Any], origin: str, folder: Path) -> Study:
-    try:
-        return Study.model_validate(content, context=folder)
-    except ValidationError as error:
-        first = error.errors()[0]
-    path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"])
-    given = f"{first['input']!r:.60}"
-    problem = {
-        "value_error": first["msg"].removeprefix("Value error, "),
-        "missing": "this key is required",
-        "model_type": f"expected keys and values, not {given}",
-        "too_short": "needs at least one entry",
-    }.get(first["type"], f"{first['msg'].replace('Input should be', 'expected')}, not {given}")
-    raise InputError(": ".join(filter(None, [origin, path.lstrip("."), problem])))
+    return validate(Study, content, str(source), path.parent)

@@ -17,11 +17,14 @@ from pydantic import (
 )
 
 from omicsbench.cohorts.builtin import BUILT_IN
-from omicsbench.graph_kinds import GRAPH_KINDS, GraphSpec
 from omicsbench.models.catalog import MODELS, Grid, Training
 from omicsbench.results.vocabulary import NO_GRAPH
 from omicsbench.selectors import SELECTORS
-from omicsbench.settings import (
+from omicsbench.study.graphs import GRAPH_KINDS
+from omicsgraph.controls import CONTROLS
+from omicsgraph.errors import some
+from omicsgraph.kinds.base import Recipe
+from omicsgraph.settings import (
     Axis,
     Count,
     InputFile,
@@ -34,8 +37,6 @@ from omicsbench.settings import (
     require_known,
     shorthand,
 )
-from omicsgraph.controls import CONTROLS
-from omicsgraph.errors import some
 from omicsgraph.text.tables import require_unique
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
@@ -68,6 +69,7 @@ class Nodes(Section):
     select: Axis[Annotated[str, one_of(SELECTORS, "selector")]] = ["anova"]
     count: Axis[GeneCount] = [300]
     samples_per_node: Axis[Positive] | None = None
+    class_coding: Literal["indicators", "code"] = "indicators"
 
     @model_validator(mode="after")
     def _one_size(self) -> Self:
@@ -81,7 +83,7 @@ class Nodes(Section):
         return [{"count": count} for count in self.count]
 
 
-def _graph_of_its_kind(given: Any, info: ValidationInfo) -> GraphSpec:
+def _graph_of_its_kind(given: Any, info: ValidationInfo) -> Recipe:
     given = shorthand("kind")(given)
     if not isinstance(given, dict) or "kind" not in given:
         raise ValueError(f"a graph needs a kind: one of {some(GRAPH_KINDS, 15)}")
@@ -89,7 +91,7 @@ def _graph_of_its_kind(given: Any, info: ValidationInfo) -> GraphSpec:
     return kind.model_validate({"name": given["kind"], **given}, context=info.context)
 
 
-def _named_apart(graphs: list[GraphSpec]) -> list[GraphSpec]:
+def _named_apart(graphs: list[Recipe]) -> list[Recipe]:
     require_unique((graph.name for graph in graphs), "two graphs have the name")
     if any(graph.name == NO_GRAPH for graph in graphs):
         raise ValueError(f"the name {NO_GRAPH!r} stands for graph-free models; choose another")
@@ -97,7 +99,7 @@ def _named_apart(graphs: list[GraphSpec]) -> list[GraphSpec]:
 
 
 Graphs = Annotated[
-    Listed[Annotated[SerializeAsAny[GraphSpec], BeforeValidator(_graph_of_its_kind)]],
+    Listed[Annotated[SerializeAsAny[Recipe], BeforeValidator(_graph_of_its_kind)]],
     AfterValidator(_named_apart),
 ]
 
@@ -181,7 +183,7 @@ class Study(Section):
         return [name for name in self.models if MODELS[name].family == "graph"]
 
 
-def _own_graphs(cohort: CohortSpec, listed: Iterable[GraphSpec]) -> list[GraphSpec]:
+def _own_graphs(cohort: CohortSpec, listed: Iterable[Recipe]) -> list[Recipe]:
     simulated = cohort.data is None and BUILT_IN[cohort.name].has_true_graph
     if not simulated or any(graph.kind == "true_graph" for graph in listed):
         return []

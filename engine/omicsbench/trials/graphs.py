@@ -1,17 +1,19 @@
 """Puts each split's graphs and their controls into the store, unless they are there already."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
-from omicsbench.graph_kinds.base import GraphJob, GraphSource
 from omicsbench.results.vocabulary import REAL
+from omicsbench.study.inputs import CohortInputs
 from omicsbench.trials.data import TrialData
-from omicsgraph.controls import control_graph
+from omicsgraph.association import Association
+from omicsgraph.controls import control_graph, control_recipe
 from omicsgraph.graph import Graph
+from omicsgraph.hashing import content_id
+from omicsgraph.kinds.base import FromMatrix, Recipe
 from omicsgraph.store import GraphStore
-
-CONTROLS_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -22,31 +24,41 @@ class StoredGraph:
     content: Graph
 
 
-def split_graphs(
-    sources: dict[str, GraphSource],
-    controls: Sequence[str],
-    data: TrialData,
-    *,
-    seed: list[int],
-    store: GraphStore,
-    matrices: GraphStore,
-) -> Iterator[StoredGraph]:
-    def stored(job: GraphJob) -> Graph:
-        # Building is what makes the matrix, so it is not skipped where matrices are kept.
-        if store.has("graphs", job.name) and matrices is not store:
-            return store.graph(job.name)
-        graph = job.build(matrices)
-        return store.write_graph(job.name, graph, recipe=job.recipe, input_hash=job.input_hash)
+@dataclass(frozen=True)
+class GraphMaker:
+    store: GraphStore
+    matrices: GraphStore  # the same store if the study keeps its matrices, else a scratch one
 
-    for name, source in sources.items():
-        job = source.job(data.genes, data.parts["train"].values)
-        real = stored(job)
-        yield StoredGraph(name, REAL, job.name, real)
-        for control in controls:
-            recipe = {"kind": control, "seed": seed, "version": CONTROLS_VERSION}
-            job = GraphJob(recipe, real.content_hash, partial(_draw, real, control, seed))
-            yield StoredGraph(name, control, job.name, stored(job))
+    def for_split(
+        self, inputs: CohortInputs, controls: Sequence[str], data: TrialData, seed: list[int]
+    ) -> Iterator[StoredGraph]:
+        for recipe in inputs.graphs:
+            name, real = self._real(recipe, inputs, data)
+            yield StoredGraph(recipe.name, REAL, name, real)
+            for control in controls:
+                draw = partial(control_graph, real, control, seed=seed)
+                stored = self._stored(control_recipe(control, seed), real.content_hash, draw)
+                yield StoredGraph(recipe.name, control, *stored)
 
+    def _real(self, recipe: Recipe, inputs: CohortInputs, data: TrialData) -> tuple[str, Graph]:
+        if not isinstance(recipe, FromMatrix):
+            graph = inputs.networks[recipe.name].subgraph(data.genes)
+            return self._stored(recipe.identity(), graph.content_hash, lambda: graph)
 
-def _draw(real: Graph, control: str, seed: list[int], matrices: GraphStore) -> Graph:
-    return control_graph(real, control, seed=seed)
+        # The training rows are all that a graph may see.
+        association = Association(data.parts["train"].values, data.genes, recipe.measure)
+        self.store.require_room(edges=recipe.known_size(len(data.genes))[1])
+        matrix = partial(association.compute, self.matrices, association.default_name)
+        if self.matrices is self.store:
+            matrix()
+        return self._stored(
+            recipe.identity(), association.input_hash, lambda: recipe.build(matrix(), self.matrices)
+        )
+
+    def _stored(
+        self, recipe: dict[str, Any], input_hash: str, build: Callable[[], Graph]
+    ) -> tuple[str, Graph]:
+        name = f"{recipe['kind']}-{content_id(recipe, input_hash)}"
+        if self.store.has("graphs", name):
+            return name, self.store.graph(name)
+        return name, self.store.write_graph(name, build(), recipe=recipe, input_hash=input_hash)

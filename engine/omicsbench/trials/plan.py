@@ -15,7 +15,7 @@ from omicsbench.results.vocabulary import NO_GRAPH, REAL
 from omicsbench.splits import PARTS, Split
 from omicsbench.study.inputs import CohortInputs
 from omicsbench.study.schema import Study
-from omicsbench.trials.graphs import StoredGraph, split_graphs
+from omicsbench.trials.graphs import GraphMaker, StoredGraph
 from omicsbench.trials.selection import Selection, select_genes
 from omicsbench.trials.trial import Trial, Workspace
 from omicsgraph.hashing import content_id
@@ -49,7 +49,8 @@ class Planner:
             self._splits.append(
                 pd.DataFrame({**where, "sample": inputs.cohort.samples, "part": part})
             )
-            for selection in select_genes(inputs.cohort, split, inputs.nodes):
+            seed = [self.study.splits.seed, split.number, _SELECTION_STREAM]
+            for selection in select_genes(inputs.cohort, split, inputs.nodes, seed=seed):
                 self._add_selection(inputs, split, selection)
             on_split()
 
@@ -96,18 +97,11 @@ class Planner:
         self, inputs: CohortInputs, split: Split, selection: Selection
     ) -> list[StoredGraph]:
         store, scratch = GraphStore(self.workspace.store), GraphStore(self.workspace.cache / "zarr")
-        graphs = list(
-            split_graphs(
-                inputs.graphs,
-                self.study.controls,
-                selection.data,
-                seed=[self.study.splits.seed, split.number, _CONTROL_STREAM],
-                store=store,
-                matrices=store if self.study.keep_matrices else scratch,
-            )
-        )
+        maker = GraphMaker(store, store if self.study.keep_matrices else scratch)
+        seed = [self.study.splits.seed, split.number, _CONTROL_STREAM]
+        graphs = list(maker.for_split(inputs, self.study.controls, selection.data, seed))
         for name in scratch.matrices():
-            scratch.remove("matrices", name)
+            scratch.remove(name)
         return graphs
 
     def _trials(
@@ -138,9 +132,8 @@ class Planner:
                 yield graph, seed, trial
 
 
-# Splits, controls and training are seeded by small numbers that may coincide. A last entry keeps
-# their random streams apart.
-_CONTROL_STREAM, _TRAINING_STREAM = 1, 2
+# All draws are seeded by small numbers that may coincide. A last entry keeps their streams apart.
+_CONTROL_STREAM, _TRAINING_STREAM, _SELECTION_STREAM = 1, 2, 3
 
 _GRAPH_COLUMNS = [
     *("cohort", "split", "nodes", "graph", "control", "stored_as"),

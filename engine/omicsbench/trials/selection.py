@@ -10,6 +10,7 @@ from omicsbench.cohorts.cohort import Cohort
 from omicsbench.models.fitted import Labelled
 from omicsbench.prepare import Preparation
 from omicsbench.selectors import SELECTORS
+from omicsbench.selectors.view import TrainingView
 from omicsbench.splits import Split
 from omicsbench.study.schema import Nodes
 from omicsbench.trials.data import TrialData
@@ -23,14 +24,17 @@ class Selection:
     constant_genes: int
 
 
-def select_genes(cohort: Cohort, split: Split, nodes: Nodes) -> Iterator[Selection]:
+def select_genes(
+    cohort: Cohort, split: Split, nodes: Nodes, *, seed: list[int]
+) -> Iterator[Selection]:
     training = cohort.values[split.train]
     preparation = Preparation.fit(training)
     z, usable = preparation.z_scores(training), len(preparation.columns)
+    view = TrainingView(z, preparation.sd, cohort.labels[split.train], nodes.class_coding, seed)
     rows = {"train": split.train, "validation": split.validation, "test": split.test}
     samples = {part: [cohort.samples[row] for row in rows[part]] for part in rows}
     for selector in nodes.select:
-        scores = SELECTORS[selector](z, preparation.sd, cohort.labels[split.train])
+        scores = SELECTORS[selector](view)
         ranking = np.argsort(-scores, kind="stable")
         for size in nodes.sizes():
             # In name order, so that selectors that pick the same genes share their trials.

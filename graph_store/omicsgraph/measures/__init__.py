@@ -1,18 +1,25 @@
-"""Association measures. Each file offers the two steps of `Measure`."""
+"""Association measures, a module each. A missing value is NaN throughout."""
 
-from typing import Protocol
+from importlib import import_module
+from typing import Protocol, cast
 
 import numpy as np
 
-from omicsgraph.measures import pearson
+MEASURES = ("pearson", "spearman", "bicor", "dcor")
 
 
 class Measure(Protocol):
+    TILE: int  # the largest tile's side, in genes
+
     def prepare(self, genes: np.ndarray) -> np.ndarray:
-        """Transform a float64 [genes, patients] block, each gene on its own."""
+        """Transform a float64 [genes, patients] block, each gene from its own observed values."""
 
     def tile(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """The [rows, columns] associations of two prepared blocks."""
+        """Compare two prepared blocks, each pair of genes on the patients that both have.
+
+        On the diagonal they are one object, which lets BLAS compute half of the product.
+        """
 
 
-MEASURES: dict[str, Measure] = {"pearson": pearson}
+def load_measure(name: str) -> Measure:
+    return cast(Measure, import_module(f"{__name__}.{name}"))

@@ -1,4 +1,4 @@
-"""What all sections of a study file share: strict keys, grid axes, names and paths."""
+"""What all validated settings share: strict keys, grid axes, names, paths and one-line errors."""
 
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -10,13 +10,15 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    ValidationError,
     ValidationInfo,
     model_validator,
 )
 
-from omicsgraph.errors import suggest
+from omicsgraph.errors import InputError, suggest
 
 T = TypeVar("T")
+S = TypeVar("S", bound="Section")
 
 
 class Section(BaseModel):
@@ -56,7 +58,7 @@ def _distinct(values: list[T]) -> list[T]:
     return [value for position, value in enumerate(values) if value not in values[:position]]
 
 
-def _from_study_folder(path: Path, info: ValidationInfo) -> Path:
+def _from_folder(path: Path, info: ValidationInfo) -> Path:
     return (info.context or Path()).absolute() / path.expanduser()
 
 
@@ -71,4 +73,21 @@ Axis = Annotated[Listed[T], Field(min_length=1)]
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0)]
 Name = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_printable)]
-InputFile = Annotated[Path, AfterValidator(_from_study_folder)]
+InputFile = Annotated[Path, AfterValidator(_from_folder)]
+
+
+def validate(model: type[S], content: dict[str, Any], origin: str, folder: Path) -> S:
+    """Paths start at `folder`. The first mistake is raised as one line, after `origin`."""
+    try:
+        return model.model_validate(content, context=folder)
+    except ValidationError as error:
+        first = error.errors()[0]
+    path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"])
+    given = f"{first['input']!r:.60}"
+    problem = {
+        "value_error": first["msg"].removeprefix("Value error, "),
+        "missing": "this key is required",
+        "model_type": f"expected keys and values, not {given}",
+        "too_short": f"has too few entries; the least is {first.get('ctx', {}).get('min_length')}",
+    }.get(first["type"], f"{first['msg'].replace('Input should be', 'expected')}, not {given}")
+    raise InputError(": ".join(filter(None, [origin, path.lstrip("."), problem])))

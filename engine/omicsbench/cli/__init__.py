@@ -1,0 +1,18 @@
+"""The command line. Each command imports what it needs, so that --help answers at once."""
+
+import typer
+
+from omicsbench.cli import store_build, store_query, study
+
+app = typer.Typer(
+    help="Does the gene graph help on your omics cohort, and which model should you use?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # its tracebacks can show variables, and so patient data
+)
+app.add_typer(study.commands)
+
+store = typer.Typer(help="Build, query and export gene matrices and graphs.", no_args_is_help=True)
+store.add_typer(store_build.commands)
+store.add_typer(store_query.commands)
+app.add_typer(store, name="store")

@@ -1,0 +1,36 @@
+"""Exit statuses, and errors as one line."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+import typer
+
+from omicsbench.errors import RayError
+from omicsgraph.errors import InputError
+
+INCOMPLETE, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+
+@contextmanager
+def plain_errors(when_stopped: str = "nothing stored was harmed") -> Iterator[None]:
+    # A scheduler's SIGTERM then cleans up as Ctrl-C does.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except InputError as error:
+        _fail(f"error: {error}", BAD_INPUT)
+    except BrokenPipeError:
+        raise  # a reader such as `head` has enough, which Typer ends quietly
+    except (RayError, OSError) as error:
+        _fail(f"error: {error}", INCOMPLETE)
+    except KeyboardInterrupt:
+        _fail(f"stopped: {when_stopped}", INTERRUPTED)
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    typer.echo(message, err=True)
+    raise typer.Exit(status)

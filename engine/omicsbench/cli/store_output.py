@@ -1,0 +1,44 @@
+"""How the store's commands print: aligned on a terminal, and as TSV into a pipe or a file."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from omicsbench.printable import printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+StoreOption = Annotated[str, typer.Option("--store", help="The store's folder.")]
+NameArgument = Annotated[str, typer.Argument(help="A name in the store.")]
+
+
+def say(line: str) -> None:
+    typer.echo(printable(line))
+
+
+def show_table(table: "pd.DataFrame") -> None:
+    from omicsgraph.text.formulas import as_text
+
+    clean = printable if sys.stdout.isatty() else lambda name: as_text(printable(name))
+    table = table.set_axis([clean(heading) for heading in table.columns], axis=1)
+    for position, dtype in enumerate(table.dtypes):
+        if dtype.kind == "O":
+            table.isetitem(position, table.iloc[:, position].map(clean))
+    if not sys.stdout.isatty():
+        table.to_csv(sys.stdout, sep="\t", index=False, lineterminator="\n")
+    elif table.empty:
+        typer.echo("nothing")
+    else:
+        typer.echo(
+            table.to_string(index=False, float_format="{:.4g}".format).replace("<NA>", "    ")
+        )
+
+
+def announce(name: str, size: str, attrs: dict[str, Any]) -> None:
+    from omicsgraph.notes import notes
+
+    say(f"{name}: {size}")
+    for note in notes(attrs):
+        say(f"  {note}")

@@ -1,0 +1,60 @@
+"""The STRING protein network of any species, from local files or downloaded once."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from omicsgraph.errors import InputError, some
+from omicsgraph.kinds.base import FromNetwork
+from omicsgraph.networks.download import fetch_string_file
+from omicsgraph.networks.network import Network
+from omicsgraph.networks.string_files import read_string
+from omicsgraph.settings import Count, InputFile
+
+HUMAN = 9606
+
+
+class String(FromNetwork):
+    species: Count | None = None  # an NCBI taxon; human, unless local files say otherwise
+    release: Annotated[str, Field(pattern=r"^\d+\.\d+$")] = "12.0"
+    physical: bool = False
+    min_score: Annotated[float, Field(ge=0, lt=1)] = 0.4
+    weighted: bool = False
+    path: InputFile | None = None  # a folder of STRING's files, or the links file in one
+    aliases: InputFile | None = None
+    info: InputFile | None = None
+
+    def identity(self) -> dict[str, Any]:
+        # For local files these only help to find them; the graph's `sources` say what was read.
+        finders = {"release", "physical", "species"} if self.path else set()
+        return {key: value for key, value in super().identity().items() if key not in finders}
+
+    def read(self, genes: Sequence[str] | None) -> Network:
+        links = self._file("physical.links" if self.physical else "links")
+        info = self.info or self._file("info", links)
+        aliases = genes and (self.aliases or self._file("aliases", links))
+        return read_string(
+            links, info, aliases or None, genes or (), self.min_score, weighted=self.weighted
+        )
+
+    def _file(self, content: str, links: Path | None = None) -> Path:
+        if self.path is None:
+            return fetch_string_file(self.species or HUMAN, content, self.release)
+        if not self.path.exists():
+            raise InputError(f"cannot read {self.path}: No such file or directory")
+        if links is None and self.path.is_file():
+            return self.path
+        folder = links.parent if links else self.path
+        of_links = links.name.split(".")[0] if links else ""
+        species = self.species or (of_links if of_links.isdigit() else "*")
+        found = sorted(folder.glob(f"{species}.protein.{content}.*"))
+        if content == "links" and not found:
+            found = sorted(folder.glob(f"{species}.protein.physical.links.*"))
+        if len(found) != 1:
+            raise InputError(
+                f"{folder} has {some(file.name for file in found) or 'nothing'} for STRING's "
+                f"{species}.protein.{content} file; name one with {content if links else 'path'}"
+            )
+        return found[0]

@@ -1,0 +1,44 @@
+"""A weighted gene co-expression network (Zhang and Horvath 2005), cut to its strongest pairs."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from omicsgraph.adjacency import NETWORKS, Adjacency
+from omicsgraph.graph import Graph
+from omicsgraph.kinds.base import Cut
+from omicsgraph.matrix import Matrix
+from omicsgraph.overlap import overlap_matrix
+from omicsgraph.settings import one_of
+from omicsgraph.soft_threshold import choose_power, scan_powers
+from omicsgraph.storage import Storage
+from omicsgraph.tiles import Scheduler
+
+NetworkType = Annotated[
+    str,
+    BeforeValidator(lambda given: str(given).replace(" ", "_").replace("-", "_")),
+    one_of(NETWORKS, "network"),
+]
+
+
+class Wgcna(Cut):
+    network: NetworkType = "signed_hybrid"
+    power: Annotated[int, Field(ge=1, le=50)] | None = None
+    r2_cut: Annotated[float, Field(gt=0, lt=1)] = 0.85
+    overlap: bool = False
+
+    def known_size(self, genes: int) -> tuple[int, int]:
+        return 1 + self.overlap, super().known_size(genes)[1]
+
+    def build(self, matrix: Matrix, store: Storage, scheduler: Scheduler = "threads") -> Graph:
+        power, facts = self.power, {}
+        if power is None:
+            table = scan_powers(Adjacency(matrix.chunks, self.network), scheduler)
+            power, scale_free = choose_power(table, self.r2_cut)
+            facts = {"scale_free": scale_free, "soft_threshold": table}
+        adjacency = Adjacency(matrix.chunks, self.network, power)
+        if self.overlap:
+            overlap = overlap_matrix(store, matrix, adjacency, scheduler)
+            adjacency, facts["overlap_matrix"] = Adjacency(overlap.chunks, "unsigned"), overlap.name
+        pairs = self.cut(adjacency, store, scheduler)
+        return self.to_graph(matrix, adjacency, pairs, power=power, **facts)

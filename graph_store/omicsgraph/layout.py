@@ -1,0 +1,80 @@
+"""The zarr groups and arrays of a store. docs/graph-store.md gives the format."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import zarr
+from zarr.core.buffer import default_buffer_prototype
+from zarr.core.sync import sync
+from zarr.storage import LocalStore
+
+from omicsgraph.errors import InputError
+from omicsgraph.graph import Graph
+
+METADATA = "zarr.json"
+_EDGES_PER_CHUNK = 2**20
+
+
+def create_group(folder: Path, attributes: dict[str, Any]) -> None:
+    """Unless it exists. zarr's own call looks and then writes, so two writers could both win."""
+    text = json.dumps({"zarr_format": 3, "node_type": "group", "attributes": attributes})
+    content = default_buffer_prototype().buffer.from_bytes(text.encode())
+    sync(LocalStore(folder).set_if_not_exists(METADATA, content))
+
+
+def read_metadata(folder: Path) -> dict[str, Any]:
+    try:
+        return json.loads((folder / METADATA).read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except ValueError:
+        raise InputError(f"{folder} is damaged; delete it to rebuild it") from None
+
+
+def read_array(folder: Path) -> np.ndarray:
+    return np.asarray(zarr.open_array(folder, mode="r", zarr_format=3)[...])
+
+
+def write_graph_arrays(folder: Path, graph: Graph) -> None:
+    chunk = min(max(graph.edge_count, 1), _EDGES_PER_CHUNK)
+    _write_labels(folder / "node", graph.node)
+    _write(folder / "edge_index", graph.edge_index, ("end", "edge"), (2, chunk))
+    _write(folder / "weight", graph.weight, ("edge",), (chunk,))
+
+
+def create_matrix_arrays(folder: Path, genes: Sequence[str], side: int) -> None:
+    _write_labels(folder / "source", genes)
+    _write_labels(folder / "target", genes)
+    _require_array(
+        folder / "values",
+        dimension_names=("source", "target"),
+        shape=(len(genes), len(genes)),
+        chunks=(side, side),
+        dtype="float32",
+        fill_value=np.nan,
+        # Correlations barely compress, and plain chunks let a reader seek to one row.
+        compressors=None,
+    )
+
+
+def _write_labels(folder: Path, labels: Sequence[str]) -> None:
+    _write(folder, np.array(labels, np.dtypes.StringDType()), (folder.name,), (len(labels),))
+
+
+def _write(
+    folder: Path, values: np.ndarray, dimensions: tuple[str, ...], chunks: tuple[int, ...]
+) -> None:
+    layout = {"shape": values.shape, "dtype": values.dtype, "chunks": chunks}
+    array = _require_array(folder, dimension_names=dimensions, **layout)
+    array.with_config({"write_empty_chunks": True})[...] = values
+
+
+def _require_array(folder: Path, **layout: Any) -> zarr.Array:
+    """Create an array, or open the one that another writer of the same entry created."""
+    try:
+        return zarr.create_array(folder, zarr_format=3, **layout)
+    except zarr.errors.ContainsArrayError:
+        return zarr.open_array(folder, mode="r+", zarr_format=3)

@@ -1,0 +1,1 @@
+"""Networks that come from files, and how their ids meet a cohort's."""

@@ -1,0 +1,87 @@
+"""Reads an edge list: two columns of gene ids, then optionally a weight."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from omicsgraph.errors import InputError, suggest
+from omicsgraph.graph import Graph
+from omicsgraph.text.numbers import NumberReader, parse_number
+from omicsgraph.text.rows import Row, read_rows
+
+_HEADING = re.compile(
+    r"gene|protein|node|source|target|interact|symbol|name|bait|prey|regulator|"
+    r"^(from|to|tf|[ab]|(id|v|var|col|column)[ _.]?[12ab])$",
+    re.IGNORECASE,
+)
+
+
+def read_edge_list(
+    path: Path, genes: Sequence[str], columns: Sequence[str] | None, *, weighted: bool
+) -> Graph:
+    """`columns` picks the two or three to use, by heading or by number from 1."""
+    rows = [Row(line, [cell.strip() for cell in cells]) for line, cells in read_rows(path)]
+    if columns:
+        rows = _pick_columns(path, rows, columns)
+    rows = [row for row in rows if not row.cells[0].startswith("#")]
+    if rows and _is_header(rows, set(genes)):
+        rows = rows[1:]
+    if not rows:
+        raise InputError(f"{path} has a header but no edges")
+    for line, cells in rows:
+        if len(cells) < 2 or not all(cells[:2]):
+            raise InputError(f"{path}, line {line}: an edge needs two gene ids")
+
+    has_weights = weighted and any(any(row.cells[2:]) for row in rows)
+    weight = _weights(path, rows) if has_weights else np.ones(len(rows))
+    node = sorted({gene for row in rows for gene in row.cells[:2]})
+    position = {gene: index for index, gene in enumerate(node)}
+    ends = np.array([[position[row.cells[end]] for row in rows] for end in (0, 1)])
+    return Graph.from_pairs(node, ends[0, weight > 0], ends[1, weight > 0], weight[weight > 0])
+
+
+def _pick_columns(path: Path, rows: list[Row], columns: Sequence[str]) -> list[Row]:
+    headings = [cell.lstrip("# ") for cell in rows[0].cells]
+    positions = []
+    for column in (column.lstrip("# ") for column in columns):
+        if column in headings:
+            positions.append(headings.index(column))
+        elif column.isdecimal() and 1 <= int(column) <= len(headings):
+            positions.append(int(column) - 1)
+        else:
+            raise InputError(f"{path} has no column {column!r}; {suggest(column, headings)}")
+    by_heading = not all(column.isdecimal() for column in columns)
+    return [
+        Row(line, ["".join(cells[position : position + 1]) for position in positions])
+        for line, cells in rows[by_heading:]
+        if not cells[0].startswith("#")
+    ]
+
+
+def _is_header(rows: list[Row], genes: set[str]) -> bool:
+    """Whether the first row has text above numbers, or headings that name no gene."""
+    first, *others = (row.cells for row in rows)
+    third = [parse_number("".join(cells[2:3])) for cells in (first, *others[:1])]
+    if third[0] is None and third[-1] is not None:
+        return True
+    known = genes.union(*(cells[:2] for cells in others))
+    return all(_HEADING.search(cell) and cell not in known for cell in first[:2])
+
+
+def _weights(path: Path, rows: list[Row]) -> np.ndarray:
+    advice = "choose the columns with columns, or set weighted: false to use the first two alone"
+    numbers, weights = NumberReader(path), []
+    for line, cells in rows:
+        if any(cells[3:]):
+            raise InputError(f"{path}, line {line}: more than three columns; {advice}")
+        cell = "".join(cells[2:3])
+        value = parse_number(cell)
+        if value is None or not 0 <= value < np.finfo(np.float32).max:
+            raise InputError(
+                f"{path}, line {line}: the weight {cell!r} is not a number of 0 or more; {advice}"
+            )
+        weights.append(numbers.read([cell], line, ["weight"])[0])
+    numbers.finish()
+    return np.array(weights)

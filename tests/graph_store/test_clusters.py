@@ -1,0 +1,116 @@
+"""The store's commands on real dask.distributed and Ray clusters, both on loopback."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+
+import numpy as np
+import pytest
+
+from omicsbench.cluster.embedded import private_environment
+from omicsbench.cluster.processes import kill_session
+from omicsgraph import InputError
+from support import COMMAND, make_tables
+
+TABLE = make_tables(patients=30, genes=40)[0]
+
+DASK = """
+import sys
+from distributed import LocalCluster
+if __name__ == "__main__":
+    options = dict(host="127.0.0.1", dashboard_address="127.0.0.1:0", threads_per_worker=1)
+    with LocalCluster(n_workers=2, **options) as cluster:
+        print(cluster.scheduler_address, flush=True)
+        sys.stdin.readline()
+        print(cluster.scheduler.n_tasks, flush=True)
+"""
+RAY = """
+import sys
+from pathlib import Path
+from omicsbench.cluster.head import start_private_ray
+print(start_private_ray(Path.cwd(), cpus=2, gpus=0), flush=True)
+sys.stdin.readline()
+import ray
+print(len(ray._private.state.jobs()) - 1, flush=True)
+"""
+
+
+@pytest.fixture(params=["--scheduler", "--address"], ids=["dask", "ray"])
+def cluster(request):
+    """Runs a command on the cluster. At the end, the cluster must have seen work."""
+    environment, scratch = private_environment(), tempfile.mkdtemp(dir="/tmp")
+    with subprocess.Popen(
+        [sys.executable, "-c", DASK if request.param == "--scheduler" else RAY],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+        cwd=scratch,
+        env=environment,
+        start_new_session=True,
+    ) as head:
+        try:
+            address = head.stdout.readline().strip()
+            assert "127.0.0.1:" in address
+            option = [request.param, address]
+            yield lambda *arguments: subprocess.run(
+                [COMMAND, "store", *arguments, *option],
+                env=environment,
+                capture_output=True,
+                text=True,
+            )
+            print(file=head.stdin, flush=True)
+            assert int(head.stdout.readline()) > 0
+        finally:
+            kill_session(head.pid)
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def test_a_cluster_gives_the_results_of_threads(cluster, store, tmp_path):
+    TABLE.to_csv(tmp_path / "x.csv")
+    where = ("--store", store.path, "--name", "there")
+    file = (tmp_path / "x.csv", "--features", "columns")
+    for done in (
+        cluster("matrix", *file, "--measure", "dcor", "--tile", "14", *where),
+        cluster("graph", "--matrix", "there", "--overlap", "--weighted", *where),
+    ):
+        assert (done.returncode, done.stderr) == (0, "")
+    store.remove(store.graph("there").attrs["overlap_matrix"])
+    here = store.add_matrix("here", TABLE, measure="dcor", tile=14)
+    np.testing.assert_array_equal(store.matrix("there").values[...], here.values[...])
+    graph = store.add_graph("here", here, overlap=True, weighted=True)
+    assert graph.content_hash == store.graph("there").content_hash
+
+
+def test_tiles_that_never_arrive_do_not_make_a_complete_matrix(store):
+    with pytest.raises(InputError, match="did not reach"):
+        store.add_matrix("m", TABLE, scheduler=lambda graph, keys, **_: [[None] for _ in keys])
+    assert store.matrices() == []
+
+
+@pytest.mark.parametrize(
+    ("address", "message"), [("local", "give a running cluster's"), ("127.0.0.1:9", "cannot join")]
+)
+def test_a_wrong_ray_address_starts_nothing(store, tmp_path, address, message):
+    TABLE.to_csv(tmp_path / "x.csv")
+    command = [
+        COMMAND,
+        "store",
+        "matrix",
+        tmp_path / "x.csv",
+        "--features",
+        "columns",
+        "--name",
+        "m",
+    ]
+    done = subprocess.run(
+        [*command, "--store", store.path, "--address", address],
+        env=os.environ | private_environment(),
+        capture_output=True,
+        text=True,
+        timeout=30,
+    )
+    assert done.returncode != 0
+    assert message in done.stderr
+    assert done.stderr.count("\n") == 1
