@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+PEERS := .venv-peers
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
@@ -28,5 +29,15 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: install
-	$(BIN)/python benchmarks/gcn_step.py
+# PyWGCNA needs an older pandas than the tests use.
+$(PEERS)/.installed:
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install --quiet PyWGCNA==2.2.1
+	touch $@
+
+# Every benchmark runs, and any missed target fails the whole.
+bench: install $(PEERS)/.installed
+	@status=0; \
+	for script in gcn_step.py dcor_matrix.py "wgcna_scan.py $(PEERS)/bin/python" genome_scale.py; do \
+		printf '\n== %s\n' "$$script"; $(BIN)/python benchmarks/$$script || status=1; \
+	done; exit $$status
