@@ -7,18 +7,24 @@ import pandas as pd
 
 from omicsbench.report.html import render_report
 from omicsbench.results.folder import PlanTables, ResultFolder, Results
-from omicsbench.results.records import read_records
+from omicsbench.results.records import finished_ids, read_records
 from omicsbench.results.tables import derive_tables
 from omicsbench.stats import recommendation
 from omicsbench.stats.arms import collect_arms
 from omicsbench.stats.leaderboard import leaderboard_rows
 from omicsbench.stats.verdicts import verdict_columns, verdict_rows
+from omicsgraph.errors import InputError, counted
 
 
 def redo_report(out: str | os.PathLike[str]) -> Results:
     folder = ResultFolder(out)
     folder.read_plan()  # refuses any other folder before it is touched
     with folder.writing():
+        if lost := folder.reported_ids() - finished_ids(folder.records):
+            raise InputError(
+                f"{folder.records} lacks {counted(len(lost), 'trial')} that the results rest on; "
+                "restore it, or run the study again"
+            )
         return analyse(folder)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from omicsgraph.errors import InputError, some, suggest
+from omicsgraph.files import typed_path
 from omicsgraph.graph import Graph
 from omicsgraph.text.formulas import as_text
 from omicsgraph.tiles import spans
@@ -18,7 +19,7 @@ def export_graph(
     graph: Graph, path: str | os.PathLike[str], format: str | None = None, *, replace: bool = False
 ) -> None:
     """The format follows from the extension unless it is given."""
-    path = Path(path).expanduser()
+    path = typed_path(path)
     format = format or _BY_EXTENSION.get(path.suffix.lower())
     if format is None:
         raise InputError(f"{path.name} does not end in {some(_BY_EXTENSION, 9)}; give a format")

@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from omicsgraph.errors import InputError, suggest
+from omicsgraph.files import typed_path
 
 T = TypeVar("T")
 S = TypeVar("S", bound="Section")
@@ -59,7 +60,7 @@ def _distinct(values: list[T]) -> list[T]:
 
 
 def _from_folder(path: Path, info: ValidationInfo) -> Path:
-    return (info.context or Path()).absolute() / path.expanduser()
+    return (info.context or Path()).absolute() / typed_path(path)
 
 
 def _printable(name: str) -> str:

@@ -14,6 +14,7 @@ import zarr
 
 from omicsgraph import layout
 from omicsgraph.errors import InputError, suggest
+from omicsgraph.files import typed_path
 from omicsgraph.graph import Graph
 from omicsgraph.matrix import Chunks, Matrix
 from omicsgraph.tiles import Scheduler, Tile, compute
@@ -37,7 +38,7 @@ class Storage:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         if "://" in str(path):
             raise InputError(f"{path} is a URL, and a store must be a local or mounted folder")
-        self.path = Path(path).expanduser().absolute()
+        self.path = typed_path(path).absolute()
         self._last: dict[Section, Any] = {}  # so that a run of queries opens its entry once
         # The listing comes first: a parallel creator writes the root's metadata before all else.
         occupied = self.path.is_file() or any(

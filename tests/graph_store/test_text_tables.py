@@ -76,7 +76,32 @@ def test_text_rows_may_end_early_or_span_lines(tmp_path):
     }
 
 
-def test_an_open_quote_does_not_swallow_the_rest(tmp_path):
-    (tmp_path / "s.csv").write_text('id,label,note\na,x,\nb,y,"big\nc,x,\nd,y,\n')
+@pytest.mark.parametrize("last", ["", '"small'])
+def test_an_open_quote_does_not_swallow_rows(tmp_path, last):
+    (tmp_path / "s.csv").write_text(f'id,label,note\na,x,\nb,y,"big\nc,x,\nd,y,{last}\n')
     with pytest.raises(InputError, match=r"line 3.*quote"):
         read_columns(tmp_path / "s.csv")
+
+
+def test_one_long_first_row_does_not_shift_the_header(tmp_path):
+    (tmp_path / "s.csv").write_text("id,label,note\na,x,relapsed, twice\nb,y,none\nc,x,none\n")
+    with pytest.raises(InputError, match="line 2: 4 cells"):
+        read_columns(tmp_path / "s.csv")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,label,note\na,x,age: 50; stage: II\nb,y,age: 61; stage: I\n",
+        "Table S1, clinical data\nid,label,note\na,x,\nb,y,\n",
+        "My patients\npatient id, label\na, x\nb, y\n",
+        "# exported 2026-01-01, by hand\nid,label\na,x\nb,y\n",
+        "#Patient\tLabel\n#STRING\tSTRING\n#1\t1\nPATIENT_ID\tlabel\na\tx\nb\ty\n",
+        '"label"\n"a" "x"\n"b" "y"\n',
+        "Ages, weights\nby site, 2026\nid;label;weight\na;x;1,5\nb;y;2,5\n",
+    ],
+)
+def test_the_expected_column_finds_the_header(tmp_path, text):
+    (tmp_path / "s.txt").write_text(text)
+    columns = read_columns(tmp_path / "s.txt", "label")
+    assert (next(iter(columns.values())), columns["label"]) == (["a", "b"], ["x", "y"])

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from omicsbench import InputError
@@ -109,3 +110,16 @@ def test_a_real_cohort_loads():
     cohort = read_cohort(folder / "expression.csv.gz", folder / "samples.csv", label="er_status")
     assert cohort.values.shape == (520, 2598)
     assert cohort.class_sizes() == {"negative": 117, "positive": 403}
+
+
+def test_row_numbers_do_not_pass_for_ids(read):
+    data, samples = (t.set_axis(pd.RangeIndex(1001, 1049, name="patient")) for t in make_tables())
+    with pytest.raises(InputError, match=r"disagree on 'patient'.*only numbers the rows"):
+        read(data.reset_index(), samples[::-1].reset_index())
+
+
+def test_labels_as_spreadsheets_and_tcga_write_them(read):
+    cohort = read(*make_tables(classes=("0", "0.0", "1", "1.0", "[Not Available]", "1")))
+    assert cohort.class_sizes() == {"0": 16, "1": 24}
+    with pytest.raises(InputError, match="has no column 'case'"):
+        read(*make_tables(), label="case")

@@ -101,7 +101,7 @@ def test_a_mistake_gets_one_line(load, text, message):
         ("cohorts: [leukaemia]", "did you mean 'leukemia'"),
         ("cohorts: [{name: x, data: a.csv}]", "also needs 'samples', 'label'"),
         ("cohorts: [planted, {name: planted, graphs: wgcna}]", "two cohorts have the name"),
-        ("cohorts: [{name: x, data: a.csv, samples: b.csv, label: y}]", "cannot read .*b.csv"),
+        ("cohorts: [{name: x, data: a.csv, samples: ~b.csv, label: y}]", "cannot read .*~b.csv"),
         ("cohorts: [planted]\nsplits: {column: part}", "cohort planted: .*no sample table"),
         ("cohorts: [planted]\nsplits: {repeats: 1000000000}", "the limit is 1,000,000"),
     ],

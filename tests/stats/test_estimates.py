@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn import metrics
 
 from omicsbench.metrics import all_metrics
-from omicsbench.stats.bootstrap import Bootstrap, bootstrap_estimate
+from omicsbench.stats.bootstrap import Bootstrap
 from omicsbench.stats.corrected import corrected_estimate
 
 
@@ -57,16 +57,27 @@ def test_one_finished_split_gives_no_interval():
     assert np.isnan([estimate.low, estimate.p]).all()
 
 
+def bootstrap_of(labels, **calls):
+    patients = pd.DataFrame({"sample": range(len(labels)), "part": "test", "label": labels})
+    return Bootstrap(pd.concat(patients.assign(trial_id=t, predicted=c) for t, c in calls.items()))
+
+
+def test_a_perfect_score_on_one_split_gets_the_exact_binomial_bound():
+    labels = np.arange(30) % 2
+    bootstrap = bootstrap_of(labels, a=labels)
+    scores = bootstrap.f1_macro(["a"])
+    assert bootstrap.estimate(scores).low == pytest.approx(
+        stats.binomtest(30, 30).proportion_ci().low
+    )
+    assert bootstrap.estimate(scores - scores).reach > 0.1
+
+
 def test_the_paired_bootstrap_equals_scipy():
     rng = np.random.default_rng(0)
     labels = (np.arange(90) < 30).astype(int)
     calls = {name: labels ^ (rng.random(90) < errors) for name, errors in (("a", 0.1), ("b", 0.3))}
-    frames = [
-        pd.DataFrame({"trial_id": name, "part": "test", "label": labels, "predicted": called})
-        for name, called in calls.items()
-    ]
-    bootstrap = Bootstrap(pd.concat(frames))
-    ours = bootstrap_estimate(bootstrap.f1_macro(["a"]) - bootstrap.f1_macro(["b"]))
+    bootstrap = bootstrap_of(labels, **calls)
+    ours = bootstrap.estimate(bootstrap.f1_macro(["a"]) - bootstrap.f1_macro(["b"]))
 
     def difference(*members):
         rows = np.concatenate(members).astype(int)

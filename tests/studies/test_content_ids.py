@@ -89,10 +89,11 @@ def test_precision_is_part_of_a_neural_trials_id(run, monkeypatch):
     assert {trial.model for trial in run()[1]} == {"gcn", "mlp"}
 
 
-def test_a_torn_record_is_trained_again(run, tmp_path):
+@pytest.mark.parametrize("damage", [lambda b: b[:-20], lambda b: b[:4] + bytes(296) + b[300:]])
+def test_a_torn_or_damaged_record_is_trained_again(run, tmp_path, damage):
     first, _ = run()
     (part,) = (tmp_path / "out/records").iterdir()
-    part.write_bytes(part.read_bytes()[:-20])
+    part.write_bytes(damage(part.read_bytes()))
     (part.parent / "empty.parquet").touch()
     again, trials = run()
     assert len(trials) == len(first.trials)

@@ -1,4 +1,5 @@
 import json
+import shutil
 from html.parser import HTMLParser
 
 import numpy as np
@@ -51,7 +52,7 @@ def test_the_leaderboard_follows_from_the_stored_predictions(tmp_path):
     assert row["f1_macro"] == pytest.approx(per_split.mean())
     assert row["f1_macro_low"] == pytest.approx(max(per_split.mean() - half_width, 0))
     assert mlp["epochs"].tolist() == [4] * 6
-    assert not (tmp_path / "out/cache").exists()
+    assert not (tmp_path / "out/.omicsbench-cache").exists()
 
 
 def test_a_fixed_split_gets_bootstrap_intervals(tmp_path):
@@ -121,10 +122,28 @@ def test_an_interrupted_run_shows_no_stale_answer(tmp_path, monkeypatch, packs, 
 def test_other_peoples_files_are_not_replaced(tmp_path):
     study = write_study(tmp_path)
     (tmp_path / "manifest.json").write_text("[1]")
-    (tmp_path / "cache").mkdir()
-    with pytest.raises(InputError, match=r"would replace its 'cache', 'manifest\.json'"):
+    (tmp_path / "records").mkdir()
+    with pytest.raises(InputError, match=r"would replace its 'records', 'manifest\.json'"):
         omicsbench.run(study, tmp_path)
     assert (tmp_path / "manifest.json").read_text() == "[1]"
+    with pytest.raises(InputError, match="is a file, and results need a folder"):
+        omicsbench.run(study, study / "out")
+
+
+def test_a_report_without_the_records_is_refused_and_harms_nothing(tmp_path):
+    before = omicsbench.run(write_study(tmp_path, models=["elastic_net"]), tmp_path / "out")
+    shutil.rmtree(tmp_path / "out/records")
+    with pytest.raises(InputError, match="lacks 60 trials"):
+        redo_report(tmp_path / "out")
+    assert len(omicsbench.load_results(tmp_path / "out").predictions) == len(before.predictions)
+
+
+def test_a_tiny_fixed_test_set_settles_nothing(tmp_path):
+    results = omicsbench.run(write_study(tmp_path, splits={"column": "part"}), tmp_path / "out")
+    assert set(results.leaderboard["f1_macro_high"] - results.leaderboard["f1_macro_low"]) == {1}
+    assert results.verdicts["verdict"].tolist() == ["inconclusive"]
+    for answer in (results.verdicts, results.recommendations):
+        assert answer["reason"].item().startswith("a test needs 20 test patients")
 
 
 def test_a_second_writer_and_a_newer_format_are_refused(tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import compress
+from math import isnan
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from omicsbench.cohorts.cohort import Cohort
 from omicsbench.cohorts.labels import assign_classes
 from omicsgraph.errors import InputError, counted, some, suggest
+from omicsgraph.text.numbers import parse_number
 from omicsgraph.text.tables import Measurements, read_columns, read_measurements, require_unique
 
 
@@ -22,7 +24,7 @@ def read_cohort(
     sample_id: str | None = None,
     split_column: str | None = None,
 ) -> Cohort:
-    columns = read_columns(samples)
+    columns = read_columns(samples, label)
     label_cells = _column(columns, label, samples)
     part_cells = None if split_column is None else _column(columns, split_column, samples)
     id_columns = (
@@ -33,6 +35,7 @@ def read_cohort(
 
     line_of = {sample: line for line, sample in enumerate(ids)}
     described = [row for row, sample in enumerate(table.rows) if sample in line_of]
+    _require_agreement(table, columns, {row: line_of[table.rows[row]] for row in described}, data)
     labels, notes = assign_classes(
         [label_cells[line_of[table.rows[row]]] for row in described], classes
     )
@@ -78,6 +81,21 @@ def _column(columns: dict[str, list[str]], name: str, path: Path) -> list[str]:
     if len(alike) != 1:
         raise InputError(f"{path} has no column {name!r}; {suggest(name, columns)}")
     return columns[alike[0]]
+
+
+def _require_agreement(
+    table: Measurements, columns: dict[str, list[str]], line_of_row: dict[int, int], data: Path
+) -> None:
+    """Row numbers in both files match as well as ids do. The real ids then give the join away."""
+    for name in columns.keys() & set(table.columns):
+        measured = table.values[list(line_of_row), table.columns.index(name)].tolist()
+        listed = [parse_number(columns[name][line]) for line in line_of_row.values()]
+        same_ids = len(set(measured) & set(listed)) > len(measured) / 2
+        if same_ids and any(a != b for a, b in zip(measured, listed, strict=True) if not isnan(a)):
+            raise InputError(
+                f"joined by the first column of {data}, the two tables disagree on {name!r}; "
+                "if that first column only numbers the rows, remove it"
+            )
 
 
 def _orient(

@@ -1,10 +1,15 @@
 """From the cells of a label column to classes."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from omicsgraph.errors import InputError, suggest
 from omicsgraph.text.numbers import MISSING
+
+# With the placeholders of TCGA's and the GDC's clinical tables.
+_NO_LABEL = MISSING | {"--", "'--", "[unknown]"}
+_NO_LABEL |= {f"[not {word}]" for word in ("available", "applicable", "evaluated")}
 
 
 def assign_classes(
@@ -15,7 +20,7 @@ def assign_classes(
     `classes` maps the values to keep to their class. Values that it tells apart stay apart.
     """
     if classes is None:
-        spellings = Counter(cell for cell in cells if _fold(cell) not in MISSING)
+        spellings = Counter(cell for cell in cells if _fold(cell) not in _NO_LABEL)
         usual: dict[str, str] = {}
         for spelling in sorted(spellings, key=lambda cell: (-spellings[cell], cell)):
             usual.setdefault(_fold(spelling), spelling)
@@ -39,4 +44,4 @@ def assign_classes(
 
 
 def _fold(cell: str) -> str:
-    return " ".join(cell.casefold().split())
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(cell.casefold().split()))

@@ -70,9 +70,11 @@ class Terminal(Progress):
 def _leaderboard(results: Results, cohort: str) -> Table:
     scores = (Column(name, justify="right") for name in ("macro-F1", "95% interval", "AUROC"))
     table = Table("model", *scores, box=box.SIMPLE_HEAD)
+    splits = results.plan["split"].nunique()
     for row in sentences.rows_of(results.leaderboard, cohort):
+        partly = f", {row['splits']} of {splits} splits" if row["splits"] < splits else ""
         table.add_row(
-            _text(sentences.arm_name(row)),
+            _text(sentences.arm_name(row) + partly),
             sentences.number(row["f1_macro"]),
             sentences.interval(row["f1_macro_low"], row["f1_macro_high"]),
             sentences.number(row["auroc"]),

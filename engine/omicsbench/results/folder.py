@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from omicsbench.results.spreadsheet import read_csv, to_csv
 from omicsgraph.errors import InputError, some
+from omicsgraph.files import typed_path
 
 FORMAT_VERSION = 1
 
@@ -60,9 +61,9 @@ class Results(PlanTables):
 
 class ResultFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser().absolute()
+        self.path = typed_path(path).absolute()
         self.records = self.path / "records"
-        self.cache = self.path / "cache"
+        self.cache = self.path / ".omicsbench-cache"
         self.store = self.path / "store.zarr"
         self.report = self.path / "report.html"
         self.ray_log = self.path / "ray.log"
@@ -71,8 +72,10 @@ class ResultFolder:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Make the folder ours, unless that would replace someone's files, and hold it."""
+        if files := [path for path in (self.path, *self.path.parents) if path.is_file()]:
+            raise InputError(f"{files[0]} is a file, and results need a folder")
         if self._read_manifest() is None:
-            ours = [self.records, self.cache, self.report, self.ray_log, self._manifest]
+            ours = [self.records, self.report, self.ray_log, self._manifest]
             ours += [self.path / name for name in _PLANNED + _DERIVED]
             if taken := [path.name for path in ours if path.exists()]:
                 raise InputError(
@@ -120,10 +123,17 @@ class ResultFolder:
         derived = self._read_tables(_DERIVED)
         return Results(path=self.path, manifest=manifest, **vars(planned), **derived)
 
+    def reported_ids(self) -> set[str]:
+        """The trials that the folder's present results rest on."""
+        if not (self.path / "trials.parquet").exists():
+            return set()
+        trials = self._read_tables(("trials.parquet",))["trials"]
+        return set(trials["trial_id"][trials["status"] == "ok"])
+
     def _read_manifest(self) -> dict[str, Any] | None:
         try:
             manifest = json.loads(self._manifest.read_bytes())
-        except (FileNotFoundError, ValueError):
+        except (FileNotFoundError, NotADirectoryError, ValueError):
             return None
         if not isinstance(manifest, dict) or manifest.get("format") != _FORMAT["format"]:
             return None

@@ -105,11 +105,11 @@ def _new_part(folder: Path, prefix: str) -> Path:
 
 
 def _read_part(path: Path, columns: list[str]) -> pa.Table | None:
-    """None for a part that is being written or whose writer was killed: it has no footer yet."""
+    """None for a part that is being written, torn or damaged. Its trials count as not run."""
     try:
         with pq.ParquetFile(path) as file:
             return file.read(columns, use_threads=False)
-    except pa.ArrowInvalid:
+    except (pa.ArrowInvalid, OSError):
         return None
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from omicsbench.results.vocabulary import CONFIGURATION
-from omicsbench.stats.bootstrap import Bootstrap, bootstrap_estimate
+from omicsbench.stats.bootstrap import LEAST_PATIENTS, LEAST_PER_CLASS, Bootstrap
 from omicsbench.stats.corrected import corrected_estimate
 from omicsbench.stats.estimate import Estimate
 
@@ -35,6 +35,7 @@ class Arms:
     by_key: dict[ArmKey, Arm]
     estimate: Callable[[np.ndarray], Estimate]
     chance: float
+    untestable: str | None = None  # why no difference can be tested, if so
 
     def score(self, key: ArmKey) -> Estimate:
         return self.estimate(self.by_key[key].scores)
@@ -81,8 +82,10 @@ def collect_arms(
             complete=bool(per_split.notna().all()),
             scores=bootstrap.f1_macro(chosen["trial_id"]) if bootstrap else per_split.to_numpy(),
         )
-    estimate = (
-        partial(corrected_estimate, test_to_train=1 / (folds - 1)) if folds else bootstrap_estimate
-    )
     # Guessing scores best when it matches the class shares, and then expects 1 / classes.
-    return Arms(by_key, estimate, chance=1 / len(classes))
+    chance = 1 / len(classes)
+    if folds:
+        return Arms(by_key, partial(corrected_estimate, test_to_train=1 / (folds - 1)), chance)
+    assert bootstrap is not None
+    needs = f"a test needs {LEAST_PATIENTS} test patients and {LEAST_PER_CLASS} of each class"
+    return Arms(by_key, bootstrap.estimate, chance, needs if bootstrap.too_few else None)

@@ -10,6 +10,8 @@ from omicsbench.metrics import confusion_metrics
 from omicsbench.stats.estimate import ALPHA, POWER, Estimate
 
 RESAMPLES = 10_000
+# With fewer test patients, resampling them shows far less spread than new patients would.
+LEAST_PATIENTS, LEAST_PER_CLASS = 20, 3
 
 
 class Bootstrap:
@@ -19,11 +21,39 @@ class Bootstrap:
         self._test = predictions[predictions["part"] == "test"]
         self._rows = self._test.groupby("trial_id").indices
         self._times_drawn: np.ndarray | None = None
+        sizes = self._test.drop_duplicates("sample")["label"].value_counts()
+        self._patients = int(sizes.sum())
+        self.too_few = self._patients < LEAST_PATIENTS or sizes.min() < LEAST_PER_CLASS
 
     def f1_macro(self, trial_ids: Iterable[str]) -> np.ndarray:
         """The trials' mean score: first on the test set as it is, then on each resample."""
         scores = [self._of_trial(self._test.iloc[self._rows[trial]]) for trial in trial_ids]
         return np.mean(scores, axis=0) if scores else np.full(1 + RESAMPLES, np.nan)
+
+    def estimate(self, scores: np.ndarray) -> Estimate:
+        """Percentile intervals for a result of `f1_macro`, or for the difference of two."""
+        observed, resampled = float(scores[0]), scores[1:].round(12)
+        if np.isnan(observed):
+            return Estimate()
+        if self.too_few:
+            return Estimate(observed, low=-1, high=1, p=1, reach=1)
+        if np.ptp(resampled) == 0:
+            # No resample differs, yet this share of patients could without one being among them.
+            unseen = 1 - (ALPHA / 2) ** (1 / self._patients)
+            p = 1.0 if abs(observed) <= unseen else 2 / (RESAMPLES + 1)
+            return Estimate(
+                observed, observed - unseen, observed + unseen, p, abs(observed) + unseen
+            )
+        low, high = np.quantile(resampled, [ALPHA / 2, 1 - ALPHA / 2])
+        beyond_zero = min((resampled <= 0).sum(), (resampled >= 0).sum())
+        return Estimate(
+            mean=observed,
+            low=float(low),
+            high=float(high),
+            p=float(min(2 * (beyond_zero + 1) / (len(resampled) + 1), 1)),
+            reach=float(np.abs(np.quantile(resampled, [ALPHA, 1 - ALPHA])).max()),
+            detectable=float(stats.norm.ppf([1 - ALPHA / 2, POWER]).sum() * resampled.std(ddof=1)),
+        )
 
     def _of_trial(self, rows: pd.DataFrame) -> np.ndarray:
         names, labels = np.unique(rows["label"].to_numpy(), return_inverse=True)
@@ -42,20 +72,3 @@ def _draw(labels: np.ndarray) -> np.ndarray:
     for label, size in enumerate(np.bincount(labels)):
         times[1:, labels == label] = rng.multinomial(size, np.full(size, 1 / size), RESAMPLES)
     return times
-
-
-def bootstrap_estimate(scores: np.ndarray) -> Estimate:
-    """Percentile intervals from a score, or a difference of scores, of `Bootstrap`."""
-    observed, resampled = float(scores[0]), scores[1:].round(12)
-    if np.isnan(observed):
-        return Estimate()
-    low, high = np.quantile(resampled, [ALPHA / 2, 1 - ALPHA / 2])
-    beyond_zero = min((resampled <= 0).sum(), (resampled >= 0).sum())
-    return Estimate(
-        mean=observed,
-        low=float(low),
-        high=float(high),
-        p=float(min(2 * (beyond_zero + 1) / (len(resampled) + 1), 1)),
-        reach=float(np.abs(np.quantile(resampled, [ALPHA, 1 - ALPHA])).max()),
-        detectable=float(stats.norm.ppf([1 - ALPHA / 2, POWER]).sum() * resampled.std(ddof=1)),
-    )

@@ -18,6 +18,8 @@ def recommend(arms: Arms, families: dict[str, str]) -> dict[str, Any]:
     candidates = [key for key, arm in arms.by_key.items() if key.control == REAL and arm.complete]
     if not candidates:
         return {"reason": "no model finished on every split"}
+    if arms.untestable:
+        return {"reason": arms.untestable}
     family = next(f for f in _SIMPLEST_FIRST if any(families[k.model] == f for k in candidates))
     default = arms.best([key for key in candidates if families[key.model] == family])
     assert default is not None
@@ -38,5 +40,5 @@ def recommend(arms: Arms, families: dict[str, str]) -> dict[str, Any]:
     elif rivals:
         reason = f"it is {role}, and no other model clearly beats it"
     else:
-        reason = "it is the only model with results"
+        reason = "it is the only model that finished on every split"
     return {"model": chosen.model, "graph": chosen.graph, "reason": reason}

@@ -91,6 +91,8 @@ def _obstacle(arms: Arms, key: ArmKey, used: pd.DataFrame) -> str | None:
         return "no empty control was run"
     if not real.complete or any(arms.by_key[c].grid != real.grid for c in _controls(arms, key)):
         return "trials failed or are missing, so the graph and its controls cannot be compared"
+    if arms.untestable:
+        return arms.untestable
     if (used["edges"] / used["genes"]).mean() < LEAST_EDGES_PER_GENE:
         return "the graph has almost no edges among the selected genes"
     if not (arms.above_chance(key) or arms.above_chance(empty)):

@@ -9,6 +9,7 @@ import yaml
 
 from omicsbench.study.schema import Study
 from omicsgraph.errors import InputError, some
+from omicsgraph.files import typed_path
 from omicsgraph.settings import validate
 from omicsgraph.text.rows import read_text
 
@@ -40,7 +41,7 @@ class _Loader(yaml.SafeLoader):
 def load_study(source: StudySource) -> Study:
     if isinstance(source, Mapping):
         return validate(Study, dict(source), "study", Path())
-    path = Path(source).expanduser()
+    path = typed_path(source)
     if not path.is_file():
         if str(source) not in PRESETS:
             raise InputError(f"{source} is neither a study file nor a preset ({some(PRESETS)})")

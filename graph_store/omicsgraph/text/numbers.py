@@ -64,4 +64,5 @@ class NumberReader:
         return value
 
     def _describe(self, cells: list[str], line: int, columns: list[str], position: int) -> str:
-        return f"{self._path}, line {line}, column {columns[position]!r}: {cells[position][:40]!r}"
+        column, cell = columns[position][:40], cells[position][:40]
+        return f"{self._path}, line {line}, column {column!r}: {cell!r}"

@@ -7,7 +7,7 @@ import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from zipfile import BadZipFile
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 # In order of trust: commas and spaces also occur inside the cells of files split by the others.
 _SEPARATORS = "\t;,| "
 _ROWS_TO_INSPECT = 60
+_MOST_TITLE_ROWS = 8
 
 
 class Row(NamedTuple):
@@ -45,8 +46,11 @@ def read_text(path: Path) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def read_rows(path: Path) -> Iterator[Row]:
-    """Yield the table's rows, without blank rows, or titles and comments above it."""
+def read_rows(path: Path, heading: str | None = None) -> Iterator[Row]:
+    """Yield the table's rows, without blank rows, or titles and comments above it.
+
+    `heading` is a column that the caller expects, which settles where the header is.
+    """
     lines = io.StringIO(read_text(path), newline=None).readlines()
     separator, width = _layout(lines)
     if width < 2:
@@ -54,44 +58,66 @@ def read_rows(path: Path) -> Iterator[Row]:
             f"{path} holds no table: it needs two or more columns, "
             "separated by commas, tabs or semicolons"
         )
-    reader = _reader(lines, separator)
-    started, next_line = False, 1
+    rows = _all_rows(path, lines, separator)
+    head = list(islice(rows, _ROWS_TO_INSPECT))
+    starts = [n for n, row in enumerate(head) if heading and _names(row.cells, heading)]
+    # A word that stands in several rows, or far down, is a value and not a heading.
+    if len(starts) != 1 or starts[0] > _MOST_TITLE_ROWS:
+        starts = [n for n, row in enumerate(head) if not _is_preamble(row.cells, width)]
+    if not starts:
+        raise InputError(f"{path} holds no row with more than one value")
+    return chain(head[starts[0] :], rows)
+
+
+def _all_rows(path: Path, lines: list[str], separator: str) -> Iterator[Row]:
+    reader, done = _reader(lines, separator), 0
     try:
         for cells in reader:
-            if reader.line_num == len(lines) and cells and cells[-1].endswith("\n"):
-                raise csv.Error("the file ends inside a cell")
-            line, next_line = next_line, reader.line_num + 1
-            if "".join(cells).strip() and (started or not _is_preamble(cells, width)):
-                started = True
-                yield Row(line, cells)
+            if reader.line_num > done + 1 or (cells and cells[-1].endswith("\n")):
+                # A cell may span lines, but a stray quote must not swallow the rows below it.
+                list(_reader(lines[done : reader.line_num], separator, strict=True))
+            if "".join(cells).strip():
+                yield Row(done + 1, cells)
+            done = reader.line_num
     except csv.Error as error:
-        raise InputError(f"{path}, line {next_line}: {error}; is a quote left open?") from None
-    if not started:
-        raise InputError(f"{path} holds no row with more than one value")
+        raise InputError(
+            f"{path}, line {done + 1}: is a quote left open? ({error!s:.60})"
+        ) from None
 
 
-def _reader(lines: list[str], separator: str) -> "Reader":
+def _reader(lines: list[str], separator: str, *, strict: bool = False) -> "Reader":
     # Trailing spaces would make an extra column where spaces are the separator.
     trimmed = (line.rstrip(" \n") + "\n" for line in lines)
-    return csv.reader(trimmed, delimiter=separator, skipinitialspace=True)
+    return csv.reader(trimmed, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _layout(lines: list[str]) -> tuple[str, int]:
-    """The separator that gives the most rows one same width, and that width."""
+    """The separator that splits the most rows on end, and the usual width that it gives.
+
+    A mark that is in every cell, such as a decimal comma, still loses by the header.
+    """
     content = (line for line in lines if line.strip() and not line.startswith(("#", "sep=")))
     head = list(islice(content, _ROWS_TO_INSPECT))
-    fits = {}
+    best = (0, ",", 0)
     for separator in _SEPARATORS:
         try:
-            widths = Counter(len(cells) for cells in _reader(head, separator) if len(cells) > 1)
+            widths = [len(next(_reader([line], separator))) for line in head]
         except csv.Error:
             continue
-        if widths:
-            # Rows that leave out trailing blanks still speak for their separator.
-            fits[separator] = (widths.total(), max(widths, key=lambda w: (widths[w], w)))
-    most = max((rows for rows, _ in fits.values()), default=0)
-    good = ((separator, width) for separator, (rows, width) in fits.items() if rows > 0.9 * most)
-    return next(good, (",", 0))
+        counts = Counter(width for width in widths if width > 1)
+        usual = max(counts, key=lambda width: (counts[width], width), default=0)
+        # Any prose splits on spaces, so there only rows of the usual width count.
+        split = [w == usual if separator == " " else w > 1 for w in widths]
+        run = max((len(list(rows)) for fits, rows in groupby(split) if fits), default=0)
+        if run > best[0]:
+            best = (run, separator, usual)
+    return best[1:]
+
+
+def _names(cells: list[str], heading: str) -> bool:
+    return not cells[0].startswith("#") and heading.casefold() in (
+        c.strip().casefold() for c in cells
+    )
 
 
 def _is_preamble(cells: list[str], width: int) -> bool:

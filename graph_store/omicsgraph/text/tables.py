@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -23,9 +23,9 @@ class Measurements:
         return Measurements(self.columns, self.rows, self.values.T)
 
 
-def read_columns(path: Path) -> dict[str, list[str]]:
+def read_columns(path: Path, heading: str | None = None) -> dict[str, list[str]]:
     """Each column's cells as text, without surrounding spaces."""
-    header, rows = _header_and_rows(path, pad=True)
+    header, rows = _header_and_rows(path, read_rows(path, heading), pad=True)
     columns = zip(*([cell.strip() for cell in row.cells] for row in rows), strict=True)
     named = [(name, list(cells)) for name, cells in zip(header, columns, strict=True)]
     named = [(name, cells) for name, cells in named if name or any(cells)]
@@ -35,7 +35,7 @@ def read_columns(path: Path) -> dict[str, list[str]]:
 
 def read_measurements(path: Path) -> Measurements:
     """A table whose first column holds ids, and all others numbers."""
-    header, rows = _header_and_rows(path, pad=False)
+    header, rows = _header_and_rows(path, read_rows(path), pad=False)
     numbers, ids, values = NumberReader(path), [], []
     columns = header[1:]
     for line, cells in rows:
@@ -59,15 +59,18 @@ def require_unique(names: Iterable[str], complaint: str) -> None:
         raise InputError(f"{complaint} {some(repeated)}; keep one of each, or rename them")
 
 
-def _header_and_rows(path: Path, *, pad: bool) -> tuple[list[str], Iterator[Row]]:
+def _header_and_rows(
+    path: Path, rows: Iterator[Row], *, pad: bool
+) -> tuple[list[str], Iterator[Row]]:
     """The header, and rows of its width. Only with `pad` may a row leave out trailing blanks."""
-    rows = read_rows(path)
     header = [cell.strip() for cell in next(rows).cells]
-    first = next(rows, None)
-    if first is None:
+    first = list(islice(rows, 20))
+    if not first:
         raise InputError(f"{path} has a header but no rows")
-    if len(first.cells) == len(header) + 1 and first.cells[-1].strip():
-        header.insert(0, "")  # R's write.table gives row names no header cell
+    # R's write.table gives row names no header cell. One long row alone is a mistake in that row.
+    wider = all(len(row.cells) == len(header) + 1 for row in first)
+    if wider and any(row.cells[-1].strip() for row in first):
+        header.insert(0, "")
 
     def fit(row: Row) -> Row:
         short = len(header) - len(row.cells)
@@ -77,4 +80,4 @@ def _header_and_rows(path: Path, *, pad: bool) -> tuple[list[str], Iterator[Row]
             )
         return Row(row.line, row.cells[: len(header)] + [""] * short) if short else row
 
-    return header, map(fit, chain([first], rows))
+    return header, map(fit, chain(first, rows))
