@@ -1,8 +1,10 @@
 """Computes an association matrix with Dask, tile by tile, straight into the store."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from math import ceil
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import dask
@@ -12,7 +14,7 @@ from dask.delayed import Delayed
 from omicsgraph.errors import InputError, counted, some, suggest
 from omicsgraph.hashing import content_id
 from omicsgraph.matrix import Chunks, Matrix
-from omicsgraph.measures import MEASURES, cosine, load_measure
+from omicsgraph.measures import MEASURES, load_measure
 from omicsgraph.storage import Storage
 from omicsgraph.text.tables import Measurements, require_unique
 from omicsgraph.tiles import Scheduler, Tile, even_side, tile_task
@@ -24,6 +26,12 @@ Table: TypeAlias = "pd.DataFrame | Measurements"  # patients by genes
 
 ALGORITHM_VERSION = 1
 
+_ANNOTATION = re.compile(
+    r"entrez.*|(ncbi|gene|locus)[ _.]?(gene)?[ _.]?id|(gene|transcript|eff\w*)?[ _.]?length"
+    r"|start|end|stop|strand|chr(om(osome)?)?|total|sum",
+    re.IGNORECASE,
+)
+_MEASUREMENT = re.compile(r"-?\d+\.\d{2,}")
 _LEAST_PATIENTS = 2
 # A pair seen together in fewer patients has association 0. Otherwise the chance agreements of
 # barely overlapping genes would be a graph's strongest edges.
@@ -41,6 +49,9 @@ class Association:
     @classmethod
     def of(cls, table: Table, measure: str) -> "Association":
         if isinstance(table, Measurements):
+            _require_patients(table.rows)
+            if sum(map(bool, map(_MEASUREMENT.fullmatch, table.rows))) > 0.9 * len(table.rows):
+                raise InputError(f"ids such as {some(table.rows[:2])} look like measurements")
             return cls(table.values, table.columns, measure)
         if not hasattr(table, "columns"):
             raise InputError(
@@ -48,6 +59,7 @@ class Association:
             )
         if text := [name for name, dtype in table.dtypes.items() if dtype.kind not in "biuf"]:
             raise InputError(f"the columns {some(text)} are not numeric; genes must be the columns")
+        _require_patients([*map(str, table.index)])
         return cls(table.to_numpy(np.float64, na_value=np.nan), [*map(str, table.columns)], measure)
 
     def __post_init__(self) -> None:
@@ -99,6 +111,7 @@ class Association:
                 for one in tiles
             ]
 
+        missing, least = np.isnan(self.values), _least_shared(len(self.values))
         return store.fill_matrix(
             name,
             self.genes,
@@ -108,24 +121,47 @@ class Association:
             side=even_side(len(self.genes), tile or load_measure(self.measure).TILE),
             scheduler=scheduler,
             patients=len(self.values),
-            missing_share=float(np.isnan(self.values).mean()),
+            missing_share=float(missing.mean()),
+            least_shared=ceil(least),
+            rarely_seen_genes=int((missing.any(axis=0) & ((~missing).sum(axis=0) < least)).sum()),
             constant_genes=int(
                 (~(np.fmax.reduce(self.values) > np.fmin.reduce(self.values))).sum()
             ),
         )
 
 
-def _prepare(measure: str, genes: np.ndarray) -> np.ndarray:
-    # A gene with no value at all counts as constant.
-    never_seen = np.isnan(genes).all(axis=1, keepdims=True)
-    return load_measure(measure).prepare(np.where(never_seen, 0.0, genes))
+def _require_patients(ids: Sequence[str]) -> None:
+    """One column of gene lengths or numbers, read as a patient, would make all genes correlate."""
+    if annotations := [name for name in ids if _ANNOTATION.fullmatch(name)]:
+        raise InputError(f"{some(annotations)} annotates the genes and is no patient; remove it")
 
 
-def _write_tile(
-    chunks: Chunks, measure: str, tile: Tile, rows: np.ndarray, columns: np.ndarray
-) -> None:
-    block = load_measure(measure).tile(rows, rows if tile.on_diagonal else columns)
-    if cosine.has_gaps(rows, columns):
-        shared = cosine.filled_and_observed(rows)[1] @ cosine.filled_and_observed(columns)[1].T
-        block[shared < max(_LEAST_SHARED, _LEAST_SHARED_SHARE * rows.shape[1])] = 0
+@dataclass(frozen=True, eq=False)
+class _Block:
+    values: np.ndarray  # [genes, patients]
+    whole: np.ndarray  # which genes have no gap
+    prepared: np.ndarray  # those, as the measure compares them
+
+
+def _least_shared(patients: int) -> float:
+    return float(max(_LEAST_SHARED, _LEAST_SHARED_SHARE * patients))
+
+
+def _prepare(measure: str, genes: np.ndarray) -> _Block:
+    whole = ~np.isnan(genes).any(axis=1)
+    return _Block(genes, whole, load_measure(measure).prepare(genes[whole]))
+
+
+def _write_tile(chunks: Chunks, measure: str, tile: Tile, rows: _Block, columns: _Block) -> None:
+    columns = rows if tile.on_diagonal else columns
+    block = load_measure(measure).tile(rows.prepared, columns.prepared)
+    if not (rows.whole.all() and columns.whole.all()):
+        from omicsgraph.measures.pairwise import fill_pairs  # loads numba
+
+        gaps, of_whole = ~np.outer(rows.whole, columns.whole), block
+        block = np.zeros(gaps.shape)
+        block[np.ix_(rows.whole, columns.whole)] = of_whole
+        wanted = np.triu(gaps, 1) if tile.on_diagonal else gaps
+        least = _least_shared(rows.values.shape[1])
+        fill_pairs(measure, rows.values, columns.values, wanted, least, block)
     chunks.write(tile, block)

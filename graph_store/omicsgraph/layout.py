@@ -34,8 +34,26 @@ def read_metadata(folder: Path) -> dict[str, Any]:
         raise InputError(f"{folder} is damaged; delete it to rebuild it") from None
 
 
+def read_attributes(folder: Path) -> dict[str, Any]:
+    return read_metadata(folder).get("attributes", {})
+
+
+def has_identity(attrs: dict[str, Any], identity: dict[str, Any]) -> bool:
+    return all(attrs.get(key) == value for key, value in json.loads(json.dumps(identity)).items())
+
+
+def mark_complete(folder: Path, identity: dict[str, Any]) -> None:
+    group = zarr.open_group(folder, mode="r+", zarr_format=3)
+    if not has_identity(group.attrs.asdict(), identity):
+        raise InputError(f"{folder} was replaced by another entry while it was being written")
+    group.update_attributes({"complete": True})
+
+
 def read_array(folder: Path) -> np.ndarray:
-    return np.asarray(zarr.open_array(folder, mode="r", zarr_format=3)[...])
+    try:
+        return np.asarray(zarr.open_array(folder, mode="r", zarr_format=3)[...])
+    except (RuntimeError, ValueError, FileNotFoundError):
+        raise InputError(f"{folder.parent} is damaged; remove it to rebuild it") from None
 
 
 def write_graph_arrays(folder: Path, graph: Graph) -> None:

@@ -10,6 +10,7 @@ import zarr
 
 from omicsgraph.errors import InputError
 from omicsgraph.genes import GeneFinder
+from omicsgraph.layout import has_identity, read_attributes
 from omicsgraph.tiles import Tile, spans, upper_tiles
 
 _VALUE = np.dtype("<f4")
@@ -22,6 +23,7 @@ class Chunks:
     path: Path
     size: int
     side: int
+    identity: dict[str, Any]  # the recipe and input hash that the entry must still have
 
     def tiles(self) -> list[Tile]:
         return upper_tiles(self.size, self.side)
@@ -38,7 +40,8 @@ class Chunks:
     def write(self, tile: Tile, block: np.ndarray) -> None:
         """Store a tile and its mirror image. The diagonal is 1."""
         block = block.astype(_VALUE).clip(-1, 1)
-        array = self._open().with_config({"write_empty_chunks": True})
+        self.require_unchanged()
+        array = zarr.open_array(self.path, mode="r+").with_config({"write_empty_chunks": True})
         if tile.on_diagonal:
             block = np.triu(block, 1)
             block += block.T
@@ -47,30 +50,41 @@ class Chunks:
             # Copied here, because zarr would do it on the one thread that serves all tasks.
             array[tile.mirror] = np.ascontiguousarray(block.T)
         array[tile] = block
+        try:
+            self.require_unchanged()
+        except InputError:  # the tile may have landed in the entry that took this one's name
+            for written in (tile, tile.mirror):
+                self._file(written).unlink(missing_ok=True)
+            raise
 
     def read(self, tile: Tile) -> np.ndarray:
         height, width = (span.stop - span.start for span in tile)
-        return self._read(tile, 0, height)[:, :width]
+        block = self._read(tile, 0, height)[:, :width]
+        self.require_unchanged()
+        return block
 
     def row(self, gene: int) -> np.ndarray:
         band, line = divmod(gene, self.side)
         columns = self.spans()
         pieces = [self._read(Tile(columns[band], span), line, 1)[0] for span in columns]
+        self.require_unchanged()
         return np.concatenate(pieces)[: self.size]
 
     def _read(self, tile: Tile, first: int, lines: int) -> np.ndarray:
         # Past zarr, which would read a whole chunk for one row, and a lost chunk as NaN.
         if not self._has(tile):
-            self._open()
-            raise InputError(f"{self.path.parent} has lost a tile; repeat the command that made it")
+            self.require_unchanged()
+            raise InputError(f"{self.path.parent} has lost a tile; compute it again, or remove it")
         offset = first * self.side * _VALUE.itemsize
         values = np.fromfile(self._file(tile), _VALUE, lines * self.side, offset=offset)
         return values.reshape(lines, self.side)
 
-    def _open(self) -> zarr.Array:
-        if not self.path.is_dir():
-            raise InputError(f"a worker cannot see {self.path}; put the store in a shared folder")
-        return zarr.open_array(self.path, mode="r+", zarr_format=3)
+    def require_unchanged(self) -> None:
+        attrs = read_attributes(self.path.parent)
+        if not attrs:
+            raise InputError(f"{self.path.parent} was removed, or a worker cannot see that folder")
+        if not has_identity(attrs, self.identity):
+            raise InputError(f"{self.path.parent} was replaced by another matrix while in use")
 
     def _has(self, tile: Tile) -> bool:
         file = self._file(tile)
@@ -94,6 +108,7 @@ class Matrix:
     @property
     def values(self) -> zarr.Array:
         """float32 [genes, genes], read on indexing."""
+        self.chunks.require_unchanged()
         return zarr.open_array(self.chunks.path, mode="r")
 
     @cached_property

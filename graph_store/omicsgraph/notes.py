@@ -12,8 +12,11 @@ def notes(attrs: dict[str, Any]) -> list[str]:
         lines.append(f"{counted(constant, 'gene')} never varied, and so associate with no other.")
     if missing := attrs.get("missing_share"):
         lines.append(
-            f"{missing:.2%} of the values are missing; each pair uses the patients that both have."
+            f"{missing:.2%} of the values are missing. Each pair uses the patients that both have, "
+            f"and has 0 if they are fewer than {attrs['least_shared']}."
         )
+    if rare := attrs.get("rarely_seen_genes"):
+        lines.append(f"That leaves {counted(rare, 'gene')} with no association at all.")
     if "soft_threshold" in attrs:
         power, cut = attrs["power"], attrs["recipe"].get("r2_cut", 0.85)
         fit = next(row["r2"] for row in attrs["soft_threshold"] if row["power"] == power)
@@ -28,6 +31,8 @@ def notes(attrs: dict[str, Any]) -> list[str]:
             lines.append(f"The density falls short of {density}: no other pair has any adjacency.")
     if "edges_left" in attrs:
         lines.append(f"It keeps {attrs['edges_left']:.1%} of the original edges.")
+    if sources := attrs.get("sources"):
+        lines.append(f"Read from {', '.join(sources)}.")
     if coverage := attrs.get("coverage"):
         lines.append(_coverage(coverage))
     return lines

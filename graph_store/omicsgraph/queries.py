@@ -48,7 +48,8 @@ def neighbors(entry: Matrix | Graph, gene: str, k: int, source: Matrix | None) -
         names, (others, weight) = entry.node, entry.neighbours(position)
         columns = {"weight": weight}
         if source:
-            columns["association"] = source.chunks.row(position)[others]
+            heading = "overlap" if "overlap_matrix" in entry.attrs else "association"
+            columns[heading] = source.chunks.row(position)[others]
     order = np.lexsort([-np.abs(column) for column in reversed(columns.values())])[:k]
     ranked = {heading: column[order] for heading, column in columns.items()}
     return pd.DataFrame({"gene": [names[other] for other in others[order]], **ranked})

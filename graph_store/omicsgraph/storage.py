@@ -1,6 +1,5 @@
 """Keeps named entries safe from killed and parallel writers."""
 
-import json
 import os
 import re
 import shutil
@@ -10,7 +9,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 import psutil
-import zarr
 
 from omicsgraph import layout
 from omicsgraph.errors import InputError, suggest
@@ -45,7 +43,7 @@ class Storage:
             not entry.name.startswith(".") and entry.suffix != ".partial"
             for entry in self.path.glob("*")
         )
-        root = _attributes(self.path)
+        root = layout.read_attributes(self.path)
         if occupied and root.get("format") != "omicsgraph":
             raise InputError(f"{self.path} exists and is not a graph store")
         if root.get("format_version", 0) > FORMAT_VERSION:
@@ -54,7 +52,7 @@ class Storage:
     def entries(self, section: Section) -> dict[str, dict[str, Any]]:
         """The attributes of every entry by name, unfinished ones included."""
         folders = sorted(file.parent for file in (self.path / section).glob(f"*/{layout.METADATA}"))
-        found = {folder.name: _attributes(folder) for folder in folders}
+        found = {folder.name: layout.read_attributes(folder) for folder in folders}
         return {name: attrs for name, attrs in found.items() if "recipe" in attrs}
 
     def graphs(self) -> list[str]:
@@ -64,12 +62,12 @@ class Storage:
         return [name for name, attrs in self.entries("matrices").items() if attrs["complete"]]
 
     def has(self, section: Section, name: str) -> bool:
-        return bool(_attributes(self._folder(section, name)).get("complete"))
+        return bool(layout.read_attributes(self._folder(section, name)).get("complete"))
 
     def holds(self, section: Section, name: str, **identity: Any) -> bool:
         """Whether this very content is there, complete. Other content there is an error."""
-        attrs = _attributes(self._folder(section, name))
-        if attrs and not _same(attrs, identity):
+        attrs = layout.read_attributes(self._folder(section, name))
+        if attrs and not layout.has_identity(attrs, identity):
             raise InputError(
                 f"{self.path} already holds {section}/{name} from other data or settings; "
                 "choose another name, or remove it first"
@@ -78,7 +76,9 @@ class Storage:
 
     def find_matrix(self, **identity: Any) -> str | None:
         alike = {
-            n: a["complete"] for n, a in self.entries("matrices").items() if _same(a, identity)
+            n: a["complete"]
+            for n, a in self.entries("matrices").items()
+            if layout.has_identity(a, identity)
         }
         return max(alike, key=alike.__getitem__, default=None)
 
@@ -96,7 +96,7 @@ class Storage:
         return found[0], name
 
     def attributes(self, section: Section, name: str) -> dict[str, Any]:
-        attrs = _attributes(self._folder(section, name))
+        attrs = layout.read_attributes(self._folder(section, name))
         if not attrs:
             raise self._absent([section], name)
         if not attrs["complete"]:
@@ -120,7 +120,7 @@ class Storage:
             graph = Graph(tuple(node.tolist()), edges[0], edges[1], attrs)
             # zarr reads a lost chunk as zeros, which would pass for edges.
             if graph.content_hash != attrs["content_hash"]:
-                raise InputError(f"{folder} is damaged; delete it to rebuild it")
+                raise InputError(f"{folder} is damaged; remove it to rebuild it")
         self._last["graphs"] = graph
         return graph
 
@@ -130,9 +130,11 @@ class Storage:
         matrix = self._last.get("matrices")
         if matrix is None or (matrix.name, matrix.attrs) != (name, attrs):
             genes = tuple(layout.read_array(folder / "source").tolist())
-            matrix = Matrix(
-                name, genes, Chunks(folder / "values", len(genes), attrs["tile"]), attrs
-            )
+            if len(set(genes)) < len(genes):  # a lost chunk of labels reads as empty names
+                raise InputError(f"{folder} is damaged; remove it to rebuild it")
+            identity = {key: attrs[key] for key in ("recipe", "input_hash")}
+            chunks = Chunks(folder / "values", len(genes), attrs["tile"], identity)
+            matrix = Matrix(name, genes, chunks, attrs)
         self._last["matrices"] = matrix
         return matrix
 
@@ -148,7 +150,7 @@ class Storage:
         identity = {"recipe": recipe, "input_hash": input_hash, "content_hash": graph.content_hash}
         folder = self._claim("graphs", name, identity, facts)
         layout.write_graph_arrays(folder, graph)
-        _mark_complete(folder)
+        layout.mark_complete(folder, identity)
         return replace(graph, attrs=self.attributes("graphs", name))
 
     def fill_matrix(
@@ -171,7 +173,8 @@ class Storage:
 
         def chunks() -> Chunks:
             # The first claimant's tile size holds, because each chunk must have a single task.
-            return Chunks(folder / "values", len(genes), _attributes(folder).get("tile", side))
+            claimed = layout.read_attributes(folder).get("tile", side)
+            return Chunks(folder / "values", len(genes), claimed, identity)
 
         complete, missing = self.holds("matrices", name, **identity), chunks().missing()
         if missing or not complete:
@@ -181,7 +184,7 @@ class Storage:
             compute(tasks(chunks(), chunks().missing()), scheduler)
             if chunks().missing():
                 raise InputError(f"the workers' tiles did not reach {folder}; is it shared?")
-            _mark_complete(folder)
+            layout.mark_complete(folder, identity)
         return self.matrix(name)
 
     def require_room(self, *, cells: int = 0, edges: int = 0) -> None:
@@ -213,7 +216,7 @@ class Storage:
         folder, version = self._folder(section, name), {"format_version": FORMAT_VERSION}
         layout.create_group(self.path, {"format": "omicsgraph", **version})
         layout.create_group(folder.parent, {})
-        if any(folder.glob("*/")) and not _attributes(folder):
+        if any(folder.glob("*/")) and not layout.read_attributes(folder):
             raise InputError(f"{folder} has lost its description; remove it first")
         layout.create_group(folder, {**facts, **identity, **version, "complete": False})
         self.holds(section, name, **identity)  # another writer's claim may have come first
@@ -236,15 +239,3 @@ class Storage:
 
 
 _GRAPH_ARRAYS = ("node", "edge_index", "weight")
-
-
-def _attributes(folder: Path) -> dict[str, Any]:
-    return layout.read_metadata(folder).get("attributes", {})
-
-
-def _same(attrs: dict[str, Any], identity: dict[str, Any]) -> bool:
-    return all(attrs.get(key) == value for key, value in json.loads(json.dumps(identity)).items())
-
-
-def _mark_complete(folder: Path) -> None:
-    zarr.open_group(folder, mode="r+", zarr_format=3).update_attributes({"complete": True})

@@ -126,11 +126,12 @@ class GraphStore(Storage):
         return self.graph(name) if section == "graphs" else self.matrix(name)
 
     def _matrix_behind(self, entry: Matrix | Graph) -> Matrix | None:
-        name = entry.attrs.get("matrix")
+        name = entry.attrs.get("overlap_matrix") or entry.attrs.get("matrix")
         if name is None or not self.has("matrices", name):
             return None
         # The name may since have been given to another matrix.
         matrix = self.matrix(name)
         same_data = matrix.attrs["input_hash"] == entry.attrs["input_hash"]
-        same_measure = matrix.attrs["recipe"]["measure"] == entry.attrs["recipe"]["measure"]
+        recipe = matrix.attrs["recipe"]
+        same_measure = recipe.get("of", recipe)["measure"] == entry.attrs["recipe"]["measure"]
         return matrix if same_data and same_measure else None

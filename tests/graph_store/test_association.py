@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from scipy.spatial.distance import cdist
 
 from omicsgraph import InputError
 from omicsgraph.measures import MEASURES
 from omicsgraph.measures import dcor as dcor_measure
+from omicsgraph.text.tables import Measurements
 from support import TESTS
 
 TABLE = pd.read_csv(TESTS / "oracles/expression.csv", index_col=0)
@@ -83,49 +83,23 @@ def test_a_huge_outlier_fools_only_the_measures_that_it_should(store):
     assert max(abs(found["spearman"]), abs(found["bicor"])) < 0.15
 
 
-def with_gaps():
-    rng = np.random.default_rng(0)
-    x = TABLE.iloc[:, 2:14] + 1e6
-    x.iloc[:, :8] = x.iloc[:, :8].mask(rng.random((len(x), 8)) < 0.2)
-    return x
+def pairwise_dcor(x):
+    return x.corr(lambda a, b: dcor.distance_correlation(a, b, method="naive"))
 
 
-def cosine(a, b):
-    both = ~np.isnan(a + b)
-    return a[both] @ b[both] / np.linalg.norm(a[both]) / np.linalg.norm(b[both])
-
-
-def biweights(gene):
-    centred = gene - np.nanmedian(gene)
-    u = centred / (9 * np.nanmedian(abs(centred)))
-    return centred * (1 - u**2) ** 2 * (abs(u) < 1)
-
-
-def double_centred(gene):
-    seen, matrix = ~np.isnan(gene), np.full((len(gene),) * 2, np.nan)
-    d = cdist(gene[seen, None], gene[seen, None])
-    matrix[np.ix_(seen, seen)] = d - d.mean(0) - d.mean(1)[:, None] + d.mean()
-    return matrix.ravel()
-
-
-def each_pair(x, transform):
-    genes = [transform(gene) for gene in x.to_numpy().T]
-    return np.array([[cosine(a, b) for a in genes] for b in genes])
-
-
-@pytest.mark.parametrize("tile", [4, 12])
+@pytest.mark.parametrize("tile", [4, 20])
 @pytest.mark.parametrize(
-    ("measure", "definition"),
+    ("measure", "oracle"),
     [
-        ("pearson", lambda x: (x - 1e6).corr()),
-        ("spearman", lambda x: x.rank().corr()),
-        ("bicor", lambda x: each_pair(x, biweights)),
-        ("dcor", lambda x: np.sqrt(each_pair(x, double_centred).clip(0))),
+        ("pearson", lambda x: x.corr()),
+        ("spearman", lambda x: x.corr("spearman")),
+        ("bicor", lambda _: pd.read_csv(TESTS / "oracles/bicor_with_gaps.csv")),
+        ("dcor", pairwise_dcor),
     ],
 )
-def test_pairs_with_gaps_use_the_patients_that_both_have(store, measure, definition, tile):
-    x = with_gaps()
-    np.testing.assert_allclose(values(store, x, measure, tile=tile), definition(x), atol=2e-6)
+def test_pairs_with_gaps_use_the_patients_that_both_have(store, measure, oracle, tile):
+    x = pd.read_csv(TESTS / "oracles/with_gaps.csv")
+    np.testing.assert_allclose(values(store, x + 1e6, measure, tile=tile), oracle(x), atol=1e-6)
 
 
 @pytest.mark.parametrize("measure", MEASURES)
@@ -137,9 +111,10 @@ def test_genes_that_barely_overlap_have_zero(store, measure):
     assert found[0, 2] != 0  # 10
 
 
-def test_a_gene_that_is_constant_on_the_shared_patients_has_zero(store):
+@pytest.mark.parametrize("measure", MEASURES)
+def test_a_gene_that_is_constant_on_the_shared_patients_has_zero(store, measure):
     x = np.c_[[0.1] * 6 + [1, 2, 3, 4, 5, 6], [1, 5, 2, 7, 3, 9] + [np.nan] * 6]
-    assert values(store, x, "pearson")[0, 1] == 0
+    assert values(store, x, measure)[0, 1] == 0
 
 
 @pytest.mark.parametrize(
@@ -149,6 +124,8 @@ def test_a_gene_that_is_constant_on_the_shared_patients_has_zero(store):
         (pd.DataFrame([[1, 2]]), "1 patient and 2 genes are too few"),
         (pd.DataFrame({"sex": ["f", "m"], "g": [1, 2]}), "'sex' are not numeric"),
         (pd.DataFrame([[1, 2], [3, 4]], columns=["g", "g"]), "repeats the gene 'g'"),
+        (pd.DataFrame(np.eye(2), ["Entrez_Gene_Id", "s1"]), "annotates the genes"),
+        (Measurements(["7.25", "-1.52"], ["a", "b"], np.eye(2)), "look like measurements"),
         (np.eye(3), "expected a DataFrame"),
     ],
 )

@@ -74,3 +74,23 @@ def test_columns_are_picked_by_heading_or_number(tmp_path):
     assert edges(tmp_path, "007 pp A\n", columns=[1, 3]) == {("007", "A"): 1}
     with pytest.raises(InputError, match="no column 'scores'; did you mean 'score'"):
         edges(tmp_path, export, columns=["node1", "node2", "scores"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"from" "to" "weight"\n"1" "4193" "7157" 0.5\n',
+        ",gene1,gene2,score\n0,4193,7157,0.5\n",
+        "Entrez1,Entrez2,score\n4193,7157,0.5\n7157,NA,1\n",
+    ],
+)
+def test_row_names_and_placeholders_are_no_genes(tmp_path, text):
+    assert edges(tmp_path, text, None) == {("4193", "7157"): 0.5}
+
+
+def test_an_odd_first_edge_is_no_header_or_title(tmp_path):
+    with pytest.raises(InputError, match=r"line 1: the weight '0\.9\*'"):
+        edges(tmp_path, "X Y 0.9*\nA NA 0.5\n", None)
+    for text in ("007,A,inhibits\nA,NA,\n", "007,A\nA,NA,x,y\nNA,A,x,y\n"):
+        assert set(edges(tmp_path, text, weighted=False)) == {("007", "A"), ("A", "NA")}
+    assert edges(tmp_path, "A|1 007|2\n") == {("007", "A"): 1}

@@ -189,7 +189,7 @@ def test_real_string_for_human_and_for_the_wrong_species(store):
 def test_pathways_join_genes_that_share_small_sets(store, tmp_path):
     gmt = tmp_path / "sets.gmt"
     gmt.write_bytes(
-        b'"one, x"\thttp://a\tA\tB\tC\t\t\r\n\r\ntwo\t\tB\tA\tA\r\nbig\t\tA\tD\tE\tF\r\n'
+        b'"one, x"\thttp://a\tA\tB\tC\t\t\r\n\r\ntwo\t"5 prime\tB\tA\tA\tNA\r\nbig\t\tA\tD\tE\tF'
     )
     build = partial(store.add_graph, kind="pathways", path=gmt, max_size=3)
     expected = dict.fromkeys(map(frozenset, combinations("ABC", 2)), 1) | {frozenset("AB"): 2}

@@ -138,3 +138,12 @@ def test_an_exported_table_reads_back_and_is_not_replaced_unasked(store, tmp_pat
         store.export("plain", tmp_path / "g.tsv")
     again = store.add_graph("again", TABLE, kind="edges", path=tmp_path / "g.tsv")
     assert edges_of(again) == edges_of(store.graph("weighted"))
+
+
+def test_an_overlap_graph_ranks_by_overlap_with_or_without_weights(store):
+    for name, weighted in (("with", True), ("without", False)):
+        store.add_graph(name, store.matrix("m"), overlap=True, density=0.5, weighted=weighted)
+    ranked = store.neighbors("with", "g20", 99).drop(columns="weight")
+    pd.testing.assert_frame_equal(
+        ranked, store.neighbors("without", "g20", 99)[["gene", "overlap"]]
+    )

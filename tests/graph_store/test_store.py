@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import dask.array
 import numpy as np
@@ -122,3 +123,13 @@ def test_foreign_folders_and_newer_stores_are_refused(tmp_path, store):
     (store.path / "zarr.json").write_text(json.dumps(root))
     with pytest.raises(InputError, match="newer omicsbench"):
         GraphStore(store.path)
+
+
+@pytest.mark.parametrize("chunk", ["matrices/m/source/c/0", "graphs/g/weight/c/0"])
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"torn")])
+def test_damaged_labels_and_weights_are_noticed(store, chunk, damage):
+    write(store)
+    store.add_matrix("m", TABLE)
+    damage(store.path / chunk)
+    with pytest.raises(InputError, match="damaged"):
+        GraphStore(store.path).neighbors(chunk.split("/")[1], "d")

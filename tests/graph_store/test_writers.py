@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
+import dask
 import numpy as np
 import pandas as pd
 import pytest
@@ -105,3 +106,21 @@ def test_of_racing_writers_of_other_data_exactly_one_gets_the_name(store, attemp
         outcomes = list(pool.map(write, tables))
     (winner,) = [n for n, outcome in enumerate(outcomes) if "already holds" not in str(outcome)]
     np.testing.assert_allclose(store.matrix("x").values[...], tables[winner].corr(), atol=1e-7)
+
+
+def test_a_writer_whose_name_was_taken_over_stops_and_harms_nothing(store):
+    small, other = TABLE.iloc[:, :6], TABLE.iloc[:, 6:12]
+
+    def taken_over_first(*arguments, **options):
+        store.remove("x")
+        store.add_matrix("x", other, tile=3)
+        return dask.get(*arguments, **options)
+
+    with pytest.raises(InputError, match="replaced by another matrix"):
+        store.add_matrix("x", small, tile=3, scheduler=taken_over_first)
+    stale = store.matrix("x")
+    np.testing.assert_allclose(stale.values[...], other.corr(), atol=1e-7)
+    store.remove("x")
+    store.add_matrix("x", small, tile=3)
+    with pytest.raises(InputError, match="replaced by another matrix"):
+        store.add_graph("g", stale)

@@ -32,3 +32,9 @@ for (name in names(types)) {
 }
 write.csv(powers, "powers.csv", quote = FALSE, row.names = FALSE)
 write.csv(pairs, gzfile("pairs.csv.gz"), quote = FALSE, row.names = FALSE)
+
+gaps <- round(x[, 1:16], 1)
+gaps[, 1:12][runif(patients * 12) < 0.2] <- NA
+write.csv(gaps, "with_gaps.csv", quote = FALSE, row.names = FALSE)
+write.csv(signif(bicor(gaps, use = "pairwise.complete.obs"), 8), "bicor_with_gaps.csv",
+          quote = FALSE, row.names = FALSE)

@@ -11,6 +11,7 @@ from omicsgraph.errors import InputError
 from omicsgraph.graph import Graph
 from omicsgraph.kinds.base import FromNetwork
 from omicsgraph.networks.gmt import read_gmt
+from omicsgraph.networks.ids import placeholders
 from omicsgraph.networks.network import Network
 from omicsgraph.settings import Count, InputFile
 
@@ -23,7 +24,8 @@ class Pathways(FromNetwork):
     weighted: bool = False
 
     def read(self, genes: Sequence[str] | None) -> Network:
-        sets = read_gmt(self.path).values()
+        padding = placeholders(genes or ())
+        sets = [members - padding for members in read_gmt(self.path).values()]
         node = sorted(set().union(*sets))
         position = {gene: index for index, gene in enumerate(node)}
         small = [members for members in sets if 2 <= len(members) <= self.max_size]

@@ -44,7 +44,13 @@ class String(FromNetwork):
             return fetch_string_file(self.species or HUMAN, content, self.release)
         if not self.path.exists():
             raise InputError(f"cannot read {self.path}: No such file or directory")
+        if "release" in self.model_fields_set:
+            raise InputError("release chooses what to download; with path, leave it out")
         if links is None and self.path.is_file():
+            if self.physical and "physical" not in self.path.name:
+                raise InputError(
+                    f"physical links were asked for, and {self.path.name} is not those"
+                )
             return self.path
         folder = links.parent if links else self.path
         of_links = links.name.split(".")[0] if links else ""

@@ -1,4 +1,4 @@
-"""Association measures, a module each. A missing value is NaN throughout."""
+"""Association measures, a module each, for genes without gaps. `pairwise` takes the others."""
 
 from importlib import import_module
 from typing import Protocol, cast
@@ -12,10 +12,10 @@ class Measure(Protocol):
     TILE: int  # the largest tile's side, in genes
 
     def prepare(self, genes: np.ndarray) -> np.ndarray:
-        """Transform a float64 [genes, patients] block, each gene from its own observed values."""
+        """Transform a float64 [genes, patients] block, each gene on its own."""
 
     def tile(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """Compare two prepared blocks, each pair of genes on the patients that both have.
+        """The [rows, columns] associations of two prepared blocks.
 
         On the diagonal they are one object, which lets BLAS compute half of the product.
         """

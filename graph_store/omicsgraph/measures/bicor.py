@@ -5,21 +5,17 @@ It is the cosine of (x - median) (1 - u²)², with u = (x - median) / (9 MAD) an
 
 import numpy as np
 
-from omicsgraph.measures import cosine
+from omicsgraph.measures import pearson
+from omicsgraph.measures.scaling import around_median, unit_length
 
-TILE = 1024
+TILE = pearson.TILE
+tile = pearson.tile
 
 
 def prepare(genes: np.ndarray) -> np.ndarray:
-    centred = cosine.around_median(genes)
-    mad = np.nanmedian(np.abs(centred), axis=1, keepdims=True)
+    centred = around_median(genes)
+    mad = np.median(np.abs(centred), axis=1, keepdims=True)
     u = (centred / np.where(mad > 0, 9 * mad, 1)).clip(-1, 1)
     # A gene that is mostly one value has no MAD, and is centred as for Pearson.
-    plain = centred - np.nanmean(centred, axis=1, keepdims=True)
-    return cosine.unit_length(np.where(mad > 0, centred * (1 - u**2) ** 2, plain))
-
-
-def tile(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    if cosine.has_gaps(rows, columns):
-        return cosine.from_sums(*cosine.shared_sums(rows, columns))
-    return rows @ columns.T
+    plain = centred - np.mean(centred, axis=1, keepdims=True)
+    return unit_length(np.where(mad > 0, centred * (1 - u**2) ** 2, plain))

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from omicsgraph.measures import cosine
+from omicsgraph.measures.scaling import around_median
 
 TILE = 768
 
@@ -19,12 +19,12 @@ _LEAST_FLOAT32_SQUARE = 1e-4
 
 
 def mean_distances(genes: np.ndarray) -> np.ndarray:
-    """Each value's mean distance to all of its gene's observed values, from one sort."""
-    order = np.argsort(genes, axis=1)  # NaN goes last
+    """Each value's mean distance to all of its gene's values, from one sort."""
+    order = np.argsort(genes, axis=1)
     ordered = np.take_along_axis(genes, order, axis=1)
-    count = (~np.isnan(genes)).sum(axis=1, keepdims=True)
-    up_to = np.nancumsum(ordered, axis=1)
-    rank = np.arange(1, genes.shape[1] + 1)
+    count = genes.shape[1]
+    up_to = np.cumsum(ordered, axis=1)
+    rank = np.arange(1, count + 1)
     means = np.empty_like(genes)
     totals = (2 * rank - count) * ordered + up_to[:, -1:] - 2 * up_to
     np.put_along_axis(means, order, totals / count, axis=1)
@@ -33,22 +33,21 @@ def mean_distances(genes: np.ndarray) -> np.ndarray:
 
 def distance_variance(genes: np.ndarray, means: np.ndarray) -> np.ndarray:
     """The mean square of each double-centred distance matrix, given its `mean_distances`."""
-    mean = np.nanmean
-    variance = 2 * np.nanvar(genes, axis=1) - 2 * mean(means**2, axis=1) + mean(means, axis=1) ** 2
+    mean = np.mean
+    variance = 2 * np.var(genes, axis=1) - 2 * mean(means**2, axis=1) + mean(means, axis=1) ** 2
     return np.maximum(variance, 0)
 
 
 def prepare(genes: np.ndarray) -> np.ndarray:
     """Scale each gene so that its flattened matrix has unit length."""
-    centred = cosine.around_median(genes)
-    count = (~np.isnan(genes)).sum(axis=1)
-    length = count * np.sqrt(distance_variance(centred, mean_distances(centred)) / 2)
+    centred = around_median(genes)
+    length = genes.shape[1] * np.sqrt(distance_variance(centred, mean_distances(centred)) / 2)
     return centred / np.where(length > 0, length, 1)[:, None]
 
 
 def tile(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     squares = _squares(rows, columns, np.float32)
-    varies = [np.nan_to_num(block).any(axis=1) for block in (rows, columns)]
+    varies = [np.count_nonzero(block, axis=1) > 0 for block in (rows, columns)]
     coarse = (squares < _LEAST_FLOAT32_SQUARE) & np.outer(*varies)
     if coarse.any():
         some_rows, some_columns = coarse.any(axis=1), coarse.any(axis=0)
@@ -63,17 +62,16 @@ def _squares(rows: np.ndarray, columns: np.ndarray, dtype: type[np.floating]) ->
         if columns is rows
         else zip(_flattened(rows, dtype), _flattened(columns, dtype), strict=True)
     )
-    gaps = cosine.has_gaps(rows, columns)
-    sums = np.zeros((3 if gaps else 1, len(rows), len(columns)))
+    squares = np.zeros((len(rows), len(columns)))
     for a, b in blocks:
-        sums += cosine.shared_sums(a, b) if gaps else a @ b.T
-    return cosine.from_sums(*sums) if gaps else sums[0]
+        squares += a @ b.T
+    return squares
 
 
 def _flattened(genes: np.ndarray, dtype: type[np.floating]) -> Iterator[np.ndarray]:
     """Blocks [genes, patient pairs] of one triangle of the matrices. Each overwrites the last."""
     means = mean_distances(genes)
-    margins = means - np.nanmean(means, axis=1, keepdims=True) / 2
+    margins = means - np.mean(means, axis=1, keepdims=True) / 2
     # An entry is |x_k - x_l| - m_k - m_l. The diagonal, -2m, has no mirror image and counts half.
     yield (np.sqrt(2) * margins).astype(dtype)
 

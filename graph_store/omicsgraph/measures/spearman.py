@@ -10,4 +10,4 @@ tile = pearson.tile
 
 
 def prepare(genes: np.ndarray) -> np.ndarray:
-    return pearson.prepare(rankdata(genes, axis=1, nan_policy="omit"))
+    return pearson.prepare(rankdata(genes, axis=1))

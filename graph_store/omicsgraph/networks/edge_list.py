@@ -8,12 +8,13 @@ import numpy as np
 
 from omicsgraph.errors import InputError, suggest
 from omicsgraph.graph import Graph
+from omicsgraph.networks.ids import placeholders
 from omicsgraph.text.numbers import NumberReader, parse_number
 from omicsgraph.text.rows import Row, read_rows
 
 _HEADING = re.compile(
-    r"gene|protein|node|source|target|interact|symbol|name|bait|prey|regulator|"
-    r"^(from|to|tf|[ab]|(id|v|var|col|column)[ _.]?[12ab])$",
+    r"gene|protein|node|source|target|interact|symbol|name|bait|prey|regulator|ligand|receptor|"
+    r"uniprot|entrez|ensembl|^(from|to|tf|mirna|[ab]|(id|v|x|var|col|column)[ _.]?[12ab])$",
     re.IGNORECASE,
 )
 
@@ -22,14 +23,19 @@ def read_edge_list(
     path: Path, genes: Sequence[str], columns: Sequence[str] | None, *, weighted: bool
 ) -> Graph:
     """`columns` picks the two or three to use, by heading or by number from 1."""
-    rows = [Row(line, [cell.strip() for cell in cells]) for line, cells in read_rows(path)]
+    rows = [
+        Row(line, [cell.strip() for cell in cells]) for line, cells in read_rows(path, ragged=True)
+    ]
+    rows = _without_row_names(rows, set(genes))
     if columns:
         rows = _pick_columns(path, rows, columns)
     rows = [row for row in rows if not row.cells[0].startswith("#")]
     if rows and _is_header(rows, set(genes)):
         rows = rows[1:]
+    unnamed = placeholders(genes)
+    rows = [row for row in rows if unnamed.isdisjoint(row.cells[:2])]
     if not rows:
-        raise InputError(f"{path} has a header but no edges")
+        raise InputError(f"{path} holds no edges")
     for line, cells in rows:
         if len(cells) < 2 or not all(cells[:2]):
             raise InputError(f"{path}, line {line}: an edge needs two gene ids")
@@ -40,6 +46,19 @@ def read_edge_list(
     position = {gene: index for index, gene in enumerate(node)}
     ends = np.array([[position[row.cells[end]] for row in rows] for end in (0, 1)])
     return Graph.from_pairs(node, ends[0, weight > 0], ends[1, weight > 0], weight[weight > 0])
+
+
+def _without_row_names(rows: list[Row], genes: set[str]) -> list[Row]:
+    """R and pandas write row names first, under a blank heading or under none."""
+    header, *body = rows
+    unheaded = not genes.issuperset(header.cells[:2]) and all(
+        len(cells) == len(header.cells) + 1 and cells[0].isdecimal() for _, cells in body
+    )
+    unheaded = unheaded and len({cells[0] for _, cells in body}) == len(body)
+    if not body or (header.cells[0] and not unheaded):
+        return rows
+    headings = header.cells if unheaded else header.cells[1:]
+    return [Row(header.line, headings), *(Row(line, cells[1:] or [""]) for line, cells in body)]
 
 
 def _pick_columns(path: Path, rows: list[Row], columns: Sequence[str]) -> list[Row]:
@@ -61,17 +80,21 @@ def _pick_columns(path: Path, rows: list[Row], columns: Sequence[str]) -> list[R
 
 
 def _is_header(rows: list[Row], genes: set[str]) -> bool:
-    """Whether the first row has text above numbers, or headings that name no gene."""
+    """Whether the first row names no two genes, and has text above numbers or reads as headings."""
     first, *others = (row.cells for row in rows)
-    third = [parse_number("".join(cells[2:3])) for cells in (first, *others[:1])]
-    if third[0] is None and third[-1] is not None:
-        return True
     known = genes.union(*(cells[:2] for cells in others))
-    return all(_HEADING.search(cell) and cell not in known for cell in first[:2])
+    if known.issuperset(first[:2]):
+        return False
+    third = [parse_number("".join(cells[2:3])) for cells in (first, *others[:1])]
+    above_number = third[-1] is not None and not np.isnan(third[-1])
+    if third[0] is None and above_number and not first[2][0].isdigit():
+        return True
+    worded = all(map(_HEADING.search, first[:2])) or first[:2] == ["0", "1"]
+    return worded and known.isdisjoint(first[:2])
 
 
 def _weights(path: Path, rows: list[Row]) -> np.ndarray:
-    advice = "choose the columns with columns, or set weighted: false to use the first two alone"
+    advice = "pick the columns with columns (1,3 for SIF), or the first two with weighted: false"
     numbers, weights = NumberReader(path), []
     for line, cells in rows:
         if any(cells[3:]):

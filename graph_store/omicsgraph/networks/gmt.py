@@ -1,6 +1,5 @@
 """Reads gene sets in GMT format: per line a name, a description and the genes, between tabs."""
 
-import csv
 from pathlib import Path
 
 from omicsgraph.errors import InputError
@@ -10,8 +9,8 @@ from omicsgraph.text.rows import read_text
 def read_gmt(path: Path) -> dict[str, frozenset[str]]:
     sets: dict[str, frozenset[str]] = {}
     for number, line in enumerate(read_text(path).splitlines(), start=1):
-        # Line by line, so that a stray quote cannot swallow the sets below it.
-        cells = [cell.strip() for cell in next(csv.reader([line], delimiter="\t"), [])]
+        # The format has no quoting, though spreadsheets add some.
+        cells = [cell.strip().strip('"').strip() for cell in line.split("\t")]
         if not any(cells) or cells[0].startswith("#"):
             continue
         if len(cells) < 2:

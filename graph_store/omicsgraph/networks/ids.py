@@ -14,7 +14,7 @@ _ACCESSION = re.compile(
     re.VERBOSE,
 )
 # Placeholders, and the database tags of sp|P04637|P53_HUMAN.
-_NOT_IDS = {"", "?", "-", "sp", "tr"}
+_NOT_IDS = {"", "?", "-", "NA", "sp", "tr"}
 
 Names = Iterable[tuple[str, int]]  # an id, and the position of a node that has it
 
@@ -30,6 +30,11 @@ def bare(identifier: str) -> str:
     """An accession without its isoform or version. Anything else, such as NKX2-1, stays whole."""
     accession = _ACCESSION.fullmatch(identifier)
     return accession[1] if accession else identifier
+
+
+def placeholders(genes: Iterable[str]) -> set[str]:
+    """What tables write for an id that they lack, unless the data has a gene of that name."""
+    return {"NA", "N/A", "NaN", "nan", "None", "-", "?"}.difference(genes)
 
 
 def parts(identifier: str) -> list[str]:

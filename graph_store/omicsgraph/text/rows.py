@@ -1,18 +1,19 @@
 """Splits a delimited text file into rows of cells."""
 
+import bz2
 import csv
+import gzip
 import io
+import logging
 import lzma
 import unicodedata
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
-from zipfile import BadZipFile
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import fsspec
 from bs4.dammit import UnicodeDammit
 
 from omicsgraph.errors import InputError
@@ -21,9 +22,13 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 # In order of trust: commas and spaces also occur inside the cells of files split by the others.
-_SEPARATORS = "\t;,| "
+_SEPARATORS = "\t;, |"
 _ROWS_TO_INSPECT = 60
 _MOST_TITLE_ROWS = 8
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+
+# It logs about bytes that are no text, which get an error of ours.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 class Row(NamedTuple):
@@ -34,11 +39,9 @@ class Row(NamedTuple):
 def read_text(path: Path) -> str:
     """The text of a local file, unpacked if its extension says so."""
     try:
-        # Opened here so that fsspec never takes a file's name for a URL or a pattern.
-        with path.open("rb") as file:
-            unpack = fsspec.compression.compr[fsspec.utils.infer_compression(path.name)]
-            raw = unpack(file, mode="rb").read()
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile) as error:
+        with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
+            raw = file.read()
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', 0) or error}") from None
     text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup
     if text is None or "\0" in text:
@@ -46,10 +49,11 @@ def read_text(path: Path) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def read_rows(path: Path, heading: str | None = None) -> Iterator[Row]:
+def read_rows(path: Path, heading: str | None = None, *, ragged: bool = False) -> Iterator[Row]:
     """Yield the table's rows, without blank rows, or titles and comments above it.
 
-    `heading` is a column that the caller expects, which settles where the header is.
+    `heading` is a column that the caller expects, which settles where the header is. In a
+    `ragged` table, a short row is no title.
     """
     lines = io.StringIO(read_text(path), newline=None).readlines()
     separator, width = _layout(lines)
@@ -63,7 +67,7 @@ def read_rows(path: Path, heading: str | None = None) -> Iterator[Row]:
     starts = [n for n, row in enumerate(head) if heading and _names(row.cells, heading)]
     # A word that stands in several rows, or far down, is a value and not a heading.
     if len(starts) != 1 or starts[0] > _MOST_TITLE_ROWS:
-        starts = [n for n, row in enumerate(head) if not _is_preamble(row.cells, width)]
+        starts = [n for n, row in enumerate(head) if not _is_preamble(row.cells, width, ragged)]
     if not starts:
         raise InputError(f"{path} holds no row with more than one value")
     return chain(head[starts[0] :], rows)
@@ -120,9 +124,9 @@ def _names(cells: list[str], heading: str) -> bool:
     )
 
 
-def _is_preamble(cells: list[str], width: int) -> bool:
+def _is_preamble(cells: list[str], width: int, ragged: bool) -> bool:
     filled = [position for position, cell in enumerate(cells) if cell.strip()]
     if cells[0].startswith(("#", "sep=")) and filled[-1] + 1 != width:
         return True
     # R's write.table leaves the header one cell short.
-    return filled == [0] or len(cells) < width - 1
+    return filled == [0] or (not ragged and len(cells) < width - 1)
