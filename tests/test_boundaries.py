@@ -9,7 +9,10 @@ import omicsgraph
 from support import TESTS, run_python
 
 GRAPH_STORE = [one.name for one in pkgutil.walk_packages(omicsgraph.__path__, "omicsgraph.")]
-NEURAL = [f"omicsbench.models.{name}" for name in ("gcn", "mlp", "training")]
+GRAPH_MODELS = ("gcn", "gin", "sage", "cheb", "gatv2", "mlagnn", "sagn", "gps")
+NEURAL = [
+    f"omicsbench.models.{name}" for name in (*GRAPH_MODELS, "mlp", "training", "attention.cpu")
+]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from omicsbench.cohorts.cohort import Cohort
 from omicsbench.selectors import SELECTORS
 from omicsbench.splits import Split
-from omicsbench.study.schema import Nodes
+from omicsbench.study.nodes import Nodes
 from omicsbench.trials.selection import select_genes
 
 SPLIT = Split(0, np.arange(30), np.arange(30, 36), np.arange(36, 45))

@@ -41,7 +41,7 @@ def test_lists_are_axes_and_a_model_overrides_training(load):
     ).models
     gcn = models["gcn"].configurations()
     assert [(one["hidden"], one.get("head")) for one in gcn] == [
-        (hidden, head) for hidden in (16, 64) for head in (None, [8], [8, 4])
+        (hidden, head) for head in (None, [8], [8, 4]) for hidden in (16, 64)
     ]
     assert {(one["lr"], one["max_epochs"]) for one in gcn} == {(0.01, 7)}
     assert [(one["lr"], one["max_epochs"]) for one in models["mlp"].configurations()] == [(1e-4, 7)]
@@ -63,12 +63,14 @@ def test_text_stays_text_and_paths_start_at_the_file(load, tmp_path):
     ("text", "message"),
     [
         ("modles: [gcn]", "unknown key 'modles'; did you mean 'models'?"),
-        ("models: [gnc]", "models: unknown model 'gnc'; did you mean 'gcn'?"),
+        ("models: [gcnn]", "models.gcnn: unknown model 'gcnn'; did you mean 'gcn'?"),
         ("models: {gcn: {hiden: 4}}", "models.gcn: unknown key 'hiden'; did you mean 'hidden'?"),
         ("models: {gcn: {hidden: [4, x]}}", "models.gcn.hidden[1]: expected a valid integer"),
         ("models: {gcn: {lr: []}}", "models.gcn.lr: has too few entries"),
         ("models: {gcn: {lr: nan}}", "models.gcn.lr[0]: expected a finite number"),
         ("models: {gcn: 3}", "models.gcn: expected keys and values, not '3'"),
+        ("models: {gatv2: {hidden: 10}}", "models.gatv2: hidden 10 cannot be divided among 4"),
+        ("models: {mlp: {nodes: {cuont: 9}}}", "models.mlp.nodes: unknown key 'cuont'"),
         ("models: {}", "models: has too few entries"),
         ("graphs: [{kind: wgcna, density: 10}]", "graphs[0].density: expected less than or equal"),
         ("graphs: [{kind: edges}]", "graphs[0].path: this key is required"),

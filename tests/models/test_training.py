@@ -1,53 +1,15 @@
 import numpy as np
 import pytest
 import torch
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.svm import LinearSVC
 
-from omicsbench.metrics import f1_macro, log_loss
-from omicsbench.models import elastic_net
-from omicsbench.models.catalog import MODELS
+from model_support import GENES, RING, fit_model, patients
+from omicsbench.metrics import log_loss
+from omicsbench.models import elastic_net, svm
 from omicsbench.models.fitted import Labelled
 from omicsbench.models.training import Schedule, train
-from omicsbench.trials.trial import Trial
-from omicsbench.trials.worker import fit
 from omicsgraph import Graph
-
-GENES = 12
-RING = Graph.from_pairs([f"g{n}" for n in range(GENES)], np.arange(GENES - 1), np.arange(1, GENES))
-
-
-def patients(count, seed, classes=3, effect=3.0):
-    labels = np.arange(count) % classes
-    values = np.random.default_rng(seed).normal(size=(count, GENES))
-    values += effect * (np.arange(GENES) // 4 == labels[:, None])
-    return Labelled((values - values.mean()).astype(np.float32), labels)
-
-
-def fit_model(model, training, validation, graph=RING, seed=0, precision="float32", **settings):
-    settings = MODELS[model].grid.model_validate(settings).configurations()[-1]
-    trial = Trial("id", "toy", 0, model, settings, "data", None, seed, precision)
-    return fit(trial, training, validation, graph if MODELS[model].family == "graph" else None)
-
-
-@pytest.mark.parametrize("precision", ["float32", "bf16"])
-@pytest.mark.parametrize("model", MODELS)
-def test_every_model_learns_an_easy_signal(model, precision):
-    epochs = {} if MODELS[model].family == "classical" else {"max_epochs": 40}
-    # 49 patients leave a last batch of one.
-    fitted = fit_model(model, patients(49, 0), patients(15, 1), precision=precision, **epochs)
-    test = patients(60, 2)
-    probabilities = fitted.predict(test.values)
-    assert f1_macro(test.labels, probabilities) > 0.9
-    np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-5)
-
-
-@pytest.mark.parametrize("model", ["gcn", "mlp"])
-def test_a_seed_reproduces_a_trial(model):
-    def predictions(seed):
-        fitted = fit_model(model, patients(30, 0), patients(9, 1), seed=seed, max_epochs=3)
-        return fitted.predict(patients(9, 2).values)
-
-    np.testing.assert_array_equal(predictions(1), predictions(1))
-    assert not np.array_equal(predictions(1), predictions(2))
 
 
 def test_the_unit_of_edge_weights_changes_nothing():
@@ -114,10 +76,20 @@ def test_elastic_net_meets_the_optimality_conditions(l1_ratio):
     values, _ = patients(60, 0, effect=1)
     labels, strength = (np.arange(60) % 3 == 0).astype(np.int64), 0.1
     fitted = elastic_net.fit(Labelled(values, labels), C=strength, l1_ratio=l1_ratio)
-    w = fitted.weights["coef"][0]
+    w = fitted.weights["coef_"][0]
     residual = (fitted.predict(values)[:, 1] - labels) * (30 / np.bincount(labels))[labels]
     gradient = strength * values.T @ residual + (1 - l1_ratio) * w
     np.testing.assert_allclose(gradient[w != 0], -l1_ratio * np.sign(w[w != 0]), atol=2e-3)
     assert (np.abs(gradient[w == 0]) <= l1_ratio).all()
     assert (w == 0).any() == (l1_ratio > 0)
     assert residual.mean() == pytest.approx(0, abs=1e-3)
+
+
+def test_svm_equals_scikit_learns_calibrated_balanced_machine():
+    values, labels = patients(60, 0, effect=1)
+    labels = (labels == 0).astype(np.int64)
+    fitted = svm.fit(Labelled(values, labels), C=0.1, balanced_calibration=False)
+    peer = CalibratedClassifierCV(LinearSVC(C=0.1, class_weight="balanced")).fit(values, labels)
+    np.testing.assert_allclose(fitted.predict(values), peer.predict_proba(values), atol=1e-3)
+    balanced = svm.fit(Labelled(values, labels), C=0.1, balanced_calibration=True)
+    assert balanced.predict(values)[:, 1].mean() > fitted.predict(values)[:, 1].mean()

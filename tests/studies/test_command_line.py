@@ -83,7 +83,9 @@ def test_cuda_without_a_gpu_is_an_error(monkeypatch):
 
 def test_time_left_weighs_each_model_by_its_own_pace():
     def trials(model, count):
-        return [Trial(f"{model}{n}", "toy", 0, model, {}, "", None, 0, "") for n in range(count)]
+        return [
+            Trial(f"{model}{n}", "toy", 0, model, None, {}, "", None, 0, "") for n in range(count)
+        ]
 
     pace = Pace(trials("gcn", 5) + trials("elastic_net", 101))
     assert pace.seconds_left(1) is None

@@ -44,6 +44,12 @@ def run_and_keep_weights(tmp_path, monkeypatch):
 
     def run(name, tables, **keys):
         nodes = {"select": ["anova", "variance"], "count": 12}
+        keys["models"] = {
+            "gcn": {"readout": "flatten"},
+            "mlp": {},
+            "svm": {"C": 1},
+            "elastic_net": {"C": 1, "l1_ratio": 0.5},
+        }
         keys["graphs"] = ["wgcna", {"kind": "knn", "measure": "dcor", "k": 2}]
         study = write_study(tmp_path / name, tables, nodes=nodes, **keys)
         results = omicsbench.run(study, tmp_path / name / "out")
@@ -72,7 +78,7 @@ def test_overwriting_test_rows_changes_nothing_that_is_fitted(run_and_keep_weigh
     pd.testing.assert_frame_equal(*(r.genes.query("split == 0") for r in (before, after)))
     assert first_graphs(before) == first_graphs(after)
     first = before.trials.query("split == 0")
-    assert set(first["model"]) == {"gcn", "mlp", "elastic_net"}
+    assert set(first["model"]) == {"gcn", "mlp", "svm", "elastic_net"}
     assert not set(first["trial_id"]) & set(after.trials["trial_id"])
     for row in first.index:
         np.testing.assert_equal(weights_before[row], weights_after[row])

@@ -1,5 +1,6 @@
-"""Neighbourhood sums for a whole batch, as one product with a fixed symmetric matrix."""
+"""Neighbourhood sums for a whole batch, as one product with a fixed matrix."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,26 +16,33 @@ DENSE_ABOVE = {"cpu": 0.25, "cuda": 0.01}
 
 
 class Aggregation:
-    """Multiplies [nodes, ...] tensors from the left by a symmetric [nodes, nodes] matrix."""
+    """Multiplies [nodes, ...] tensors from the left by a [nodes, nodes] matrix."""
 
     def __init__(
-        self, matrix: sparse.csr_array, device: torch.device, *, dense: bool | None = None
+        self, matrix: sparse.sparray, device: torch.device, *, dense: bool | None = None
     ) -> None:
         def tensor(values: np.ndarray, dtype: torch.dtype | None = None) -> Tensor:
             return torch.tensor(values, dtype=dtype or torch.get_default_dtype(), device=device)
 
+        self._source, self._device = matrix.tocsr(), device
         nodes = matrix.shape[0]
         self.dense = matrix.nnz > DENSE_ABOVE[device.type] * nodes**2 if dense is None else dense
-        self.row_sums = tensor(matrix.sum(axis=1))
+        self.column_means = tensor(matrix.sum(axis=0) / nodes)
         if self.dense:
             self._matrix = tensor(matrix.toarray())
         else:
-            self._values = tensor(matrix.data)
-            self._columns = tensor(matrix.indices, torch.int64)
-            self._row_starts = tensor(matrix.indptr[:-1], torch.int64)
+            self._values = tensor(self._source.data)
+            self._columns = tensor(self._source.indices, torch.int64)
+            self._row_starts = tensor(self._source.indptr[:-1], torch.int64)
 
     def __call__(self, x: Tensor) -> Tensor:
-        return _SymmetricProduct.apply(x, self)
+        return _Product.apply(x, self)
+
+    @cached_property
+    def transposed(self) -> "Aggregation":
+        if abs(self._source - self._source.T).max() < 1e-15:
+            return self
+        return Aggregation(self._source.T, self._device, dense=self.dense)
 
     def multiply(self, x: Tensor) -> Tensor:
         flat = x.reshape(x.shape[0], -1).contiguous()
@@ -50,9 +58,7 @@ class Aggregation:
         return product.view(x.shape).detach()
 
 
-class _SymmetricProduct(torch.autograd.Function):
-    """The matrix is its own transpose, so the backward pass is the same product."""
-
+class _Product(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, aggregation: Aggregation) -> Tensor:
         ctx.aggregation = aggregation
@@ -60,6 +66,6 @@ class _SymmetricProduct(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        aggregation = ctx.aggregation
-        product = aggregation if torch.is_grad_enabled() else aggregation.multiply
+        transposed = ctx.aggregation.transposed
+        product = transposed if torch.is_grad_enabled() else transposed.multiply
         return product(gradients[0]), None

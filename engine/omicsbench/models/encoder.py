@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 
 class Encoder(nn.Module):
@@ -11,22 +12,42 @@ class Encoder(nn.Module):
     first two layers are one scale and one shift per patient and channel.
     """
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, positional_features: int = 0) -> None:
         super().__init__()
-        self.expand = nn.Linear(1, width)
+        self.expand = nn.Linear(1 + positional_features, width)
         self.weight = nn.Parameter(torch.ones(width))
         self.bias = nn.Parameter(torch.zeros(width))
         self.mean_scale = nn.Parameter(torch.ones(width))
         self.mix = nn.Linear(width, width)
 
-    def activations(self, x: Tensor) -> Tensor:
+    def activations(self, x: Tensor, positions: Tensor | None = None) -> Tensor:
         """All but `mix`, which the caller may merge into its own next layer.
 
-        Takes [patients, genes] and returns [genes, patients, width].
+        Takes [patients, genes] and any [genes, features], and returns [genes, patients, width].
         """
         variance, mean = torch.var_mean(x, dim=1, correction=0, keepdim=True)
-        slope = self.expand.weight.T
-        offset = torch.addcmul(self.expand.bias, mean, slope) * (1 - self.mean_scale)
-        gain = self.weight * torch.rsqrt(variance * slope**2 + offset**2 + 1e-5)
-        centred = (x - mean).T.contiguous().unsqueeze(-1)
-        return (centred * (gain * slope)).add_(torch.addcmul(self.bias, gain, offset)).relu_()
+        centred, slope = x - mean, self.expand.weight[:, 0]
+        variance, mean = variance * slope**2, torch.addcmul(self.expand.bias, mean, slope)
+        if positions is not None:
+            # In full precision, or the variance of the sum could round to below zero.
+            with torch.autocast(x.device.type, enabled=False):
+                placed = positions @ self.expand.weight[:, 1:].T
+                mean, placed = mean + placed.mean(dim=0), placed - placed.mean(dim=0)
+                shared = 2 * slope * (centred @ placed) / len(placed)
+                variance = variance + shared + placed.square().mean(dim=0)
+        offset = mean * (1 - self.mean_scale)
+        gain = self.weight * torch.rsqrt(variance + offset**2 + 1e-5)
+        h = centred.T.contiguous().unsqueeze(-1) * (gain * slope)
+        if positions is not None:
+            h = torch.addcmul(h, placed.unsqueeze(1), gain)
+        return h.add_(torch.addcmul(self.bias, gain, offset)).relu_()
+
+    def forward(self, x: Tensor, positions: Tensor | None = None) -> Tensor:
+        return self.mix(self.activations(x, positions))
+
+
+def linear(h: Tensor, weight: Tensor, bias: Tensor | None, before: nn.Linear | None) -> Tensor:
+    """A linear map of `before(h)`. The two maps are multiplied, so `h` passes through only one."""
+    if before is not None:
+        weight, bias = weight @ before.weight, functional.linear(before.bias, weight, bias)
+    return functional.linear(h, weight, bias)

@@ -30,14 +30,16 @@ class Learner:
         self.network, self._graph = network.to(self.device), graph
         self._class_weights, self._bf16 = class_weights, precision == "bf16"
         self._parameters = [p for p in network.parameters() if p.requires_grad]
-        vector = nn.utils.parameters_to_vector(self._parameters).detach()
+        vector = torch.cat([parameter.detach().reshape(-1) for parameter in self._parameters])
         nn.utils.vector_to_parameters(vector, self._parameters)
         self._gradient = vector.grad = torch.zeros_like(vector)
         self.optimiser = torch.optim.Adam([vector], lr=lr, fused=True)
 
     def step(self, x: Tensor, labels: Tensor) -> Tensor:
         """One update. The loss stays on the device, so that no step waits for the host."""
-        loss = functional.cross_entropy(self._logits(x), labels, weight=self._class_weights)
+        logits, extra_loss = self._forward(x)
+        loss = functional.cross_entropy(logits, labels, weight=self._class_weights)
+        loss = loss if extra_loss is None else loss + extra_loss
         gradients = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
         torch.cat([gradient.reshape(-1) for gradient in gradients], out=self._gradient)
         norm = torch.dot(self._gradient, self._gradient).sqrt_()
@@ -48,10 +50,18 @@ class Learner:
     @torch.no_grad()
     def probabilities(self, x: Tensor, batch_size: int) -> np.ndarray:
         self.network.eval()
-        logits = torch.cat([self._logits(batch) for batch in x.split(batch_size)])
+        logits = torch.cat([self._forward(batch)[0] for batch in x.split(batch_size)])
         return logits.softmax(dim=1).cpu().numpy()
 
-    def _logits(self, x: Tensor) -> Tensor:
+    def _forward(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16):
-            logits = self.network(x, self._graph)
-        return logits.to(x.dtype)
+            output = self.network(x, self._graph)
+        logits, extra_loss = output if isinstance(output, tuple) else (output, None)
+        return logits.to(x.dtype), extra_loss
+
+
+@torch.no_grad()
+def precomputed(network: nn.Module, x: Tensor, graph: SharedGraph | None) -> Tensor:
+    """What `network` takes for `x`. Some models have a part without weights, which runs once."""
+    precompute = getattr(network, "precompute", None)
+    return precompute(x, graph) if precompute else x

@@ -35,3 +35,18 @@ class FlattenReadout(nn.Module):
 
     def forward(self, h: Tensor) -> Tensor:
         return self.head(self.norm(h.transpose(0, 1).flatten(1)))
+
+
+def make_readout(
+    nodes: int,
+    width: int,
+    classes: int,
+    *,
+    readout: str,
+    dropout: float,
+    head: Sequence[int] = (),
+    head_norm: bool = False,
+) -> MeanReadout | FlattenReadout:
+    if readout == "mean":
+        return MeanReadout(width, classes)
+    return FlattenReadout(nodes * width, classes, head=head, head_norm=head_norm, dropout=dropout)

@@ -1,16 +1,31 @@
 """The one graph that all patients of a trial share, and what is derived from it alone."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
 from scipy import sparse
+from torch import Tensor
 
 from omicsbench.models.aggregation import Aggregation
 
+T = TypeVar("T")
+
+
+class Neighbours(NamedTuple):
+    """CSR lists of each node's neighbours, itself included."""
+
+    starts: Tensor  # int64 [nodes + 1]
+    members: Tensor  # int64
+
 
 class SharedGraph:
-    """`edge_index` [2, edges] lists each undirected edge once, without self-loops."""
+    """`edge_index` [2, edges] lists each undirected edge once. Every node gets a self-loop.
+
+    Whatever is derived from the graph is computed on first use, and kept on its device.
+    """
 
     def __init__(
         self,
@@ -22,12 +37,36 @@ class SharedGraph:
     ) -> None:
         weight = np.ones(edge_index.shape[1]) if weight is None else weight.astype(np.float64)
         one_way = sparse.csr_array((weight, tuple(edge_index)), shape=(nodes, nodes))
-        self.adjacency = one_way + one_way.T
-        self.device = torch.device(device)
+        self.nodes, self.device = nodes, torch.device(device)
+        self.adjacency = one_way + one_way.T  # A: symmetric, weighted, without self-loops
+        self.looped = (self.adjacency + sparse.eye_array(nodes)).tocsr()  # A + I
+        self.flags: set[str] = set()  # for the trials that use this graph
+        self._derived: dict[Callable[..., Any], Any] = {}
+
+    def once(self, derive: Callable[["SharedGraph"], T]) -> T:
+        """`derive(self)`, remembered under that function."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return self._derived[derive]
+
+    def aggregation(self, matrix: sparse.sparray) -> Aggregation:
+        return Aggregation(matrix, self.device)
 
     @cached_property
     def normalised(self) -> Aggregation:
         """D^-1/2 (A + I) D^-1/2, where D holds the degrees of A + I."""
-        looped = self.adjacency + sparse.eye_array(self.adjacency.shape[0])
-        scale = sparse.diags_array(looped.sum(axis=1) ** -0.5)
-        return Aggregation((scale @ looped @ scale).tocsr(), self.device)
+        return self.aggregation(normalise(self.looped))
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        lists = (self.looped.indptr, self.looped.indices)
+        return Neighbours(
+            *(torch.tensor(one, dtype=torch.int64, device=self.device) for one in lists)
+        )
+
+
+def normalise(matrix: sparse.sparray) -> sparse.csr_array:
+    """D^-1/2 M D^-1/2. An empty row stays empty."""
+    degrees = matrix.sum(axis=1)
+    scale = sparse.diags_array(np.where(degrees > 0, degrees, 1) ** -0.5)
+    return (scale @ matrix @ scale).tocsr()

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from omicsbench.metrics import f1_macro, log_loss
 from omicsbench.models.fitted import Fitted, Labelled
-from omicsbench.models.learner import Learner
+from omicsbench.models.learner import Learner, precomputed
 from omicsbench.models.shared_graph import SharedGraph
 
 _EPOCHS_PER_HALVING = 50
@@ -40,12 +40,19 @@ def train(
     torch.manual_seed(seed)
     # Batches have a generator of their own, so that all models see patients in the same order.
     rng = np.random.default_rng(seed)
-    x, labels = (torch.tensor(array, device=device) for array in training)
-    x_validation = torch.tensor(validation.values, device=device)
+    network = build().to(device)
+
+    def inputs(values: np.ndarray) -> Tensor:
+        return precomputed(network, torch.tensor(values, device=device), graph)
+
+    x, x_validation = inputs(training.values), inputs(validation.values)
+    labels = torch.tensor(training.labels, device=device)
+    if any(map(nn.parameter.is_lazy, network.parameters())):
+        with torch.no_grad():  # lazy layers take their shapes from a first call
+            network.eval()(x[:2], graph)
     counts = torch.bincount(labels)
     class_weights = len(labels) / (len(counts) * counts)
-    learner = Learner(build(), graph, class_weights, lr=schedule.lr, precision=precision)
-    network = learner.network
+    learner = Learner(network, graph, class_weights, lr=schedule.lr, precision=precision)
     halving = torch.optim.lr_scheduler.StepLR(learner.optimiser, _EPOCHS_PER_HALVING, 0.5)
 
     curve: list[dict[str, float]] = []
@@ -79,10 +86,12 @@ def train(
     network.load_state_dict(best_state)
 
     def predict(values: np.ndarray) -> np.ndarray:
-        return learner.probabilities(torch.tensor(values, device=device), schedule.batch_size)
+        return learner.probabilities(inputs(values), schedule.batch_size)
 
     weights = {name: value.cpu().numpy() for name, value in best_state.items()}
-    return Fitted(predict, weights, best_epoch, curve, flags)
+    return Fitted(
+        predict, weights, best_epoch, curve, (*flags, *sorted(graph.flags if graph else ()))
+    )
 
 
 def _batches(order: Tensor, schedule: Schedule) -> tuple[Tensor, ...]:

@@ -5,7 +5,6 @@ from importlib.metadata import version
 from typing import Any
 
 from omicsbench.devices import Hardware
-from omicsbench.models.catalog import MODELS
 from omicsbench.study.inputs import CohortInputs
 from omicsbench.study.schema import Study
 from omicsgraph.errors import counted
@@ -27,7 +26,7 @@ def describe_run(
     return {
         "study": study.model_dump(mode="json"),
         "cohorts": {one.name: _describe_cohort(one, constant_genes[one.name]) for one in inputs},
-        "families": {name: MODELS[name].family for name in study.models},
+        "families": {name: model.kind.family for name, model in study.models.items()},
         "precision": hardware.precision,
         "store": store,
         "versions": {"python": platform.python_version(), **{p: version(p) for p in _PACKAGES}},

@@ -7,6 +7,8 @@ import numpy as np
 from omicsbench.metrics import METRICS
 from omicsbench.stats.arms import Arms
 
+_DOUBTFUL = "diverged|not_converged|one_class"
+
 
 def leaderboard_rows(arms: Arms) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = []
@@ -22,7 +24,9 @@ def leaderboard_rows(arms: Arms) -> list[dict[str, Any]]:
                 **{metric: arm.chosen[f"test_{metric}"].mean() for metric in others},
                 "validation_f1_macro": arm.chosen["validation_f1_macro"].mean(),
                 "splits": arm.chosen["split"].nunique(),
-                "flagged_trials": int((arm.chosen["flags"] != "").sum()),
+                "flagged_trials": int(
+                    arm.chosen["flags"].astype(str).str.contains(_DOUBTFUL).sum()
+                ),
             }
         )
     return sorted(rows, key=lambda row: -np.nan_to_num(row["f1_macro"], nan=-1))

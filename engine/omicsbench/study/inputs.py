@@ -1,16 +1,15 @@
 """Reads and checks everything that a study names, before any work starts."""
 
 from dataclasses import dataclass
-from math import prod
 
 from omicsbench.cohorts.builtin import BUILT_IN
 from omicsbench.cohorts.cohort import Cohort
 from omicsbench.cohorts.files import read_cohort
-from omicsbench.models.catalog import MODELS
 from omicsbench.prepare import Preparation
 from omicsbench.splits import Split, column_split, repeated_splits
 from omicsbench.study.graphs import fixed_network, network_note
-from omicsbench.study.schema import CohortSpec, Nodes, Study
+from omicsbench.study.nodes import Nodes
+from omicsbench.study.schema import CohortSpec, Study
 from omicsgraph.errors import InputError
 from omicsgraph.graph import Graph
 from omicsgraph.kinds.base import Recipe
@@ -84,12 +83,16 @@ def _most_trials(study: Study) -> int:
     splits = 1 if study.splits.column else study.splits.folds * study.splits.repeats
     total = 0
     for spec in study.cohorts:
-        nodes = spec.nodes or study.nodes
         arms = len(spec.graphs or []) * (1 + len(study.controls))
-        copies = {"classical": 1, "neural": len(study.seeds), "graph": len(study.seeds) * arms}
-        per_node_set = sum(
-            prod(map(len, grid.model_dump().values())) * copies[MODELS[name].family]
-            for name, grid in study.models.items()
-        )
-        total += splits * len(nodes.select) * len(nodes.sizes()) * per_node_set
+        for model in study.models.values():
+            nodes = model.nodes or spec.nodes or study.nodes
+            copies = len(study.seeds) if model.kind.seeded else 1
+            copies *= arms if model.kind.family == "graph" else 1
+            total += (
+                splits
+                * len(nodes.select)
+                * len(nodes.sizes())
+                * copies
+                * model.most_configurations()
+            )
     return total

@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from omicsbench.study.scalars import Unquoted
 from omicsbench.study.schema import Study
 from omicsgraph.errors import InputError, some
 from omicsgraph.files import typed_path
@@ -25,6 +26,10 @@ class _Loader(yaml.SafeLoader):
         first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
+
+    def construct_scalar(self, node: Any) -> Any:
+        text = super().construct_scalar(node)
+        return text if node.style else Unquoted(text)
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)

@@ -1,26 +1,27 @@
 """The keys of a study file, their defaults and their rules. docs/study-file.md describes them."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    PlainSerializer,
+    PlainValidator,
     SerializeAsAny,
     ValidationInfo,
-    ValidatorFunctionWrapHandler,
-    WrapValidator,
-    create_model,
     field_validator,
     model_validator,
 )
 
 from omicsbench.cohorts.builtin import BUILT_IN
-from omicsbench.models.catalog import MODELS, Grid, Training
+from omicsbench.models.catalog import Training
 from omicsbench.results.vocabulary import NO_GRAPH
-from omicsbench.selectors import SELECTORS
 from omicsbench.study.graphs import GRAPH_KINDS
+from omicsbench.study.models import ModelSpec
+from omicsbench.study.nodes import Nodes
 from omicsgraph.controls import CONTROLS
 from omicsgraph.errors import some
 from omicsgraph.kinds.base import Recipe
@@ -30,7 +31,6 @@ from omicsgraph.settings import (
     InputFile,
     Listed,
     Name,
-    Positive,
     Section,
     as_list,
     one_of,
@@ -53,34 +53,6 @@ class Splits(Section):
         if self.column is not None and self.model_fields_set != {"column"}:
             raise ValueError("give either column, or folds, repeats and seed")
         return self
-
-
-def _count_or_all(given: Any, as_count: ValidatorFunctionWrapHandler) -> Any:
-    try:
-        return as_count(given)
-    except ValueError:
-        raise ValueError(f"expected 'all' or a number of genes from 2 up, not {given!r}") from None
-
-
-GeneCount = Annotated[Annotated[int, Field(ge=2)] | Literal["all"], WrapValidator(_count_or_all)]
-
-
-class Nodes(Section):
-    select: Axis[Annotated[str, one_of(SELECTORS, "selector")]] = ["anova"]
-    count: Axis[GeneCount] = [300]
-    samples_per_node: Axis[Positive] | None = None
-    class_coding: Literal["indicators", "code"] = "indicators"
-
-    @model_validator(mode="after")
-    def _one_size(self) -> Self:
-        if self.samples_per_node and "count" in self.model_fields_set:
-            raise ValueError("give either count or samples_per_node")
-        return self
-
-    def sizes(self) -> list[dict[str, Any]]:
-        if self.samples_per_node:
-            return [{"samples_per_node": ratio} for ratio in self.samples_per_node]
-        return [{"count": count} for count in self.count]
 
 
 def _graph_of_its_kind(given: Any, info: ValidationInfo) -> Recipe:
@@ -132,9 +104,12 @@ class CohortSpec(Section):
         return self
 
 
-# One field per model, so that an error in a model's settings carries the model's name.
-_grid_fields: dict[str, Any] = {name: (kind.grid, None) for name, kind in MODELS.items()}
-_Grids = create_model("Grids", **_grid_fields)
+def _read_model(named: tuple[str, Any], info: ValidationInfo) -> ModelSpec:
+    shared = info.data.get("training", Training()).model_dump(exclude_unset=True)
+    return ModelSpec.read(*named, shared, info.context or Path())
+
+
+Model = Annotated[ModelSpec, PlainValidator(_read_model), PlainSerializer(ModelSpec.describe)]
 
 
 class Study(Section):
@@ -144,7 +119,7 @@ class Study(Section):
     graphs: Graphs = Field(default=["wgcna"], validate_default=True)
     controls: Listed[Annotated[str, one_of(CONTROLS, "control")]] = ["empty", "rewired"]
     training: Training = Training()
-    models: dict[str, SerializeAsAny[Grid]] = Field(
+    models: dict[Name, Model] = Field(
         default=["gcn", "mlp", "elastic_net"], min_length=1, validate_default=True
     )
     seeds: Axis[Seed] = [0]
@@ -153,16 +128,9 @@ class Study(Section):
 
     @field_validator("models", mode="before")
     @classmethod
-    def _grid_per_model(cls, given: Any, info: ValidationInfo) -> Any:
+    def _pair_with_names(cls, given: Any) -> Any:
         listed = given if isinstance(given, dict) else dict.fromkeys(map(str, as_list(given)))
-        shared = info.data.get("training", Training()).model_dump()
-        merged = {}
-        for name, own in listed.items():
-            grid = MODELS[require_known(str(name), MODELS, "model")].grid
-            inherits = issubclass(grid, Training) and isinstance(own or {}, dict)
-            merged[name] = {**shared, **(own or {})} if inherits else own
-        grids = _Grids.model_validate(merged)
-        return {name: getattr(grids, name) for name in merged}
+        return {name: (str(name), own) for name, own in listed.items()}
 
     @model_validator(mode="after")
     def _resolve_cohorts(self) -> Self:
@@ -180,7 +148,7 @@ class Study(Section):
         return self
 
     def graph_models(self) -> list[str]:
-        return [name for name in self.models if MODELS[name].family == "graph"]
+        return [name for name, spec in self.models.items() if spec.kind.family == "graph"]
 
 
 def _own_graphs(cohort: CohortSpec, listed: Iterable[Recipe]) -> list[Recipe]:

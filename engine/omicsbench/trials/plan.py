@@ -2,18 +2,20 @@
 
 import json
 from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from omicsbench.models.catalog import MODELS
 from omicsbench.results.folder import PlanTables
 from omicsbench.results.vocabulary import NO_GRAPH, REAL
 from omicsbench.splits import PARTS, Split
 from omicsbench.study.inputs import CohortInputs
+from omicsbench.study.models import ModelSpec
+from omicsbench.study.nodes import Nodes
 from omicsbench.study.schema import Study
 from omicsbench.trials.graphs import GraphMaker, StoredGraph
 from omicsbench.trials.selection import Selection, select_genes
@@ -50,19 +52,41 @@ class Planner:
                 pd.DataFrame({**where, "sample": inputs.cohort.samples, "part": part})
             )
             seed = [self.study.splits.seed, split.number, _SELECTION_STREAM]
-            for selection in select_genes(inputs.cohort, split, inputs.nodes, seed=seed):
-                self._add_selection(inputs, split, selection)
+            for nodes, models in self._models_by_nodes(inputs):
+                for selection in select_genes(inputs.cohort, split, nodes, seed=seed):
+                    self._add_selection(inputs, split, selection, models)
             on_split()
 
     def tables(self) -> PlanTables:
         return PlanTables(
             plan=pd.DataFrame(self._arms).astype({"seed": "Int64", "stored_as": "string"}),
             splits=pd.concat(self._splits, ignore_index=True),
-            genes=pd.concat(self._genes, ignore_index=True),
-            graphs=pd.DataFrame(self._graphs, columns=_GRAPH_COLUMNS),
+            genes=pd.concat(self._genes).drop_duplicates(ignore_index=True),
+            graphs=pd.DataFrame(self._graphs, columns=_GRAPH_COLUMNS).drop_duplicates(
+                ignore_index=True
+            ),
         )
 
-    def _add_selection(self, inputs: CohortInputs, split: Split, selection: Selection) -> None:
+    def _models_by_nodes(self, inputs: CohortInputs) -> list[tuple[Nodes, dict[str, ModelSpec]]]:
+        groups: dict[str, tuple[Nodes, dict[str, ModelSpec]]] = {}
+        for name, model in self._models.items():
+            nodes = model.nodes or inputs.nodes
+            groups.setdefault(nodes.model_dump_json(), (nodes, {}))[1][name] = model
+        return list(groups.values())
+
+    @cached_property
+    def _models(self) -> dict[str, ModelSpec]:
+        """The study's, with users' code copied to where the workers will import it."""
+        models = dict(self.study.models)
+        for name, model in self.study.models.items():
+            if source := model.kind.source:
+                kind = replace(model.kind, source=source.copied_to(self.workspace.cache))
+                models[name] = replace(model, kind=kind)
+        return models
+
+    def _add_selection(
+        self, inputs: CohortInputs, split: Split, selection: Selection, models: dict[str, ModelSpec]
+    ) -> None:
         data = selection.data
         where = {"cohort": inputs.name, "split": split.number}
         nodes = {"nodes": json.dumps(selection.settings)}
@@ -71,10 +95,11 @@ class Planner:
         constant = max(self.constant_genes.get(inputs.name, 0), selection.constant_genes)
         self.constant_genes[inputs.name] = constant
 
-        graphs = self._build_graphs(inputs, split, selection)
+        on_graphs = any(model.kind.family == "graph" for model in models.values())
+        graphs = self._build_graphs(inputs, split, selection) if on_graphs else []
         self._graphs += [{**where, **nodes, **_graph_row(graph)} for graph in graphs]
         waiting = len(self.pending)
-        for graph, seed, trial in self._trials(inputs.name, split, selection, graphs):
+        for graph, seed, trial in self._trials(inputs.name, split, selection, graphs, models):
             self._arms.append(
                 {
                     "trial_id": trial.id,
@@ -105,24 +130,32 @@ class Planner:
         return graphs
 
     def _trials(
-        self, cohort: str, split: Split, selection: Selection, graphs: list[StoredGraph]
+        self,
+        cohort: str,
+        split: Split,
+        selection: Selection,
+        graphs: list[StoredGraph],
+        models: dict[str, ModelSpec],
     ) -> Iterator[tuple[StoredGraph | None, int | None, Trial]]:
         data = selection.data.content_hash
-        for model, grid in self.study.models.items():
-            kind = MODELS[model]
+        for name, model in models.items():
+            kind = model.kind
             neural = kind.family != "classical"
             arms: list[StoredGraph | None] = [*graphs] if kind.family == "graph" else [None]
-            seeds: list[int | None] = [*self.study.seeds] if neural else [None]
+            seeds: list[int | None] = [*self.study.seeds] if kind.seeded else [None]
             precision = self.precision if neural else "float64"
-            version = [kind.version, TRAINING_VERSION] if neural else [kind.version]
-            for graph, settings, seed in product(arms, grid.configurations(), seeds):
+            method = [*kind.identity(), TRAINING_VERSION if neural else None]
+            for graph, settings, seed in product(arms, model.configurations(), seeds):
                 stream = None if seed is None else _training_stream(seed, split.number)
                 edges = graph and graph.content.content_hash
                 trial = Trial(
-                    id=content_id(model, version, settings, data, edges, stream, precision),
+                    id=content_id(
+                        method, json.dumps(settings, sort_keys=True), data, edges, stream, precision
+                    ),
                     cohort=cohort,
                     split=split.number,
-                    model=model,
+                    model=name,
+                    kind=kind,
                     settings=settings,
                     data=data,
                     graph=graph.stored_as if graph else None,

@@ -12,7 +12,7 @@ from omicsbench.prepare import Preparation
 from omicsbench.selectors import SELECTORS
 from omicsbench.selectors.view import TrainingView
 from omicsbench.splits import Split
-from omicsbench.study.schema import Nodes
+from omicsbench.study.nodes import Nodes
 from omicsbench.trials.data import TrialData
 
 

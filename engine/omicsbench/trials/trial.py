@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from omicsbench.models.catalog import MODELS
+from omicsbench.models.kind import ModelKind
 
 _NEURAL_TRIALS_PER_PACK = 8
 _PACKS_PER_WORKER = 4
@@ -17,7 +17,8 @@ class Trial:
     id: str
     cohort: str
     split: int
-    model: str
+    model: str  # its name in the study
+    kind: ModelKind
     settings: dict[str, Any]
     data: str  # the content hash of its TrialData
     graph: str | None  # a name in the store
@@ -53,10 +54,11 @@ def make_packs(trials: Sequence[Trial], workers: int) -> list[Pack]:
     fair_share = min(max(neural // (_PACKS_PER_WORKER * workers), 1), _NEURAL_TRIALS_PER_PACK)
     packs = []
     for group in groups.values():
-        size = fair_share if is_neural(group[0]) else len(group)
+        # Our classical models are quick, and run whole. A user's may not be.
+        size = fair_share if is_neural(group[0]) or group[0].kind.source else len(group)
         packs += [group[start : start + size] for start in range(0, len(group), size)]
     return packs
 
 
 def is_neural(trial: Trial) -> bool:
-    return MODELS[trial.model].family != "classical"
+    return trial.kind.family != "classical"

@@ -1,0 +1,132 @@
+"""A user's code: which files it consists of, and importing exactly those."""
+
+import ast
+import hashlib
+import importlib
+import site
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
+from pathlib import Path
+
+from omicsgraph.errors import InputError
+
+_OURS = ("omicsbench", "omicsgraph")
+_LIBRARIES = ("torch", "torch_geometric", "sklearn", "numpy", "scipy")
+
+
+@dataclass(frozen=True)
+class UserSource:
+    content_hash: str
+    root: Path  # goes first on the import path
+    # By top-level name, the file or folder of each module that travels with the trials.
+    # An installed package does not: workers have their own.
+    local: tuple[tuple[str, Path], ...]
+
+    @classmethod
+    def find(cls, module: str, root: Path) -> "UserSource":
+        """`module`'s whole top-level package, and the local code that it imports, at any depth."""
+        top = module.partition(".")[0]
+        importlib.invalidate_caches()
+        if top in sys.stdlib_module_names or top in _OURS:
+            raise InputError(f"{top!r} is the name of one of Python's or our modules; rename yours")
+        if (start := _locate(top, root)) is None:
+            raise InputError(
+                f"there is no module {top!r} in {root} or among the installed packages"
+            )
+        found, waiting = {top: start}, [] if _is_installed(start) else [start]
+        while waiting:
+            for name in _imported_names(waiting.pop()) - {*found, *_OURS, *sys.stdlib_module_names}:
+                if (place := _locate(name, root)) and not _is_installed(place):
+                    found[name] = place
+                    waiting.append(place)
+        local = tuple(item for item in sorted(found.items()) if not _is_installed(item[1]))
+        return cls(_digest(_contents(found)), root, local)
+
+    def copied_to(self, folder: Path) -> "UserSource":
+        """A copy for the workers, so that editing a file during a run changes no trial."""
+        if not self.local:
+            return self
+        contents, root = _contents(dict(self.local)), folder / f"source-{self.content_hash}"
+        if _digest(contents) != self.content_hash:
+            raise InputError(f"the code in {self.root} changed while the study was being planned")
+        for name, content in contents.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_bytes(content)
+        return replace(self, root=root)
+
+    @contextmanager
+    def importable(self) -> Iterator[None]:
+        """Inside, its names mean this code, whatever the process had imported under them."""
+        names = {name for name, _ in self.local}
+
+        def take_out() -> dict[str, object]:
+            ours = [name for name in sys.modules if name.partition(".")[0] in names]
+            return {name: sys.modules.pop(name) for name in ours}
+
+        earlier, path, writes = take_out(), sys.path[:], sys.dont_write_bytecode
+        # Bytecode is trusted by size and second, so it could hide a quick edit.
+        sys.dont_write_bytecode = writes or bool(names)
+        sys.path[:0] = [str(self.root)] if names else []
+        try:
+            yield
+        finally:
+            take_out()
+            sys.modules.update(earlier)  # type: ignore[arg-type]
+            sys.path[:], sys.dont_write_bytecode = path, writes
+
+
+def _locate(name: str, root: Path) -> Path | None:
+    # As Python does, take a folder without __init__.py only if no real module has the name.
+    spec = PathFinder.find_spec(name, [str(root), *sys.path])
+    if spec is None and name not in sys.modules:
+        spec = find_spec(name)  # some editable installs bring a finder of their own
+    if spec is None:
+        return None
+    folders = list(spec.submodule_search_locations or ())
+    return Path(folders[0]) if folders else Path(spec.origin) if spec.origin else None
+
+
+def _is_installed(place: Path) -> bool:
+    """Also true of a library in editable mode, which a copy of its .py files would break."""
+    if place.name in _LIBRARIES or any(place.rglob("*.so")):
+        return True
+    folders = [*site.getsitepackages(), site.getusersitepackages()]
+    return any(map(place.is_relative_to, folders)) or "site-packages" in place.parts
+
+
+def _files(place: Path) -> list[Path]:
+    return sorted(place.rglob("*.py")) if place.is_dir() else [place]
+
+
+def _contents(modules: dict[str, Path]) -> dict[str, bytes]:
+    return {
+        Path(name, file.relative_to(place)).as_posix() if place.is_dir() else file.name: (
+            file.read_bytes()
+        )
+        for name, place in sorted(modules.items())
+        for file in _files(place)
+    }
+
+
+def _digest(contents: dict[str, bytes]) -> str:
+    hashes = [(name, hashlib.sha256(content).hexdigest()) for name, content in contents.items()]
+    return hashlib.sha256(repr(hashes).encode()).hexdigest()[:24]
+
+
+def _imported_names(place: Path) -> set[str]:
+    names: set[str] = set()
+    for file in _files(place):
+        try:
+            tree = ast.parse(file.read_bytes())
+        except (SyntaxError, ValueError):
+            continue  # importing it reports that, if anything does import it
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Import):
+                names.update(alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                names.add(node.module)
+    return {name.partition(".")[0] for name in names}

@@ -1,0 +1,36 @@
+"""A study's `nodes`: how genes are selected."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator, model_validator
+
+from omicsbench.selectors import SELECTORS
+from omicsgraph.settings import Axis, Positive, Section, one_of
+
+
+def _count_or_all(given: Any, as_count: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return as_count(given)
+    except ValueError:
+        raise ValueError(f"expected 'all' or a number of genes from 2 up, not {given!r}") from None
+
+
+GeneCount = Annotated[Annotated[int, Field(ge=2)] | Literal["all"], WrapValidator(_count_or_all)]
+
+
+class Nodes(Section):
+    select: Axis[Annotated[str, one_of(SELECTORS, "selector")]] = ["anova"]
+    count: Axis[GeneCount] = [300]
+    samples_per_node: Axis[Positive] | None = None
+    class_coding: Literal["indicators", "code"] = "indicators"
+
+    @model_validator(mode="after")
+    def _one_size(self) -> Self:
+        if self.samples_per_node and "count" in self.model_fields_set:
+            raise ValueError("give either count or samples_per_node")
+        return self
+
+    def sizes(self) -> list[dict[str, Any]]:
+        if self.samples_per_node:
+            return [{"samples_per_node": ratio} for ratio in self.samples_per_node]
+        return [{"count": count} for count in self.count]
