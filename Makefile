@@ -4,7 +4,7 @@ PEERS := .venv-peers
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install demo test test-slow lint bench
+.PHONY: install demo test test-slow test-gpu lint bench
 
 install: $(INSTALLED)
 
@@ -24,6 +24,11 @@ test: install
 test-slow: install
 	$(BIN)/pytest -m slow
 
+test-gpu: install
+	$(BIN)/pytest tests/models --device cuda
+	$(BIN)/python benchmarks/training_step.py --device cuda
+	$(BIN)/omicsbench run demo --device cuda -o results/demo-cuda
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -38,6 +43,6 @@ $(PEERS)/.installed:
 # Every benchmark runs, and any missed target fails the whole.
 bench: install $(PEERS)/.installed
 	@status=0; \
-	for script in gcn_step.py dcor_matrix.py "wgcna_scan.py $(PEERS)/bin/python" genome_scale.py; do \
+	for script in training_step.py whole_trial.py dcor_matrix.py "wgcna_scan.py $(PEERS)/bin/python" genome_scale.py; do \
 		printf '\n== %s\n' "$$script"; $(BIN)/python benchmarks/$$script || status=1; \
 	done; exit $$status

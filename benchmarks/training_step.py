@@ -1,28 +1,35 @@
-"""Times one `gcn` training step beside stock PyG, on one thread. Exits 1 if the target is missed.
+"""Times a training step of each model beside stock PyG, on one thread. Exits 1 on a missed target.
 
-A step is forward, loss, backward, clipping and Adam. All sides have the same weights and dropout,
-and PyG's batch is collated beforehand, outside its time.
+A step is forward, loss, backward, clipping and Adam. All sides have the same weights and dropout.
+PyG's batch is collated beforehand, outside its time.
 """
 
 import argparse
 import statistics
 import time
 import warnings
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
 import torch
 from torch.nn import functional
+from torch.utils.flop_counter import FlopCounterMode
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import to_torch_csr_tensor
 
 from omicsbench.models.aggregation import Aggregation
-from omicsbench.models.gcn import GCN
-from omicsbench.models.learner import GRADIENT_NORM, Learner
+from omicsbench.models.gatv2 import GATv2Layer
+from omicsbench.models.learner import GRADIENT_NORM, Learner, precomputed
 from omicsbench.models.shared_graph import SharedGraph
-from pyg_reference import PygGCN, pyg_batch
+from pyg_reference import REFERENCES, build, pyg_batch, pyg_graph
 
-NODES, DENSITY, PATIENTS, LAYERS, WIDTH = 900, 0.1, 16, 2, 64
-TARGET = 30
+NODES, PATIENTS, WIDTH, HEADS = 900, 16, 64, 4
+TARGETS = {"gcn": 40, "gin": 15, "sage": 15, "cheb": 15, "gatv2": 20, "mlagnn": 20, "gps": 3}
+SPARSE_TENSOR_PATH = {"gcn": {"normalize": False}, "gin": {}, "sage": {}}
+# Per edge and channel, the forward and backward passes add, multiply and select about this often.
+ATTENTION_FLOPS = 20
 
 
 def random_edges(density):
@@ -31,85 +38,157 @@ def random_edges(density):
     return pairs[:, np.random.default_rng(0).choice(pairs.shape[1], count, replace=False)]
 
 
-def median_milliseconds(contenders, rounds):
-    """Contenders take turns, so that a busy spell of the machine slows them all."""
-    times = {name: [] for name in contenders}
-    for _ in range(rounds):
-        for name, run in contenders.items():
-            run()  # warms the caches that the one before emptied
-            started = time.perf_counter()
-            run()
-            times[name].append(1000 * (time.perf_counter() - started))
-    return {name: statistics.median(taken) for name, taken in times.items()}
+def make_model(name, readout):
+    torch.manual_seed(0)
+    shape = {"hidden": WIDTH // HEADS, "heads": HEADS} if name == "mlagnn" else {"hidden": WIDTH}
+    return build(name, NODES, 2, readout=readout, **shape)
 
 
-def pyg_step(model, labels, *inputs):
-    optimiser = torch.optim.Adam(model.parameters(), lr=1e-3, fused=True)
+def make_step(side, name, readout, edges, device):
+    model = make_model(name, readout)
+    x, labels = (
+        torch.randn(PATIENTS, NODES, device=device),
+        torch.arange(PATIENTS, device=device) % 2,
+    )
+    class_weights = torch.ones(2, device=device)
+    if side == "ours":
+        graph = SharedGraph(NODES, edges, device=device)
+        learner = Learner(model, graph, class_weights, lr=1e-3)
+        x = precomputed(model, x, graph)
+        return lambda: learner.step(x, labels)
+
+    peer = REFERENCES[name](model, **SPARSE_TENSOR_PATH[name] if side == "sparse" else {}).to(
+        device
+    )
+    inputs = [pyg_batch(x, peer.prepare(pyg_graph(NODES, edges)))]
+    if side == "sparse":  # PyG at its best: one block-diagonal tensor, normalised only once
+        index = inputs[0].edge_index
+        inputs.append(to_torch_csr_tensor(*gcn_norm(index) if name == "gcn" else [index]))
+    optimiser = torch.optim.Adam(peer.parameters(), lr=1e-3, fused=True)
 
     def step():
         optimiser.zero_grad()
-        functional.cross_entropy(model(*inputs), labels, weight=torch.ones(2)).backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), GRADIENT_NORM)
+        functional.cross_entropy(peer(*inputs), labels, weight=class_weights).backward()
+        torch.nn.utils.clip_grad_norm_(peer.parameters(), GRADIENT_NORM)
         optimiser.step()
 
     return step
 
 
-def time_steps(readout, rounds):
-    edges, x = random_edges(DENSITY), torch.randn(PATIENTS, NODES)
-    labels, batch = torch.arange(PATIENTS) % 2, pyg_batch(x, edges)
-    ours = GCN(
-        NODES,
-        2,
-        hidden=WIDTH,
-        layers=LAYERS,
-        readout=readout,
-        dropout=0.1,
-        head=[32],
-        head_norm=True,
+def median_milliseconds(contenders, rounds, device):
+    """Contenders take turns, so that a busy spell of the machine slows them all."""
+
+    def timed(run):
+        started = time.perf_counter()
+        run()
+        if device == "cuda":
+            torch.cuda.synchronize()
+        return 1000 * (time.perf_counter() - started)
+
+    times = {name: [] for name in contenders}
+    for turn in range(rounds):
+        for name, run in contenders.items():
+            # A first call compiles and allocates. A short one also finds its caches emptied.
+            if turn == 0 or times[name][-1] < 500:
+                timed(run)
+            times[name].append(timed(run))
+    return {name: statistics.median(taken) for name, taken in times.items()}
+
+
+def count_flops(step, name, edges):
+    """Of our step: its dense and sparse products, and its attention."""
+    aten = torch.ops.aten
+
+    def fused(passes):
+        return lambda q, *_, **__: passes * 2 * np.prod(q) * q[2]
+
+    more = {
+        aten._embedding_bag_forward_only: lambda x, columns, *_, **__: 2 * columns[0] * x[1],
+        aten._scaled_dot_product_flash_attention_for_cpu: fused(2),
+        aten._scaled_dot_product_flash_attention_for_cpu_backward: fused(5),
+    }
+    with FlopCounterMode(display=False, custom_mapping=more) as counter:
+        step()
+    layers = sum(isinstance(module, GATv2Layer) for module in make_model(name, "mean").modules())
+    per_layer = ATTENTION_FLOPS * (2 * edges.shape[1] + NODES) * PATIENTS * WIDTH
+    return counter.get_total_flops() + layers * per_layer
+
+
+def peak_gb(side, name, edges, device):
+    """The peak memory of a fresh process that takes a few steps, libraries included."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_peak_gb, side, name, edges, device).result()
+
+
+def _peak_gb(side, name, edges, device):
+    torch.set_num_threads(1)
+    step = make_step(side, name, "flatten", edges, device)
+    for _ in range(3 if side == "ours" else 1):
+        step()
+    return torch.cuda.max_memory_allocated() / 1e9 if device == "cuda" else resident_peak_gb()
+
+
+def resident_peak_gb():
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e9
+
+
+def compare(name, readout, density, peak, options):
+    edges = random_edges(density)
+    sides = ["ours", "usual", *(["sparse"] if name in SPARSE_TENSOR_PATH else [])]
+    steps = {side: make_step(side, name, readout, edges, options.device) for side in sides}
+    ms = median_milliseconds(steps, options.rounds, options.device)
+    share = count_flops(steps["ours"], name, edges) / ms["ours"] / peak
+    peers = (f"{ms[side]:8.0f} ms {ms[side] / ms['ours']:6.1f}x" for side in sides[1:])
+    print(
+        f"{name:7} {readout:8} {density:7.1%} {ms['ours']:8.1f} ms {share:8.0%}", *peers, flush=True
     )
-    # PyG at its best: one block-diagonal sparse tensor, normalised once and not in every step.
-    adjacency = to_torch_csr_tensor(*gcn_norm(batch.edge_index, num_nodes=batch.num_nodes))
-    usual = pyg_step(PygGCN(ours), labels, batch, batch.edge_index)
-    sparse = pyg_step(PygGCN(ours, normalize=False), labels, batch, adjacency)
-    learner = Learner(ours, SharedGraph(NODES, edges), torch.ones(2), lr=1e-3)
-    steps = {"ours": lambda: learner.step(x, labels), "usual": usual, "sparse": sparse}
-    return median_milliseconds(steps, rounds)
+    return ms["usual"] / ms["ours"]
 
 
-def time_products(density, rounds):
-    matrix, h = SharedGraph(NODES, random_edges(density)).adjacency, torch.randn(NODES, 1024)
-    ways = {way: Aggregation(matrix, h.device, dense=way == "dense") for way in ("sparse", "dense")}
-    return median_milliseconds({way: lambda a=a: a(h) for way, a in ways.items()}, rounds)
+def print_crossover(options):
+    print(f"\none aggregation\n{'density':8} {'sparse':>11} {'dense':>11}")
+    h = torch.randn(NODES, PATIENTS * WIDTH, device=options.device)
+    for density in (0.005, 0.015, 0.1, 0.25, 0.4):
+        matrix = SharedGraph(NODES, random_edges(density)).adjacency
+        ways = {
+            way: Aggregation(matrix, h.device, dense=way == "dense") for way in ("sparse", "dense")
+        }
+        ms = median_milliseconds(
+            {way: lambda a=a: a(h) for way, a in ways.items()}, 9, options.device
+        )
+        print(f"{density:<8.1%} {ms['sparse']:8.2f} ms {ms['dense']:8.2f} ms")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=9)
-    rounds = parser.parse_args().rounds
+    parser.add_argument("models", nargs="*", default=list(REFERENCES))
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--device", default="cpu")
+    options = parser.parse_args()
     warnings.filterwarnings("ignore", "Sparse")
     torch.set_num_threads(1)
-    torch.manual_seed(0)
 
-    print(f"{NODES} nodes, {DENSITY:.0%} density, {PATIENTS} patients, {LAYERS} x {WIDTH}")
-    print(f"{'readout':8} {'omicsbench':>12} {'PyG, usual batch':>20} {'PyG, sparse tensor':>20}")
-    ratios = []
-    for readout in ("mean", "flatten"):
-        ms = time_steps(readout, rounds)
-        peers = (
-            f"{ms[peer]:9.1f} ms {ms[peer] / ms['ours']:6.1f}x" for peer in ("usual", "sparse")
+    square = torch.randn(2048, 2048, device=options.device)
+    peak = 2 * 2048**3 / median_milliseconds({0: lambda: square @ square}, 5, options.device)[0]
+    print(f"{NODES} nodes, {PATIENTS} patients, 2 x {WIDTH}; peak {peak / 1e6:.0f} GFLOP/s")
+    print(f"{'':17}density  omicsbench  of peak   PyG, usual batch  PyG, sparse tensor")
+    missed = []
+    for name in options.models:
+        ratios = [compare(name, readout, 0.1, peak, options) for readout in ("mean", "flatten")]
+        compare(name, "flatten", 0.015, peak, options)
+        missed += [name] if min(ratios) < TARGETS.get(name, 0) else []
+
+    print("\npeak memory at 10% density, with the flatten readout")
+    for name in options.models:
+        ours, theirs = (
+            peak_gb(side, name, random_edges(0.1), options.device) for side in ("ours", "usual")
         )
-        print(f"{readout:8} {ms['ours']:9.1f} ms", *peers)
-        ratios.append(ms["usual"] / ms["ours"])
-
-    print(f"\none aggregation\n{'density':8} {'sparse':>12} {'dense':>12}")
-    for density in (0.015, 0.1, 0.25, 0.4, 0.6):
-        ms = time_products(density, rounds)
-        print(f"{density:<8.1%} {ms['sparse']:9.1f} ms {ms['dense']:9.1f} ms")
-
-    met = min(ratios) >= TARGET
-    print(f"\ntarget of {TARGET}x over the usual batch: {'met' if met else 'MISSED'}")
-    raise SystemExit(not met)
+        print(f"{name:7} {ours:5.2f} GB, PyG {theirs:5.2f} GB", flush=True)
+    print_crossover(options)
+    print(f"\ntargets {TARGETS}: {f'MISSED by {missed}' if missed else 'met'}")
+    # The targets are for CPUs. On a GPU the figures are reported only.
+    raise SystemExit(bool(missed) and options.device == "cpu")
 
 
 if __name__ == "__main__":
