@@ -23,14 +23,21 @@ EDGES = PAIRS[:, np.random.default_rng(0).random(PAIRS.shape[1]) < 0.25]
 
 @pytest.mark.usefixtures("float64")
 @pytest.mark.parametrize("dense", [False, True])
-def test_aggregation_passes_gradcheck(dense):
-    matrix = sparse.random_array((9, 9), density=0.3, rng=np.random.default_rng(0))
+@pytest.mark.parametrize("rows", [9, 4])
+def test_aggregation_passes_gradcheck(dense, rows):
+    matrix = sparse.random_array((rows, 9), density=0.3, rng=np.random.default_rng(0))
     aggregate, x = Aggregation(matrix, CPU, dense=dense), torch.randn(9, 2, 2, requires_grad=True)
     np.testing.assert_allclose(
         aggregate(x).detach().flatten(1), matrix @ x.detach().flatten(1).numpy()
     )
     assert torch.autograd.gradcheck(aggregate, x)
     assert torch.autograd.gradgradcheck(aggregate, x)
+
+
+def test_a_large_product_in_strips_equals_scipy():
+    matrix = sparse.random_array((300, 300), density=0.2, rng=np.random.default_rng(0))
+    x = torch.randn(300, 1000)
+    np.testing.assert_allclose(Aggregation(matrix, CPU)(x), matrix @ x.numpy(), atol=1e-4)
 
 
 def test_the_product_is_chosen_by_density():

@@ -203,3 +203,28 @@ def test_variants_have_their_own_rows_and_genes_and_share_equal_trials(tmp_path,
     # With 20 genes, filters of 50, 100 and 500 all keep every one.
     assert len(trained) == 3 * 2
     assert results.plan.query("model == 'svm_all_genes'")["nodes"].nunique() == 3
+
+
+def test_code_from_a_folder_added_to_the_path_enters_the_id(run, tmp_path):
+    (tmp_path / "lib").mkdir()
+    far = (tmp_path / "helpers.py").rename(tmp_path / "lib/far_helpers.py")
+    added = f"import sys; sys.path.append({str(far.parent)!r}); import far_helpers as helpers"
+    (tmp_path / "net.py").write_text(NET.replace("import helpers", added))
+    assert run()[0].complete
+    far.write_text("def prepare(x):\n    return 0 * x\n")
+    results, trained = run()
+    assert trained == {"mine"}
+    assert set(results.trials.query("model == 'mine'")["flags"]) == {"one_class"}
+
+
+def test_rebound_parameters_train_and_sparse_buffers_do_no_harm(run, tmp_path):
+    masked = NET.replace(
+        "        from pieces",
+        "        self.head.weight.data = self.head.weight.data * 1\n        from pieces",
+    ).replace(
+        "        self.head = nn",
+        "        self.register_buffer('mask', torch.eye(2).to_sparse())\n        self.head = nn",
+    )
+    (tmp_path / "net.py").write_text(f"import torch\n{masked}")
+    results, _ = run(lr=0.1, max_epochs=10)
+    assert results.trials.query("model == 'mine'")["test_f1_macro"].min() > 0.8

@@ -13,10 +13,12 @@ from torch.nn import functional
 # run time, so that a seed gives the same sums on every run. docs/benchmarks.md has the CPU's
 # crossover; a GPU's dense products are relatively far cheaper.
 DENSE_ABOVE = {"cpu": 0.25, "cuda": 0.01}
+# Where every row is read many times, a CPU gains by taking columns in strips that stay in cache.
+_STRIP, _VALUES_IN_CACHE, _READS_WORTH_A_COPY = 128, 2**18, 40
 
 
 class Aggregation:
-    """Multiplies [nodes, ...] tensors from the left by a [nodes, nodes] matrix."""
+    """Multiplies [nodes, ...] tensors from the left by a [rows, nodes] matrix."""
 
     def __init__(
         self, matrix: sparse.sparray, device: torch.device, *, dense: bool | None = None
@@ -25,9 +27,12 @@ class Aggregation:
             return torch.tensor(values, dtype=dtype or torch.get_default_dtype(), device=device)
 
         self._source, self._device = matrix.tocsr(), device
-        nodes = matrix.shape[0]
-        self.dense = matrix.nnz > DENSE_ABOVE[device.type] * nodes**2 if dense is None else dense
-        self.column_means = tensor(matrix.sum(axis=0) / nodes)
+        rows, nodes = matrix.shape
+        self.dense = (
+            matrix.nnz > DENSE_ABOVE[device.type] * rows * nodes if dense is None else dense
+        )
+        self._in_strips = device.type == "cpu" and matrix.nnz > _READS_WORTH_A_COPY * nodes
+        self.column_means = tensor(matrix.sum(axis=0) / rows)
         if self.dense:
             self._matrix = tensor(matrix.toarray())
         else:
@@ -40,22 +45,28 @@ class Aggregation:
 
     @cached_property
     def transposed(self) -> "Aggregation":
-        if abs(self._source - self._source.T).max() < 1e-15:
+        square = self._source.shape == self._source.T.shape
+        if square and abs(self._source - self._source.T).max() < 1e-15:
             return self
         return Aggregation(self._source.T, self._device, dense=self.dense)
 
     def multiply(self, x: Tensor) -> Tensor:
-        flat = x.reshape(x.shape[0], -1).contiguous()
+        flat = x.reshape(x.shape[0], -1)
         if self.dense:
             product = self._matrix.to(x.dtype) @ flat
+        elif self._in_strips and flat.numel() > _VALUES_IN_CACHE:
+            product = torch.cat([self._sparse(strip) for strip in flat.split(_STRIP, dim=1)], dim=1)
         else:
-            # A weighted bag of rows is a CSR product, with a faster kernel than torch.sparse has.
-            weights = self._values.to(x.dtype)
-            product = functional.embedding_bag(
-                self._columns, flat, self._row_starts, mode="sum", per_sample_weights=weights
-            )
+            product = self._sparse(flat)
         # Detached, because autograd forbids changing in place a view made inside a Function.
-        return product.view(x.shape).detach()
+        return product.view(-1, *x.shape[1:]).detach()
+
+    def _sparse(self, x: Tensor) -> Tensor:
+        # A weighted bag of rows is a CSR product, with a faster kernel than torch.sparse has.
+        weights = self._values.to(x.dtype)
+        return functional.embedding_bag(
+            self._columns, x.contiguous(), self._row_starts, mode="sum", per_sample_weights=weights
+        )
 
 
 class _Product(torch.autograd.Function):

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from omicsbench.models.shared_graph import SharedGraph
+from omicsbench.models.user_network import UserNetwork
 
 GRADIENT_NORM = 0.5
 
@@ -13,8 +14,8 @@ GRADIENT_NORM = 0.5
 class Learner:
     """A network with its graph and optimiser, on the device of `class_weights`.
 
-    The parameters become views of one vector. In networks this small, clipping and Adam otherwise
-    spend longer visiting each parameter than updating it.
+    Our models' parameters become views of one vector. In networks this small, clipping and Adam
+    otherwise spend longer visiting each parameter than updating it.
     """
 
     def __init__(
@@ -30,20 +31,29 @@ class Learner:
         self.network, self._graph = network.to(self.device), graph
         self._class_weights, self._bf16 = class_weights, precision == "bf16"
         self._parameters = [p for p in network.parameters() if p.requires_grad]
-        vector = torch.cat([parameter.detach().reshape(-1) for parameter in self._parameters])
-        nn.utils.vector_to_parameters(vector, self._parameters)
-        self._gradient = vector.grad = torch.zeros_like(vector)
-        self.optimiser = torch.optim.Adam([vector], lr=lr, fused=True)
+        self._vector: Tensor | None = None
+        # A user's module may rebind a parameter, which would cut it loose from the vector.
+        if not isinstance(network, UserNetwork):
+            self._vector = torch.cat([one.detach().reshape(-1) for one in self._parameters])
+            nn.utils.vector_to_parameters(self._vector, self._parameters)
+            self._vector.grad = torch.zeros_like(self._vector)
+        updated = self._parameters if self._vector is None else [self._vector]
+        self.optimiser = torch.optim.Adam(updated, lr=lr, fused=self._vector is not None)
 
     def step(self, x: Tensor, labels: Tensor) -> Tensor:
         """One update. The loss stays on the device, so that no step waits for the host."""
         logits, extra_loss = self._forward(x)
         loss = functional.cross_entropy(logits, labels, weight=self._class_weights)
         loss = loss if extra_loss is None else loss + extra_loss
-        gradients = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
-        torch.cat([gradient.reshape(-1) for gradient in gradients], out=self._gradient)
-        norm = torch.dot(self._gradient, self._gradient).sqrt_()
-        self._gradient.mul_((GRADIENT_NORM / (norm + 1e-6)).clamp_(max=1))
+        if self._vector is None:
+            self.optimiser.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(self._parameters, GRADIENT_NORM)
+        else:
+            parts = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
+            gradient = torch.cat([part.reshape(-1) for part in parts], out=self._vector.grad)
+            norm = torch.dot(gradient, gradient).sqrt_()
+            gradient.mul_((GRADIENT_NORM / (norm + 1e-6)).clamp_(max=1))
         self.optimiser.step()
         return loss.detach()
 

@@ -13,6 +13,8 @@ from omicsbench.models.aggregation import Aggregation
 
 T = TypeVar("T")
 
+_MOST_DERIVED = 16
+
 
 class Neighbours(NamedTuple):
     """CSR lists of each node's neighbours, itself included."""
@@ -40,13 +42,18 @@ class SharedGraph:
         self.nodes, self.device = nodes, torch.device(device)
         self.adjacency = one_way + one_way.T  # A: symmetric, weighted, without self-loops
         self.looped = (self.adjacency + sparse.eye_array(nodes)).tocsr()  # A + I
-        self.flags: set[str] = set()  # for the trials that use this graph
+        self.flags: set[str] = set()  # for the trial that is using this graph
         self._derived: dict[Callable[..., Any], Any] = {}
 
     def once(self, derive: Callable[["SharedGraph"], T]) -> T:
         """`derive(self)`, remembered under that function."""
         if derive not in self._derived:
-            self._derived[derive] = derive(self)
+            if (
+                len(self._derived) >= _MOST_DERIVED
+            ):  # a function made anew in each step would pile up
+                del self._derived[next(iter(self._derived))]
+            with torch.autocast(self.device.type, enabled=False):
+                self._derived[derive] = derive(self)
         return self._derived[derive]
 
     def aggregation(self, matrix: sparse.sparray) -> Aggregation:

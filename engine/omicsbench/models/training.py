@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,6 +39,8 @@ def train(
 ) -> Fitted:
     """Fit `build()` and restore its best epoch, by validation macro-F1 and then log loss."""
     torch.manual_seed(seed)
+    if graph:
+        graph.flags.clear()
     # Batches have a generator of their own, so that all models see patients in the same order.
     rng = np.random.default_rng(seed)
     network = build().to(device)
@@ -80,7 +83,7 @@ def train(
             last_gain = epoch
         if (f1, -loss) > best:
             best, best_epoch = (f1, -loss), epoch
-            best_state = {name: value.clone() for name, value in network.state_dict().items()}
+            best_state = deepcopy(network.state_dict())
         if epoch >= schedule.min_epochs and epoch - last_gain >= schedule.patience:
             break
     network.load_state_dict(best_state)
@@ -88,7 +91,7 @@ def train(
     def predict(values: np.ndarray) -> np.ndarray:
         return learner.probabilities(inputs(values), schedule.batch_size)
 
-    weights = {name: value.cpu().numpy() for name, value in best_state.items()}
+    weights = {name: value.numpy(force=True) for name, value in network.named_parameters()}
     return Fitted(
         predict, weights, best_epoch, curve, (*flags, *sorted(graph.flags if graph else ()))
     )

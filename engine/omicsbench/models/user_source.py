@@ -82,8 +82,10 @@ class UserSource:
 def _locate(name: str, root: Path) -> Path | None:
     # As Python does, take a folder without __init__.py only if no real module has the name.
     spec = PathFinder.find_spec(name, [str(root), *sys.path])
-    if spec is None and name not in sys.modules:
-        spec = find_spec(name)  # some editable installs bring a finder of their own
+    if spec is None:  # some editable installs bring a finder of their own
+        spec = (
+            getattr(sys.modules[name], "__spec__", None) if name in sys.modules else find_spec(name)
+        )
     if spec is None:
         return None
     folders = list(spec.submodule_search_locations or ())
@@ -91,15 +93,15 @@ def _locate(name: str, root: Path) -> Path | None:
 
 
 def _is_installed(place: Path) -> bool:
-    """Also true of a library in editable mode, which a copy of its .py files would break."""
-    if place.name in _LIBRARIES or any(place.rglob("*.so")):
+    """Also true of a library in editable mode, which a copy of its code alone would break."""
+    if place.name in _LIBRARIES:
         return True
     folders = [*site.getsitepackages(), site.getusersitepackages()]
     return any(map(place.is_relative_to, folders)) or "site-packages" in place.parts
 
 
 def _files(place: Path) -> list[Path]:
-    return sorted(place.rglob("*.py")) if place.is_dir() else [place]
+    return sorted([*place.rglob("*.py"), *place.rglob("*.so")]) if place.is_dir() else [place]
 
 
 def _contents(modules: dict[str, Path]) -> dict[str, bytes]:
@@ -119,7 +121,7 @@ def _digest(contents: dict[str, bytes]) -> str:
 
 def _imported_names(place: Path) -> set[str]:
     names: set[str] = set()
-    for file in _files(place):
+    for file in (file for file in _files(place) if file.suffix == ".py"):
         try:
             tree = ast.parse(file.read_bytes())
         except (SyntaxError, ValueError):

@@ -28,6 +28,8 @@ def user_model(
             target = pkgutil.resolve_name(entry)
         except (Exception, SystemExit) as error:
             raise InputError(f"cannot load {keys['class']}: {_cause(error, source)}") from None
+        # Again, since running the code may have added folders to the import path.
+        source = UserSource.find(entry.partition(":")[0], source.root)
     if not inspect.isclass(target):
         raise InputError(f"{keys['class']} is not a class")
     signature = inspect.signature(target)

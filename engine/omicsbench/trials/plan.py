@@ -143,7 +143,8 @@ class Planner:
             neural = kind.family != "classical"
             arms: list[StoredGraph | None] = [*graphs] if kind.family == "graph" else [None]
             seeds: list[int | None] = [*self.study.seeds] if kind.seeded else [None]
-            precision = self.precision if neural else "float64"
+            # Code written for float32 often breaks under autocast, so users' models are spared it.
+            precision = "float64" if not neural else "float32" if kind.source else self.precision
             method = [*kind.identity(), TRAINING_VERSION if neural else None]
             for graph, settings, seed in product(arms, model.configurations(), seeds):
                 stream = None if seed is None else _training_stream(seed, split.number)
