@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from dask.system import CPU_COUNT
 
-from omicsgraph.errors import InputError, suggest
+from omicsgraph.errors import InputError, require_known
 
 DEVICES = ("auto", "cpu", "cuda")
 
@@ -17,8 +17,7 @@ class Hardware:
 
 
 def choose_hardware(device: str) -> Hardware:
-    if device not in DEVICES:
-        raise InputError(f"unknown device {device!r}; {suggest(device, DEVICES)}")
+    require_known(device, DEVICES, "device")
     if device == "cpu":
         return Hardware()
     # Asked of torch, not of the driver: a CPU build of torch cannot use a GPU that is there.

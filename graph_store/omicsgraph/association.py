@@ -11,7 +11,7 @@ import dask
 import numpy as np
 from dask.delayed import Delayed
 
-from omicsgraph.errors import InputError, counted, some, suggest
+from omicsgraph.errors import InputError, counted, require_known, some
 from omicsgraph.hashing import content_id
 from omicsgraph.matrix import Chunks, Matrix
 from omicsgraph.measures import MEASURES, load_measure
@@ -63,8 +63,7 @@ class Association:
         return cls(table.to_numpy(np.float64, na_value=np.nan), [*map(str, table.columns)], measure)
 
     def __post_init__(self) -> None:
-        if self.measure not in MEASURES:
-            raise InputError(f"unknown measure {self.measure!r}; {suggest(self.measure, MEASURES)}")
+        require_known(self.measure, MEASURES, "measure")
         patients, genes = self.values.shape
         if patients < _LEAST_PATIENTS or genes < 2:
             raise InputError(

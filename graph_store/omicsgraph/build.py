@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from omicsgraph.association import Association
 from omicsgraph.controls import CONTROLS, control_graph, control_recipe
-from omicsgraph.errors import InputError, suggest
+from omicsgraph.errors import InputError, require_known
 from omicsgraph.graph import Graph
 from omicsgraph.kinds import GRAPH_KINDS
 from omicsgraph.kinds.base import FromMatrix, FromNetwork
@@ -30,8 +30,7 @@ def add_graph(
 ) -> Graph:
     store.has("graphs", name)  # refuses a bad name before any work
     kind = settings["kind"]
-    if kind not in GRAPH_KINDS:
-        raise InputError(f"unknown kind {kind!r}; {suggest(kind, GRAPH_KINDS)}")
+    require_known(kind, GRAPH_KINDS, "kind")
     if isinstance(data, Matrix) and issubclass(GRAPH_KINDS[kind], FromMatrix):
         measure = data.attrs["recipe"]["measure"]
         if settings.setdefault("measure", measure) != measure:
@@ -50,8 +49,7 @@ def add_graph(
 
 
 def add_control(store: Storage, name: str, real: Graph, control: str, seed: int) -> Graph:
-    if control not in CONTROLS:
-        raise InputError(f"unknown control {control!r}; {suggest(control, CONTROLS)}")
+    require_known(control, CONTROLS, "control")
     if seed < 0:
         raise InputError(f"the seed is {seed}; it cannot be negative")
     recipe, input_hash = control_recipe(control, [seed]), real.content_hash

@@ -1,6 +1,6 @@
 """The error that users can fix, and the phrases its messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -21,6 +21,12 @@ def suggest(wrong: str, choices: Iterable[str]) -> str:
     if near := get_close_matches(wrong.casefold(), by_folded, n=1):
         return f"did you mean {by_folded[near[0]]!r}?"
     return f"choose from {some(by_folded.values(), 15)}" if by_folded else "there are none"
+
+
+def require_known(name: str, choices: Collection[str], what: str) -> str:
+    if name not in choices:
+        raise InputError(f"unknown {what} {name!r}; {suggest(name, choices)}")
+    return name
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from omicsgraph.errors import InputError, some, suggest
+from omicsgraph.errors import InputError, require_known, some
 from omicsgraph.files import typed_path
 from omicsgraph.graph import Graph
 from omicsgraph.text.formulas import as_text
@@ -23,8 +23,7 @@ def export_graph(
     format = format or _BY_EXTENSION.get(path.suffix.lower())
     if format is None:
         raise InputError(f"{path.name} does not end in {some(_BY_EXTENSION, 9)}; give a format")
-    if format not in FORMATS:
-        raise InputError(f"unknown format {format!r}; {suggest(format, FORMATS)}")
+    require_known(format, FORMATS, "format")
     if path.exists() and not replace:
         raise InputError(f"{path} exists; choose another name, or ask to replace it")
     if not path.parent.is_dir():

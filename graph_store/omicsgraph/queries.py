@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from omicsgraph.adjacency import NETWORKS, Adjacency
-from omicsgraph.errors import InputError, suggest
+from omicsgraph.errors import InputError, require_known
 from omicsgraph.graph import Graph
 from omicsgraph.matrix import Matrix
 from omicsgraph.storage import SECTIONS, Storage
@@ -78,8 +78,8 @@ def across_thresholds(
                 "network or power; otherwise ask about the matrix that it was cut from"
             )
         return pd.DataFrame([{"threshold": t, **_above(entry, t).statistics()} for t in thresholds])
-    if network is not None and network not in NETWORKS:
-        raise InputError(f"unknown network {network!r}; {suggest(network, NETWORKS)}")
+    if network is not None:
+        require_known(network, NETWORKS, "network")
     if power is not None and power < 1:
         raise InputError(f"power is {power}; it is a whole number from 1 up")
     from omicsgraph.thresholds import sweep  # loads SciPy, which the other queries do without

@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from omicsgraph.errors import InputError, suggest
+from omicsgraph.errors import InputError, require_known
 from omicsgraph.files import typed_path
 
 T = TypeVar("T")
@@ -34,12 +34,6 @@ class Section(BaseModel):
         for key in given if isinstance(given, dict) else ():
             require_known(str(key), cls.model_fields, "key")
         return given
-
-
-def require_known(name: str, choices: Collection[str], what: str) -> str:
-    if name not in choices:
-        raise ValueError(f"unknown {what} {name!r}; {suggest(name, choices)}")
-    return name
 
 
 def one_of(choices: Collection[str], what: str) -> AfterValidator:

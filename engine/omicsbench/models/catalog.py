@@ -18,12 +18,15 @@ TwoCounts = Annotated[
 ]
 
 
+def expand(axes: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
 class Grid(Section):
     """Every field is an axis."""
 
     def configurations(self) -> list[dict[str, Any]]:
-        axes = self.model_dump()
-        return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+        return expand(self.model_dump())
 
 
 class Schedule(Grid):

@@ -6,12 +6,12 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
-from omicsbench.models.catalog import MODELS, Grid, Schedule
+from omicsbench.models.catalog import MODELS, Grid, Schedule, expand
 from omicsbench.models.kind import ModelKind
 from omicsbench.study.nodes import Nodes
 from omicsbench.study.user_models import user_model
-from omicsgraph.errors import InputError
-from omicsgraph.settings import Section, require_known
+from omicsgraph.errors import InputError, require_known
+from omicsgraph.settings import Section
 
 
 class _OwnNodes(Section):
@@ -51,9 +51,7 @@ class ModelSpec:
         )
 
     def configurations(self) -> list[dict[str, Any]]:
-        own = [
-            dict(zip(self.own_axes, one, strict=True)) for one in product(*self.own_axes.values())
-        ]
+        own = expand(self.own_axes)
         return [settings | more for settings, more in product(self.grid.configurations(), own)]
 
     def most_configurations(self) -> int:

@@ -23,7 +23,7 @@ from omicsbench.study.graphs import GRAPH_KINDS
 from omicsbench.study.models import ModelSpec
 from omicsbench.study.nodes import Nodes
 from omicsgraph.controls import CONTROLS
-from omicsgraph.errors import some
+from omicsgraph.errors import require_known, some
 from omicsgraph.kinds.base import Recipe
 from omicsgraph.settings import (
     Axis,
@@ -34,7 +34,6 @@ from omicsgraph.settings import (
     Section,
     as_list,
     one_of,
-    require_known,
     shorthand,
 )
 from omicsgraph.text.tables import require_unique

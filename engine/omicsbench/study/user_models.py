@@ -11,7 +11,7 @@ from omicsbench.models.catalog import Schedule
 from omicsbench.models.kind import ModelKind
 from omicsbench.models.user_source import UserSource
 from omicsbench.study.scalars import typed
-from omicsgraph.errors import InputError, suggest
+from omicsgraph.errors import InputError, require_known, suggest
 from omicsgraph.files import typed_path
 from omicsgraph.settings import as_list
 
@@ -36,8 +36,7 @@ def user_model(
 
     if any(f"{base.__module__}.{base.__name__}" == _TORCH_MODULE for base in target.__mro__):
         takes = str(keys.get("input", INPUTS[0]))
-        if takes not in INPUTS:
-            raise InputError(f"unknown input {takes!r}; {suggest(takes, INPUTS)}")
+        require_known(takes, INPUTS, "input")
         kind = ModelKind(
             entry, "neural" if takes == "vector" else "graph", source=source, input=takes
         )
