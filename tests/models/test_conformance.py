@@ -125,6 +125,12 @@ def test_defaults_learn_an_easy_signal_whoever_shares_the_batch(name, device):
     np.testing.assert_allclose(alone, probabilities[:5], atol=1e-5)
 
 
+def test_gps_learns_with_laplacian_positions_too(device):
+    options = {"encoding": "laplacian", "max_epochs": 60, "device": device}
+    fitted, test = fit_model("gps", patients(49, 0), patients(15, 1), **options), patients(60, 2)
+    assert f1_macro(test.labels, fitted.predict(test.values)) > 0.9
+
+
 @pytest.mark.parametrize("name", NEURAL)
 def test_bf16_learns(name, device):
     options = {"precision": "bf16", "max_epochs": 12, "lr": 0.01, "device": device}
