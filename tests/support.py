@@ -1,5 +1,6 @@
 """Small cohorts and studies for the tests."""
 
+import csv
 import gzip
 import subprocess
 import sys
@@ -9,6 +10,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from typer.testing import CliRunner
+
+from omicsbench.cli import app
+from omicsbench.cohorts.files import read_cohort
+from omicsbench.cohorts.spec import CohortFiles
 
 TESTS = Path(__file__).parent
 COMMAND = str(Path(sys.executable).with_name("omicsbench"))
@@ -59,6 +65,17 @@ def write_study(folder, tables=None, cohort=None, **keys):
     return folder / "study.yaml"
 
 
+def read_files(data, samples=(), label="status", **keys):
+    """The cohort with these keys of a study file."""
+    return read_cohort(
+        CohortFiles.model_validate({"data": data, "samples": samples, "label": label, **keys})
+    )
+
+
+def omicsbench_command(*arguments):
+    return CliRunner().invoke(app, [str(argument) for argument in arguments])
+
+
 def run_python(code, *arguments):
     command = [sys.executable, "-c", code, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
@@ -85,3 +102,24 @@ def write_string_files(folder, names, links, aliases=(), species=9606):
 
 def edges_of(graph):
     return {frozenset(row[:2]): row[2] for row in graph.to_pandas().itertuples(index=False)}
+
+
+def series_matrix(genes, samples):
+    """The text of a GEO series matrix. Every other sample has its characteristics in reverse."""
+
+    def line(field, cells):
+        return "\t".join([field, *(f'"{cell}"' for cell in cells)]) + "\n"
+
+    traits = [
+        [f"{key}: {cell}" if cell else "" for key, cell in row.items()][:: (-1) ** number]
+        for number, row in enumerate(samples.assign(organ="liver").to_dict("records"))
+    ]
+    return (
+        line("!Series_title", ['A 5" title'])
+        + line("!Series_supplementary_file", ["ftp://example.org/counts.csv.gz"])
+        + line("\n!Sample_geo_accession", samples.index)
+        + "".join(line("!Sample_characteristics_ch1", row) for row in zip(*traits, strict=True))
+        + "!series_matrix_table_begin\n"
+        + genes.to_csv(sep="\t", index_label="ID_REF", quoting=csv.QUOTE_NONNUMERIC)
+        + "!series_matrix_table_end\n"
+    )

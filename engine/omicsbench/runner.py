@@ -64,9 +64,7 @@ def _plan(
     progress: Progress,
 ) -> list[Trial]:
     for one in inputs:
-        sizes = ", ".join(f"{size} {name}" for name, size in one.cohort.class_sizes().items())
-        patients, genes = one.cohort.values.shape
-        progress.say(f"{one.name}: {patients:,} patients ({sizes}), {genes:,} genes")
+        progress.say(one.summary())
         for note in one.notes:
             progress.say(f"  {note}")
 
@@ -79,9 +77,7 @@ def _plan(
 
     tables = planner.tables()
     store = folder.store.name if workspace.store == folder.store else str(workspace.store)
-    manifest = describe_run(
-        study, inputs, hardware, constant_genes=planner.constant_genes, store=store
-    )
+    manifest = describe_run(study, inputs, hardware, store=store)
     folder.write_plan(manifest, tables)
 
     total, pending = tables.plan["trial_id"].nunique(), list(planner.pending.values())

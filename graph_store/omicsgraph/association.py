@@ -11,12 +11,13 @@ import dask
 import numpy as np
 from dask.delayed import Delayed
 
-from omicsgraph.errors import InputError, counted, require_known, some
+from omicsgraph.errors import InputError, counted, require_known, require_unique, some
+from omicsgraph.formats.measurements import Measurements
+from omicsgraph.formats.orientation import ANNOTATION
 from omicsgraph.hashing import content_id
 from omicsgraph.matrix import Chunks, Matrix
 from omicsgraph.measures import MEASURES, load_measure
 from omicsgraph.storage import Storage
-from omicsgraph.text.tables import Measurements, require_unique
 from omicsgraph.tiles import Scheduler, Tile, even_side, tile_task
 
 if TYPE_CHECKING:
@@ -26,11 +27,6 @@ Table: TypeAlias = "pd.DataFrame | Measurements"  # patients by genes
 
 ALGORITHM_VERSION = 1
 
-_ANNOTATION = re.compile(
-    r"entrez.*|(ncbi|gene|locus)[ _.]?(gene)?[ _.]?id|(gene|transcript|eff\w*)?[ _.]?length"
-    r"|start|end|stop|strand|chr(om(osome)?)?|total|sum",
-    re.IGNORECASE,
-)
 _MEASUREMENT = re.compile(r"-?\d+\.\d{2,}")
 _LEAST_PATIENTS = 2
 # A pair seen together in fewer patients has association 0. Otherwise the chance agreements of
@@ -131,7 +127,7 @@ class Association:
 
 def _require_patients(ids: Sequence[str]) -> None:
     """One column of gene lengths or numbers, read as a patient, would make all genes correlate."""
-    if annotations := [name for name in ids if _ANNOTATION.fullmatch(name)]:
+    if annotations := [name for name in ids if ANNOTATION.fullmatch(name)]:
         raise InputError(f"{some(annotations)} annotates the genes and is no patient; remove it")
 
 

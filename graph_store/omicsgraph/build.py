@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from omicsgraph.association import Association
 from omicsgraph.controls import CONTROLS, control_graph, control_recipe
-from omicsgraph.errors import InputError, require_known
+from omicsgraph.errors import InputError, require_known, require_unique
 from omicsgraph.graph import Graph
 from omicsgraph.kinds import GRAPH_KINDS
 from omicsgraph.kinds.base import FromMatrix, FromNetwork
 from omicsgraph.matrix import Matrix
 from omicsgraph.settings import validate
 from omicsgraph.storage import Storage
-from omicsgraph.text.tables import require_unique
 from omicsgraph.tiles import Scheduler
 
 if TYPE_CHECKING:

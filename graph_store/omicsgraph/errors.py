@@ -1,5 +1,6 @@
 """The error that users can fix, and the phrases its messages share."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
@@ -27,6 +28,11 @@ def require_known(name: str, choices: Collection[str], what: str) -> str:
     if name not in choices:
         raise InputError(f"unknown {what} {name!r}; {suggest(name, choices)}")
     return name
+
+
+def require_unique(names: Iterable[str], complaint: str) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"{complaint} {some(repeated)}; keep one of each, or rename them")
 
 
 def counted(count: int, noun: str) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from omicsgraph import InputError
-from omicsgraph.text.tables import read_columns, read_measurements
+from omicsgraph.formats.files import read_columns, read_measurements
 
 CLEAN = "id,Gène,NA,1E5\n007,1.5,-2,300\nNA,0.25,,4e-3\n"
 SAME_TABLE = {
@@ -31,7 +31,7 @@ SAME_TABLE = {
 def test_every_form_gives_the_same_table(tmp_path, form):
     path = tmp_path / ("odd [1]*.csv.gz" if form == "gzip" else "table.csv")
     path.write_bytes(SAME_TABLE.get(form) or gzip.compress(CLEAN.encode()))
-    table = read_measurements(path)
+    table = read_measurements(path, "columns")
     assert (table.rows, table.columns) == (["007", "NA"], ["Gène", "NA", "1E5"])
     np.testing.assert_array_equal(table.values, [[1.5, -2, 300], [0.25, np.nan, 0.004]])
 
@@ -41,30 +41,29 @@ def test_every_form_gives_the_same_table(tmp_path, form):
     [
         (b"", "holds no table"),
         (b"id,a,b\n", "header but no rows"),
-        (b"id,a,b\nx,1,2\ny,3,high\n", "line 3, column 'b': 'high' is not a number"),
-        (b"id,a,b\nx,1,2\ny,3,1_0\n", "'1_0' is not a number"),
+        (b"id,a,b\nx,1,2\ny,3,high\nz,1,2\n", "line 3, column 'b': 'high' is not a number"),
+        (b"id,a,b\nx,1,2\ny,3,1_0\nz,1,2\n", "'1_0' is not a number"),
         (b"id,a,b\nx,1,2\ny,3,-Inf\n", "line 3, column 'b': '-Inf' is infinite"),
         (b"id,a,b\nx,1,2\ny,3\n", "line 3: 2 cells, but the header has 3"),
         (b"id,a,b\nx,1,2\ny,3,4,5\n", "line 3: 4 cells"),
-        (b"id,a,a\nx,1,2\n", "repeats the column 'a'"),
-        (b"id,a,b\nx,1,2\nx,3,4\n", "repeats the row 'x'"),
-        (b"id,a,b\nx,1,2\n,3,4\n", "line 3: the first column holds no id"),
+        (b"id,a,b\nx,1,2\nx,3,4\n", "repeats the sample 'x'"),
+        (b"id,a,b\nx,1,2\n,3,4\n", "line 3, column 'id': the cell holds no id"),
         (b"id,a,\nx,1,2\n", "column 3 holds numbers but has no name"),
         (b"id\ta\tb\nx\t1,234\t2\n", "'1,234' may hold a decimal comma or a thousands"),
         (b"id\ta\tb\nx\t1,5\t2.5\n", "'1,5' may hold a decimal comma"),
-        (b"PK\x03\x04\x14\x00\x06\x00\x08\x00\x00\x00\x81\x8d", "not a text file"),
+        (b"MZ\x03\x04\x14\x00\x06\x00\x08\x00\x00\x00\x81\x8d", "not a text file"),
     ],
 )
 def test_bad_tables_name_the_cause(tmp_path, content, message):
     (tmp_path / "table.csv").write_bytes(content)
     with pytest.raises(InputError, match=message):
-        read_measurements(tmp_path / "table.csv")
+        read_measurements(tmp_path / "table.csv", "columns")
 
 
 def test_a_cut_archive_is_refused(tmp_path):
     (tmp_path / "table.csv.gz").write_bytes(gzip.compress(CLEAN.encode())[:-9])
     with pytest.raises(InputError, match="cannot read"):
-        read_measurements(tmp_path / "table.csv.gz")
+        read_measurements(tmp_path / "table.csv.gz", "columns")
 
 
 def test_text_rows_may_end_early_or_span_lines(tmp_path):

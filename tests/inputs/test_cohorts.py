@@ -4,8 +4,7 @@ import pytest
 
 from omicsbench import InputError
 from omicsbench.cohorts.builtin import BUILT_IN
-from omicsbench.cohorts.files import read_cohort
-from support import make_tables, shared_data
+from support import make_tables, read_files, shared_data
 
 
 @pytest.fixture
@@ -13,7 +12,7 @@ def read(tmp_path):
     def read(data, samples, label="status", **options):
         data.to_csv(tmp_path / "data.tsv", sep="\t")
         samples.to_csv(tmp_path / "samples.csv")
-        return read_cohort(tmp_path / "data.tsv", tmp_path / "samples.csv", label=label, **options)
+        return read_files(tmp_path / "data.tsv", tmp_path / "samples.csv", label=label, **options)
 
     return read
 
@@ -39,8 +38,8 @@ def test_what_is_left_out_is_said(read):
     assert cohort.class_sizes() == {"case": 22, "control": 21}
     assert cohort.notes == (
         "The label 'Case' was read as 'case'.",
-        "Left out 1 sample of data.tsv with no row in samples.csv.",
         "Left out 1 sample of samples.csv not found in data.tsv.",
+        "Left out 1 sample of data.tsv with no row in samples.csv.",
         "Left out 2 samples whose label is blank or not among the classes.",
         "Left out 1 sample with no measured value.",
     )
@@ -107,15 +106,15 @@ def test_planted_differs_between_classes_only_along_its_graph():
 
 def test_a_real_cohort_loads():
     folder = shared_data("cohorts/brca_er")
-    cohort = read_cohort(folder / "expression.csv.gz", folder / "samples.csv", label="er_status")
+    cohort = read_files(folder / "expression.csv.gz", folder / "samples.csv", label="er_status")
     assert cohort.values.shape == (520, 2598)
     assert cohort.class_sizes() == {"negative": 117, "positive": 403}
 
 
 def test_row_numbers_do_not_pass_for_ids(read):
     data, samples = (t.set_axis(pd.RangeIndex(1001, 1049, name="patient")) for t in make_tables())
-    with pytest.raises(InputError, match=r"disagree on 'patient'.*only numbers the rows"):
-        read(data.reset_index(), samples[::-1].reset_index())
+    cohort = read(data.reset_index(), samples[::-1].reset_index())
+    assert cohort.content_hash() == read(data, samples).content_hash()
 
 
 def test_labels_as_spreadsheets_and_tcga_write_them(read):

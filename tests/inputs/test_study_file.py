@@ -39,12 +39,12 @@ def test_lists_are_axes_and_a_model_overrides_training(load):
           mlp:
         """
     ).models
-    gcn = models["gcn"].configurations()
+    gcn = models["gcn"].configurations
     assert [(one["hidden"], one.get("head")) for one in gcn] == [
         (hidden, head) for head in (None, [8], [8, 4]) for hidden in (16, 64)
     ]
     assert {(one["lr"], one["max_epochs"]) for one in gcn} == {(0.01, 7)}
-    assert [(one["lr"], one["max_epochs"]) for one in models["mlp"].configurations()] == [(1e-4, 7)]
+    assert [(one["lr"], one["max_epochs"]) for one in models["mlp"].configurations] == [(1e-4, 7)]
 
 
 def test_text_stays_text_and_paths_start_at_the_file(load, tmp_path):
@@ -101,7 +101,7 @@ def test_a_mistake_gets_one_line(load, text, message):
         ("", "needs at least the key 'cohorts'"),
         ("seeds: [0]", "cohorts: this key is required"),
         ("cohorts: [leukaemia]", "did you mean 'leukemia'"),
-        ("cohorts: [{name: x, data: a.csv}]", "also needs 'samples', 'label'"),
+        ("cohorts: [{name: x, data: a.csv}]", "also needs 'label'"),
         ("cohorts: [planted, {name: planted, graphs: wgcna}]", "two cohorts have the name"),
         ("cohorts: [{name: x, data: a.csv, samples: ~b.csv, label: y}]", "cannot read .*~b.csv"),
         ("cohorts: [planted]\nsplits: {column: part}", "cohort planted: .*no sample table"),

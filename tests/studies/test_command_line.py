@@ -7,11 +7,7 @@ from omicsbench.cli import app
 from omicsbench.devices import Hardware, choose_hardware
 from omicsbench.progress import Pace
 from omicsbench.trials.trial import Trial
-from support import make_tables, write_study
-
-
-def omicsbench_command(*arguments):
-    return CliRunner().invoke(app, [str(argument) for argument in arguments])
+from support import make_tables, omicsbench_command, write_study
 
 
 def test_the_answer_is_printed_and_report_repeats_it(tmp_path, monkeypatch, trained):

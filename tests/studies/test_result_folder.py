@@ -42,7 +42,7 @@ def test_the_leaderboard_follows_from_the_stored_predictions(tmp_path):
 
     mlp = trials.query("model == 'mlp'")
     tested = predictions[predictions["trial_id"].isin(mlp["trial_id"])].query("part == 'test'")
-    scores = tested.groupby(["split", "trial_id"]).apply(
+    scores = tested.groupby(["split", "trial_id"])[["label", "predicted"]].apply(
         lambda rows: f1_score(rows["label"], rows["predicted"], average="macro")
     )
     per_split = scores.groupby("split").mean()

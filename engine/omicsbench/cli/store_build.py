@@ -13,8 +13,8 @@ from omicsbench.cli.store_output import NameArgument, StoreOption, announce, say
 from omicsgraph.errors import InputError
 
 if TYPE_CHECKING:
+    from omicsgraph.formats.measurements import Measurements
     from omicsgraph.graph import Graph
-    from omicsgraph.text.tables import Measurements
 
 commands = typer.Typer()
 
@@ -34,7 +34,7 @@ DaskAddress = Annotated[str | None, _option("Compute on this dask.distributed sc
 
 @commands.command()
 def matrix(
-    file: Annotated[Path, typer.Argument(help="A CSV or TSV table of measurements.")],
+    file: Annotated[Path, typer.Argument(help="A table of measurements.")],
     store: StoreOption,
     name: NewName,
     features: Features = None,
@@ -58,7 +58,7 @@ def matrix(
 def graph(
     store: StoreOption,
     name: NewName,
-    file: Annotated[Path | None, typer.Argument(help="A CSV or TSV table of measurements.")] = None,
+    file: Annotated[Path | None, typer.Argument(help="A table of measurements.")] = None,
     features: Features = None,
     matrix: Annotated[str | None, _option("Use this stored matrix instead of FILE.")] = None,
     kind: Annotated[
@@ -153,12 +153,12 @@ def rm(name: NameArgument, store: StoreOption) -> None:
 
 
 def _read(file: Path, features: str | None) -> "Measurements":
-    from omicsgraph.text.tables import read_measurements
+    from omicsgraph.formats.files import read_measurements
 
-    if features not in ("rows", "columns"):
-        raise InputError(f"say where {file} has its genes: --features rows or --features columns")
-    table = read_measurements(file)
-    return table.transposed() if features == "rows" else table
+    table = read_measurements(file, features)
+    for note in table.notes:
+        say(note)
+    return table
 
 
 def _announce_graph(name: str, graph: "Graph") -> None:

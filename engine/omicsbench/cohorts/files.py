@@ -1,133 +1,148 @@
-"""Joins a table of measurements to a sample table, by sample id."""
+"""Reads a cohort from its files."""
 
-from collections.abc import Mapping
-from itertools import compress
-from math import isnan
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from omicsbench.cohorts.cohort import Cohort
+from omicsbench.cohorts.clinical import gene_columns
+from omicsbench.cohorts.cohort import Cohort, Scaling
+from omicsbench.cohorts.groups import find_groups
+from omicsbench.cohorts.id_map import read_id_map, split_ids
+from omicsbench.cohorts.join import Joined, join
 from omicsbench.cohorts.labels import assign_classes
-from omicsgraph.errors import InputError, counted, some, suggest
-from omicsgraph.text.numbers import parse_number
-from omicsgraph.text.tables import Measurements, read_columns, read_measurements, require_unique
+from omicsbench.cohorts.sample_table import read_sample_tables
+from omicsbench.cohorts.spec import CohortFiles
+from omicsbench.cohorts.traits import Traits
+from omicsbench.cohorts.transform import choose_transform, transformed
+from omicsgraph.errors import InputError, counted, some
+from omicsgraph.formats.files import read_table, short_name
+from omicsgraph.formats.measurements import Measurements, measurements_of
+from omicsgraph.formats.table import folded
+
+MAX_SAMPLES, MAX_GENES = 100_000, 2_000_000
 
 
 def read_cohort(
-    data: Path,
-    samples: Path,
-    *,
-    label: str,
-    classes: Mapping[str, str] | None = None,
-    features: str | None = None,
-    sample_id: str | None = None,
-    split_column: str | None = None,
+    spec: CohortFiles, *, split_column: str | None = None, classes: Sequence[str] | None = None
 ) -> Cohort:
-    columns = read_columns(samples, label)
-    label_cells = _column(columns, label, samples)
-    part_cells = None if split_column is None else _column(columns, split_column, samples)
-    id_columns = (
-        [*columns.values()] if sample_id is None else [_column(columns, sample_id, samples)]
+    """`classes` orders them otherwise than by name."""
+    source = spec.data
+    assert source is not None
+    assert spec.label is not None
+    if folded(spec.label) in map(folded, [spec.batch or "", *spec.covariates]):
+        raise InputError(f"{spec.label!r} is the label, so adjusting for it would give it away")
+    used = [*spec.clinical_columns(), *filter(None, [split_column])]
+    samples = read_sample_tables(spec)
+    table = read_table(
+        source, sheet=spec.sheet, as_text=[*used, *(samples.columns if samples else ())]
     )
-    table, ids = _orient(read_measurements(data), id_columns, features, data, samples)
-    require_unique(filter(None, ids), f"{samples} repeats the sample")
+    joined = join(table, samples, spec, used)
+    if len(joined.runs) > MAX_SAMPLES or len(joined.table.header) > MAX_GENES:
+        raise InputError(f"a cohort may have {MAX_SAMPLES:,} samples and {MAX_GENES:,} features")
+    labels, notes = _labels(joined, spec.label, spec.classes)
+    if joined.table.features == "rows":  # where `ignore` may also name what is no sample
+        spec = spec.model_copy(update={"ignore": [n for n in spec.ignore if n not in table.header]})
+    genes, clinical_notes = gene_columns(joined, spec, used)
 
-    line_of = {sample: line for line, sample in enumerate(ids)}
-    described = [row for row, sample in enumerate(table.rows) if sample in line_of]
-    _require_agreement(table, columns, {row: line_of[table.rows[row]] for row in described}, data)
-    labels, notes = assign_classes(
-        [label_cells[line_of[table.rows[row]]] for row in described], classes
-    )
-    labelled = {row: name for row, name in zip(described, labels, strict=True) if name is not None}
-    # A clinical column may give the label away, so a namesake in the data is never a feature.
-    described_by = {name.casefold() for name in columns}
-    is_gene = np.array([name.casefold() not in described_by for name in table.columns])
-    if not is_gene.any():
+    measured = ~np.isnan(joined.table.values[:, genes]).all(axis=1)
+    data, listed = short_name(source), samples.name if samples else ""
+    reasons = [
+        f"of {data} with no row in {listed}"
+        if joined.ids[row] is None
+        else "whose label is blank or not among the classes"
+        if labels[row] is None
+        else None
+        if measured[row]
+        else "with no measured value"
+        for row in range(len(joined.runs))
+    ]
+    rows = [row for row, reason in enumerate(reasons) if reason is None]
+    kept_labels, runs = [labels[row] or "" for row in rows], [joined.runs[row] for row in rows]
+    if len(found := set(kept_labels)) < 2:
         raise InputError(
-            f"every column of {data} is also in {samples}; "
-            "keep the measurements and the sample table in separate files"
-        )
-    values = table.values[:, is_gene]
-    rows = [row for row in labelled if not np.isnan(values[row]).all()]
-    if len(found := {labelled[row] for row in rows}) < 2:
-        raise InputError(
-            f"{samples}: column {label!r} needs two or more classes among the measured samples, "
+            f"the column {spec.label!r} needs two or more classes among the measured samples, "
             f"and has {some(found) or 'none'}"
         )
-
+    dropped = {f"of {listed} not found in {data}": joined.unmeasured}
+    for run, reason in zip(joined.runs, reasons, strict=True):
+        dropped.setdefault(reason or "", []).append(run)
     left_out = {
-        f"of {data.name} with no row in {samples.name}": len(table.rows) - len(described),
-        f"of {samples.name} not found in {data.name}": len(ids) - len(described),
-        "whose label is blank or not among the classes": len(described) - len(labelled),
-        "with no measured value": len(labelled) - len(rows),
+        f"Left out {counted(len(names), 'sample')} {why}.": names
+        for why, names in dropped.items()
+        if why and names
     }
-    notes += [f"Left out {counted(n, 'sample')} {why}." for why, n in left_out.items() if n]
-    if clinical := list(compress(table.columns, ~is_gene)):
-        notes.append(f"Left out {some(clinical)} of {data.name}: also in the sample table.")
-    kept = [table.rows[row] for row in rows]
+
+    def cells(name: str) -> list[str]:
+        whole = joined.column(name)
+        return [whole[row] for row in rows]
+
+    groups = find_groups(joined, rows, spec)
+    if groups:
+        notes.append(f"The samples form {len(set(groups)):,} groups, which no split divides.")
+    traits = Traits.read(
+        runs,
+        {spec.batch: cells(spec.batch)} if spec.batch else {},
+        {name: cells(name) for name in spec.covariates},
+    )
+    read = measurements_of(joined.table.select_rows(rows), runs, genes, spec.collapse or "mean")
+    scaled, facts = _scaled(read, joined, spec)
     return Cohort.sorted(
-        kept,
-        list(compress(table.columns, is_gene)),
-        values[rows],
-        [labelled[row] for row in rows],
-        parts=part_cells and [part_cells[line_of[sample]] for sample in kept],
-        notes=notes,
+        runs,
+        scaled.columns,
+        scaled.values,
+        kept_labels,
+        classes=[name for name in classes or () if name in found],
+        parts=cells(split_column) if split_column else None,
+        groups=groups,
+        traits=traits,
+        notes=(*notes, *left_out, *clinical_notes, *scaled.notes),
+        left_out=left_out,
+        **facts,
     )
 
 
-def _column(columns: dict[str, list[str]], name: str, path: Path) -> list[str]:
-    alike = [name] if name in columns else [c for c in columns if c.casefold() == name.casefold()]
-    if len(alike) != 1:
-        raise InputError(f"{path} has no column {name!r}; {suggest(name, columns)}")
-    return columns[alike[0]]
-
-
-def _require_agreement(
-    table: Measurements, columns: dict[str, list[str]], line_of_row: dict[int, int], data: Path
-) -> None:
-    """Row numbers in both files match as well as ids do. The real ids then give the join away."""
-    for name in columns.keys() & set(table.columns):
-        measured = table.values[list(line_of_row), table.columns.index(name)].tolist()
-        listed = [parse_number(columns[name][line]) for line in line_of_row.values()]
-        same_ids = len(set(measured) & set(listed)) > len(measured) / 2
-        if same_ids and any(a != b for a, b in zip(measured, listed, strict=True) if not isnan(a)):
-            raise InputError(
-                f"joined by the first column of {data}, the two tables disagree on {name!r}; "
-                "if that first column only numbers the rows, remove it"
-            )
-
-
-def _orient(
-    table: Measurements,
-    id_columns: list[list[str]],
-    features: str | None,
-    data: Path,
-    samples: Path,
-) -> tuple[Measurements, list[str]]:
-    """The table with samples as rows, and the sample table's column that holds their ids."""
-    layouts = {"columns": table, "rows": table.transposed()}
-    joins = [
-        (len(set(ids).intersection(layout.rows)), side, ids)
-        for side, layout in layouts.items()
-        if features in (None, side)
-        for ids in id_columns
-    ]
-    most, side, ids = max(joins, key=lambda join: join[0])
-    if most == 0:
-        raise InputError(
-            f"{data} and {samples} share no sample id: the data's rows start "
-            f"{some(table.rows[:2])}, its columns {some(table.columns[:2])}, "
-            f"and the sample table's ids {some(id_columns[0][:2])}"
+def _labels(
+    joined: Joined, label: str, classes: dict[str, str] | None
+) -> tuple[list[str | None], list[str]]:
+    try:
+        cells = joined.column(label)
+    except InputError as error:
+        advice = (
+            "" if joined.described else ". If the labels are in another file, give it as samples"
         )
-    rivals = [join for join in joins if join[0] > most / 2]
-    if any(other != side for _, other, _ in rivals):
-        raise InputError(
-            f"both the rows and the columns of {data} look like samples; "
-            "set features: rows or features: columns to say where the genes are"
+        raise InputError(f"{error}{advice}".replace("?.", "?")) from None
+    return assign_classes(cells, classes)
+
+
+def _scaled(
+    read: Measurements, joined: Joined, spec: CohortFiles
+) -> tuple[Measurements, dict[str, Any]]:
+    """With ids attached, features collapsed and values transformed; and the facts of that."""
+    notes: list[str | None] = []
+    ids = {gene: own for gene, cell in joined.table.gene_ids.items() if (own := split_ids(cell))}
+    if spec.id_map:
+        ids, note = read_id_map(spec.id_map, read.columns)
+        notes.append(note)
+    merged_into = {}
+    if spec.collapse and ids:
+        merged_into = {feature: ids[feature][0] for feature in read.columns if feature in ids}
+        features = len(read.columns)
+        read, ids = read.merged([merged_into.get(f, f) for f in read.columns], spec.collapse), {}
+        notes.append(
+            f"Collapsed {features:,} features to {len(read.columns):,}, by the {spec.collapse} of "
+            "those with the same first id."
         )
-    if any(other != ids for _, _, other in rivals):
-        raise InputError(
-            f"several columns of {samples} could hold the sample ids; name one with sample_id"
-        )
-    return layouts[side], ids
+    transform, note_on_scale = choose_transform(read.values, spec.transform, joined.table.scale)
+    shares = {}
+    if transform == "log_cpm":
+        totals = np.nansum(read.values, axis=0)
+        shares = dict(zip(read.columns, (totals / totals.sum()).tolist(), strict=True))
+    scaled = replace(
+        read,
+        values=transformed(read.values, transform),
+        notes=(*read.notes, *filter(None, [*notes, note_on_scale])),
+    )
+    scaling = Scaling(transform, spec.collapse or "mean", merged_into, shares)
+    return scaled, {"gene_ids": ids, "scaling": scaling}

@@ -1,7 +1,7 @@
 """From the cells of a label column to classes."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from omicsgraph.errors import InputError, suggest
@@ -20,19 +20,20 @@ def assign_classes(
     `classes` maps the values to keep to their class. Values that it tells apart stay apart.
     """
     if classes is None:
-        spellings = Counter(cell for cell in cells if _fold(cell) not in _NO_LABEL)
-        usual: dict[str, str] = {}
-        for spelling in sorted(spellings, key=lambda cell: (-spellings[cell], cell)):
-            usual.setdefault(_fold(spelling), spelling)
-        classes = {spelling: spelling for spelling in usual.values()}
+        labelled = [cell for cell in cells if not is_blank(cell)]
+        classes = {spelling: spelling for spelling in usual_spellings(labelled)}
+    listed = defaultdict(list)
+    for value in classes:
+        listed[_fold(value)].append(value)
 
     def listed_value(cell: str) -> str | None:
-        alike = [value for value in classes if _fold(value) == _fold(cell)]
+        alike = listed[_fold(cell)]
         return cell if cell in classes else alike[0] if len(alike) == 1 else None
 
     values = {cell: listed_value(cell) for cell in sorted(set(cells))}
+    found = set(values.values())
     for value in classes:
-        if value not in values.values():
+        if value not in found:
             raise InputError(f"no sample has the label {value!r}; {suggest(value, values)}")
     notes = [
         f"The label {cell!r} was read as {value!r}."
@@ -41,6 +42,19 @@ def assign_classes(
     ]
     class_of = {cell: classes[value] for cell, value in values.items() if value is not None}
     return [class_of.get(cell) for cell in cells], notes
+
+
+def is_blank(cell: str) -> bool:
+    return _fold(cell) in _NO_LABEL
+
+
+def usual_spellings(cells: Sequence[str]) -> list[str]:
+    """Cells that differ only in case, spaces or a trailing .0 take their commonest form."""
+    uses = Counter(cells)
+    usual: dict[str, str] = {}
+    for spelling in sorted(uses, key=lambda cell: (-uses[cell], cell)):
+        usual.setdefault(_fold(spelling), spelling)
+    return [usual[_fold(cell)] for cell in cells]
 
 
 def _fold(cell: str) -> str:

@@ -18,6 +18,11 @@ class ModelKind:
     seeded: bool = True  # whether it draws at random, and so runs once per seed
     source: UserSource | None = None  # for a user's class
     input: str | None = None  # what a user's torch module takes
+    linear: bool = False  # for a model that uses the graph, and is no network
+
+    @property
+    def neural(self) -> bool:
+        return self.family != "classical" and not self.linear
 
     def identity(self) -> list[object]:
         """Its part of a trial's id."""

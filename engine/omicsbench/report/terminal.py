@@ -10,7 +10,7 @@ from rich.progress import Progress as Bar
 from rich.table import Column, Table
 from rich.text import Text
 
-from omicsbench.printable import printable
+from omicsbench.printable import duration, printable
 from omicsbench.progress import Progress
 from omicsbench.report import sentences
 from omicsbench.results.folder import ResultFolder, Results
@@ -40,7 +40,7 @@ class Terminal(Progress):
             self._bar.start()
 
     def update(self, done: int, *, failed: int = 0, seconds_left: float | None = None) -> None:
-        facts = [] if seconds_left is None else [f"about {_duration(seconds_left)} left"]
+        facts = [] if seconds_left is None else [f"about {duration(seconds_left)} left"]
         facts += [f"{failed:,} failed"] if failed else []
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=done, status=", ".join(facts))
@@ -85,8 +85,3 @@ def _leaderboard(results: Results, cohort: str) -> Table:
 
 def _text(words: str, style: str = "") -> Text:
     return Text(printable(words), style)
-
-
-def _duration(seconds: float) -> str:
-    hours, rest = divmod(round(seconds), 3600)
-    return f"{hours} h {rest // 60} min" if hours else f"{rest // 60}:{rest % 60:02}"

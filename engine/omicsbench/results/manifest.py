@@ -7,7 +7,6 @@ from typing import Any
 from omicsbench.devices import Hardware
 from omicsbench.study.inputs import CohortInputs
 from omicsbench.study.schema import Study
-from omicsgraph.errors import counted
 
 _PACKAGES = (
     *("omicsbench", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels"),
@@ -20,12 +19,11 @@ def describe_run(
     inputs: list[CohortInputs],
     hardware: Hardware,
     *,
-    constant_genes: dict[str, int],
     store: str,
 ) -> dict[str, Any]:
     return {
         "study": study.model_dump(mode="json"),
-        "cohorts": {one.name: _describe_cohort(one, constant_genes[one.name]) for one in inputs},
+        "cohorts": {one.name: _describe_cohort(one) for one in inputs},
         "families": {name: model.kind.family for name, model in study.models.items()},
         "precision": hardware.precision,
         "store": store,
@@ -33,13 +31,8 @@ def describe_run(
     }
 
 
-def _describe_cohort(inputs: CohortInputs, constant_genes: int) -> dict[str, Any]:
-    cohort, notes = inputs.cohort, inputs.notes
-    if constant_genes:
-        notes.append(
-            f"Left out up to {counted(constant_genes, 'gene')} per split that did not vary "
-            "among its training patients."
-        )
+def _describe_cohort(inputs: CohortInputs) -> dict[str, Any]:
+    cohort = inputs.cohort
     return {
         "source": inputs.source,
         "input_hash": cohort.content_hash(),
@@ -48,5 +41,5 @@ def _describe_cohort(inputs: CohortInputs, constant_genes: int) -> dict[str, Any
         "genes": len(cohort.genes),
         "classes": list(cohort.classes),
         "class_sizes": list(cohort.class_sizes().values()),
-        "notes": notes,
+        "notes": inputs.notes,
     }

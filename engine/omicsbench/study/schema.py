@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -16,19 +16,20 @@ from pydantic import (
     model_validator,
 )
 
-from omicsbench.cohorts.builtin import BUILT_IN
+from omicsbench.cohorts.builtin import BUILT_IN, BuiltIn
+from omicsbench.cohorts.spec import CohortFiles, Layout
 from omicsbench.models.catalog import Training
 from omicsbench.results.vocabulary import NO_GRAPH
 from omicsbench.study.graphs import GRAPH_KINDS
-from omicsbench.study.models import ModelSpec
+from omicsbench.study.models import ModelSpec, require_search
 from omicsbench.study.nodes import Nodes
+from omicsbench.study.search import Search, Seed, is_range, with_ends
 from omicsgraph.controls import CONTROLS
-from omicsgraph.errors import require_known, some
+from omicsgraph.errors import require_known, require_unique, some
 from omicsgraph.kinds.base import Recipe
 from omicsgraph.settings import (
     Axis,
     Count,
-    InputFile,
     Listed,
     Name,
     Section,
@@ -36,9 +37,6 @@ from omicsgraph.settings import (
     one_of,
     shorthand,
 )
-from omicsgraph.text.tables import require_unique
-
-Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
 class Splits(Section):
@@ -46,12 +44,28 @@ class Splits(Section):
     repeats: Count = 3
     seed: Seed = 0
     column: str | None = None
+    leave_out: str | None = None
+    ogbench: bool = False
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
-        if self.column is not None and self.model_fields_set != {"column"}:
-            raise ValueError("give either column, or folds, repeats and seed")
+        ways = [
+            self.column,
+            self.leave_out,
+            self.ogbench,
+            {"folds", "repeats"} & self.model_fields_set,
+        ]
+        if sum(map(bool, ways)) > 1:
+            raise ValueError("give either column, or folds and repeats, or leave_out, or ogbench")
         return self
+
+    @property
+    def is_single(self) -> bool:
+        return self.column is not None or self.ogbench
+
+
+def _named_splits(given: Any) -> Any:
+    return {require_known(given, ["ogbench"], "splits"): True} if isinstance(given, str) else given
 
 
 def _graph_of_its_kind(given: Any, info: ValidationInfo) -> Recipe:
@@ -75,37 +89,44 @@ Graphs = Annotated[
 ]
 
 
-def _as_mapping(given: Any) -> Any:
-    return given if isinstance(given, dict) else {str(name): str(name) for name in as_list(given)}
-
-
-class CohortSpec(Section):
+class CohortSpec(CohortFiles):
     name: Name
-    data: InputFile | None = None
-    samples: InputFile | None = None
-    label: str | None = None
-    classes: Annotated[dict[str, Name], BeforeValidator(_as_mapping)] | None = None
-    features: Literal["rows", "columns"] | None = None
-    sample_id: str | None = None
     nodes: Nodes | None = None
     graphs: Graphs | None = None
 
     @model_validator(mode="after")
     def _built_in_or_files(self) -> Self:
-        file_keys = self.model_fields_set - {"name", "nodes", "graphs"}
-        if not file_keys:
+        given = self.model_fields_set & CohortFiles.model_fields.keys()
+        if self.name in BUILT_IN and self.data is None:
+            simulated = BUILT_IN[self.name].files is None
+            if stray := given if simulated else given & Layout.model_fields.keys():
+                raise ValueError(f"{self.name} is built in, and takes no {some(sorted(stray))}")
+        elif not given:
             require_known(self.name, BUILT_IN, "built-in cohort")
-        elif missing := [key for key in ("data", "samples", "label") if not getattr(self, key)]:
+        elif missing := [key for key in ("data", "label") if getattr(self, key) is None]:
             raise ValueError(
-                f"a cohort with {some(sorted(file_keys))} is read from files, "
+                f"a cohort with {some(sorted(given))} is read from files, "
                 f"and also needs {some(missing)}"
             )
         return self
 
+    @property
+    def built_in(self) -> BuiltIn | None:
+        return None if self.data else BUILT_IN[self.name]
+
+
+def _read_training(given: Any, info: ValidationInfo) -> dict[str, Any]:
+    """The keys that were given, as axes or ranges."""
+    if isinstance(given, dict):
+        require_search(given, info.data.get("search"))
+    checked = Training.model_validate(with_ends(given) if isinstance(given, dict) else given)
+    ranges = {key: one for key, one in (given or {}).items() if is_range(one)}
+    return checked.model_dump(exclude_unset=True) | ranges
+
 
 def _read_model(named: tuple[str, Any], info: ValidationInfo) -> ModelSpec:
-    shared = info.data.get("training", Training()).model_dump(exclude_unset=True)
-    return ModelSpec.read(*named, shared, info.context or Path())
+    shared, search = info.data.get("training", {}), info.data.get("search")
+    return ModelSpec.read(*named, shared, search, info.context or Path())
 
 
 Model = Annotated[ModelSpec, PlainValidator(_read_model), PlainSerializer(ModelSpec.describe)]
@@ -113,11 +134,12 @@ Model = Annotated[ModelSpec, PlainValidator(_read_model), PlainSerializer(ModelS
 
 class Study(Section):
     cohorts: Axis[Annotated[CohortSpec, BeforeValidator(shorthand("name"))]]
-    splits: Splits = Splits()
+    splits: Annotated[Splits, BeforeValidator(_named_splits)] = Splits()
     nodes: Nodes = Nodes()
     graphs: Graphs = Field(default=["wgcna"], validate_default=True)
     controls: Listed[Annotated[str, one_of(CONTROLS, "control")]] = ["empty", "rewired"]
-    training: Training = Training()
+    search: Search | None = None
+    training: Annotated[dict[str, Any], BeforeValidator(_read_training)] = {}
     models: dict[Name, Model] = Field(
         default=["gcn", "mlp", "elastic_net"], min_length=1, validate_default=True
     )
@@ -151,7 +173,7 @@ class Study(Section):
 
 
 def _own_graphs(cohort: CohortSpec, listed: Iterable[Recipe]) -> list[Recipe]:
-    simulated = cohort.data is None and BUILT_IN[cohort.name].has_true_graph
+    simulated = cohort.built_in and cohort.built_in.files is None
     if not simulated or any(graph.kind == "true_graph" for graph in listed):
         return []
     return [GRAPH_KINDS["true_graph"](kind="true_graph", name="true_graph")]

@@ -36,7 +36,6 @@ class Planner:
     precision: str
     finished: Container[str]
     pending: dict[str, Trial] = field(default_factory=dict)
-    constant_genes: dict[str, int] = field(default_factory=dict)
     _arms: list[dict[str, Any]] = field(default_factory=list)
     _graphs: list[dict[str, Any]] = field(default_factory=list)
     _genes: list[pd.DataFrame] = field(default_factory=list)
@@ -53,7 +52,7 @@ class Planner:
             )
             seed = [self.study.splits.seed, split.number, _SELECTION_STREAM]
             for nodes, models in self._models_by_nodes(inputs):
-                for selection in select_genes(inputs.cohort, split, nodes, seed=seed):
+                for selection in select_genes(inputs.cohort, split, nodes, inputs.spec, seed=seed):
                     self._add_selection(inputs, split, selection, models)
             on_split()
 
@@ -92,8 +91,6 @@ class Planner:
         nodes = {"nodes": json.dumps(selection.settings)}
         genes = pd.DataFrame({**where, **nodes, "gene": data.genes, "score": selection.scores})
         self._genes.append(genes.sort_values("score", ascending=False, kind="stable"))
-        constant = max(self.constant_genes.get(inputs.name, 0), selection.constant_genes)
-        self.constant_genes[inputs.name] = constant
 
         on_graphs = any(model.kind.family == "graph" for model in models.values())
         graphs = self._build_graphs(inputs, split, selection) if on_graphs else []
@@ -140,13 +137,13 @@ class Planner:
         data = selection.data.content_hash
         for name, model in models.items():
             kind = model.kind
-            neural = kind.family != "classical"
+            neural = kind.neural
             arms: list[StoredGraph | None] = [*graphs] if kind.family == "graph" else [None]
             seeds: list[int | None] = [*self.study.seeds] if kind.seeded else [None]
             # Code written for float32 often breaks under autocast, so users' models are spared it.
             precision = "float64" if not neural else "float32" if kind.source else self.precision
             method = [*kind.identity(), TRAINING_VERSION if neural else None]
-            for graph, settings, seed in product(arms, model.configurations(), seeds):
+            for graph, settings, seed in product(arms, model.configurations, seeds):
                 stream = None if seed is None else _training_stream(seed, split.number)
                 edges = graph and graph.content.content_hash
                 trial = Trial(

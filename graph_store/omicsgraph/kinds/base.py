@@ -38,6 +38,10 @@ class FromNetwork(Recipe):
         """`genes` are those it will be matched to, if any."""
         raise NotImplementedError
 
+    def is_at_hand(self) -> bool:
+        """Whether reading it needs no download."""
+        return True
+
     def graph(self, genes: Sequence[str] | None) -> Graph:
         """The network among `genes` or, without any, all of it under its own names."""
         network = self.read(genes)

@@ -1,19 +1,21 @@
 """The STRING protein network of any species, from local files or downloaded once."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
+from omicsgraph.download import Remote
 from omicsgraph.errors import InputError, some
 from omicsgraph.kinds.base import FromNetwork
-from omicsgraph.networks.download import fetch_string_file
 from omicsgraph.networks.network import Network
 from omicsgraph.networks.string_files import read_string
 from omicsgraph.settings import Count, InputFile
 
 HUMAN = 9606
+_SITE = "https://stringdb-downloads.org/download"
 
 
 class String(FromNetwork):
@@ -32,16 +34,30 @@ class String(FromNetwork):
         return {key: value for key, value in super().identity().items() if key not in finders}
 
     def read(self, genes: Sequence[str] | None) -> Network:
-        links = self._file("physical.links" if self.physical else "links")
+        links = self._file(self._links)
         info = self.info or self._file("info", links)
         aliases = genes and (self.aliases or self._file("aliases", links))
         return read_string(
             links, info, aliases or None, genes or (), self.min_score, weighted=self.weighted
         )
 
+    def is_at_hand(self) -> bool:
+        needed = (self._links, *(["info"] * (not self.info)), *(["aliases"] * (not self.aliases)))
+        return bool(self.path) or all(self._remote(content).local() for content in needed)
+
+    @property
+    def _links(self) -> str:
+        return "physical.links" if self.physical else "links"
+
+    def _remote(self, content: str) -> Remote:
+        name = f"{self.species or HUMAN}.protein.{content}.v{self.release}.txt.gz"
+        site = os.environ.get("OMICSBENCH_STRING_URL", _SITE)
+        url = f"{site}/protein.{content}.v{self.release}/{name}"
+        return Remote(url, name, "string", "check the species and release")
+
     def _file(self, content: str, links: Path | None = None) -> Path:
         if self.path is None:
-            return fetch_string_file(self.species or HUMAN, content, self.release)
+            return self._remote(content).fetch()
         if not self.path.exists():
             raise InputError(f"cannot read {self.path}: No such file or directory")
         if "release" in self.model_fields_set:

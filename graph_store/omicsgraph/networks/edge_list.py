@@ -105,6 +105,6 @@ def _weights(path: Path, rows: list[Row]) -> np.ndarray:
             raise InputError(
                 f"{path}, line {line}: the weight {cell!r} is not a number of 0 or more; {advice}"
             )
-        weights.append(numbers.read([cell], line, ["weight"])[0])
+        weights.append(numbers.read([cell], line, ["weight"])[0][0])
     numbers.finish()
     return np.array(weights)

@@ -9,6 +9,7 @@ from omicsgraph.errors import InputError
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 
+_MISSING_AS_WRITTEN = MISSING | {word.upper() for word in MISSING}
 _COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -23,6 +24,11 @@ def parse_number(cell: str) -> float | None:
         return None
 
 
+def number_text(value: float) -> str:
+    """As a person would have typed it: 7 for 7.0, and nothing for a missing value."""
+    return "" if np.isnan(value) else repr(float(value)).removesuffix(".0")
+
+
 class NumberReader:
     """Reads a file's numbers row by row. `finish` then checks that its commas were decimal."""
 
@@ -32,19 +38,19 @@ class NumberReader:
         self._has_point = False
         self._comma_is_decimal = False
 
-    def read(self, cells: list[str], line: int, columns: list[str]) -> np.ndarray:
-        joined = "".join(cells)
-        self._has_point |= "." in joined
+    def read(self, cells: list[str], line: int, columns: list[str]) -> tuple[np.ndarray, list[int]]:
+        """The values, and the positions of the cells that hold words instead."""
+        joined, words = "".join(cells), []
         try:
             if "_" in joined:  # which Python would take for a digit separator
                 raise ValueError
-            values = np.array(cells, dtype=np.float64)
+            values = np.array(["nan" if c in _MISSING_AS_WRITTEN else c for c in cells], np.float64)
+            self._has_point |= "." in joined
         except ValueError:
-            values = np.array([self._read_cell(cells, line, columns, i) for i in range(len(cells))])
-        if np.isinf(values).any():
-            where = self._describe(cells, line, columns, int(np.isinf(values).argmax()))
-            raise InputError(f"{where} is infinite; was a zero logged? Leave the cell blank")
-        return values
+            parsed = [self._read_cell(cells, line, columns, i) for i in range(len(cells))]
+            words = [position for position, value in enumerate(parsed) if value is None]
+            values = np.array(parsed, np.float64)
+        return values, words
 
     def finish(self) -> None:
         if self._first_comma and (self._has_point or not self._comma_is_decimal):
@@ -53,11 +59,13 @@ class NumberReader:
                 "save the numbers with decimal points and no separators"
             )
 
-    def _read_cell(self, cells: list[str], line: int, columns: list[str], position: int) -> float:
+    def _read_cell(
+        self, cells: list[str], line: int, columns: list[str], position: int
+    ) -> float | None:
         cell = cells[position]
-        value = parse_number(cell)
-        if value is None:
-            raise InputError(f"{self._describe(cells, line, columns, position)} is not a number")
+        if (value := parse_number(cell)) is None:
+            return None
+        self._has_point |= "." in cell
         if "," in cell and not self._comma_is_decimal:
             self._first_comma = self._first_comma or self._describe(cells, line, columns, position)
             self._comma_is_decimal = not _COULD_BE_THOUSANDS.fullmatch(cell.strip())

@@ -1,0 +1,1 @@
+../engine/omicsbench/study/presets/ogbench_lite.yaml

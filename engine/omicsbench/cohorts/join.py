@@ -1,0 +1,251 @@
+"""Finds a data table's samples, and gives each its row of the sample table."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from omicsbench.cohorts.names import PATIENT_HEADING, SAMPLE_HEADING, cut, match_ids
+from omicsbench.cohorts.sample_table import SampleTable
+from omicsbench.cohorts.spec import Layout
+from omicsgraph.errors import InputError, counted, require_unique, some, suggest
+from omicsgraph.formats.orientation import by_sample, gene_column
+from omicsgraph.formats.table import Columns, Table, is_counter, matching_headings
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    table: Table  # with its samples in rows
+    runs: list[str]  # each row's name
+    ids: list[str | None]  # its sample, which several rows may share; None if it has none
+    id_columns: set[int]  # of `table`
+    described: Columns = field(default_factory=dict)  # the sample table, in the rows of `table`
+    described_in: str = ""
+    unmeasured: list[str] = field(default_factory=list)  # the sample table's other samples
+
+    def column(self, name: str) -> list[str]:
+        """From the sample table or, failing that, from the data."""
+        if len(found := matching_headings(name, self.described)) == 1:
+            return [*self.described.values()][found[0]]
+        if not self.described or matching_headings(name, self.table.header):
+            return self.table.cells(self.table.position(name))
+        raise InputError(
+            f"{self.described_in} has no column {name!r}; {suggest(name, self.described)}"
+        )
+
+
+class _Match(NamedTuple):
+    found: int
+    column: int | None  # of the data; None for its header
+    heading: str  # of the sample table
+    ids: list[str | None]
+
+
+def join(table: Table, samples: SampleTable | None, spec: Layout, used: Sequence[str]) -> Joined:
+    """`used` are the clinical columns that the study needs."""
+    if table.features and spec.features not in (None, table.features):
+        raise InputError(f"the format of {table.origin} has its genes in {table.features}")
+    side = spec.features or table.features
+    if samples is None:
+        joined = _alone(table, side, spec)
+    elif samples.is_cls or (table.ordered and samples.ordered and not _id_like(table, samples)):
+        joined = _by_order(table, samples, side, spec)
+    else:
+        joined = _by_id(table, samples, side, spec, used)
+    if "" in joined.runs:
+        where = joined.table.place(joined.runs.index(""), max(joined.id_columns))
+        raise InputError(f"{where}: the cell holds no sample id")
+    require_unique(joined.runs, f"{table.origin} repeats the sample")
+    if table.samples:
+        line_of = {run: line for line, run in enumerate(next(iter(table.samples.values())))}
+        for name, cells in table.samples.items():
+            own = [cells[line_of[run]] if run in line_of else "" for run in joined.runs]
+            if not matching_headings(name, joined.described):
+                joined.described[name] = own
+    return joined
+
+
+def _alone(table: Table, side: str | None, spec: Layout) -> Joined:
+    """The label is one of the table's columns or rows, or comes with its format."""
+    if side is None:
+        label = spec.label or ""
+        in_rows = matching_headings(label, table.cells(gene_column(table)))
+        side = "rows" if in_rows and not matching_headings(label, table.header) else "columns"
+    if side == "rows":
+        table = by_sample(table, spec.gene_id)
+    column = 0 if side == "rows" or table.samples else _own_id_column(table, spec)
+    if column is None:
+        runs = _row_numbers(len(table.values))
+        table = table.noting("The table has no sample ids, so its rows were numbered.")
+    else:
+        runs = table.cells(column)
+    ids = _cut_all(runs, spec.sample_pattern) if spec.sample_pattern else runs
+    id_columns = set() if column is None else {column}
+    return Joined(table, runs, [*ids], id_columns, described_in=table.origin)
+
+
+def _own_id_column(table: Table, spec: Layout) -> int | None:
+    if spec.sample_id:
+        return table.position(spec.sample_id)
+    roles = [spec.label, spec.batch, *spec.covariates]
+    taken = {c for role in roles if role for c in matching_headings(role, table.header)}
+    named = [c for c, name in enumerate(table.header) if SAMPLE_HEADING.fullmatch(name)]
+    named = [column for column in named if column not in taken]
+    for column in named:
+        if not is_counter(table.cells(column)) and table.header[column] != spec.group:
+            return column
+    for column in sorted(table.written.keys() - taken):
+        could_be = PATIENT_HEADING.fullmatch(table.header[column]) or (
+            column < 2 and (table.is_text(column) or is_counter(table.cells(column)))
+        )
+        if could_be and len(set(table.cells(column)) - {""}) == len(table.values):
+            return column
+    return None
+
+
+def _by_order(table: Table, samples: SampleTable, side: str | None, spec: Layout) -> Joined:
+    if side is None:
+        side = "columns" if not samples.is_cls or len(samples) == len(table.values) else "rows"
+    joined = _alone(table, side, spec)
+    if len(joined.runs) != len(samples):
+        raise InputError(
+            f"{samples.origin} has no sample ids, so it is matched by order; but it has "
+            f"{counted(len(samples), 'sample')}, and {table.origin} has {len(joined.runs):,}"
+        )
+    table = joined.table.noting(f"{samples.name} has no sample ids, and was matched by order.")
+    described = {spec.label or "": samples.column("class")} if samples.is_cls else samples.columns
+    return Joined(table, joined.runs, joined.ids, joined.id_columns, {**described}, samples.origin)
+
+
+def _id_like(table: Table, samples: SampleTable) -> bool:
+    """Whether either table may hold ids, in which case order must not be trusted."""
+    headings = [*table.header, *samples.columns]
+    return (
+        any(one.fullmatch(name) for name in headings for one in (SAMPLE_HEADING, PATIENT_HEADING))
+        or any(
+            len(set(cells)) == len(cells) and _all_ids(cells) for cells in samples.columns.values()
+        )
+        or any(map(table.is_text, table.written))
+    )
+
+
+def _all_ids(cells: list[str]) -> bool:
+    return not any(cell.replace(".", "", 1).lstrip("-").isdigit() and "." in cell for cell in cells)
+
+
+def _by_id(
+    table: Table, samples: SampleTable, side: str | None, spec: Layout, used: Sequence[str]
+) -> Joined:
+    best = _best_match(table, samples, side, spec)
+    listed, ids = samples.columns[best.heading], best.ids
+    if best.column is None:
+        id_of = dict(zip(table.header, ids, strict=True))
+        table = by_sample(table, spec.gene_id, {run for run, one in id_of.items() if one})
+        runs = table.cells(0)
+        ids = [id_of[run] for run in runs]
+    else:
+        runs = table.cells(best.column)
+
+    lines = defaultdict(list)
+    for line, sample in enumerate(listed):
+        lines[sample].append(line)
+    relevant = [name for name in samples.columns if PATIENT_HEADING.fullmatch(name)]
+    relevant += [name for name in samples.columns if matching_headings(name, used)]
+    for name in relevant:
+        cells = samples.columns[name]
+        if torn := [s for s in set(ids) if s and len({cells[line] for line in lines[s]}) > 1]:
+            raise InputError(
+                f"{samples.origin} repeats the sample {some(sorted(torn))} with different values "
+                f"of {name!r}; keep one of each"
+            )
+    described = {
+        name: [cells[lines[sample][0]] if sample else "" for sample in ids]
+        for name, cells in samples.columns.items()
+    }
+    named = cut(runs, spec.sample_pattern) if spec.sample_pattern else runs
+    if loose := sum(sample not in (None, name) for sample, name in zip(ids, named, strict=True)):
+        table = table.noting(f"Matched {counted(loose, 'sample')} by a file name or R's spelling.")
+    unmeasured = sorted(lines.keys() - set(ids))
+    return Joined(table, runs, ids, {best.column or 0}, described, samples.origin, unmeasured)
+
+
+def _best_match(table: Table, samples: SampleTable, side: str | None, spec: Layout) -> _Match:
+    places: dict[int | None, list[str]] = {}
+    if side != "columns":
+        places[None] = table.header
+    if side != "rows":
+        places |= _id_candidates(table, samples)
+    headings = [*samples.columns]
+    if spec.sample_id:
+        samples.column(spec.sample_id)
+        headings = [headings[matching_headings(spec.sample_id, headings)[0]]]
+    matches = []
+    for column, names in places.items():
+        names = cut(names, spec.sample_pattern) if spec.sample_pattern else names
+        for heading in headings:
+            ids = match_ids(names, samples.columns[heading])
+            matches.append(_Match(len(set(ids) - {None}), column, heading, ids))
+    most = max(match.found for match in matches)
+    if most == 0:
+        raise InputError(
+            f"{table.origin} and {samples.origin} share no sample id: the data's rows start "
+            f"{some(table.cells(0)[:2])}, its columns {some(table.header[-2:])}, and the sample "
+            f"table's ids {some(samples.columns[headings[0]][:2])}; if the data's names contain "
+            "the ids, cut them out with sample_pattern"
+        )
+    rivals = [match for match in matches if match.found > most / 2]
+    # Row numbers match as well as ids do, and so may a column of ages.
+    rivals = [match for match in rivals if not is_counter(places[match.column])] or rivals
+    rivals = [match for match in rivals if _is_unique(samples.columns[match.heading])] or rivals
+    best = max(rivals, key=lambda match: match.found)
+    if any((match.column is None) != (best.column is None) for match in rivals):
+        raise InputError(
+            f"both the rows and the columns of {table.origin} look like samples; "
+            "set features: rows or features: columns to say where the genes are"
+        )
+    if any(_disagree(match, best, samples) for match in rivals):
+        raise InputError(
+            f"several columns of {samples.origin} could hold the sample ids; "
+            "name one with sample_id"
+        )
+    return best
+
+
+def _id_candidates(table: Table, samples: SampleTable) -> dict[int | None, list[str]]:
+    likely = [
+        column
+        for column, name in enumerate(table.header)
+        if column == 1
+        or name in samples.columns
+        or SAMPLE_HEADING.fullmatch(name)
+        or table.is_text(column)
+    ]
+    cells = {column: table.cells(column) for column in likely}
+    return {c: one for c, one in (cells | {0: table.cells(0)}).items() if not c or _is_unique(one)}
+
+
+def _is_unique(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if cell]
+    return len(set(filled)) == len(filled)
+
+
+def _disagree(one: _Match, other: _Match, samples: SampleTable) -> bool:
+    def lines(match: _Match) -> list[int | None]:
+        line_of = {sample: line for line, sample in enumerate(samples.columns[match.heading])}
+        return [line_of[sample] if sample else None for sample in match.ids]
+
+    return any(
+        None not in pair and pair[0] != pair[1]
+        for pair in zip(lines(one), lines(other), strict=True)
+    )
+
+
+def _cut_all(runs: list[str], pattern: str) -> list[str]:
+    ids = cut(runs, pattern)
+    if missed := [run for run, sample in zip(runs, ids, strict=True) if not sample]:
+        raise InputError(f"sample_pattern finds nothing in {some(missed, 3)}")
+    return ids
+
+
+def _row_numbers(count: int) -> list[str]:
+    return [f"row {number:0{len(str(count))}}" for number in range(1, count + 1)]

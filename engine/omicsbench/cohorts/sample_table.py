@@ -1,0 +1,65 @@
+"""Reads a cohort's sample tables into one."""
+
+from dataclasses import dataclass
+
+from omicsbench.cohorts.spec import Layout
+from omicsgraph.errors import InputError
+from omicsgraph.formats.files import container, read_columns, short_name
+from omicsgraph.formats.gct import CLS_COLUMN
+from omicsgraph.formats.table import Columns, find_heading
+
+
+@dataclass(frozen=True)
+class SampleTable:
+    origin: str
+    name: str
+    columns: Columns
+    ordered: bool = False  # whether it may be matched by order, if it has no ids
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def column(self, name: str) -> list[str]:
+        return [*self.columns.values()][find_heading(name, [*self.columns], self.origin)]
+
+    @property
+    def is_cls(self) -> bool:
+        return not self.ordered and [*self.columns] == [CLS_COLUMN]
+
+
+def read_sample_tables(spec: Layout) -> SampleTable | None:
+    tables = []
+    for source in spec.samples:
+        kind = container(source)
+        sheet = spec.samples_sheet if kind == "workbook" or len(spec.samples) == 1 else None
+        columns = read_columns(source, spec.label or spec.sample_id, sheet=sheet)
+        ordered = kind in ("frame", "parquet")
+        tables.append(SampleTable(str(source), short_name(source), columns, ordered))
+    if not tables:
+        return None
+    # A table of samples takes in one of patients, as in cBioPortal's studies.
+    first, *others = sorted(tables, key=lambda table: "SAMPLE_ID" not in table.columns)
+    for other in others:
+        first = _extended(first, other)
+    return first
+
+
+def _extended(table: SampleTable, other: SampleTable) -> SampleTable:
+    keys = [
+        name
+        for name, cells in other.columns.items()
+        if len(set(cells)) == len(cells) and set(cells).intersection(table.columns.get(name, ()))
+    ]
+    if not keys:
+        raise InputError(
+            f"{table.origin} and {other.origin} share no column with unique ids to join them by"
+        )
+    line_of = {key: line for line, key in enumerate(other.columns[keys[0]])}
+    lines = [line_of.get(key) for key in table.columns[keys[0]]]
+    added = {
+        name: ["" if line is None else cells[line] for line in lines]
+        for name, cells in other.columns.items()
+        if name not in table.columns
+    }
+    both = (f"{table.origin} with {other.origin}", f"{table.name} with {other.name}")
+    return SampleTable(*both, table.columns | added)

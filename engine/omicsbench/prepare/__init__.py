@@ -1,0 +1,1 @@
+"""Filtering, adjustment, imputation and scaling: fitted on training rows, and applied to any."""

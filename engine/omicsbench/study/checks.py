@@ -1,0 +1,77 @@
+"""What could go wrong in a cohort's splits, found before any work."""
+
+import numpy as np
+from scipy.stats import chi2_contingency
+
+from omicsbench.cohorts.cohort import Cohort
+from omicsbench.cohorts.spec import CohortFiles
+from omicsbench.prepare.combat import LEAST_PER_BATCH, estimable
+from omicsbench.prepare.covariates import Regression
+from omicsbench.prepare.preparation import too_sparse, varying
+from omicsbench.splits import Split, lacking_classes
+from omicsgraph.errors import InputError, counted, some
+
+_CONFOUNDED_BELOW = 0.01
+
+
+def check_splits(cohort: Cohort, splits: list[Split], spec: CohortFiles) -> list[str]:
+    """Raises what would stop the study, and returns notes on the rest."""
+    sparse = constant = 0
+    unseen: set[str] = set()
+    for split in splits:
+        training = cohort.values[split.train]
+        dense, varies = ~too_sparse(training, spec), varying(training)
+        if (dense & varies).sum() < 2:
+            raise InputError(
+                f"fewer than two genes vary, and are measured in enough patients (max_missing), "
+                f"among the training patients of split {split.number}"
+            )
+        sparse, constant = max(sparse, (~dense).sum()), max(constant, (dense & ~varies).sum())
+        if (batches := cohort.traits.batches) is not None:
+            unseen |= set(batches.tolist()) - set(estimable(batches[split.train]).tolist())
+        if cohort.traits.covariates:
+            Regression.fit(training[:, :1], cohort.traits[split.train])
+    if unseen and spec.unseen_batch == "refuse":
+        raise InputError(
+            f"some split has under {LEAST_PER_BATCH} training patients of the batch "
+            f"{some(sorted(unseen))}, so its effect cannot be estimated; set unseen_batch: "
+            "unadjusted to leave such samples as they are"
+        )
+    dropped = {
+        f"were missing in over {spec.max_missing:.0%} of": sparse,
+        "did not vary among": constant,
+    }
+    notes = [
+        f"Left out up to {counted(count, 'gene')} per split that {why} its training patients."
+        for why, count in dropped.items()
+        if count
+    ]
+    if unseen:
+        notes.append(f"Where training lacks the batch {some(sorted(unseen))}, it stays unadjusted.")
+    for split in splits:
+        if lacking := lacking_classes(cohort, split.test):
+            notes.append(
+                f"The test part of {split.name} has no {some(lacking)}. It is reported apart, by "
+                "recall, and left out of means and tests."
+            )
+    if cohort.traits.batches is not None:
+        notes += _confounding(cohort, cohort.traits.batches, spec.batch or "")
+    return notes
+
+
+def _confounding(cohort: Cohort, batches: np.ndarray, column: str) -> list[str]:
+    names, batch = np.unique(batches, return_inverse=True)
+    counts = np.zeros((len(names), len(cohort.classes)))
+    np.add.at(counts, (batch, cohort.labels), 1)
+    if (
+        len(names) < 2
+        or (test := chi2_contingency(counts, correction=False)).pvalue >= _CONFOUNDED_BELOW
+    ):
+        return []
+    strength = np.sqrt(test.statistic / counts.sum() / (min(counts.shape) - 1))
+    pure = names[(counts > 0).sum(axis=1) == 1].tolist()
+    return [
+        f"The label is confounded with the batch {column!r} (Cramér's V {strength:.2f}"
+        f"{f'; only one class in {some(pure)}' if pure else ''}). ComBat then removes part of the "
+        "class difference, and what it leaves of the batches may pass for one."
+    ]

@@ -1,0 +1,1 @@
+"""Tables as users have them, from text to AnnData. docs/input-files.md gives the rules."""

@@ -1,0 +1,101 @@
+"""A table's measurements, under one name per gene."""
+
+import re
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from omicsgraph.errors import InputError, counted, some
+from omicsgraph.formats.table import Table
+
+MERGES: dict[str, Callable[..., np.ndarray]] = {
+    "mean": np.nanmean,
+    "median": np.nanmedian,
+    "max": np.nanmax,
+    "sum": np.nansum,
+}
+
+_MONTH = "(jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])"
+_DATE = re.compile(
+    rf"\d\d?[-. ]+{_MONTH}(-\d+)?|(mar|sep|dec|oct|nov|feb|apr)[- ]\d\d"
+    r"|\d{4}-\d\d-\d\d( 00:00:00)?|\d\d?[/.]\d\d?[/.](\d\d|\d{4})",
+    re.IGNORECASE,
+)
+# What HTSeq and STAR write about the reads that they gave to no gene.
+_UNASSIGNED = re.compile(
+    r"__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous)"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    rows: list[str]  # samples
+    columns: list[str]  # genes
+    values: np.ndarray  # float64 [rows, columns], NaN where missing
+    notes: tuple[str, ...] = ()
+
+    def merged(self, names: Sequence[str], how: str) -> "Measurements":
+        """With the columns renamed, and those of one name made into one."""
+        members = defaultdict(list)
+        for column, name in enumerate(names):
+            members[name].append(column)
+        values = self.values[:, [columns[0] for columns in members.values()]]
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all missing
+            for position, columns in enumerate(members.values()):
+                if len(columns) > 1:
+                    # Sorted, so that the order in the file does not reach the last digit.
+                    block = np.sort(self.values[:, columns], axis=1)
+                    merged = MERGES[how](block, axis=1)
+                    values[:, position] = np.where(np.isnan(block[:, 0]), np.nan, merged)
+        return replace(self, columns=list(members), values=values)
+
+
+def measurements_of(
+    table: Table, samples: list[str], genes: Sequence[int], merge: str = "mean"
+) -> Measurements:
+    """`table` has a row for each of `samples`, and `genes` are its columns of measurements."""
+    _require_numbers(table, genes)
+    notes, uses = list(table.notes), Counter(table.header[column] for column in genes)
+    dates = [name for name in uses if _DATE.fullmatch(name)]
+    if "" in uses and table.features != "rows":
+        column = next(column for column in genes if not table.header[column])
+        raise InputError(f"{table.origin}: column {column + 1} holds numbers but has no name")
+    left_out = {
+        "without a name": [""] * ("" in uses),
+        "of reads that belong to no gene": [name for name in uses if _UNASSIGNED.fullmatch(name)],
+        "whose names a spreadsheet made into one date": [d for d in dates if uses[d] > 1],
+    }
+    for why, names in left_out.items():
+        if count := sum(uses.pop(name) for name in names):
+            listed = f": {some(names)}" if any(names) else ""
+            notes.append(f"Left out {counted(count, 'feature')} {why}{listed}.")
+    if kept_dates := [name for name in dates if name in uses]:
+        notes.append(
+            f"A spreadsheet seems to have made gene names into dates: {some(kept_dates)}. "
+            "They stay as features under those names, and match no network."
+        )
+    kept = [column for column in genes if table.header[column] in uses]
+    if not kept:
+        raise InputError(f"{table.origin} holds no measurements")
+    repeated = [name for name, count in uses.items() if count > 1]
+    if repeated:
+        notes.append(f"Took the {merge} of the features that share the name {some(repeated)}.")
+    found = Measurements(samples, [table.header[c] for c in kept], table.values[:, kept], (*notes,))
+    return found.merged(found.columns, merge) if repeated else found
+
+
+def _require_numbers(table: Table, genes: Sequence[int]) -> None:
+    for column in sorted(table.written.keys() & genes):
+        for row, word in table.words(column).items():
+            raise InputError(f"{table.place(row, column)}: {word[:40]!r} is not a number")
+    infinite = np.isinf(table.values)
+    for column in sorted(set(np.flatnonzero(infinite.any(axis=0)).tolist()).intersection(genes)):
+        row = int(infinite[:, column].argmax())
+        raise InputError(
+            f"{table.place(row, column)}: {table.cells(column)[row]!r} is infinite; "
+            "was a zero logged? Leave the cell blank"
+        )

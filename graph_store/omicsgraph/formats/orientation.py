@@ -1,0 +1,67 @@
+"""Turns a table with its genes in rows into one with its samples in rows."""
+
+import re
+from collections import defaultdict
+from collections.abc import Container
+from dataclasses import replace
+
+import numpy as np
+
+from omicsgraph.errors import InputError, some
+from omicsgraph.formats.table import Table, is_counter
+
+# Headings of numbers that describe a gene. Read as a patient, one would make all genes correlate.
+ANNOTATION = re.compile(
+    r"entrez.*|(ncbi|gene|locus)[ _.]?(gene)?[ _.]?id|(gene|transcript|eff\w*)?[ _.]?length"
+    r"|start|end|stop|strand|chr(om(osome)?)?|total|sum",
+    re.IGNORECASE,
+)
+SYMBOLS = re.compile(
+    r"((hugo|hgnc|gene)[ _.]?)?symbols?|(external_)?gene[ _.]?names?|genes|feature_name",
+    re.IGNORECASE,
+)
+
+
+def gene_column(table: Table) -> int:
+    """The first column, unless it only numbers the rows and names follow it."""
+    return int(len(table.header) > 1 and is_counter(table.cells(0)) and table.is_text(1))
+
+
+def by_sample(table: Table, gene_id: str | None = None, samples: Container[str] = ()) -> Table:
+    """The result's first column names the samples. `samples` are never taken for annotation."""
+    ids = table.position(gene_id) if gene_id else gene_column(table)
+    others = [column for column in range(len(table.header)) if column != ids]
+    annotation = [
+        column
+        for column in others
+        if table.header[column] not in samples
+        and (column < ids or ANNOTATION.fullmatch(table.header[column]) or table.is_text(column))
+    ]
+    measured = sorted(set(others) - set(annotation))
+    if not measured:
+        raise InputError(f"{table.origin} has no column of numbers")
+    if unnamed := [column for column in measured if not table.header[column]]:
+        raise InputError(f"{table.origin}: column {unnamed[0] + 1} holds numbers but has no name")
+
+    genes, place = table.cells(ids), table.place
+    written: dict[int, dict[int, str]] = defaultdict(dict)
+    for row, column in enumerate(measured):
+        written[0][row] = table.header[column]
+        for gene, cell in table.written.get(column, {}).items():
+            written[gene + 1][row] = cell
+    values = np.full((len(measured), len(genes) + 1), np.nan)
+    values[:, 1:] = table.values[:, measured].T
+    symbols = [column for column in annotation if SYMBOLS.fullmatch(table.header[column])]
+    turned = replace(
+        table,
+        features="rows",
+        header=["", *genes],
+        values=values,
+        written=dict(written),
+        place=lambda row, column: place(max(column - 1, 0), measured[row]),
+        gene_ids=table.gene_ids
+        or (dict(zip(genes, table.cells(symbols[0]), strict=True)) if symbols else {}),
+    )
+    if named := [table.header[column] for column in annotation if table.header[column]]:
+        return turned.noting(f"Took {some(named, 8)} for annotation of the genes.")
+    return turned

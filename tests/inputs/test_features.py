@@ -1,0 +1,119 @@
+"""Which columns become features, on which scale, and under which ids."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from omicsbench import InputError
+from omicsbench.study.inputs import read_inputs
+from omicsbench.study.load import load_study
+from support import make_tables, read_files
+
+DATA, SAMPLES = make_tables()
+LABEL = SAMPLES[["status"]]
+NUMBERS = np.random.default_rng(0).normal(size=len(DATA)).round(3)
+
+
+def test_a_table_of_ids_label_and_genes_needs_no_further_key():
+    for table in (LABEL.join(DATA), DATA.join(LABEL), DATA.join(SAMPLES)):
+        assert read_files(table).content_hash() == read_files(DATA, SAMPLES).content_hash()
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        LABEL.join(DATA.iloc[:, :9]).assign(Age=NUMBERS).join(DATA.iloc[:, 9:]),
+        LABEL.assign(**{"p-tau [ng/L]": NUMBERS}).join(DATA),
+        LABEL.assign(PSA=500 + 90 * NUMBERS).join(DATA),
+        LABEL.assign(ER=(NUMBERS > 0) * 1).join(DATA),
+        DATA.join(LABEL).assign(CRP=NUMBERS),
+        LABEL.join(DATA).assign(creatinine=NUMBERS),
+    ],
+    ids=["by name", "by wording", "by scale", "by kind", "by place", "at the far end"],
+)
+def test_a_column_that_may_be_clinical_must_be_settled(table):
+    (extra,) = table.columns.difference([*DATA, "status"])
+    with pytest.raises(InputError, match="may be clinical") as caught:
+        read_files(table)
+    assert f"features: {extra!r}; list each under ignore" in str(caught.value)
+    assert read_files(table, ignore=extra).genes == tuple(DATA)
+    assert extra in read_files(table, keep=extra).genes
+
+
+def test_columns_marked_like_the_label_and_text_are_left_out():
+    table = DATA.assign(_tau=NUMBERS, _status=LABEL["status"], ward="east", patient_id=range(7, 55))
+    cohort = read_files(table, label="_status")
+    assert cohort.genes == tuple(DATA)
+    assert "'_tau'" in cohort.notes[0]
+
+
+def test_ignore_takes_wildcards_and_refuses_a_misspelling():
+    table = DATA.join(LABEL).assign(lab_1=NUMBERS, lab_2=NUMBERS)
+    assert read_files(table, ignore="lab_*").genes == tuple(DATA)
+    with pytest.raises(InputError, match=r"ignore: .* no column 'lab1'; did you mean 'lab_1'"):
+        read_files(table, ignore="lab1")
+
+
+def test_a_numeric_label_keeps_its_spelling_and_is_no_feature(tmp_path):
+    DATA.assign(grade=["01", "02"] * 24).to_csv(tmp_path / "data.csv")
+    cohort = read_files(tmp_path / "data.csv", label="grade")
+    assert (cohort.classes, cohort.genes) == (("01", "02"), tuple(DATA))
+
+
+def test_raw_values_are_logged_and_others_left_alone():
+    counts = (np.exp(2 * make_tables(genes=600)[0] + 1)).round()
+    shares = counts.div(counts.sum(axis=1), axis=0)
+    for data, expected in [
+        (counts, np.log2(shares * 1e6 + 1)),
+        (counts + 0.25, np.log2(counts + 1.25)),
+        (counts - 1, counts - 1),
+        (np.log2(counts + 1), np.log2(counts + 1)),
+    ]:
+        cohort = read_files(data, SAMPLES)
+        np.testing.assert_allclose(cohort.values, expected)
+        assert any("transformed" in note for note in cohort.notes) == (not data.equals(expected))
+    np.testing.assert_array_equal(read_files(counts, SAMPLES, transform="none").values, counts)
+    with pytest.raises(InputError, match="the values go down to -1"):
+        read_files(counts - 1, SAMPLES, transform="log2")
+
+
+@pytest.fixture
+def platform(tmp_path):
+    lines = ["^Annotation", "#ID = probe", "!platform_table_begin", "ID\tGene title\tGene symbol"]
+    symbols = ["AAA", "AAA///BBB", "CCC", ""]
+    lines += [f'g{n:04}\tthe 5" end\t{symbol}' for n, symbol in enumerate(symbols)]
+    (tmp_path / "GPL1.annot").write_text("\n".join([*lines, "!platform_table_end"]))
+    return tmp_path / "GPL1.annot"
+
+
+def test_an_id_map_lets_a_network_find_the_features(tmp_path, platform):
+    (tmp_path / "edges.tsv").write_text("BBB\tCCC\nAAA\tg0005\n")
+    cohort = {
+        "name": "toy",
+        "data": DATA,
+        "samples": SAMPLES,
+        "label": "status",
+        "id_map": platform,
+    }
+    graphs = [{"kind": "edges", "path": tmp_path / "edges.tsv"}]
+    (inputs,) = read_inputs(load_study({"cohorts": [cohort], "graphs": graphs}))
+    assert inputs.networks["edges"].node == tuple(DATA)
+    assert inputs.networks["edges"].edge_index.T.tolist() == [[0, 5], [1, 2], [1, 5]]
+
+
+@pytest.mark.parametrize("how", ["mean", "max", "sum"])
+def test_collapse_merges_features_by_their_first_id(platform, how):
+    cohort = read_files(DATA, SAMPLES, id_map=platform, collapse=how)
+    assert cohort.genes == ("AAA", "CCC", *DATA.columns[3:])
+    np.testing.assert_allclose(cohort.values[:, 0], DATA.iloc[:, :2].agg(how, axis=1))
+
+
+def test_id_maps_without_a_header_or_for_another_platform(tmp_path):
+    (tmp_path / "ids.csv").write_text("g0000,AAA\ng0001,BBB\n")
+    ids = read_files(DATA, SAMPLES, id_map=tmp_path / "ids.csv").gene_ids
+    assert ids == {"g0000": ["AAA"], "g0001": ["BBB"]}
+    other = pd.DataFrame({"probe": ["x", "y"], "symbol": ["A", "B"]})
+    with pytest.raises(InputError, match="likely for another platform"):
+        read_files(DATA, SAMPLES, id_map=other)
+    with pytest.raises(InputError, match=r"which column .* 'entrez', 'ensembl'"):
+        read_files(DATA, SAMPLES, id_map=pd.DataFrame({"id": [*DATA], "entrez": 1, "ensembl": "E"}))

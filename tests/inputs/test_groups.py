@@ -1,0 +1,116 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from sklearn.utils import shuffle
+
+from omicsbench import InputError
+from omicsbench.cohorts.cohort import Cohort
+from omicsbench.splits import (
+    column_split,
+    leave_out_splits,
+    ogbench_split,
+    patients_per_class,
+    repeated_splits,
+)
+from support import make_tables, read_files
+
+DATA, SAMPLES = make_tables()
+PAIRS = [f"p{number // 2}" for number in range(len(DATA))]
+
+
+def cohort_of(labels, **facts):
+    samples = [f"s{number:03}" for number in range(len(labels))][::-1]
+    return Cohort.sorted(samples, ["g"], np.zeros((len(labels), 1)), labels, **facts)
+
+
+@pytest.mark.parametrize("column", ["Patient ID", "donor", "bcr_patient_barcode", "SUBJECT_NO"])
+def test_a_repeated_patient_is_refused_until_the_study_says_what_to_do(column):
+    samples = SAMPLES.assign(**{column: PAIRS})
+    for tables in ((DATA, samples), (samples.join(DATA),)):
+        with pytest.raises(InputError, match=f"column '{column}' has 24 ids with several samples"):
+            read_files(*tables)
+        assert read_files(*tables, group=column).groups == tuple(PAIRS)
+        assert read_files(*tables, group="none").groups is None
+
+
+def test_only_the_samples_that_are_used_count_as_repeats():
+    samples = SAMPLES.assign(patient=PAIRS, status=["a", "", "b", ""] * 12)
+    assert read_files(DATA, samples).groups is None
+
+
+def test_pairs_that_hide_in_barcodes_or_a_last_letter_are_found():
+    lettered = SAMPLES.assign(individual=[p + "AB"[n % 2] for n, p in enumerate(PAIRS)])
+    with pytest.raises(InputError, match="only in a last letter"):
+        read_files(DATA, lettered)
+    cohort = read_files(DATA, lettered, group="individual", group_pattern=r"^(.*\d)")
+    assert cohort.groups == tuple(PAIRS)
+
+    barcodes = [f"TCGA-AB-{n // 2:04}-{n % 2}1A" for n in range(len(DATA))]
+    tables = DATA.set_axis(barcodes), SAMPLES.set_axis(barcodes)
+    with pytest.raises(InputError, match="barcodes show 24 patients"):
+        read_files(*tables)
+    assert len(set(read_files(*tables, group_pattern="^.{12}").groups)) == 24
+
+
+def test_several_runs_of_one_sample_are_grouped():
+    runs = pd.concat(DATA.rename(index=f"run_{{}}_{n}.d".format) for n in (1, 2))
+    for group in ({}, {"group": "none"}):
+        cohort = read_files(runs.T, SAMPLES, sample_pattern=r"_(s\d+)_", **group)
+        assert cohort.groups == tuple(DATA.index.repeat(2))
+        assert cohort.labels.tolist() == [0, 0, 1, 1] * 24
+
+
+def test_a_sample_without_a_group_is_refused():
+    with pytest.raises(InputError, match="'patient' is blank for 's000'"):
+        read_files(DATA, SAMPLES.assign(patient=["", *PAIRS[1:]]), group="patient")
+    with pytest.raises(InputError, match="group_pattern finds nothing for 's000'"):
+        read_files(DATA, SAMPLES, group_pattern="[1-9]")
+
+
+@given(st.lists(st.lists(st.sampled_from("abc"), min_size=1, max_size=4), min_size=20, max_size=40))
+def test_no_split_divides_a_group(members):
+    groups = [f"p{number}" for number, labels in enumerate(members) for _ in labels]
+    cohort = cohort_of([label for labels in members for label in labels], groups=groups)
+    assume(len(cohort.classes) > 1 and min(patients_per_class(cohort).values()) >= 5)
+    splits = repeated_splits(cohort, folds=5, repeats=1, seed=0)
+    assert sorted(np.concatenate([split.test for split in splits])) == [*range(len(groups))]
+    for split in splits:
+        parts = [
+            set(np.array(cohort.groups)[p]) for p in (split.train, split.validation, split.test)
+        ]
+        assert sum(map(len, parts)) == len(members)
+        for rows in (split.train, split.validation):
+            assert len(set(cohort.labels[rows])) == len(cohort.classes)
+
+
+def test_repeats_of_grouped_splits_differ():
+    cohort = cohort_of(["a", "b"] * 24, groups=PAIRS)
+    splits = repeated_splits(cohort, folds=4, repeats=3, seed=0)
+    assert len({tuple(split.test) for split in splits}) == 12
+
+
+def test_each_site_is_left_out_once():
+    cohort = cohort_of(["a", "b"] * 15, parts=["Kiel"] * 10 + ["Lund"] * 19 + ["lund"])
+    splits = leave_out_splits(cohort, "site", seed=0)
+    assert [(split.left_out, len(split.test)) for split in splits] == [("Kiel", 10), ("Lund", 20)]
+    with pytest.raises(InputError, match="without 'x', too few patients of 'a'"):
+        leave_out_splits(cohort_of(["a", "b"] * 5, parts=["x", "y"] * 5), "site", seed=0)
+
+
+def test_a_given_split_may_not_divide_a_group():
+    parts = ["train", "train", "validation", "validation", "test", "test"]
+    cohort = cohort_of(["a", "b"] * 3, parts=parts, groups=[*"pqrstp"])
+    with pytest.raises(InputError, match="samples of the group 'p' into several parts"):
+        column_split(cohort, "part")
+
+
+@pytest.mark.parametrize(("patients", "test"), [(654, 99), (535, 81), (711, 107), (640, 96)])
+def test_the_papers_split_follows_the_order_of_the_file(patients, test):
+    cohort = cohort_of([*"ab" * patients][:patients])
+    in_file = [cohort.samples[row] for row in cohort.file_order]
+    shuffled, split = shuffle(in_file, random_state=42), ogbench_split(cohort)
+    assert in_file == sorted(in_file, reverse=True)
+    assert {cohort.samples[row] for row in split.train} == set(shuffled[: int(0.7 * patients)])
+    assert {cohort.samples[row] for row in split.test} == set(shuffled[-test:])

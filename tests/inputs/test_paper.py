@@ -1,0 +1,218 @@
+"""Downloads come from a loopback server with the layout of each real site."""
+
+import gzip
+import hashlib
+import io
+import threading
+from collections import Counter
+from functools import partial
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import urlsplit
+
+import huggingface_hub
+import numpy as np
+import pandas as pd
+import pytest
+
+from omicsbench import InputError
+from omicsbench.cohorts.builtin import BUILT_IN
+from omicsbench.paper.cohorts import COHORTS
+from omicsbench.paper.sites import processed_files
+from omicsbench.study.inputs import load_cohort
+from omicsbench.study.load import load_study
+from support import omicsbench_command, series_matrix
+
+REVISION = "83299150394717f0646b1bd44d6a55392ab789db"
+HUB = f"/datasets/geometric-intelligence/ogbench/resolve/{REVISION}"
+MLOMICS = (
+    "/datasets/AIBIC/MLOmics/resolve/main/Main_Dataset/Classification_datasets/GS-BRCA/Original"
+)
+HERITAGE = "/static/motrpac-data-hub/publications/data/related-studies/heritage-proteomics/HERITAGE"
+
+
+class Site(BaseHTTPRequestHandler):
+    """Like the Hub, it answers for a data set's file with its hash and a redirect."""
+
+    def do_GET(self):
+        path, headers, status = self.path.removeprefix("/cdn"), {}, 200
+        content = body = self.server.files.get(path)
+        if content is None:
+            status, body = 404, b""
+        elif self.path.startswith("/datasets"):
+            in_git = hashlib.sha1(b"blob %d\0" % len(content) + content)
+            digest = in_git if path.endswith("num.csv") else hashlib.sha256(content)
+            headers = {"Location": f"http://localhost:{self.server.server_port}/cdn{path}"}
+            headers |= {"X-Linked-Etag": f'"{digest.hexdigest()}"', "X-Repo-Commit": REVISION}
+            status, body = 302, b""
+        else:
+            self.server.asked[path] += 1
+            fault = self.server.faults.pop(0) if self.server.faults else None
+            status = 503 if fault == "busy" else 200
+            body = {"cut": content[:-9], "flipped": content[:9] + b"?" + content[10:]}.get(
+                fault, body
+            )
+        self.send_response(status)
+        for name, value in (
+            headers | {"Content-Length": len(content or "") * (status != 302)}
+        ).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    do_HEAD = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    with HTTPServer(("127.0.0.1", 0), Site) as server:
+        server.files, server.faults, server.asked = {}, [], Counter()
+        threading.Thread(target=partial(server.serve_forever, 0.01), daemon=True).start()
+        for variable in ("HF_ENDPOINT", "OMICSBENCH_GEO_URL", "OMICSBENCH_MOTRPAC_URL"):
+            monkeypatch.setenv(variable, f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("OMICSBENCH_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
+        monkeypatch.setattr("omicsgraph.download.PAUSES", (0, 0))
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def brca(site):
+    data = pd.DataFrame(np.arange(24.0).reshape(8, 3) * 100, columns=["AGE", "B_1", "C"])
+    targets = pd.DataFrame({"target": [3, 2, 1, 0] * 2})
+    ids = pd.DataFrame({"node_id": ["AGE", "B_1"], "string_id": ["P1|P2", "B.1"]})
+    for content, table in {"data": data.join(targets), "targets": targets, "map": ids}.items():
+        site.files[f"{HUB}/brca_{content}.parquet"] = table.to_parquet()
+    return data
+
+
+def test_processed_files_are_downloaded_once_and_read_by_position(site, brca):
+    for _ in range(2):
+        cohort = BUILT_IN["brca"].load()
+    assert set(site.asked.values()) == {1}
+    np.testing.assert_array_equal(cohort.values, brca)
+    assert cohort.classes == ("LumA", "Her2", "LumB", "Basal")
+    assert cohort.labels.tolist() == [3, 2, 1, 0] * 2
+    assert cohort.gene_ids == {"AGE": ["P1", "P2"], "B_1": ["B.1"]}
+
+
+def test_addresses_and_hashes_are_those_of_the_hubs_own_client(site, brca):
+    url = processed_files("brca")["data"].url
+    expected = huggingface_hub.hf_hub_url(
+        "geometric-intelligence/ogbench",
+        "brca_data.parquet",
+        repo_type="dataset",
+        revision=REVISION,
+    )
+    assert urlsplit(url).path == urlsplit(expected).path
+    assert huggingface_hub.constants.HUGGINGFACE_HEADER_X_LINKED_ETAG == "X-Linked-Etag"
+
+
+@pytest.mark.parametrize("fault", ["busy", "cut", "flipped"])
+def test_a_bad_download_is_retried_and_never_kept(site, brca, tmp_path, fault):
+    site.faults += [fault] * 3
+    ran = omicsbench_command("data", "download", "brca")
+    assert (ran.exit_code, ran.stderr.count("\n")) == (2, 1)
+    assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
+    site.faults += [fault] * 2
+    np.testing.assert_array_equal(BUILT_IN["brca"].load().values, brca)
+
+
+def test_a_folder_of_files_serves_a_machine_without_a_network(site, brca, tmp_path, monkeypatch):
+    assert omicsbench_command("data", "download", "brca", "--to", tmp_path / "usb").exit_code == 0
+    site.files.clear()
+    monkeypatch.setenv("OMICSBENCH_CACHE", str(tmp_path / "empty"))
+    monkeypatch.setenv("OMICSBENCH_DATA", str(tmp_path / "usb"))
+    np.testing.assert_array_equal(BUILT_IN["brca"].load().values, brca)
+    pd.DataFrame({"target": [0, 1]}).to_parquet(tmp_path / "usb/brca_targets.parquet")
+    with pytest.raises(InputError, match="their lengths must agree"):
+        BUILT_IN["brca"].load()
+
+
+def test_the_list_names_every_cohort_with_its_terms(site):
+    listed = omicsbench_command("data").stdout
+    assert all(f"{name}: " in listed for name in COHORTS)
+    assert listed.count("licence:") == listed.count("cite:") == 9
+
+
+def test_the_papers_runs_are_counted_without_a_download(site, brca):
+    ran = omicsbench_command("plan", "ogbench")
+    assert "82,944 neural runs. 6,912 of them are duplicates" in ran.stdout
+    assert "76,032 neural" in ran.stdout
+    assert not site.asked
+    assert omicsbench_command("plan", "ogbench_lite").exit_code == 0
+
+
+def rebuilt(name, tmp_path):
+    ran = omicsbench_command("data", "rebuild", name, "-o", tmp_path / name)
+    assert ran.exit_code == 0, ran.output
+    cohort = load_cohort(load_study(tmp_path / name / "study.yaml").cohorts[0])
+    table = pd.DataFrame(cohort.values, cohort.samples, cohort.genes)
+    return cohort, table.assign(label=np.array(cohort.classes)[cohort.labels]).to_dict("list")
+
+
+def platform(column, symbols):
+    rows = "".join(f"p{number}\t{symbol}\n" for number, symbol in enumerate(symbols))
+    return f"^PLATFORM\n!platform_table_begin\nID\t{column}\n{rows}!platform_table_end\n".encode()
+
+
+def series(samples, **traits):
+    probes = pd.DataFrame(np.arange(12).reshape(4, 3), ["p0", "p1", "p2", "p3"], samples)
+    return gzip.compress(series_matrix(probes, pd.DataFrame(traits, samples)).encode())
+
+
+def test_parkinsons_is_rebuilt(site, tmp_path):
+    site.files["/geo/series/GSE99nnn/GSE99039/matrix/GSE99039_series_matrix.txt.gz"] = series(
+        ["GSM1", "GSM2", "GSM3"], **{"moca score": ["21", "20", ""]}
+    )
+    annotation = platform("Gene symbol", ["A///B", "A", "B", ""])
+    site.files["/geo/platforms/GPLnnn/GPL570/annot/GPL570.annot.gz"] = gzip.compress(annotation)
+    expected = {"A": [1.5, 2.5], "B": [6, 7], "label": ["MCI or normal", "dementia"]}
+    assert rebuilt("parkinsons", tmp_path)[1] == expected
+
+
+def test_addneuromed_is_rebuilt_with_its_platforms_as_batches(site, tmp_path):
+    for name, genes, samples, status in (
+        ("GPL10558", ["7", "7", "8", "9"], ["a", "b", "c"], ["AD", "CTL to AD", "CTL"]),
+        ("GPL6947", ["8", "7", "", "5"], ["d", "e", "f"], ["MCI", "borderline MCI", "OTHER"]),
+    ):
+        matrix = f"/geo/series/GSE63nnn/GSE63063/matrix/GSE63063-{name}_series_matrix.txt.gz"
+        site.files[matrix] = series(samples, status=status)
+        table = f"/geo/query/acc.cgi?acc={name}&targ=self&form=text&view=full"
+        site.files[table] = platform("Entrez_Gene_ID", genes)
+    cohort, table = rebuilt("addneuromed", tmp_path)
+    assert table == {"7": [1.5, 3.5, 3], "8": [6, 8, 0], "label": ["AD", "CTL", "MCI"]}
+    assert cohort.traits.batches.tolist() == ["GPL10558", "GPL10558", "GPL6947"]
+
+
+def test_brca_is_rebuilt(site, tmp_path):
+    site.files[f"{MLOMICS}/BRCA_Methy.csv"] = b",t3,t2,t1\nA,-1,2,3\nB,4,5,6\n"
+    site.files[f"{MLOMICS}/BRCA_label_num.csv"] = b"Label\n4\n3\n0\n"
+    assert rebuilt("brca", tmp_path)[1] == {"A": [3, -1], "B": [6, 4], "label": ["LumA", "Basal"]}
+    again = omicsbench_command("data", "rebuild", "brca", "-o", tmp_path / "brca")
+    assert "is not empty" in again.stderr
+
+
+def test_heritage_is_rebuilt_with_its_covariates(site, tmp_path):
+    def book(*tables, start=0):
+        with pd.ExcelWriter(content := io.BytesIO(), engine="openpyxl") as writer:
+            for number, table in enumerate(tables):
+                table.to_excel(
+                    writer, sheet_name=f"s{number}", index=False, startrow=start * (not number)
+                )
+        return content.getvalue()
+
+    people = {"Age": [30, 40, 50], "Sex": [*"MFM"], "BMI (kg/m2)": 25.5, "Race": [1, 2, 1]}
+    fitness = {"Baseline VO2MX (ml/min)": 2000, "Delta VO2MX (ml/min)": [301, 300, None]}
+    proteins = pd.DataFrame(people | fitness | {"X1": [2, 4, 8], "X2": [16, 32, 1], "X1_post": 9})
+    ids = pd.DataFrame({"Soma ID": ["X1", "X2"], "UniProt": ["P1", "P2"]})
+    site.files[f"{HERITAGE}_proteomics_somalogic.xlsx"] = book(proteins, ids, start=3)
+    analytes = pd.DataFrame({"Baseline": ["X1", "X2"], "Post-training": ["X1_post", "X2_post"]})
+    site.files[f"{HERITAGE}_somalogic_analytes.xlsx"] = book(analytes)
+    cohort, table = rebuilt("heritage", tmp_path)
+    assert table == {"X1": [1, 2], "X2": [4, 5], "label": ["responder", "non-responder"]}
+    assert cohort.traits.covariates["race"].tolist() == ["race 1", "race 2"]
+    assert cohort.gene_ids == {"X1": ["P1"], "X2": ["P2"]}
