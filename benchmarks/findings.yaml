@@ -30,3 +30,4 @@ models:
   mlp: {}
   svm: {}
   elastic_net: {}
+  graphlinear: {}

@@ -28,7 +28,7 @@ def fit_model(
 ):
     """With the last configuration of the model's grid: for a graph model, the flatten readout."""
     kind = MODELS[model].kind
-    if kind.family == "classical":
+    if not kind.neural:
         settings = {key: settings[key] for key in settings if key != "max_epochs"}
     settings = MODELS[model].grid.model_validate(settings).configurations()[-1]
     trial = Trial("id", "toy", 0, model, kind, settings, "data", None, seed, precision)

@@ -6,12 +6,18 @@ from typing import TYPE_CHECKING, Any
 from omicsgraph.errors import InputError
 
 if TYPE_CHECKING:
+    from omicsbench.models.graphlinear import GraphLinearClassifier
     from omicsbench.results.folder import Results, load_results
     from omicsbench.runner import run
 
-__all__ = ["InputError", "Results", "load_results", "run"]
+__all__ = ["GraphLinearClassifier", "InputError", "Results", "load_results", "run"]
 
-_HOMES = {"Results": "results.folder", "load_results": "results.folder", "run": "runner"}
+_HOMES = {
+    "GraphLinearClassifier": "models.graphlinear",
+    "Results": "results.folder",
+    "load_results": "results.folder",
+    "run": "runner",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -16,7 +16,7 @@ from pyg_reference import REFERENCES, build, pyg_batch, pyg_graph
 
 NODES, ISOLATED = 30, 4
 DISTINCT = [name for name, model in MODELS.items() if model.nodes is None]
-NEURAL = [name for name in DISTINCT if MODELS[name].kind.family != "classical"]
+NEURAL = [name for name in DISTINCT if MODELS[name].kind.neural]
 SHAPES = {
     "shallow": {"hidden": 8, "layers": 1},
     "deep": {"hidden": 12, "layers": 3},
@@ -43,7 +43,7 @@ def model_and_reference(name, device, shape="deep", readout="flatten"):
 
 
 def test_every_graph_model_has_a_reference():
-    assert set(REFERENCES) == {name for name in MODELS if MODELS[name].kind.family == "graph"}
+    assert set(REFERENCES) == {name for name in NEURAL if MODELS[name].kind.family == "graph"}
 
 
 @pytest.mark.usefixtures("float64")

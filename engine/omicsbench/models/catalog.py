@@ -132,6 +132,10 @@ MODELS = {
     "mlp": _model("mlp:MLP", "neural", MlpGrid),
     "svm": _model("svm:fit", "classical", SvmGrid),
     "elastic_net": _model("elastic_net:fit", "classical", ElasticNetGrid),
+    "graphlinear": BuiltIn(
+        ModelKind("omicsbench.models.graphlinear:fit", "graph", seeded=False, linear=True),
+        ElasticNetGrid,
+    ),
     "svm_all_genes": _model("svm:fit", "classical", SvmGrid, nodes=_OWN_FILTER),
     "elastic_net_all_genes": _model(
         "elastic_net:fit", "classical", ElasticNetGrid, nodes=_OWN_FILTER

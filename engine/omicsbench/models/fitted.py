@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+Predictor = Callable[[np.ndarray], np.ndarray]  # [patients, genes] to [patients, classes]
+Weights = dict[str, np.ndarray]
+
 
 class Labelled(NamedTuple):
     values: np.ndarray  # float32 [patients, genes]
@@ -14,8 +17,8 @@ class Labelled(NamedTuple):
 
 @dataclass(frozen=True)
 class Fitted:
-    predict: Callable[[np.ndarray], np.ndarray]  # [patients, genes] to [patients, classes]
-    weights: dict[str, np.ndarray]
+    predict: Predictor
+    weights: Weights  # for a built-in model, all that its module's `restore` needs
     best_epoch: int | None = None
     curve: list[dict[str, float]] = field(default_factory=list)  # a row per epoch
     flags: tuple[str, ...] = ()

@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.svm import LinearSVC
 from sklearn.utils.class_weight import compute_sample_weight
 
 from omicsbench.models.estimators import fit_estimator
-from omicsbench.models.fitted import Fitted, Labelled
+from omicsbench.models.fitted import Fitted, Labelled, Predictor, Weights
 
 _FOLDS = 5
 
@@ -29,5 +30,20 @@ def fit(training: Labelled, *, C: float, balanced_calibration: bool) -> Fitted:
     model = CalibratedClassifierCV(machine, cv=folds if folds > 1 else [(everyone, everyone)])
     weight = compute_sample_weight("balanced", training.labels) if balanced_calibration else None
     fitted = fit_estimator(model, training, sample_weight=weight)
-    coefficients = [fold.estimator.coef_ for fold in model.calibrated_classifiers_]
-    return replace(fitted, weights={"coef_": np.array(coefficients)})
+    each = model.calibrated_classifiers_
+    weights = {
+        "coef_": np.array([fold.estimator.coef_ for fold in each]),
+        "intercept_": np.array([fold.estimator.intercept_ for fold in each]),
+        "sigmoids": np.array([[(one.a_, one.b_) for one in fold.calibrators] for fold in each]),
+    }
+    return replace(fitted, weights=weights)
+
+
+def restore(weights: Weights) -> Predictor:
+    def predict(values: np.ndarray) -> np.ndarray:
+        scores = np.einsum("pg,fcg->pfc", values, weights["coef_"]) + weights["intercept_"]
+        shares = expit(-(weights["sigmoids"][..., 0] * scores + weights["sigmoids"][..., 1]))
+        shares = np.concatenate([1 - shares, shares], axis=2) if shares.shape[2] == 1 else shares
+        return (shares / shares.sum(axis=2, keepdims=True)).mean(axis=1)
+
+    return predict

@@ -30,14 +30,17 @@ def train(
     build: Callable[[], nn.Module],
     graph: SharedGraph | None,
     training: Labelled,
-    validation: Labelled,
+    validation: Labelled | None,
     schedule: Schedule,
     *,
     seed: int,
     device: str = "cpu",
     precision: str = "float32",
 ) -> Fitted:
-    """Fit `build()` and restore its best epoch, by validation macro-F1 and then log loss."""
+    """Fit `build()` and restore its best epoch, by validation macro-F1 and then log loss.
+
+    Without `validation`, it trains for `max_epochs` and keeps the last.
+    """
     torch.manual_seed(seed)
     if graph:
         graph.flags.clear()
@@ -48,7 +51,7 @@ def train(
     def inputs(values: np.ndarray) -> Tensor:
         return precomputed(network, torch.tensor(values, device=device), graph)
 
-    x, x_validation = inputs(training.values), inputs(validation.values)
+    x, x_validation = inputs(training.values), inputs((validation or training).values)
     labels = torch.tensor(training.labels, device=device)
     if any(map(nn.parameter.is_lazy, network.parameters())):
         with torch.no_grad():  # lazy layers take their shapes from a first call
@@ -67,14 +70,17 @@ def train(
         order = torch.tensor(rng.permutation(len(labels)), device=device)
         losses = [learner.step(x[rows], labels[rows]) for rows in _batches(order, schedule)]
         halving.step()
+        if validation is None and epoch < schedule.max_epochs:
+            continue
         probabilities = learner.probabilities(x_validation, schedule.batch_size)
         training_loss = torch.stack(losses).mean().item()
         if not (math.isfinite(training_loss) and np.isfinite(probabilities).all()):
             if not best_state:
-                raise FloatingPointError("training diverged in its first epoch; lower lr")
+                raise FloatingPointError("training diverged before any epoch was kept; lower lr")
             flags = ("diverged",)
             break
-        f1, loss = (score(validation.labels, probabilities) for score in (f1_macro, log_loss))
+        truth = (validation or training).labels
+        f1, loss = (score(truth, probabilities) for score in (f1_macro, log_loss))
         curve.append(
             {"training_loss": training_loss, "validation_f1_macro": f1, "validation_log_loss": loss}
         )
@@ -91,7 +97,11 @@ def train(
     def predict(values: np.ndarray) -> np.ndarray:
         return learner.probabilities(inputs(values), schedule.batch_size)
 
-    weights = {name: value.numpy(force=True) for name, value in network.named_parameters()}
+    weights = {
+        name: value.numpy(force=True)
+        for name, value in best_state.items()
+        if isinstance(value, Tensor)
+    }
     return Fitted(
         predict, weights, best_epoch, curve, (*flags, *sorted(graph.flags if graph else ()))
     )

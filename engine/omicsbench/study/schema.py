@@ -141,7 +141,7 @@ class Study(Section):
     search: Search | None = None
     training: Annotated[dict[str, Any], BeforeValidator(_read_training)] = {}
     models: dict[Name, Model] = Field(
-        default=["gcn", "mlp", "elastic_net"], min_length=1, validate_default=True
+        default=["gcn", "mlp", "elastic_net", "graphlinear"], min_length=1, validate_default=True
     )
     seeds: Axis[Seed] = [0]
     margin: Annotated[float, Field(gt=0, lt=1)] = 0.02

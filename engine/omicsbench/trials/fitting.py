@@ -34,15 +34,21 @@ def ready_to_fit(kind: ModelKind) -> Iterator[None]:
 
 
 def fit(
-    trial: Trial, training: Labelled, validation: Labelled, graph: Graph | None, device: str = "cpu"
+    trial: Trial,
+    training: Labelled,
+    validation: Labelled | None,
+    graph: Graph | None,
+    device: str = "cpu",
 ) -> Fitted:
     entry, settings = pkgutil.resolve_name(trial.kind.entry), deepcopy(trial.settings)
     if trial.kind.source:  # a user's code may draw from the global generators
         random.seed(trial.seed or 0)
         np.random.seed(trial.seed or 0)  # noqa: NPY002
-    if trial.kind.family != "classical":
+    if trial.kind.neural:
         shared = _shared_graph(_ByContent(graph), device) if graph else None
         return _train(trial, entry, settings, training, validation, shared, device)
+    if graph:
+        return entry(training, validation, graph.to_scipy(), **settings)
     if not trial.kind.source:
         return entry(training, **settings)
 
@@ -57,7 +63,7 @@ def _train(
     entry: Any,
     settings: dict[str, Any],
     training: Labelled,
-    validation: Labelled,
+    validation: Labelled | None,
     graph: "SharedGraph | None",
     device: str,
 ) -> Fitted:

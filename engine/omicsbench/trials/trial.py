@@ -61,4 +61,4 @@ def make_packs(trials: Sequence[Trial], workers: int) -> list[Pack]:
 
 
 def is_neural(trial: Trial) -> bool:
-    return trial.kind.family != "classical"
+    return trial.kind.neural

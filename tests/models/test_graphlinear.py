@@ -1,0 +1,96 @@
+import networkx as nx
+import numpy as np
+import pytest
+from sklearn.feature_selection import f_classif
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from omicsbench import GraphLinearClassifier
+from omicsbench.models import elastic_net, graph_blocks, graphlinear, svm
+from omicsbench.models.fitted import Labelled
+
+GRAPHS = {
+    "regular": nx.random_regular_graph(3, 120, seed=1),
+    "hubs": nx.barabasi_albert_graph(120, 2, seed=1),
+    "modules": nx.planted_partition_graph(6, 20, 0.3, 0.005, seed=1),
+    "lattice": nx.grid_2d_graph(10, 12),
+}
+
+
+def planted(adjacency, patients=400):
+    z, labels = np.random.default_rng(0).normal(size=(patients, 120)), np.arange(patients) % 2
+    mixing = np.eye(120) + 0.6 * adjacency
+    return np.where(labels[:, None], z @ (mixing / np.linalg.norm(mixing, axis=0)), z), labels
+
+
+@parametrize_with_checks([GraphLinearClassifier()])
+@pytest.mark.filterwarnings("ignore")
+def test_it_is_a_scikit_learn_estimator(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("kind", GRAPHS)
+def test_it_finds_what_only_the_graph_shows(kind):
+    adjacency = nx.to_numpy_array(GRAPHS[kind])
+    x, labels = planted(adjacency)
+    model = GraphLinearClassifier(adjacency, C=0.1).fit(x[:150], labels[:150])
+    assert model.score(x[150:], labels[150:]) > 0.95
+    order = np.random.default_rng(0).permutation(120)
+    wrong = GraphLinearClassifier(adjacency[order][:, order], C=0.1).fit(x[:150], labels[:150])
+    assert wrong.score(x[150:], labels[150:]) < 0.7
+
+
+def test_with_a_useless_graph_it_is_the_elastic_net():
+    rng, labels = np.random.default_rng(0), np.arange(150) % 3
+    training = Labelled(rng.normal(size=(150, 120)) + np.eye(3, 120)[labels], labels)
+    adjacency = nx.to_scipy_sparse_array(GRAPHS["hubs"])
+    ours = graphlinear.fit(training, None, adjacency, C=0.1, l1_ratio=0.5)
+    plain = elastic_net.fit(training, C=0.1, l1_ratio=0.5)
+    np.testing.assert_array_equal(ours.predict(training.values), plain.predict(training.values))
+
+
+def test_genes_selected_from_noise_do_not_pass_for_a_smooth_signal():
+    labels, taken = np.arange(75) % 2, []
+    for seed in range(10):
+        x = np.random.default_rng(seed).normal(size=(75, 3000))
+        x = x[:, np.argsort(-f_classif(x[:60], labels[:60])[0])[:100]]
+        related = np.corrcoef(x[:60].T) - np.eye(100)
+        model = GraphLinearClassifier(
+            (related + related.T) > 2 * np.quantile(related, 0.9), l1_ratio=0
+        )
+        taken += model.fit(x[:60], labels[:60], x[60:], labels[60:]).blocks_
+    assert len(taken) <= 1
+
+
+def test_leave_one_out_errors_equal_refitting(monkeypatch):
+    monkeypatch.setattr(graph_blocks, "_PENALTIES", [0.5])
+    x, labels = np.random.default_rng(0).normal(size=(15, 6)), np.array([0, 0, 1] * 5)
+    gram, member, balance = x @ x[:12].T, np.eye(2)[labels], np.array([0.75, 1.5])[labels]
+    kernel = gram / np.trace(gram) * 12 + 100
+    for patient, error in enumerate(graph_blocks._errors(gram, labels)):
+        others = np.setdiff1d(range(12), patient)
+        ridge = KernelRidge(0.5, kernel="precomputed")
+        ridge.fit(kernel[others][:, others], member[others], balance[others])
+        predicted = ridge.predict(kernel[[patient]][:, others]).clip(0, 1)
+        assert error == pytest.approx(balance[patient] * ((member[patient] - predicted) ** 2).sum())
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_linear_models_are_restored_from_their_weights(classes):
+    adjacency = nx.to_scipy_sparse_array(GRAPHS["regular"])
+    x, labels = planted(adjacency.toarray(), 120)
+    training = Labelled(x, np.where(np.arange(120) < 30, classes - 1, labels))
+    linear = graphlinear.fit(training, None, adjacency, C=0.1, l1_ratio=0)
+    assert linear.flags
+    for fitted, restore in (
+        (elastic_net.fit(training, C=0.1, l1_ratio=0), elastic_net.restore),
+        (svm.fit(training, C=0.01, balanced_calibration=True), svm.restore),
+        (linear, lambda weights: graphlinear.restore(weights, adjacency)),
+    ):
+        np.testing.assert_allclose(restore(fitted.weights)(x), fitted.predict(x), atol=1e-9)
+
+
+@pytest.mark.parametrize("adjacency", [np.ones((3, 3)), -np.ones((2, 2)), np.tri(2)])
+def test_an_unusable_adjacency_is_refused(adjacency):
+    with pytest.raises(ValueError, match="adjacency must be"):
+        GraphLinearClassifier(adjacency).fit(np.eye(4, 2), [0, 1, 0, 1])
