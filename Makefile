@@ -4,7 +4,7 @@ PEERS := .venv-peers
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install demo test test-slow test-gpu lint bench
+.PHONY: install demo test test-slow test-cluster test-gpu lint bench
 
 install: $(INSTALLED)
 
@@ -19,10 +19,15 @@ demo: install
 	$(BIN)/omicsbench run demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 test-slow: install
 	$(BIN)/pytest -m slow
+
+# As root, with iproute2, openssh-server, rsync and tmux. Nothing inside reaches a network.
+test-cluster: install
+	unshare --net --pid --mount --fork --kill-child --mount-proc \
+		bash -c '$(BIN)/pytest tests/cluster -m cluster $(OPTIONS); exit'
 
 test-gpu: install
 	$(BIN)/pytest tests/models --device cuda

@@ -1,14 +1,21 @@
+import gc
+import logging
+import uuid
+
 import hypothesis
 import pytest
 import torch
 
-from omicsbench import runner
-from omicsbench.trials.worker import run_pack
 from omicsgraph import GraphStore
+from support import run_here
 
 hypothesis.settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None)
 hypothesis.settings.load_profile("seeded")
 torch.set_num_threads(1)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # statsmodels collects garbage in each correction, which would walk all of torch
 
 
 def pytest_addoption(parser):
@@ -31,20 +38,38 @@ def float64():
 
 
 @pytest.fixture
-def trained(monkeypatch):
-    """Runs packs in this process, which spares Ray's start. Lists the trials that ran."""
-    trials = []
-
-    def run_here(job, *, log, on_poll):
-        for pack in job.packs:
-            run_pack(pack, job.workspace, "cpu")
-            trials.extend(pack)
-            on_poll()
-
-    monkeypatch.setattr(runner, "run_embedded", run_here)
-    return trials
+def trained():
+    with run_here() as trials:
+        yield trials
 
 
 @pytest.fixture
 def store(tmp_path):
     return GraphStore(tmp_path / "store.zarr")
+
+
+@pytest.fixture
+def aws_credentials(monkeypatch):
+    """Made up, and given so that no client looks for real ones."""
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, "test")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+
+
+@pytest.fixture
+def s3(aws_credentials, monkeypatch):
+    """The URL of an empty bucket on a loopback server."""
+    import boto3
+    import s3fs
+    from moto.server import ThreadedMotoServer
+
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    (server := ThreadedMotoServer("127.0.0.1", 0, verbose=False)).start()
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.get_host_and_port()[1]}")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    s3fs.S3FileSystem.clear_instance_cache()
+    bucket = f"bucket-{uuid.uuid4().hex}"
+    boto3.client("s3").create_bucket(Bucket=bucket)
+    yield f"s3://{bucket}"
+    server.stop()

@@ -4,8 +4,7 @@ import numpy as np
 
 from omicsbench.models.catalog import MODELS
 from omicsbench.models.fitted import Labelled
-from omicsbench.trials.fitting import fit
-from omicsbench.trials.trial import Trial
+from omicsbench.trials.fitting import Fitting, fit
 from omicsgraph import Graph
 
 GENES = 12
@@ -31,5 +30,5 @@ def fit_model(
     if not kind.neural:
         settings = {key: settings[key] for key in settings if key != "max_epochs"}
     settings = MODELS[model].grid.model_validate(settings).configurations()[-1]
-    trial = Trial("id", "toy", 0, model, kind, settings, "data", None, seed, precision)
-    return fit(trial, training, validation, graph if kind.family == "graph" else None, device)
+    how = Fitting(kind, settings, seed, precision)
+    return fit(how, training, validation, graph if kind.family == "graph" else None, device)

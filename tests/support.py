@@ -4,7 +4,10 @@ import csv
 import gzip
 import subprocess
 import sys
+import time
+from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -12,9 +15,11 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
+from omicsbench import runner
 from omicsbench.cli import app
 from omicsbench.cohorts.files import read_cohort
 from omicsbench.cohorts.spec import CohortFiles
+from omicsbench.trials.worker import run_pack
 
 TESTS = Path(__file__).parent
 COMMAND = str(Path(sys.executable).with_name("omicsbench"))
@@ -72,6 +77,20 @@ def read_files(data, samples=(), label="status", **keys):
     )
 
 
+@contextmanager
+def run_here():
+    """Packs run in this process, which spares Ray's start. Yields the list of trials that ran."""
+    trials = []
+
+    def run_job(job, *, log, on_events):
+        for pack in job.packs:
+            run_pack(pack, job.workspace, "cpu", lambda event, scores: on_events([event]))
+            trials.extend(pack)
+
+    with mock.patch.object(runner, "run_job", run_job):
+        yield trials
+
+
 def omicsbench_command(*arguments):
     return CliRunner().invoke(app, [str(argument) for argument in arguments])
 
@@ -123,3 +142,19 @@ def series_matrix(genes, samples):
         + genes.to_csv(sep="\t", index_label="ID_REF", quoting=csv.QUOTE_NONNUMERIC)
         + "!series_matrix_table_end\n"
     )
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+    return value
+
+
+def same_predictions(one, other):
+    first, second = (
+        results.predictions.assign(probabilities=results.predictions["probabilities"].map(tuple))
+        for results in (one, other)
+    )
+    return len(first) > 0 and first.equals(second)

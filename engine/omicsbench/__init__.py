@@ -6,15 +6,28 @@ from typing import TYPE_CHECKING, Any
 from omicsgraph.errors import InputError
 
 if TYPE_CHECKING:
+    from omicsbench.apply.explanation import explain
+    from omicsbench.apply.prediction import predict
     from omicsbench.models.graphlinear import GraphLinearClassifier
-    from omicsbench.results.folder import Results, load_results
+    from omicsbench.results.folder import load_results
+    from omicsbench.results.results import Results
     from omicsbench.runner import run
 
-__all__ = ["GraphLinearClassifier", "InputError", "Results", "load_results", "run"]
+__all__ = [
+    "GraphLinearClassifier",
+    "InputError",
+    "Results",
+    "explain",
+    "load_results",
+    "predict",
+    "run",
+]
 
 _HOMES = {
+    "explain": "apply.explanation",
+    "predict": "apply.prediction",
     "GraphLinearClassifier": "models.graphlinear",
-    "Results": "results.folder",
+    "Results": "results.results",
     "load_results": "results.folder",
     "run": "runner",
 }

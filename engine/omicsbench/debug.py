@@ -29,7 +29,7 @@ def first_trial(source: StudySource, model: str | None, device: str) -> Callable
     (inputs,), hardware = read_inputs(study), choose_hardware(device)
 
     with tempfile.TemporaryDirectory() as name:
-        workspace = Workspace(Path(name), Path(name, "store"), Path(name), attempt="debug")
+        workspace = Workspace(Path(name), Path(name, "store"), Path(name))
         planner = Planner(study, workspace, hardware.precision, finished=())
         planner.add_cohort(replace(inputs, splits=inputs.splits[:1]), on_split=lambda: None)
         # With the user's own files in place of the workers' copy, so that breakpoints hold.
@@ -40,7 +40,7 @@ def first_trial(source: StudySource, model: str | None, device: str) -> Callable
     def run() -> str:
         with ready_to_fit(trial.kind):
             where = "cuda" if hardware.gpus else "cpu"
-            fitted = fit(trial, data["train"], data["validation"], graph, where)
+            fitted = fit(trial.fitting, data["train"], data["validation"], graph, where)
             score = f1_macro(data["validation"].labels, fitted.predict(data["validation"].values))
         facts = [f"validation macro-F1 {score:.3f}", *fitted.flags]
         facts += [f"best of {len(fitted.curve)} epochs {fitted.best_epoch}"] if fitted.curve else []

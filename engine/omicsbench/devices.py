@@ -14,6 +14,7 @@ class Hardware:
     cpus: int = CPU_COUNT  # within this process's affinity and cgroup
     gpus: int = 0
     precision: str = "float32"
+    gpu_bytes: int = 0  # of the smallest
 
 
 def choose_hardware(device: str) -> Hardware:
@@ -25,7 +26,9 @@ def choose_hardware(device: str) -> Hardware:
 
     if torch.cuda.is_available():
         bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
-        return Hardware(gpus=torch.cuda.device_count(), precision="bf16" if bf16 else "float32")
+        gpus = torch.cuda.device_count()
+        memory = min(torch.cuda.get_device_properties(gpu).total_memory for gpu in range(gpus))
+        return Hardware(gpus=gpus, precision="bf16" if bf16 else "float32", gpu_bytes=memory)
     if device == "cuda":
         raise InputError(f"the device is cuda, but torch {torch.__version__} finds no GPU")
     return Hardware()

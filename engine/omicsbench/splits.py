@@ -57,10 +57,6 @@ def leave_out_splits(cohort: Cohort, column: str, *, seed: int) -> list[Split]:
         _around(cohort, np.flatnonzero(sites == name), n, np.random.default_rng([seed, n]), name)
         for n, name in enumerate(names)
     ]
-    if all(lacking_classes(cohort, split.test) for split in splits):
-        raise InputError(
-            f"no value of {column!r} has patients of every class, so none can be scored"
-        )
     return [_undivided(cohort, split, f"the column {column!r}") for split in splits]
 
 

@@ -9,18 +9,27 @@ import numpy as np
 import zarr
 from zarr.core.buffer import default_buffer_prototype
 from zarr.core.sync import sync
-from zarr.storage import LocalStore
+from zarr.storage import FsspecStore, LocalStore
 
 from omicsgraph.errors import InputError
+from omicsgraph.files import create_object, remote
 from omicsgraph.graph import Graph
 
 METADATA = "zarr.json"
 _EDGES_PER_CHUNK = 2**20
 
 
+def zarr_store(folder: Path) -> Any:
+    url = remote(folder)
+    return FsspecStore.from_url(str(url), dict(url.storage_options)) if url else folder
+
+
 def create_group(folder: Path, attributes: dict[str, Any]) -> None:
     """Unless it exists. zarr's own call looks and then writes, so two writers could both win."""
     text = json.dumps({"zarr_format": 3, "node_type": "group", "attributes": attributes})
+    if remote(folder):
+        create_object(folder / METADATA, text.encode())
+        return
     content = default_buffer_prototype().buffer.from_bytes(text.encode())
     sync(LocalStore(folder).set_if_not_exists(METADATA, content))
 
@@ -43,7 +52,7 @@ def has_identity(attrs: dict[str, Any], identity: dict[str, Any]) -> bool:
 
 
 def mark_complete(folder: Path, identity: dict[str, Any]) -> None:
-    group = zarr.open_group(folder, mode="r+", zarr_format=3)
+    group = zarr.open_group(zarr_store(folder), mode="r+", zarr_format=3)
     if not has_identity(group.attrs.asdict(), identity):
         raise InputError(f"{folder} was replaced by another entry while it was being written")
     group.update_attributes({"complete": True})
@@ -51,7 +60,7 @@ def mark_complete(folder: Path, identity: dict[str, Any]) -> None:
 
 def read_array(folder: Path) -> np.ndarray:
     try:
-        return np.asarray(zarr.open_array(folder, mode="r", zarr_format=3)[...])
+        return np.asarray(zarr.open_array(zarr_store(folder), mode="r", zarr_format=3)[...])
     except (RuntimeError, ValueError, FileNotFoundError):
         raise InputError(f"{folder.parent} is damaged; remove it to rebuild it") from None
 
@@ -93,6 +102,6 @@ def _write(
 def _require_array(folder: Path, **layout: Any) -> zarr.Array:
     """Create an array, or open the one that another writer of the same entry created."""
     try:
-        return zarr.create_array(folder, zarr_format=3, **layout)
+        return zarr.create_array(zarr_store(folder), zarr_format=3, **layout)
     except zarr.errors.ContainsArrayError:
-        return zarr.open_array(folder, mode="r+", zarr_format=3)
+        return zarr.open_array(zarr_store(folder), mode="r+", zarr_format=3)

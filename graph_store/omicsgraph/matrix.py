@@ -9,8 +9,9 @@ import numpy as np
 import zarr
 
 from omicsgraph.errors import InputError
+from omicsgraph.files import remote
 from omicsgraph.genes import GeneFinder
-from omicsgraph.layout import has_identity, read_attributes
+from omicsgraph.layout import has_identity, read_attributes, zarr_store
 from omicsgraph.tiles import Tile, spans, upper_tiles
 
 _VALUE = np.dtype("<f4")
@@ -41,7 +42,9 @@ class Chunks:
         """Store a tile and its mirror image. The diagonal is 1."""
         block = block.astype(_VALUE).clip(-1, 1)
         self.require_unchanged()
-        array = zarr.open_array(self.path, mode="r+").with_config({"write_empty_chunks": True})
+        array = zarr.open_array(zarr_store(self.path), mode="r+").with_config(
+            {"write_empty_chunks": True}
+        )
         if tile.on_diagonal:
             block = np.triu(block, 1)
             block += block.T
@@ -76,7 +79,11 @@ class Chunks:
             self.require_unchanged()
             raise InputError(f"{self.path.parent} has lost a tile; compute it again, or remove it")
         offset = first * self.side * _VALUE.itemsize
-        values = np.fromfile(self._file(tile), _VALUE, lines * self.side, offset=offset)
+        if url := remote(self._file(tile)):
+            end = offset + lines * self.side * _VALUE.itemsize
+            values = np.frombuffer(url.fs.cat_file(url.path, start=offset, end=end), _VALUE).copy()
+        else:
+            values = np.fromfile(self._file(tile), _VALUE, lines * self.side, offset=offset)
         return values.reshape(lines, self.side)
 
     def require_unchanged(self) -> None:
@@ -87,8 +94,10 @@ class Chunks:
             raise InputError(f"{self.path.parent} was replaced by another matrix while in use")
 
     def _has(self, tile: Tile) -> bool:
-        file = self._file(tile)
-        return file.is_file() and file.stat().st_size == self._chunk_bytes
+        try:
+            return self._file(tile).stat().st_size == self._chunk_bytes
+        except (FileNotFoundError, NotADirectoryError):
+            return False
 
     def _file(self, tile: Tile) -> Path:
         return self.path.joinpath("c", *(str(span.start // self.side) for span in tile))
@@ -109,7 +118,7 @@ class Matrix:
     def values(self) -> zarr.Array:
         """float32 [genes, genes], read on indexing."""
         self.chunks.require_unchanged()
-        return zarr.open_array(self.chunks.path, mode="r")
+        return zarr.open_array(zarr_store(self.chunks.path), mode="r")
 
     @cached_property
     def positions(self) -> GeneFinder:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ import psutil
 
 from omicsgraph import layout
 from omicsgraph.errors import InputError, suggest
-from omicsgraph.files import typed_path
+from omicsgraph.files import children, located, remote, remove_folder
 from omicsgraph.graph import Graph
 from omicsgraph.matrix import Chunks, Matrix
 from omicsgraph.tiles import Scheduler, Tile, compute
@@ -34,14 +33,12 @@ class Storage:
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        if "://" in str(path):
-            raise InputError(f"{path} is a URL, and a store must be a local or mounted folder")
-        self.path = typed_path(path).absolute()
+        self.path = located(path)
         self._last: dict[Section, Any] = {}  # so that a run of queries opens its entry once
         # The listing comes first: a parallel creator writes the root's metadata before all else.
         occupied = self.path.is_file() or any(
             not entry.name.startswith(".") and entry.suffix != ".partial"
-            for entry in self.path.glob("*")
+            for entry in children(self.path)
         )
         root = layout.read_attributes(self.path)
         if occupied and root.get("format") != "omicsgraph":
@@ -51,7 +48,7 @@ class Storage:
 
     def entries(self, section: Section) -> dict[str, dict[str, Any]]:
         """The attributes of every entry by name, unfinished ones included."""
-        folders = sorted(file.parent for file in (self.path / section).glob(f"*/{layout.METADATA}"))
+        folders = [one for one in children(self.path / section) if one.name != layout.METADATA]
         found = {folder.name: layout.read_attributes(folder) for folder in folders}
         return {name: attrs for name, attrs in found.items() if "recipe" in attrs}
 
@@ -189,16 +186,14 @@ class Storage:
 
     def require_room(self, *, cells: int = 0, edges: int = 0) -> None:
         """Refuse matrix cells and edges that cannot fit. Edges must fit in memory too."""
-        existing = next(folder for folder in (self.path, *self.path.parents) if folder.exists())
-        needed, free = (
-            cells * _BYTES_PER_CELL + edges * _BYTES_PER_EDGE,
-            psutil.disk_usage(existing).free,
-        )
-        if needed > free:
-            raise InputError(
-                f"this needs {needed / 1e9:,.2f} GB, and {existing} has {free / 1e9:,.2f} GB free; "
-                "use fewer genes or another disk"
-            )
+        needed = cells * _BYTES_PER_CELL + edges * _BYTES_PER_EDGE
+        if not remote(self.path):
+            existing = next(folder for folder in (self.path, *self.path.parents) if folder.exists())
+            if needed > (free := psutil.disk_usage(existing).free):
+                raise InputError(
+                    f"this needs {needed / 1e9:,.2f} GB, and {existing} has {free / 1e9:,.2f} GB "
+                    "free; use fewer genes or another disk"
+                )
         if (memory := edges * _MEMORY_PER_EDGE) > psutil.virtual_memory().total:
             raise InputError(
                 f"{edges:,} edges need about {memory / 1e9:,.0f} GB of memory; ask for fewer"
@@ -206,9 +201,12 @@ class Storage:
 
     def remove(self, name: str) -> None:
         folder = self._folder(*self.locate(name))
-        # Moved aside first, so that a half-removed entry is neither read nor resumed.
-        aside = folder.rename(self.path / f".removed-{os.urandom(8).hex()}")
-        shutil.rmtree(aside)
+        # It loses its description or its name first, so that no half of it is read or resumed.
+        if remote(folder):
+            (folder / layout.METADATA).unlink(missing_ok=True)
+        else:
+            folder = folder.rename(self.path / f".removed-{os.urandom(8).hex()}")
+        remove_folder(folder)
 
     def _claim(
         self, section: Section, name: str, identity: dict[str, Any], facts: dict[str, Any]
@@ -216,7 +214,7 @@ class Storage:
         folder, version = self._folder(section, name), {"format_version": FORMAT_VERSION}
         layout.create_group(self.path, {"format": "omicsgraph", **version})
         layout.create_group(folder.parent, {})
-        if any(folder.glob("*/")) and not layout.read_attributes(folder):
+        if any(one.is_dir() for one in children(folder)) and not layout.read_attributes(folder):
             raise InputError(f"{folder} has lost its description; remove it first")
         layout.create_group(folder, {**facts, **identity, **version, "complete": False})
         self.holds(section, name, **identity)  # another writer's claim may have come first

@@ -14,7 +14,7 @@ from omicsbench.prepare.preparation import Preparation
 from omicsbench.study.inputs import read_inputs
 from omicsbench.study.load import load_study
 from omicsbench.study.nodes import Nodes
-from omicsbench.trials.selection import select_genes
+from omicsbench.trials.selection import PreparedSplit
 from support import TESTS, make_tables
 
 
@@ -74,7 +74,7 @@ def test_held_out_rows_reach_no_adjustment(impute):
     values[split.validation] *= 50
     traits = replace(cohort.traits, covariates=cohort.traits.covariates | {"age": ages})
     before, after = (
-        next(select_genes(one, split, Nodes(count=8), inputs.spec, seed=[0])).data
+        next(PreparedSplit(one, split, inputs.spec).select(Nodes(count=8), seed=[0])).data
         for one in (cohort, replace(cohort, values=values, traits=traits))
     )
     assert before.genes == after.genes

@@ -13,9 +13,13 @@ from omicsbench.cohorts.spec import Rules
 from omicsbench.selectors import SELECTORS
 from omicsbench.splits import Split
 from omicsbench.study.nodes import Nodes
-from omicsbench.trials.selection import select_genes
+from omicsbench.trials.selection import PreparedSplit
 
 SPLIT = Split(0, np.arange(30), np.arange(30, 36), np.arange(36, 45))
+
+
+def select_genes(cohort, nodes, seed):
+    return PreparedSplit(cohort, SPLIT, Rules()).select(nodes, seed=seed)
 
 
 def make_cohort():
@@ -30,7 +34,7 @@ def make_cohort():
 
 def test_preparation_equals_scikit_learn():
     cohort = make_cohort()
-    (selection,) = select_genes(cohort, SPLIT, Nodes(count="all"), Rules(), seed=[0])
+    (selection,) = select_genes(cohort, Nodes(count="all"), seed=[0])
     assert selection.data.genes == cohort.genes[2:]
     peer = make_pipeline(SimpleImputer(), StandardScaler()).fit(cohort.values[:30, 2:])
     for part, (values, _) in selection.data.parts.items():
@@ -45,24 +49,21 @@ def test_selectors_pick_the_top_of_scipy(selector):
     anova = stats.f_oneway(*(x[labels == label] for label in range(3))).statistic
     expected = {"anova": anova, "variance": x.var(axis=0)}[selector]
     top = np.sort(np.argsort(-expected)[:5])
-    (selection,) = select_genes(cohort, SPLIT, Nodes(select=selector, count=5), Rules(), seed=[0])
+    (selection,) = select_genes(cohort, Nodes(select=selector, count=5), seed=[0])
     assert selection.data.genes == tuple(cohort.genes[2 + position] for position in top)
     np.testing.assert_allclose(selection.scores, expected[top])
 
 
 def test_sizes_are_capped_by_the_usable_genes():
     def sizes(**options):
-        return [
-            len(s.data.genes)
-            for s in select_genes(make_cohort(), SPLIT, Nodes(**options), Rules(), seed=[0])
-        ]
+        return [len(s.data.genes) for s in select_genes(make_cohort(), Nodes(**options), seed=[0])]
 
     assert sizes(count=[4, 500]) == [4, 18]
     assert sizes(samples_per_node=[4, 0.5]) == [7, 18]
 
 
 def scores(cohort, **options):
-    (selection,) = select_genes(cohort, SPLIT, Nodes(count="all", **options), Rules(), seed=[0])
+    (selection,) = select_genes(cohort, Nodes(count="all", **options), seed=[0])
     return selection.scores, selection.data.parts["train"]
 
 
@@ -91,6 +92,6 @@ def test_no_selector_depends_on_the_order_of_classes_or_on_held_out_rows(selecto
 def test_random_genes_follow_the_seed():
     def drawn(seed):
         nodes = Nodes(select="random", count=5)
-        return next(select_genes(make_cohort(), SPLIT, nodes, Rules(), seed=seed)).data.genes
+        return next(select_genes(make_cohort(), nodes, seed=seed)).data.genes
 
     assert drawn([0, 1]) == drawn([0, 1]) != drawn([0, 2])

@@ -1,13 +1,13 @@
 import baycomp
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from omicsbench.metrics import all_metrics
+from omicsbench.metrics import all_metrics, f1_macro
+from omicsbench.stats import held_out
 from omicsbench.stats.bootstrap import Bootstrap
 from omicsbench.stats.corrected import corrected_estimate
 
@@ -20,7 +20,8 @@ def test_metrics_equal_scikit_learn(classes, seed):
     probabilities = counts / counts.sum(axis=1, keepdims=True)
     called = probabilities.argmax(axis=1)
     macro = {"average": "macro", "zero_division": 0}
-    assert all_metrics(labels, probabilities) == pytest.approx(
+    ours = all_metrics(labels, np.array([probabilities[::-1], probabilities]))
+    assert {name: both[1] for name, both in ours.items()} == pytest.approx(
         {
             "f1_macro": metrics.f1_score(labels, called, **macro),
             "f1_weighted": metrics.f1_score(labels, called, average="weighted"),
@@ -57,15 +58,25 @@ def test_one_finished_split_gives_no_interval():
     assert np.isnan([estimate.low, estimate.p]).all()
 
 
-def bootstrap_of(labels, **calls):
-    patients = pd.DataFrame({"sample": range(len(labels)), "part": "test", "label": labels})
-    return Bootstrap(pd.concat(patients.assign(trial_id=t, predicted=c) for t, c in calls.items()))
+def bootstrap_of(labels, groups=None, **calls):
+    part = held_out.Tested(labels, np.arange(len(labels)) if groups is None else groups)
+    bootstrap = Bootstrap(held_out.HeldOut({0: part}, {}))
+    return bootstrap, *(bootstrap.scores_of_calls({0: [np.eye(2)[one]]}) for one in calls.values())
+
+
+def test_repeated_samples_of_a_patient_do_not_narrow_the_bootstrap():
+    labels, patients = np.arange(40) % 2, np.arange(40).repeat(5)
+    calls = labels ^ (np.arange(40) < 10)
+    (alone, once), (grouped, repeated) = (
+        bootstrap_of(labels, a=calls),
+        bootstrap_of(labels[patients], patients, a=calls[patients]),
+    )
+    assert vars(grouped.estimate(repeated)) == pytest.approx(vars(alone.estimate(once)))
 
 
 def test_a_perfect_score_on_one_split_gets_the_exact_binomial_bound():
     labels = np.arange(30) % 2
-    bootstrap = bootstrap_of(labels, a=labels)
-    scores = bootstrap.f1_macro(["a"])
+    bootstrap, scores = bootstrap_of(labels, a=labels)
     assert bootstrap.estimate(scores).low == pytest.approx(
         stats.binomtest(30, 30).proportion_ci().low
     )
@@ -76,12 +87,12 @@ def test_the_paired_bootstrap_equals_scipy():
     rng = np.random.default_rng(0)
     labels = (np.arange(90) < 30).astype(int)
     calls = {name: labels ^ (rng.random(90) < errors) for name, errors in (("a", 0.1), ("b", 0.3))}
-    bootstrap = bootstrap_of(labels, **calls)
-    ours = bootstrap.estimate(bootstrap.f1_macro(["a"]) - bootstrap.f1_macro(["b"]))
+    bootstrap, first, second = bootstrap_of(labels, **calls)
+    ours = bootstrap.estimate(first - second)
 
     def difference(*members):
         rows = np.concatenate(members).astype(int)
-        a, b = (metrics.f1_score(labels[rows], c[rows], average="macro") for c in calls.values())
+        a, b = (f1_macro(labels[rows], np.eye(2)[c[rows]]) for c in calls.values())
         return a - b
 
     by_class = [np.flatnonzero(labels == label) for label in (0, 1)]

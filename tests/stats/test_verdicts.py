@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from omicsbench.stats.arms import ArmKey, collect_arms
+from omicsbench.stats.design import Repeated
 from omicsbench.stats.recommendation import recommend
 from omicsbench.stats.verdicts import verdict_rows
 
@@ -21,7 +22,7 @@ def trials(model, graph, control, test, **columns):
 
 def arms_of(*frames):
     table = pd.concat(frames, ignore_index=True)
-    return collect_arms(table, pd.DataFrame(), classes=["a", "b"], folds=5)
+    return collect_arms(table, Repeated(range(SPLITS), 1 / 4, None), classes=2)
 
 
 def verdicts(*frames, edges=100):
@@ -113,4 +114,4 @@ def test_the_classical_model_is_recommended_unless_beaten(linear, mlp, model):
     arms = arms_of(
         trials("elastic_net", "none", "real", linear), trials("mlp", "none", "real", mlp)
     )
-    assert recommend(arms, FAMILIES).get("model") == model
+    assert recommend(arms, FAMILIES, None).get("model") == model

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 import torch
 from typer.testing import CliRunner
@@ -66,7 +68,10 @@ def test_auto_takes_the_gpus_that_torch_sees(monkeypatch, bf16, precision):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: bf16)
-    assert choose_hardware("auto") == Hardware(gpus=2, precision=precision)
+    monkeypatch.setattr(
+        torch.cuda, "get_device_properties", lambda gpu: SimpleNamespace(total_memory=9 - gpu)
+    )
+    assert choose_hardware("auto") == Hardware(gpus=2, precision=precision, gpu_bytes=8)
     assert choose_hardware("cpu") == Hardware(gpus=0, precision="float32")
 
 

@@ -1,33 +1,26 @@
 """These start the real Ray, so each takes some twenty seconds."""
 
 import ipaddress
+import json
 import os
 import re
 import shutil
 import signal
 import subprocess
 import time
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-import pandas as pd
 import psutil
 import pytest
 
 import omicsbench
 from omicsbench import runner
 from omicsbench.devices import Hardware
-from support import COMMAND, write_study
+from support import COMMAND, same_predictions, wait_for, write_study
 
 ENDLESS = {"models": {"mlp": {"min_epochs": [1, 10**6], "max_epochs": 10**6, "patience": 1}}}
-
-
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.05)
-    return value
 
 
 def alive(processes):
@@ -89,15 +82,14 @@ def test_a_run_touches_only_loopback_and_leaves_nothing(tmp_path, start, trained
 
     without_ray = omicsbench.run(study, tmp_path / "here")
     with_ray = omicsbench.load_results(tmp_path / "out")
-    pd.testing.assert_series_equal(with_ray.trials["trial_id"], without_ray.trials["trial_id"])
-    assert (
-        with_ray.predictions["probabilities"]
-        .map(list)
-        .equals(without_ray.predictions["probabilities"].map(list))
-    )
+    assert same_predictions(with_ray, without_ray)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill-9"])
+@pytest.mark.parametrize(
+    "stop",
+    [signal.SIGINT, pytest.param(signal.SIGKILL, marks=pytest.mark.slow)],
+    ids=["ctrl-c", "kill-9"],
+)
 def test_a_stopped_run_leaves_no_process_and_keeps_its_trials(tmp_path, start, trained, stop):
     run = start(write_study(tmp_path, **ENDLESS))
     wait_for(lambda: [p for p in (tmp_path / "out/records").glob("*") if p.stat().st_size])
@@ -134,21 +126,61 @@ def run_with_hook(tmp_path, monkeypatch, hook, **keys):
 def test_a_trial_that_kills_its_worker_fails_alone(tmp_path, monkeypatch):
     hook = [
         "import os",
-        "deadly = lambda trial: trial.split == 0 and trial.settings['C'] == 0.5",
+        "deadly = lambda how: how.settings['C'] == 0.5",
         "worker.fit = lambda t, *rest: os.kill(os.getpid(), 9) if deadly(t) else fit(t, *rest)",
     ]
     models = {"elastic_net": {"C": [0.1, 0.5, 1], "l1_ratio": 0}}
-    results = run_with_hook(tmp_path, monkeypatch, hook, models=models)
-    assert results.trials["status"].tolist() == ["ok", "failed", *["ok"] * 7]
+    results = run_with_hook(tmp_path, monkeypatch, hook, models=models, splits={"column": "part"})
+    assert results.trials["status"].tolist() == ["ok", "failed", "ok"]
     assert "worker process died" in results.failed["error"].item()
 
 
-def test_only_neural_trials_are_given_a_declared_gpu(tmp_path, monkeypatch):
-    monkeypatch.setattr(runner, "choose_hardware", lambda device: Hardware(cpus=2, gpus=1))
-    hook = ["worker.fit = lambda *arguments: fit(*arguments[:-1], 'cpu')"]
-    models = {"mlp": {}, "elastic_net": {"C": 1, "l1_ratio": 0}}
-    trials = run_with_hook(tmp_path, monkeypatch, hook, models=models).trials
-    assert set(zip(trials["model"], trials["device"], trials["status"], strict=True)) == {
-        ("mlp", "cuda", "ok"),
-        ("elastic_net", "cpu", "ok"),
-    }
+def test_neural_trials_share_a_declared_gpu_and_get_more_when_it_fills(tmp_path, monkeypatch):
+    hardware = Hardware(cpus=2, gpus=1, gpu_bytes=16 * 2**30)
+    monkeypatch.setattr(runner, "choose_hardware", lambda device: hardware)
+    hook = [
+        "import json, ray, torch",
+        "def on_a_pretended_gpu(how, *rest):",
+        "    held = ray.util.get_current_placement_group().bundle_specs[0].get('GPU', 0)",
+        "    needed = how.settings.get('dropout', 0) * 10",
+        f"    print(json.dumps([needed, held]), file=open({str(tmp_path / 'shares')!r}, 'a'), "
+        "flush=True)",
+        "    if held < needed: raise torch.OutOfMemoryError('CUDA out of memory')",
+        "    return fit(how, *rest[:-1], 'cpu')",
+        "worker.fit = on_a_pretended_gpu",
+    ]
+    models = {"mlp": {"dropout": [0.01, 0.04, 0.2]}, "elastic_net": {"C": 1, "l1_ratio": 0}}
+    results = run_with_hook(tmp_path, monkeypatch, hook, models=models, splits={"column": "part"})
+    tried = sorted(map(json.loads, (tmp_path / "shares").read_text().splitlines()))
+    growing = [1 / 8, 1 / 4, 1 / 2, 1]
+    assert tried == [
+        [0, 0],
+        [0.1, 1 / 8],
+        *([0.4, s] for s in growing[:3]),
+        *([2, s] for s in growing),
+    ]
+    assert results.trials["device"].tolist() == ["cuda", "cuda", "cuda", "cpu"]
+    assert results.trials["status"].tolist() == ["ok", "ok", "failed", "ok"]
+    assert "out of memory" in results.failed["error"].item()
+
+
+@pytest.mark.slow
+def test_trackers_get_validation_scores_and_nothing_of_the_test_patients(tmp_path):
+    from tensorboardX.proto.event_pb2 import Event
+
+    study = write_study(tmp_path, models=["mlp"], tracking={"tensorboard": "board"})
+    results = omicsbench.run(study, tmp_path / "out")
+    for trial, curve in results.curves.groupby("trial_id"):
+        content, logged = (
+            next((tmp_path / "board" / trial).iterdir()).read_bytes(),
+            defaultdict(list),
+        )
+        while content:
+            size = int.from_bytes(content[:8], "little")
+            for value in Event.FromString(content[12 : 12 + size]).summary.value:
+                logged[value.tag].append(value.simple_value)
+            content = content[16 + size :]
+        assert logged["ray/tune/validation_f1_macro"][:4] == pytest.approx(
+            curve["validation_f1_macro"]
+        )
+        assert not [tag for tag in logged if "test" in tag]

@@ -31,14 +31,13 @@ def test_pure_noise_with_5000_genes_stays_at_chance(tmp_path):
 
 
 @pytest.fixture
-def run_and_keep_weights(tmp_path, monkeypatch):
+def run_and_keep_weights(tmp_path, monkeypatch, trained):
     """Runs a study; returns its results and, by the row of `trials`, the fitted weights."""
-    weights, fit = {}, worker.fit
+    fits, fit = [], worker.fit
 
-    def spy(trial, *arguments):
-        fitted = fit(trial, *arguments)
-        weights[trial.id] = fitted.weights
-        return fitted
+    def spy(*arguments):
+        fits.append(fit(*arguments))
+        return fits[-1]
 
     monkeypatch.setattr(worker, "fit", spy)
 
@@ -48,11 +47,13 @@ def run_and_keep_weights(tmp_path, monkeypatch):
             "gcn": {"readout": "flatten"},
             "mlp": {},
             "svm": {"C": 1},
+            "graphlinear": {"C": 1, "l1_ratio": 0},
             "elastic_net": {"C": 1, "l1_ratio": 0.5},
         }
         keys["graphs"] = ["wgcna", {"kind": "knn", "measure": "dcor", "k": 2}]
         study = write_study(tmp_path / name, tables, nodes=nodes, **keys)
         results = omicsbench.run(study, tmp_path / name / "out")
+        weights = {trial.id: one.weights for trial, one in zip(trained, fits, strict=True)}
         return results, [weights[trial] for trial in results.trials["trial_id"]]
 
     return run
@@ -78,7 +79,7 @@ def test_overwriting_test_rows_changes_nothing_that_is_fitted(run_and_keep_weigh
     pd.testing.assert_frame_equal(*(r.genes.query("split == 0") for r in (before, after)))
     assert first_graphs(before) == first_graphs(after)
     first = before.trials.query("split == 0")
-    assert set(first["model"]) == {"gcn", "mlp", "svm", "elastic_net"}
+    assert set(first["model"]) == {"gcn", "mlp", "svm", "elastic_net", "graphlinear"}
     assert not set(first["trial_id"]) & set(after.trials["trial_id"])
     for row in first.index:
         np.testing.assert_equal(weights_before[row], weights_after[row])

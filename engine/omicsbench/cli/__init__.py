@@ -2,7 +2,7 @@
 
 import typer
 
-from omicsbench.cli import data, store_build, store_query, study
+from omicsbench.cli import apply, data, store_build, store_query, study
 
 app = typer.Typer(
     help="Does the gene graph help on your omics cohort, and which model should you use?",
@@ -11,6 +11,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # its tracebacks can show variables, and so patient data
 )
 app.add_typer(study.commands)
+app.add_typer(apply.commands)
 app.add_typer(data.commands, name="data")
 
 store = typer.Typer(help="Build, query and export gene matrices and graphs.", no_args_is_help=True)

@@ -1,5 +1,6 @@
 """Exit statuses, and errors as one line."""
 
+import errno
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,7 +25,12 @@ def plain_errors(when_stopped: str = "nothing stored was harmed") -> Iterator[No
     except BrokenPipeError:
         raise  # a reader such as `head` has enough, which Typer ends quietly
     except (RayError, OSError) as error:
-        _fail(f"error: {error}", INCOMPLETE)
+        full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+        _fail(f"error: {'a disk is full: ' * full}{error}; {when_stopped}", INCOMPLETE)
+    except Exception as error:
+        if not type(error).__module__.startswith("botocore"):  # how S3's client loses its service
+            raise
+        _fail(f"error: {error}; {when_stopped}", INCOMPLETE)
     except KeyboardInterrupt:
         _fail(f"stopped: {when_stopped}", INTERRUPTED)
     finally:

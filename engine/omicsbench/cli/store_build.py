@@ -171,10 +171,10 @@ def _compute_on(ray_address: str | None, dask_address: str | None) -> Iterator[A
     if ray_address and dask_address:
         raise InputError("give either --address or --scheduler")
     if ray_address:
-        from omicsbench.cluster.dask_on_ray import ray_scheduler
+        from omicsbench.cluster.joined import joined
 
-        with ray_scheduler(ray_address) as get:
-            yield get
+        with joined(ray_address) as cluster:
+            yield cluster.scheduler
     elif dask_address:
         from omicsgraph.tiles import distributed_scheduler
 

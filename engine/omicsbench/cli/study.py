@@ -24,7 +24,12 @@ def run(
     study: StudyArgument = None,
     out: Annotated[
         str | None,
-        typer.Option("--out", "-o", help="The result folder.", show_default="results/STUDY"),
+        typer.Option(
+            "--out", "-o", help="The result folder: a path or a URL.", show_default="results/STUDY"
+        ),
+    ] = None,
+    address: Annotated[
+        str | None, typer.Option(help="Run on the Ray cluster at HOST:PORT, or auto on its head.")
     ] = None,
     device: Annotated[str, typer.Option(help="auto, cpu or cuda.")] = "auto",
     store: Annotated[
@@ -76,7 +81,9 @@ def run(
             raise InputError("--model goes with --debug; a study's models are those in its file")
         terminal, (source, name) = Terminal(), _source(study, files)
         out = out or str(Path("results", name))
-        results = runner.run(source, out, device=device, store=store, progress=terminal)
+        results = runner.run(
+            source, out, device=device, store=store, address=address, progress=terminal
+        )
         terminal.show(results)
     raise typer.Exit(0 if results.complete else INCOMPLETE)
 
@@ -132,6 +139,15 @@ def report(folder: Folder) -> None:
         results = redo_report(folder)
         Terminal().show(results)
     raise typer.Exit(0 if results.complete else INCOMPLETE)
+
+
+@commands.command()
+def status(folder: Folder) -> None:
+    """Show how far a study is, and what failed. This works during a run, from any machine."""
+    with plain_errors():
+        from omicsbench.results.status import read_status
+
+        typer.echo("\n".join(map(printable, read_status(folder).lines())))
 
 
 def _source(study: str | None, files: dict[str, Any]) -> tuple[str | dict[str, Any], str]:

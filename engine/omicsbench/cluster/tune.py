@@ -1,69 +1,154 @@
 """Runs packs as Ray Tune trials, on the Ray that this process is connected to."""
 
+import errno
 import shutil
+import socket
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import ray
 from ray import tune
 
-from omicsbench.results.records import RecordWatcher, save_record
-from omicsbench.trials.trial import Pack, Workspace, is_neural
+from omicsbench.cluster.code import difference_from
+from omicsbench.cluster.job import Event, Job
+from omicsbench.cluster.tracking import callbacks, described
+from omicsbench.results.records import save_record
+from omicsbench.trials.packs import gpu_share
+from omicsbench.trials.trial import Pack, Workspace
 from omicsbench.trials.worker import run_pack
 
 # Tune keeps files and state for every trial of a run, so long studies go in waves.
-_PACKS_PER_WAVE = 400
-_GPU_SHARE = 0.25
+_PACKS_PER_WAVE, _PACKS_PER_WAVE_ON_A_CLUSTER = 400, 4000
+_MOST_NODE_LOSSES = 10  # for one trial, which may itself be what brings nodes down
+_UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.ENOENT)
 
 
-def run_packs(packs: list[Pack], workspace: Workspace, *, gpu: bool, scratch: Path) -> None:
+@dataclass(frozen=True)
+class _Work:
+    pack: Pack
+    share: float  # of a GPU
+    is_retry: bool = False  # after its worker died
+    node_losses: int = 0
+
+
+class _Listener(tune.Callback):
+    def __init__(self, tell: Callable[[Event], None]) -> None:
+        self.tell = tell
+        self.recorded: set[str] = set()
+        self._running: set[str] = set()
+
+    def on_trial_start(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
+        self._running.add(trial.trial_id)
+        self.tell({"running": len(self._running)})
+
+    def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
+        self._running.discard(trial.trial_id)
+        self.tell({"running": len(self._running)})
+
+    on_trial_error = on_trial_complete
+
+    def on_trial_result(
+        self, iteration: int, trials: Any, trial: Any, result: dict[str, Any], **info: Any
+    ) -> None:
+        if event := result.pop("event", None):
+            self.recorded.add(event.get("trial_id"))
+            self.tell(event)
+
+
+def run_packs(job: Job, scratch: Path, tell: Callable[[Event], None]) -> None:
     """Return when every trial has a record, also those whose worker process died."""
-    watcher = RecordWatcher(workspace.records, workspace.attempt)
-    broken = _run_waves(packs, workspace, gpu, scratch)
-    watcher.poll()
-    # Alone in its pack, the trial that killed a worker takes no other with it.
-    alone = [[trial] for pack, _ in broken for trial in pack if trial.id not in watcher.seen]
-    for (trial,), cause in _run_waves(alone, workspace, gpu, scratch):
-        save_record(workspace.records, workspace.attempt, trial.id, error=cause)
-
-
-def _run_waves(
-    packs: list[Pack], workspace: Workspace, gpu: bool, scratch: Path
-) -> list[tuple[Pack, str]]:
-    """The packs that did not run to their end, each with the cause."""
-    broken = []
-    for start in range(0, len(packs), _PACKS_PER_WAVE):
-        wave = packs[start : start + _PACKS_PER_WAVE]
-        grid = _tuner(wave, workspace, gpu, scratch).fit()
+    queue = [_Work(pack, gpu_share(pack, job.hardware)) for pack in job.packs]
+    size = _PACKS_PER_WAVE_ON_A_CLUSTER if job.address else _PACKS_PER_WAVE
+    while queue:
+        wave, queue, listener, dead = queue[:size], queue[size:], _Listener(tell), _dead_nodes()
+        grid = _tuner(wave, job, listener, scratch).fit()
         results = (grid[index] for index in range(len(grid)))
-        errors = {result.config["pack"]: result.error for result in results if result.config}
-        for index, pack in enumerate(wave):
-            if error := errors.get(index, RuntimeError("Tune did not start it")):
-                broken.append((pack, _cause(error)))
+        errors = {one.config["trial"]["pack"]: one.error for one in results if one.config}
         shutil.rmtree(scratch, ignore_errors=True)
-    return broken
+        lost_a_node = _dead_nodes() > dead
+        for index, work in enumerate(wave):
+            left = [trial for trial in work.pack if trial.id not in listener.recorded]
+            error = errors.get(index, RuntimeError("Tune did not start it"))
+            again = _again(work, left, error, lost_a_node) if left else []
+            if again is None:
+                save_record(job.workspace.records, left[0].id, error=_cause(error))
+                tell({"trial_id": left[0].id, "seconds": 0, "error": _cause(error)})
+            queue += again or []
 
 
-def _tuner(wave: list[Pack], workspace: Workspace, gpu: bool, scratch: Path) -> tune.Tuner:
+def _again(
+    work: _Work, left: Pack, error: BaseException | None, lost_a_node: bool
+) -> list[_Work] | None:
+    """What to run for the trials that `work` left, or None if its one trial has failed for good."""
+    if error is None and 0 < work.share < 1:  # they ran out of GPU memory
+        return [_Work([trial], 2 * work.share) for trial in left]
+    if lost_a_node and work.node_losses < _MOST_NODE_LOSSES:
+        return [_Work([trial], work.share, work.is_retry, work.node_losses + 1) for trial in left]
+    # Alone in its pack, the trial that killed a worker takes no other with it.
+    return None if work.is_retry else [_Work([trial], work.share, True) for trial in left]
+
+
+def _dead_nodes() -> int:
+    return sum(not node["Alive"] for node in ray.nodes())
+
+
+def _tuner(wave: list[_Work], job: Job, listener: _Listener, scratch: Path) -> tune.Tuner:
     def resources(config: dict[str, Any]) -> tune.PlacementGroupFactory:
-        share = _GPU_SHARE if gpu and is_neural(wave[config["pack"]][0]) else 0
-        return tune.PlacementGroupFactory([{"CPU": 1, "GPU": share}])
+        return tune.PlacementGroupFactory([{"CPU": 1, "GPU": wave[config["trial"]["pack"]].share}])
 
-    trainable = tune.with_parameters(_run_one, wave=wave, workspace=workspace)
+    # By reference, so that starting a pack does not unpack the whole wave.
+    works = [ray.put((work.pack, work.share)) for work in wave]
+    shared = {"workspace": job.workspace, "code": job.code, "curves": bool(job.tracking)}
+    trainable = tune.with_parameters(_run_one, works=works, **shared)
+    configs = [
+        {"pack": index, **(described(work.pack[0]) if job.tracking else {})}
+        for index, work in enumerate(wave)
+    ]
     return tune.Tuner(
         tune.with_resources(trainable, resources),
-        param_space={"pack": tune.grid_search(list(range(len(wave))))},
-        tune_config=tune.TuneConfig(reuse_actors=True),
-        run_config=tune.RunConfig(storage_path=str(scratch), verbose=0),
+        param_space={"trial": tune.grid_search(configs)},
+        tune_config=tune.TuneConfig(
+            reuse_actors=True,
+            trial_name_creator=lambda trial: wave[trial.config["trial"]["pack"]].pack[0].id,
+            trial_dirname_creator=lambda trial: trial.trial_id,
+        ),
+        run_config=tune.RunConfig(
+            storage_path=str(scratch), verbose=0, callbacks=[listener, *callbacks(job.tracking)]
+        ),
     )
 
 
-def _run_one(config: dict[str, Any], wave: list[Pack], workspace: Workspace) -> None:
+def _run_one(
+    config: dict[str, Any],
+    works: list[Any],
+    workspace: Workspace,
+    code: dict[str, str],
+    curves: bool,
+) -> None:
+    # Checked again here, for the workers that joined after the study began.
+    if difference := difference_from(code):
+        return tune.report({"event": {"fatal": f"{socket.gethostname()} {difference}"}})
+    pack, share = ray.get(works[config["trial"]["pack"]])
+
+    def report(event: Event, validation: list[dict[str, float]]) -> None:
+        for scores in validation if curves else []:
+            tune.report(scores)
+        tune.report({"event": event})
+
     # A worker without a GPU share still sees the GPUs, so the assignment decides.
-    run_pack(wave[config["pack"]], workspace, "cuda" if ray.get_gpu_ids() else "cpu")
+    device = "cuda" if ray.get_gpu_ids() else "cpu"
+    try:
+        run_pack(pack, workspace, device, report, can_get_more_memory=0 < share < 1)
+    except OSError as error:
+        if error.errno not in _UNWRITABLE:
+            raise
+        cause = f"{socket.gethostname()} cannot use {workspace.records.parent}: {error.strerror}"
+        tune.report({"event": {"fatal": cause}})
 
 
-def _cause(error: BaseException) -> str:
+def _cause(error: BaseException | None) -> str:
     if isinstance(error, ray.exceptions.RayTaskError):
         return f"{type(error.cause).__name__}: {error.cause}"
     return f"its worker process died, perhaps out of memory\n{error}"

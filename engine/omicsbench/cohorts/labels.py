@@ -57,5 +57,11 @@ def usual_spellings(cells: Sequence[str]) -> list[str]:
     return [usual[_fold(cell)] for cell in cells]
 
 
+def in_spelling_of(cells: Sequence[str], known: Sequence[str]) -> list[str]:
+    """Each cell as `known` spells it, if it is there in any such form."""
+    spelling = {_fold(one): one for one in known}
+    return [cell if cell in known else spelling.get(_fold(cell), cell) for cell in cells]
+
+
 def _fold(cell: str) -> str:
     return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(cell.casefold().split()))

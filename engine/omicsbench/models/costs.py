@@ -25,6 +25,7 @@ _VALIDATION_SHARE = 1.08  # of an epoch's time, over that of its steps
 # Patience counts from the last gain, which comes about this far into a trial.
 _USUAL_LAST_GAIN = 20
 _SECONDS_PER_SPARSE_CELL, _SECONDS_PER_DENSE_CELL, _SECONDS_PER_FIT = 5e-6, 5e-7, 0.02
+_SECONDS_PER_UNKNOWN_FIT = 0.5
 _LIBRARY_BYTES = 600 * 2**20  # also about what a CUDA context takes
 _TENSORS_PER_LAYER = {"sagn": 30, "gps": 24}
 
@@ -67,6 +68,8 @@ class Size:
 
     def seconds(self) -> float:
         settings = self.settings
+        if self.kind.source and not self.kind.neural:
+            return _SECONDS_PER_UNKNOWN_FIT
         if not self.kind.neural:
             rate = _SECONDS_PER_SPARSE_CELL if settings.get("l1_ratio") else _SECONDS_PER_DENSE_CELL
             return _SECONDS_PER_FIT + rate * self.patients * self.genes

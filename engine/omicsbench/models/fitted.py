@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,3 +22,5 @@ class Fitted:
     best_epoch: int | None = None
     curve: list[dict[str, float]] = field(default_factory=list)  # a row per epoch
     flags: tuple[str, ...] = ()
+    # Of a network: from a tensor of z-scores and a SharedGraph, differentiably.
+    logits: Callable[[Any, Any], Any] | None = None

@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from omicsbench.metrics import f1_macro, log_loss
-from omicsbench.models.fitted import Fitted, Labelled
+from omicsbench.models.fitted import Fitted, Labelled, Predictor, Weights
 from omicsbench.models.learner import Learner, precomputed
 from omicsbench.models.shared_graph import SharedGraph
 
@@ -102,9 +103,24 @@ def train(
         for name, value in best_state.items()
         if isinstance(value, Tensor)
     }
-    return Fitted(
-        predict, weights, best_epoch, curve, (*flags, *sorted(graph.flags if graph else ()))
-    )
+    flags = (*flags, *sorted(graph.flags if graph else ()))
+    return Fitted(predict, weights, best_epoch, curve, flags, partial(_logits, network))
+
+
+def restore(network: nn.Module, weights: Weights, graph: SharedGraph | None) -> Predictor:
+    network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+
+    @torch.no_grad()
+    def predict(values: np.ndarray) -> np.ndarray:
+        return _logits(network, torch.tensor(values), graph).softmax(dim=1).numpy()
+
+    return predict
+
+
+def _logits(network: nn.Module, x: Tensor, graph: SharedGraph | None) -> Tensor:
+    precompute = getattr(network.eval(), "precompute", None)
+    output = network(precompute(x, graph) if precompute else x, graph)
+    return output[0] if isinstance(output, tuple) else output
 
 
 def _batches(order: Tensor, schedule: Schedule) -> tuple[Tensor, ...]:

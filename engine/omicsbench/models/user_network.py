@@ -16,6 +16,7 @@ class UserNetwork(nn.Module):
     def __init__(self, network: nn.Module, input: str, classes: int) -> None:
         super().__init__()
         self.network, self._input, self._classes = network, input, classes
+        self._graph: SharedGraph | None = None
         self._batches: dict[int, Any] = {}
 
     def forward(self, x: Tensor, graph: SharedGraph) -> Any:
@@ -38,6 +39,8 @@ class UserNetwork(nn.Module):
     def _batch(self, x: Tensor, graph: SharedGraph) -> Any:
         from torch_geometric.data import Batch, Data
 
+        if graph is not self._graph:
+            self._graph, self._batches = graph, {}
         if len(x) not in self._batches:
             looped = graph.looped.tocoo()
             patient = Data(

@@ -5,6 +5,7 @@ import hashlib
 import importlib
 import site
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from omicsgraph.errors import InputError
+from omicsgraph.files import make_folder, remote
 
 _OURS = ("omicsbench", "omicsgraph")
 _LIBRARIES = ("torch", "torch_geometric", "sklearn", "numpy", "scipy")
@@ -54,13 +56,19 @@ class UserSource:
         if _digest(contents) != self.content_hash:
             raise InputError(f"the code in {self.root} changed while the study was being planned")
         for name, content in contents.items():
-            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            make_folder((root / name).parent)
             (root / name).write_bytes(content)
         return replace(self, root=root)
 
     @contextmanager
     def importable(self) -> Iterator[None]:
         """Inside, its names mean this code, whatever the process had imported under them."""
+        if url := remote(self.root):
+            with tempfile.TemporaryDirectory() as scratch:
+                url.fs.get(f"{url.path}/", f"{scratch}/", recursive=True)
+                with replace(self, root=Path(scratch)).importable():
+                    yield
+            return
         names = {name for name, _ in self.local}
 
         def take_out() -> dict[str, object]:

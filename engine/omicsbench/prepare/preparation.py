@@ -1,6 +1,6 @@
 """All the steps from a cohort's values to z-scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -50,6 +50,10 @@ class Preparation:
             self.regression and self.regression.keep(positions),
             self.combat and self.combat.keep(positions),
         )
+
+    def alone(self) -> "Preparation":
+        """For values that hold its genes only."""
+        return replace(self, columns=np.arange(len(self.columns)))
 
     def z_scores(self, values: np.ndarray, traits: Traits) -> np.ndarray:
         """No row's result depends on another row."""

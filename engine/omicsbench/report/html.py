@@ -1,17 +1,40 @@
-"""The report: one HTML file with no script, no outside resource and no patient-level data."""
+"""The report: one HTML file with no outside resource and no patient-level data."""
 
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import jinja2
+import pandas as pd
+import vl_convert
 
-from omicsbench.report import sentences
-from omicsbench.report.plot import forest_plot
-from omicsbench.results.folder import Results
-from omicsbench.results.vocabulary import REAL
-from omicsbench.stats.bootstrap import RESAMPLES
+from omicsbench.report import sentences, vega
+from omicsbench.report.answers import answer_sections, graphs_against_controls
+from omicsbench.report.behaviour import behaviour_sections, explanation_section
+from omicsbench.report.blocks import CohortView, Figure, Section, Table
+from omicsbench.report.explorer import graph_notes, graph_sections
+from omicsbench.report.methods import methods
+from omicsbench.report.settings import setting_sections
+from omicsbench.results.explanations import Explanation
+from omicsbench.results.results import Results
 
 
-def render_report(results: Results) -> str:
+def render_report(results: Results, explanations: Sequence[Explanation]) -> str:
+    views = [CohortView(results, name) for name in results.manifest["cohorts"]]
+    return _template().render(
+        cohorts=[_cohort(view, explanations) for view in views],
+        sizes=_sizes(views),
+        problems=sentences.problems(results),
+        methods=methods(results),
+        # The first screen is drawn here, so that it shows where scripts do not run.
+        drawn=lambda spec: vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]),
+        vega=_vega(),
+        zip=zip,
+    )
+
+
+@cache
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("omicsbench.report"),
         autoescape=True,
@@ -19,48 +42,48 @@ def render_report(results: Results) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template("report.html").render(
-        manifest=results.manifest,
-        study=results.manifest["study"],
-        cohorts=[_cohort(results, name) for name in results.manifest["cohorts"]],
-        problems=sentences.problems(results),
-        trials=len(results.trials),
-        resamples=RESAMPLES,
-        number=sentences.number,
-        interval=sentences.interval,
-        zip=zip,
-    )
+    return environment.get_template("report.html")
 
 
-def _cohort(results: Results, name: str) -> dict[str, Any]:
-    facts = results.manifest["cohorts"][name]
-    leaderboard = sentences.rows_of(results.leaderboard, name)
+@cache
+def _vega() -> str:
+    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
+
+
+def _cohort(view: CohortView, explanations: Sequence[Explanation]) -> dict[str, Any]:
     return {
-        **facts,
-        "name": name,
-        "answers": sentences.answers(results, name),
-        "leaderboard": leaderboard,
-        "plot": forest_plot(leaderboard, chance=1 / len(facts["classes"])),
-        "notes": facts["notes"] + _graph_notes(results, name),
+        **view.facts,
+        "name": view.name,
+        "answers": sentences.answers(view.results, view.name),
+        "verdicts": sentences.verdicts(view.results, view.name),
+        "forest": graphs_against_controls(view),
+        "sections": [
+            *answer_sections(view),
+            *(explanation_section(one) for one in explanations if one.cohort == view.name),
+            *setting_sections(view),
+            *behaviour_sections(view),
+            *graph_sections(view),
+        ],
+        "notes": view.facts["notes"] + graph_notes(view),
     }
 
 
-def _graph_notes(results: Results, cohort: str) -> list[str]:
-    notes = []
-    graphs = results.graphs[results.graphs["cohort"] == cohort]
-    for name, built in graphs.groupby("graph", sort=False):
-        real = built[built["control"] == REAL]
-        note = (
-            f"Over the splits, {name} averages {real['edges'].mean():,.0f} edges "
-            f"among {real['genes'].mean():,.0f} genes."
-        )
-        shuffled = built[~built["control"].isin([REAL, "empty"])]
-        for control, left in shuffled.groupby("control")["edges_left"].mean().items():
-            note += f" Its {control} control keeps {left:.0%} of them."
-        if unfit := int(real["scale_free"].eq(False).sum()):
-            note += (
-                f" In {unfit} of {len(real)} builds no power reached the scale-free R² cut, "
-                "and the best-fitting one was taken."
-            )
-        notes.append(note)
-    return notes
+def _sizes(views: list[CohortView]) -> Section:
+    data = pd.DataFrame(
+        {"cohort": one.name, "patients": one.facts["patients"], "genes": one.facts["genes"]}
+        for one in views
+    ).assign(ratio=lambda rows: rows["patients"] / rows["genes"])
+    axis = vega.number("ratio", "Samples per measured gene", type="log")
+    spec = vega.chart(
+        data, **vega.points(y=vega.name("cohort"), x=axis), width=420, height={"step": 24}
+    )
+    columns = {
+        "cohort": "Cohort",
+        "patients": "Samples",
+        "genes": "Genes",
+        "ratio": "Samples per gene",
+    }
+    figure = Figure("cohort-sizes", "Below 1, there are more genes than samples.", spec)
+    return Section(
+        "Cohort sizes", "", [figure] * (len(views) > 1), [Table("cohorts", data, columns)]
+    )

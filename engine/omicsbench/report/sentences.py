@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from omicsbench.results.folder import Results
+from omicsbench.results.results import Results
+from omicsbench.results.status import first_line
 from omicsbench.results.vocabulary import NO_GRAPH, REAL
 from omicsgraph.errors import counted
 
@@ -15,8 +16,15 @@ _HEADLINES = {
     "no_difference": "The graph {graph} makes no difference to {model}.",
     "inconclusive": "It is inconclusive whether the graph {graph} helps {model}.",
 }
+_TALLIES = {
+    "helps": "helps",
+    "hurts": "hurts",
+    "no_difference": "no difference",
+    "inconclusive": "inconclusive",
+}
 # Past this share of original edges, a shuffled graph is too like the real one to be a fair null.
 _BARELY_SHUFFLED = 0.5
+_MOST_IN_FULL, _MOST_CAUSES = 2, 20
 
 
 @dataclass(frozen=True)
@@ -27,24 +35,42 @@ class Statement:
 
 
 def answers(results: Results, cohort: str) -> list[Statement]:
-    verdicts = rows_of(results.verdicts, cohort)
-    controls = results.manifest["study"]["controls"]
+    """Where there are many verdicts, one sentence sums them up, and the clearest ones follow."""
+    rows, statements = rows_of(results.verdicts, cohort), verdicts(results, cohort)
+    if len(statements) > _MOST_IN_FULL:
+        clear = [n for n, row in enumerate(rows) if row["verdict"] in ("helps", "hurts")]
+        clearest = sorted(clear, key=lambda n: (rows[n]["verdict"], -rows[n]["f1_macro"]))
+        statements = [_summary(rows), *(statements[n] for n in clearest[:_MOST_IN_FULL])]
     (recommended,) = rows_of(results.recommendations, cohort)
-    return [*(_verdict(row, controls) for row in verdicts), _recommendation(recommended)]
+    return [*statements, _recommendation(recommended)]
+
+
+def verdicts(results: Results, cohort: str) -> list[Statement]:
+    controls = results.manifest["study"]["controls"]
+    return [_verdict(row, controls) for row in rows_of(results.verdicts, cohort)]
 
 
 def problems(results: Results) -> list[str]:
     """Trials that failed, by cause, and trials that have not run."""
     failed = results.failed
-    causes = [error.splitlines()[0][:300] for error in failed["error"]]
+    causes = [first_line(error) for error in failed["error"]]
     groups = failed.assign(cause=causes).groupby(["cohort", "model", "cause"], sort=False).size()
     lines = [
         f"{counted(size, 'trial')} of {model} on {cohort} failed: {cause}"
-        for (cohort, model, cause), size in groups.items()
+        for (cohort, model, cause), size in groups[:_MOST_CAUSES].items()
     ]
-    planned = results.plan["trial_id"].nunique()
-    if missing := planned - len(results.trials):
-        lines.append(f"The study is unfinished: {missing:,} of {planned:,} trials have not run.")
+    if others := int(groups[_MOST_CAUSES:].sum()):
+        lines.append(f"{counted(others, 'more trial')} failed; trials.parquet has the causes.")
+    planned = results.plan.drop_duplicates("trial_id")
+    missing = planned[~planned["trial_id"].isin(results.trials["trial_id"])]
+    if len(missing):
+        sizes = missing.groupby(["cohort", "model"], sort=False).size()
+        which = [f"{size:,} of {model} on {cohort}" for (cohort, model), size in sizes.items()]
+        lines.append(
+            f"The study is unfinished: {len(missing):,} of {len(planned):,} trials have not run "
+            f"({', '.join(which[:_MOST_CAUSES])}{', and more' * (len(which) > _MOST_CAUSES)}). "
+            "Answers rest on the models that finished on every split."
+        )
     return lines
 
 
@@ -56,6 +82,11 @@ def arm_name(row: dict[str, Any]) -> str:
     graph = "" if row["graph"] == NO_GRAPH else f" on {row['graph']}"
     control = row.get("control", REAL)
     return f"{row['model']}{graph}{'' if control == REAL else f' ({control} control)'}"
+
+
+def arm_names(table: pd.DataFrame, prefix: str = "") -> list[str]:
+    pairs = zip(table[f"{prefix}model"], table[f"{prefix}graph"], strict=True)
+    return [arm_name({"model": model, "graph": graph}) for model, graph in pairs]
 
 
 def number(value: float, spec: str = ".3f") -> str:
@@ -93,9 +124,43 @@ def _verdict(row: dict[str, Any], controls: list[str]) -> Statement:
     return Statement(row["verdict"], _HEADLINES[row["verdict"]].format(**row), " ".join(parts))
 
 
+def _summary(rows: list[dict[str, Any]]) -> Statement:
+    table = pd.DataFrame(rows)
+    tally = table["verdict"].value_counts()
+    counts = [
+        f"{tally[verdict]} {words}" for verdict, words in _TALLIES.items() if verdict in tally
+    ]
+    parts = [f"Of {len(rows)} pairs of a model and a graph, the verdicts are: {', '.join(counts)}."]
+    if table["reason"].nunique() == 1 and "inconclusive" in tally:
+        parts.append(_sentence(table["reason"].iloc[0]))
+    open_ones = table["smallest_detectable"][table["verdict"] == "inconclusive"]
+    if (open_ones > 0).any():
+        parts.append(
+            "Where it is inconclusive, this study can typically detect a difference of "
+            f"{open_ones.median():.2g} macro-F1 or more."
+        )
+    if len(compared := table.dropna(subset="vs_baseline")):
+        best = compared.sort_values("f1_macro", kind="stable").iloc[-1].to_dict()
+        parts.append(
+            f"The best with a graph, {arm_name(best)}, scores {best['f1_macro']:.2f}, and the best "
+            f"graph-free model, {best['baseline']}, {best['baseline_f1_macro']:.2f} "
+            f"({_difference(best, 'baseline')})."
+        )
+    if "helps" in tally:
+        return Statement("helps", "A graph helps some models here.", " ".join(parts))
+    return Statement("inconclusive", "No graph was shown to help any model.", " ".join(parts))
+
+
 def _recommendation(row: dict[str, Any]) -> Statement:
-    headline = "No model is recommended." if pd.isna(row["model"]) else f"Use {arm_name(row)}."
-    return Statement("recommendation", headline, _sentence(row["reason"]))
+    if pd.isna(row["model"]):
+        return Statement("recommendation", "No model is recommended.", _sentence(row["reason"]))
+    expected = (
+        f"On new patients like these, expect a macro-F1 of {row['f1_macro']:.2f} (95% interval "
+        f"{interval(row['f1_macro_low'], row['f1_macro_high'], '.2f')}), corrected for the choice."
+    )
+    return Statement(
+        "recommendation", f"Use {arm_name(row)}.", f"{_sentence(row['reason'])} {expected}"
+    )
 
 
 def _difference(row: dict[str, Any], rival: str) -> str:

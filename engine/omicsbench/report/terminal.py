@@ -1,7 +1,9 @@
 """Progress and answers in the terminal. Users' names are printed as text, never as markup."""
 
 import time
+from pathlib import Path
 
+import pandas as pd
 from rich import box
 from rich.console import Console
 from rich.padding import Padding
@@ -13,11 +15,16 @@ from rich.text import Text
 from omicsbench.printable import duration, printable
 from omicsbench.progress import Progress
 from omicsbench.report import sentences
-from omicsbench.results.folder import ResultFolder, Results
+from omicsbench.results.explanations import Explanation
+from omicsbench.results.folder import ResultFolder
+from omicsbench.results.results import Results
 from omicsbench.results.vocabulary import REAL
+from omicsgraph.errors import counted
 
 _STYLES = {"helps": "bold green", "hurts": "bold red", "inconclusive": "bold yellow"}
 _SECONDS_BETWEEN_LOG_LINES = 20
+_TOP_EXPLAINED = 10
+_MOST_WITH_CONTROLS = 16  # rows of a leaderboard
 
 
 class Terminal(Progress):
@@ -66,12 +73,48 @@ class Terminal(Progress):
             self._console.print(_text(problem, "red"), soft_wrap=True)
         self.say(f"Report: {ResultFolder(results.path).report}")
 
+    def show_prediction(
+        self, table: pd.DataFrame, scores: pd.DataFrame | None, notes: list[str], out: Path
+    ) -> None:
+        for note in notes:
+            self.say(note)
+        if scores is not None:
+            shown = Table("metric", "score", "95% interval", box=box.SIMPLE_HEAD)
+            for row in scores.itertuples():
+                shown.add_row(
+                    row.metric, sentences.number(row.score), sentences.interval(row.low, row.high)
+                )
+            self._console.print(shown)
+        calls = ", ".join(f"{n:,} {name}" for name, n in table["predicted"].value_counts().items())
+        self.say(f"Predicted {calls}: {out}")
+
+    def show_explanation(self, explanation: Explanation) -> None:
+        for what, rows in (("gene", explanation.genes), ("edge", explanation.edges)):
+            if rows.empty:
+                continue
+            scores = ("importance", "null", "p", "passes", "stability", "null")
+            shown = Table(
+                what, *(Column(name, justify="right") for name in scores), box=box.SIMPLE_HEAD
+            )
+            for row in rows[:_TOP_EXPLAINED].to_dict("records"):
+                shown.add_row(
+                    _text(" - ".join(row[key] for key in ("gene", "other_gene") if key in row)),
+                    *(sentences.number(row[key]) for key in ("importance", "null_importance", "p")),
+                    "yes" if row["passes_null"] else "no",
+                    *(f"{row[key]:.0%}" for key in ("stability", "null_stability")),
+                )
+            self._console.print(shown)
+            passing = counted(int(rows["passes_null"].sum()), what)
+            self.say(f"{sentences.arm_name(vars(explanation))}: {passing} passed the null.")
+
 
 def _leaderboard(results: Results, cohort: str) -> Table:
     scores = (Column(name, justify="right") for name in ("macro-F1", "95% interval", "AUROC"))
     table = Table("model", *scores, box=box.SIMPLE_HEAD)
-    splits = results.plan["split"].nunique()
-    for row in sentences.rows_of(results.leaderboard, cohort):
+    plan, unscored = results.plan, results.manifest["cohorts"][cohort]["unscored_splits"]
+    splits = plan["split"][plan["cohort"] == cohort].nunique() - len(unscored)
+    rows = sentences.rows_of(results.leaderboard, cohort)
+    for row in (row for row in rows if row["control"] == REAL or len(rows) <= _MOST_WITH_CONTROLS):
         partly = f", {row['splits']} of {splits} splits" if row["splits"] < splits else ""
         table.add_row(
             _text(sentences.arm_name(row) + partly),

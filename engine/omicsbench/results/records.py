@@ -3,12 +3,21 @@
 import os
 import socket
 import uuid
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+from omicsgraph.files import children, remote
+from omicsgraph.tiles import spans
 
 PREDICTION = pa.struct(
     {
@@ -36,12 +45,15 @@ RECORD = pa.schema(
         "curve": pa.list_(EPOCH),
     }
 )
-_SUMMARY = ["trial_id", "status", "seconds", "finished_at"]
+FACTS = [name for name in RECORD.names if name not in ("predictions", "curve")]
+
+_TRIALS_PER_ROW_GROUP = 200
+# A part of at least the first size is never rewritten, so a million trials make under 100 files.
+_FULL_PART, _LARGEST_PART = 12_000, 24_000
+_READERS = 16  # of an object store, where a request mostly waits
 
 
-def save_record(
-    folder: Path, attempt: str, trial_id: str, *, error: str | None = None, **fields: Any
-) -> None:
+def save_record(folder: Path, trial_id: str, *, error: str | None = None, **fields: Any) -> None:
     record = {
         "trial_id": trial_id,
         "status": "ok" if error is None else "failed",
@@ -53,76 +65,114 @@ def save_record(
         "curve": [],
         **fields,
     }
-    pq.write_table(pa.Table.from_pylist([record], RECORD), _new_part(folder, attempt))
+    with _new_part(folder, "trial") as file:
+        pq.write_table(pa.Table.from_pylist([record], RECORD), file)
 
 
-def read_records(folder: Path) -> pa.Table:
-    """One record per trial id: its first success or, failing that, its last failure."""
-    return _merge(_read_parts(folder, RECORD.names))
+class Records:
+    """An index of a folder's records. Predictions and curves are read only when asked for."""
 
+    def __init__(self, folder: Path, *, only_small: bool = False) -> None:
+        self._folder = folder
+        paths = [path for path in children(folder) if path.suffix == ".parquet"]
+        paths = [path for path in paths if not (only_small and path.name.startswith("full"))]
+        found = [(p, t) for p, t in zip(paths, self._map(_read_facts, paths), strict=True) if t]
+        self._parts = {path: len(table) for path, table in found}
+        tables = [table for _, table in found] or [_with_places(RECORD.empty_table(), [0])]
+        facts = pa.concat_tables(tables).to_pandas()
+        facts["part"] = np.repeat(range(len(found)), [*self._parts.values()])
+        facts = facts.sort_values("finished_at", kind="stable")
+        ok = facts["status"] == "ok"
+        preferred = pd.concat([facts[ok], facts[~ok][::-1]]).drop_duplicates("trial_id")
+        self._index = preferred.set_index("trial_id")
 
-def finished_ids(folder: Path) -> set[str]:
-    records = _merge(_read_parts(folder, _SUMMARY)).select(_SUMMARY[:2]).to_pylist()
-    return {record["trial_id"] for record in records if record["status"] == "ok"}
+    @property
+    def facts(self) -> pd.DataFrame:
+        """By trial id: its first success or, failing that, its last failure."""
+        return self._index[FACTS[1:]]
+
+    def finished_ids(self) -> set[str]:
+        return set(self._index.index[self._index["status"] == "ok"])
+
+    def read(self, trial_ids: Sequence[str], columns: list[str]) -> pa.Table:
+        """In the order of `trial_ids`."""
+        places, paths = self._index.loc[list(trial_ids), ["part", "group", "row"]], [*self._parts]
+        pieces = places.groupby(["part", "group"]).indices
+
+        def read(key: tuple[int, int]) -> pa.Table:
+            with _opened(paths[key[0]]) as file:
+                table = file.read_row_group(key[1], columns, use_threads=False)
+            return table.take(places["row"].to_numpy()[pieces[key]])
+
+        if not pieces:
+            return RECORD.empty_table().select(columns)
+        tables = pa.concat_tables(self._map(read, [*pieces]))
+        return tables.take(np.argsort(np.concatenate([*pieces.values()])))
+
+    def merge(self) -> None:
+        """Replace the parts by few. None is deleted before its records are safe in another."""
+        if len(self._parts) < 2:
+            return
+        # By time, so that a pack's trials, which are read together, stay together.
+        ids = self._index.sort_values("finished_at").index
+        for part in spans(len(ids), _LARGEST_PART):
+            prefix = "full" if len(ids[part]) >= _FULL_PART else "merged"
+            with _new_part(self._folder, prefix) as file:
+                with pq.ParquetWriter(file, RECORD, compression="zstd") as writer:
+                    for group in spans(len(ids[part]), _TRIALS_PER_ROW_GROUP):
+                        writer.write_table(self.read(ids[part][group], RECORD.names))
+                if not remote(self._folder):
+                    file.flush()
+                    os.fsync(file.fileno())
+        self._map(lambda path: path.unlink(missing_ok=True), [*self._parts])
+
+    def _map(self, work: Any, items: list[Any]) -> list[Any]:
+        if not remote(self._folder):
+            return [work(item) for item in items]
+        with ThreadPoolExecutor(_READERS) as readers:
+            return list(readers.map(work, items))
 
 
 def compact(folder: Path) -> None:
-    """Replace the readable parts by one. It is on disk before any of them is deleted."""
-    parts = _read_parts(folder, RECORD.names)
-    if len(parts) > 1:
-        with _new_part(folder, "merged").open("wb") as file:
-            pq.write_table(_merge(parts), file, compression="zstd")
-            file.flush()
-            os.fsync(file.fileno())
-        for path in parts:
+    Records(folder, only_small=True).merge()
+
+
+@contextmanager
+def _new_part(folder: Path, prefix: str) -> Iterator[Any]:
+    path = folder / f"{prefix}-{uuid.uuid4().hex}.parquet"
+    try:
+        with path.open("wb") as file:
+            yield file
+    except BaseException:
+        with suppress(OSError):
             path.unlink()
+        raise
 
 
-class RecordWatcher:
-    """Follows the records of one attempt as workers write them."""
-
-    def __init__(self, folder: Path, attempt: str) -> None:
-        self._folder, self._attempt = folder, attempt
-        self._read: set[str] = set()
-        self.seen: set[str] = set()
-
-    def poll(self) -> list[dict[str, Any]]:
-        """The id, status and seconds of each trial that ended since the last call."""
-        fresh = []
-        for name in set(os.listdir(self._folder)) - self._read:  # noqa: PTH208
-            table = name.startswith(self._attempt) and _read_part(self._folder / name, _SUMMARY)
-            if table:
-                self._read.add(name)
-                (record,) = table.to_pylist()
-                if record["trial_id"] not in self.seen:
-                    self.seen.add(record["trial_id"])
-                    fresh.append(record)
-        return fresh
+@contextmanager
+def _opened(path: Path) -> Iterator[pq.ParquetFile]:
+    options = {"cache_type": "none"} if remote(path) else {}  # which would read far ahead
+    with path.open("rb", **options) as opened, pq.ParquetFile(opened) as file:  # type: ignore[call-overload]
+        yield file
 
 
-def _new_part(folder: Path, prefix: str) -> Path:
-    return folder / f"{prefix}-{uuid.uuid4().hex}.parquet"
-
-
-def _read_part(path: Path, columns: list[str]) -> pa.Table | None:
+def _read_facts(path: Path) -> pa.Table | None:
     """None for a part that is being written, torn or damaged. Its trials count as not run."""
     try:
-        with pq.ParquetFile(path) as file:
-            return file.read(columns, use_threads=False)
-    except (pa.ArrowInvalid, OSError):
+        with _opened(path) as file:
+            groups = range(file.num_row_groups)
+            # Read whole, so that damage shows now and its trials are trained again.
+            tables = [file.read_row_group(n, use_threads=False).select(FACTS) for n in groups]
+    except (pa.ArrowException, KeyError, FileNotFoundError):
         return None
+    except OSError as error:
+        if error.errno is None:  # Arrow's word on a corrupt page, and no fault of the disk
+            return None
+        raise
+    return _with_places(pa.concat_tables(tables), [*map(len, tables)]) if tables else None
 
 
-def _read_parts(folder: Path, columns: list[str]) -> dict[Path, pa.Table]:
-    parts = {path: _read_part(path, columns) for path in sorted(folder.glob("*.parquet"))}
-    return {path: table for path, table in parts.items() if table is not None}
-
-
-def _merge(parts: dict[Path, pa.Table]) -> pa.Table:
-    if not parts:
-        return RECORD.empty_table()
-    table = pa.concat_tables(parts.values())
-    summary = table.select(_SUMMARY).to_pandas().sort_values("finished_at")
-    ok = summary["status"] == "ok"
-    preferred = summary.loc[[*summary.index[ok], *summary.index[~ok][::-1]]]
-    return table.take(preferred.drop_duplicates("trial_id").index.to_numpy())
+def _with_places(table: pa.Table, sizes: list[int]) -> pa.Table:
+    rows = pa.array(chain.from_iterable(map(range, sizes)), pa.int32())
+    groups = pa.array(np.repeat(range(len(sizes)), sizes), pa.int32())
+    return table.select(FACTS).append_column("group", groups).append_column("row", rows)

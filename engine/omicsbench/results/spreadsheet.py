@@ -1,30 +1,29 @@
 """CSV in which users' names stay text, in a spreadsheet and on the way back."""
 
 from collections.abc import Callable
-from pathlib import Path
+from typing import IO
 
 import pandas as pd
 
 from omicsgraph.text.formulas import as_text, from_text
 
 _TEXT = (
-    *("cohort", "model", "graph", "control", "verdict", "reason"),
-    "baseline",
+    *("cohort", "model", "graph", "control", "verdict", "reason", "baseline", "level", "size"),
+    *("other_model", "other_graph", "label", "predicted", "gene", "other_gene", "part", "sample"),
+    "collection",
 )
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
-    return _map_text(table, as_text).to_csv(index=False, lineterminator="\n").encode()
+    named = _map_text(table, as_text).rename(columns=as_text)
+    return named.to_csv(index=False, lineterminator="\n").encode()
 
 
-def read_csv(path: Path) -> pd.DataFrame:
-    table = pd.read_csv(
-        path,
-        dtype=dict.fromkeys(_TEXT, str),
-        keep_default_na=False,
-        na_values=[""],
+def read_csv(file: IO[bytes]) -> pd.DataFrame:
+    types = dict.fromkeys(_TEXT, str)
+    return _map_text(
+        pd.read_csv(file, dtype=types, keep_default_na=False, na_values=[""]), from_text
     )
-    return _map_text(table, from_text)
 
 
 def _map_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:

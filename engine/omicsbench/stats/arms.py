@@ -1,16 +1,13 @@
 """An arm is a model on one graph or control. In each split it picks its best configuration."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from omicsbench.results.vocabulary import CONFIGURATION
-from omicsbench.stats.bootstrap import LEAST_PATIENTS, LEAST_PER_CLASS, Bootstrap
-from omicsbench.stats.corrected import corrected_estimate
+from omicsbench.results.vocabulary import ARM, CONFIGURATION, REAL
+from omicsbench.stats.design import Design
 from omicsbench.stats.estimate import Estimate
 
 
@@ -25,23 +22,23 @@ class Arm:
     chosen: pd.DataFrame  # the trials, over all splits and seeds, of the chosen configurations
     grid: frozenset[tuple[object, ...]]  # each split and configuration whose seeds all finished
     complete: bool  # whether every split had a configuration to choose
-    scores: np.ndarray  # test macro-F1 per split or, for a single split, per resample
+    scores: np.ndarray
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Arms:
     """One cohort's arms, and the test that suits its splits."""
 
     by_key: dict[ArmKey, Arm]
-    estimate: Callable[[np.ndarray], Estimate]
+    ranked: pd.DataFrame  # see `rank_configurations`
+    design: Design
     chance: float
-    untestable: str | None = None  # why no difference can be tested, if so
 
     def score(self, key: ArmKey) -> Estimate:
-        return self.estimate(self.by_key[key].scores)
+        return self.design.estimate(self.by_key[key].scores)
 
     def difference(self, key: ArmKey, other: ArmKey) -> Estimate:
-        return self.estimate(self.by_key[key].scores - self.by_key[other].scores)
+        return self.design.estimate(self.by_key[key].scores - self.by_key[other].scores)
 
     def above_chance(self, key: ArmKey) -> bool:
         return self.score(key).low > self.chance
@@ -51,41 +48,49 @@ class Arms:
         complete = sorted(key for key in keys if self.by_key[key].complete)
         return max(complete, key=lambda key: self.score(key).mean, default=None)
 
+    def real(self) -> list[ArmKey]:
+        """The arms that are no control, and finished on every split."""
+        return [key for key, arm in self.by_key.items() if key.control == REAL and arm.complete]
 
-def choose(trials: pd.DataFrame) -> pd.DataFrame:
-    """Per split, the trials of the configuration with the best validation score over seeds.
 
-    Ties go to the lower validation log loss, and then to the configuration that sorts first.
+def rank_configurations(trials: pd.DataFrame) -> pd.DataFrame:
+    """The trials whose configuration finished with every seed, with its `rank`: lower is better.
+
+    The mean validation macro-F1 over seeds decides, then the validation log loss, then the name.
+    Ranks compare within a split.
     """
-    keys = ["split", *CONFIGURATION]
-    means = trials.groupby(keys)[["validation_f1_macro", "validation_log_loss"]].mean()
-    means["validation_f1_macro"] = -means["validation_f1_macro"].round(9)
-    ranked = means.reset_index().sort_values([*means.columns, *CONFIGURATION])
-    return trials.merge(ranked.drop_duplicates("split")[keys], on=keys)
+    keys = ["split", *CONFIGURATION, *ARM]
+    whole = (trials["status"] == "ok").groupby([trials[key] for key in keys]).transform("all")
+    usable = trials[whole]
+    by_configuration = usable.groupby(keys)
+    means = by_configuration[["validation_f1_macro", "validation_log_loss"]].mean()
+    order = np.lexsort((means["validation_log_loss"], -means["validation_f1_macro"].round(9)))
+    return usable.assign(rank=np.argsort(order)[by_configuration.ngroup()])
 
 
-def collect_arms(
-    trials: pd.DataFrame, predictions: pd.DataFrame, *, classes: list[str], folds: int | None
-) -> Arms:
-    """`trials` has a row per arm and planned trial of one cohort. A fixed split has no `folds`."""
-    splits = np.sort(trials["split"].unique())
+def choose(ranked: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """The trials of the best configuration, for each split and each value of the columns `by`."""
+    return ranked[ranked["rank"] == ranked.groupby([*by, "split"])["rank"].transform("min")]
+
+
+def collect_arms(trials: pd.DataFrame, design: Design, *, classes: int) -> Arms:
+    """`trials` has a row per arm and planned trial of one cohort."""
+    ranked, splits = rank_configurations(trials), trials["split"].nunique()
+    usable = dict(list(ranked.groupby(ARM)))
     by_key = {}
-    bootstrap = None if folds else Bootstrap(predictions)
-    for key, planned in trials.groupby(list(ArmKey._fields), sort=False):
-        keys = [planned[column] for column in ("split", *CONFIGURATION)]
-        usable = planned[(planned["status"] == "ok").groupby(keys).transform("all")]
-        chosen = choose(usable)
-        per_split = chosen.groupby("split")["test_f1_macro"].mean().reindex(splits)
+    for key in trials[ARM].drop_duplicates().itertuples(index=False, name=None):
+        own = usable.get(key, ranked[:0])
+        chosen = choose(own, [])
         by_key[ArmKey(*key)] = Arm(
             chosen=chosen,
-            grid=frozenset(usable[["split", *CONFIGURATION]].itertuples(index=False, name=None)),
-            complete=bool(per_split.notna().all()),
-            scores=bootstrap.f1_macro(chosen["trial_id"]) if bootstrap else per_split.to_numpy(),
+            grid=frozenset(own[["split", *CONFIGURATION]].itertuples(index=False, name=None)),
+            complete=chosen["split"].nunique() == splits,
+            scores=design.scores(chosen),
         )
     # Guessing scores best when it matches the class shares, and then expects 1 / classes.
-    chance = 1 / len(classes)
-    if folds:
-        return Arms(by_key, partial(corrected_estimate, test_to_train=1 / (folds - 1)), chance)
-    assert bootstrap is not None
-    needs = f"a test needs {LEAST_PATIENTS} test patients and {LEAST_PER_CLASS} of each class"
-    return Arms(by_key, bootstrap.estimate, chance, needs if bootstrap.too_few else None)
+    return Arms(by_key, ranked, design, 1 / classes)
+
+
+def seed_spread(chosen: pd.DataFrame) -> float:
+    """The SD over seeds of the test score. It shows training noise alone."""
+    return float(chosen.groupby("seed")["test_f1_macro"].mean().std())

@@ -1,41 +1,49 @@
 """The paired bootstrap over one fixed split's test patients, within class."""
 
-from collections.abc import Iterable
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from omicsbench.metrics import confusion_metrics
+from omicsbench.metrics import f1_of_counts
+from omicsbench.stats.design import Calls
 from omicsbench.stats.estimate import ALPHA, POWER, Estimate
+from omicsbench.stats.held_out import HeldOut, Tested
 
 RESAMPLES = 10_000
 # With fewer test patients, resampling them shows far less spread than new patients would.
-LEAST_PATIENTS, LEAST_PER_CLASS = 20, 3
+_LEAST_PATIENTS, _LEAST_PER_CLASS = 20, 3
 
 
 class Bootstrap:
-    """Scores trials that share their test patients, all on the same resamples."""
+    """All scores are on the same resamples, after a first one on the test set as it is."""
 
-    def __init__(self, predictions: pd.DataFrame) -> None:
-        self._test = predictions[predictions["part"] == "test"]
-        self._rows = self._test.groupby("trial_id").indices
-        self._times_drawn: np.ndarray | None = None
-        sizes = self._test.drop_duplicates("sample")["label"].value_counts()
-        self._patients = int(sizes.sum())
-        self.too_few = self._patients < LEAST_PATIENTS or sizes.min() < LEAST_PER_CLASS
+    def __init__(self, held_out: HeldOut) -> None:
+        self._held_out = held_out
+        self._test = test = held_out.parts.get(0) or Tested(np.zeros(0, int), np.zeros(0, int))
+        self.times_drawn = _draw(test)
+        self._patients = len(set(test.groups))
+        sizes = [len(set(test.groups[test.labels == label])) for label in set(test.labels)]
+        needs = f"a test needs {_LEAST_PATIENTS} test patients and {_LEAST_PER_CLASS} of each class"
+        too_few = self._patients < _LEAST_PATIENTS or min(sizes) < _LEAST_PER_CLASS
+        self.untestable = needs if too_few else None
 
-    def f1_macro(self, trial_ids: Iterable[str]) -> np.ndarray:
-        """The trials' mean score: first on the test set as it is, then on each resample."""
-        scores = [self._of_trial(self._test.iloc[self._rows[trial]]) for trial in trial_ids]
+    def scores(self, trials: pd.DataFrame) -> np.ndarray:
+        return self.scores_of_calls(
+            {0: [self._held_out.probabilities[t] for t in trials["trial_id"]]}
+        )
+
+    def scores_of_calls(self, calls: Calls) -> np.ndarray:
+        scores = [self._of_one(probabilities) for probabilities in calls.get(0, ())]
         return np.mean(scores, axis=0) if scores else np.full(1 + RESAMPLES, np.nan)
 
     def estimate(self, scores: np.ndarray) -> Estimate:
-        """Percentile intervals for a result of `f1_macro`, or for the difference of two."""
+        """Percentile intervals."""
         observed, resampled = float(scores[0]), scores[1:].round(12)
         if np.isnan(observed):
             return Estimate()
-        if self.too_few:
+        if self.untestable:
             return Estimate(observed, low=-1, high=1, p=1, reach=1)
         if np.ptp(resampled) == 0:
             # No resample differs, yet this share of patients could without one being among them.
@@ -55,20 +63,23 @@ class Bootstrap:
             detectable=float(stats.norm.ppf([1 - ALPHA / 2, POWER]).sum() * resampled.std(ddof=1)),
         )
 
-    def _of_trial(self, rows: pd.DataFrame) -> np.ndarray:
-        names, labels = np.unique(rows["label"].to_numpy(), return_inverse=True)
-        if self._times_drawn is None:
-            self._times_drawn = _draw(labels)
-        classes = len(names)
-        cells = labels * classes + np.searchsorted(names, rows["predicted"].to_numpy())
-        counts = self._times_drawn @ np.eye(classes**2)[cells]
-        return confusion_metrics(counts.reshape(-1, classes, classes))["f1_macro"]
+    def _of_one(self, probabilities: np.ndarray) -> np.ndarray:
+        classes = probabilities.shape[1]
+        cells = self._test.labels * classes + probabilities.argmax(axis=1)
+        counts = self.times_drawn @ np.eye(classes**2, dtype=np.float32)[cells]
+        return f1_of_counts(counts.astype(np.float64).reshape(-1, classes, classes)).mean(axis=1)
 
 
-def _draw(labels: np.ndarray) -> np.ndarray:
-    """How often each patient counts: once in the first row, then as drawn within its class."""
-    rng = np.random.default_rng(0)
-    times = np.ones((1 + RESAMPLES, len(labels)))
-    for label, size in enumerate(np.bincount(labels)):
-        times[1:, labels == label] = rng.multinomial(size, np.full(size, 1 / size), RESAMPLES)
-    return times
+def _draw(test: Tested) -> np.ndarray:
+    """How often each sample counts. Whole groups are drawn, among those of the same classes."""
+    classes_of, strata = defaultdict(set), defaultdict(list)
+    for group, label in zip(test.groups.tolist(), test.labels.tolist(), strict=True):
+        classes_of[group].add(label)
+    for position, classes in enumerate(classes_of.values()):
+        strata[tuple(sorted(classes))].append(position)
+    rng, times = np.random.default_rng(0), np.ones((1 + RESAMPLES, len(classes_of)), np.float32)
+    for _, members in sorted(strata.items()):
+        size = len(members)
+        times[1:, members] = rng.multinomial(size, np.full(size, 1 / size), RESAMPLES)
+    position_of = {group: position for position, group in enumerate(classes_of)}
+    return times[:, [position_of[group] for group in test.groups.tolist()]]

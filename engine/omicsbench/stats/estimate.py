@@ -1,7 +1,11 @@
 """A score or a difference of scores, with its uncertainty."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from math import nan
+from math import inf, nan
+
+import numpy as np
+from statsmodels.stats.multitest import multipletests
 
 ALPHA = 0.05
 POWER = 0.8
@@ -17,3 +21,14 @@ class Estimate:
     p: float = nan  # two-sided, against zero
     reach: float = nan  # the 90% interval's end that is farthest from zero, unsigned
     detectable: float = nan  # the smallest difference that the test finds with 80% power
+
+    def columns(self, name: str, least: float = -inf, most: float = inf) -> dict[str, float]:
+        """As a table shows it, with the interval cut to the possible range."""
+        low, high = (float(np.clip(end, least, most)) for end in (self.low, self.high))
+        return {name: self.mean, f"{name}_low": low, f"{name}_high": high}
+
+
+def holm(p_values: Sequence[float]) -> np.ndarray:
+    """A test that could not be made counts as p = 1."""
+    known = np.nan_to_num(p_values, nan=1.0)
+    return multipletests(known, method="holm")[1] if len(known) else known

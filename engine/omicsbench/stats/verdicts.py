@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from statsmodels.stats.multitest import multipletests
 
 from omicsbench.results.vocabulary import NO_GRAPH, REAL
 from omicsbench.stats.arms import ArmKey, Arms
-from omicsbench.stats.estimate import ALPHA, Estimate
+from omicsbench.stats.estimate import ALPHA, Estimate, holm
 
 # Below this, more than nine genes in ten have no neighbour.
 LEAST_EDGES_PER_GENE = 0.05
@@ -36,7 +35,7 @@ def verdict_rows(arms: Arms, graphs: pd.DataFrame, *, margin: float) -> list[dic
         {control.control: arms.difference(key, control) for control in _controls(arms, key)}
         for key in keys
     ]
-    adjusted = multipletests([_claim_p(versus) for versus in differences], method="holm")[1]
+    adjusted = holm([_claim_p(versus) for versus in differences])
 
     rows = []
     for key, versus, p_holm in zip(keys, differences, adjusted, strict=True):
@@ -91,8 +90,8 @@ def _obstacle(arms: Arms, key: ArmKey, used: pd.DataFrame) -> str | None:
         return "no empty control was run"
     if not real.complete or any(arms.by_key[c].grid != real.grid for c in _controls(arms, key)):
         return "trials failed or are missing, so the graph and its controls cannot be compared"
-    if arms.untestable:
-        return arms.untestable
+    if arms.design.untestable:
+        return arms.design.untestable
     if (used["edges"] / used["genes"]).mean() < LEAST_EDGES_PER_GENE:
         return "the graph has almost no edges among the selected genes"
     if not (arms.above_chance(key) or arms.above_chance(empty)):
@@ -117,9 +116,4 @@ def _decide(versus: dict[str, Estimate], p_holm: float, margin: float) -> tuple[
 
 
 def _evidence(rival: str, difference: Estimate) -> dict[str, float]:
-    return {
-        f"vs_{rival}": difference.mean,
-        f"vs_{rival}_low": float(np.clip(difference.low, -1, 1)),
-        f"vs_{rival}_high": float(np.clip(difference.high, -1, 1)),
-        f"vs_{rival}_p": difference.p,
-    }
+    return difference.columns(f"vs_{rival}", -1, 1) | {f"vs_{rival}_p": difference.p}

@@ -46,6 +46,8 @@ def check_splits(cohort: Cohort, splits: list[Split], spec: CohortFiles) -> list
         for why, count in dropped.items()
         if count
     ]
+    if all(lacking_classes(cohort, split.test) for split in splits):
+        raise InputError("no test part has patients of every class, so none could be scored")
     if unseen:
         notes.append(f"Where training lacks the batch {some(sorted(unseen))}, it stays unadjusted.")
     for split in splits:

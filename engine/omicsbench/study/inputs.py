@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+import pandas as pd
+
 from omicsbench.cohorts.cohort import Cohort
 from omicsbench.cohorts.files import read_cohort
 from omicsbench.cohorts.spec import CohortFiles
 from omicsbench.splits import Split, column_split, leave_out_splits, ogbench_split, repeated_splits
 from omicsbench.study.checks import check_splits
+from omicsbench.study.gene_sets import memberships
 from omicsbench.study.graphs import fixed_network, network_note
 from omicsbench.study.nodes import Nodes
 from omicsbench.study.schema import CohortSpec, Splits, Study
@@ -26,6 +29,7 @@ class CohortInputs:
     nodes: Nodes
     graphs: list[Recipe]
     networks: dict[str, Graph]  # by name, the graphs that do not depend on the split
+    gene_sets: pd.DataFrame
     notes: list[str]
 
     @property
@@ -68,6 +72,7 @@ def cohort_inputs(
         cohort = cohort or load_cohort(spec, study.splits.column or study.splits.leave_out)
         splits = _splits(cohort, study.splits)
         notes = [*cohort.notes, *check_splits(cohort, splits, spec)]
+        gene_sets = memberships(study.gene_sets, cohort)
         graphs, networks = spec.graphs or [], {}
         for recipe in graphs:
             if download or not isinstance(recipe, FromNetwork) or recipe.is_at_hand():
@@ -76,7 +81,9 @@ def cohort_inputs(
         raise InputError(f"cohort {spec.name}: {error}") from None
     fixed = {name: graph for name, graph in networks.items() if graph}
     notes += [network_note(*named) for named in fixed.items()]
-    return CohortInputs(spec, cohort, splits, spec.nodes or study.nodes, graphs, fixed, notes)
+    return CohortInputs(
+        spec, cohort, splits, spec.nodes or study.nodes, graphs, fixed, gene_sets, notes
+    )
 
 
 def load_cohort(spec: CohortSpec, split_column: str | None = None) -> Cohort:

@@ -1,7 +1,9 @@
 """Reads a study from a YAML file, a preset's name or a mapping."""
 
+import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -45,19 +47,41 @@ class _Loader(yaml.SafeLoader):
 
 def load_study(source: StudySource) -> Study:
     if isinstance(source, Mapping):
-        return validate(Study, dict(source), "study", Path())
+        study = validate(Study, dict(source), "study", Path())
+        with suppress(TypeError):  # a table in memory cannot be written down
+            keys = json.loads(json.dumps(dict(source), default=_plain))
+            study._source = {"folder": str(Path.cwd()), "keys": keys}
+        return study
     path = typed_path(source)
     if not path.is_file():
         if str(source) not in PRESETS:
             raise InputError(f"{source} is neither a study file nor a preset ({some(PRESETS)})")
         path = PRESETS[str(source)]
+    return _parse(read_text(path), str(source), path.absolute().parent)
+
+
+def reload_study(source: dict[str, Any]) -> Study:
+    """The study that a result folder's manifest keeps."""
+    origin, folder = "the folder's study", Path(source["folder"])
+    if "text" in source:
+        return _parse(source["text"], origin, folder)
+    return validate(Study, source["keys"], origin, folder)
+
+
+def _parse(text: str, origin: str, folder: Path) -> Study:
     try:
-        content = yaml.load(read_text(path), _Loader)
+        content = yaml.load(text, _Loader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        where = f"{source}, line {mark.line + 1}" if mark else str(source)
+        where = f"{origin}, line {mark.line + 1}" if mark else origin
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
         raise InputError(f"{where}: not valid YAML: {problem}") from None
     if not isinstance(content, dict):
-        raise InputError(f"{source} is not a study file: it needs at least the key 'cohorts'")
-    return validate(Study, content, str(source), path.parent)
+        raise InputError(f"{origin} is not a study file: it needs at least the key 'cohorts'")
+    study = validate(Study, content, origin, folder)
+    study._source = {"folder": str(folder), "text": text}
+    return study
+
+
+def _plain(value: Any) -> Any:
+    return list(value) if isinstance(value, range) else os.fspath(value)

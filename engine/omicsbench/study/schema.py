@@ -24,12 +24,14 @@ from omicsbench.study.graphs import GRAPH_KINDS
 from omicsbench.study.models import ModelSpec, require_search
 from omicsbench.study.nodes import Nodes
 from omicsbench.study.search import Search, Seed, is_range, with_ends
+from omicsbench.study.tracking import Tracking
 from omicsgraph.controls import CONTROLS
 from omicsgraph.errors import require_known, require_unique, some
 from omicsgraph.kinds.base import Recipe
 from omicsgraph.settings import (
     Axis,
     Count,
+    InputFile,
     Listed,
     Name,
     Section,
@@ -145,7 +147,11 @@ class Study(Section):
     )
     seeds: Axis[Seed] = [0]
     margin: Annotated[float, Field(gt=0, lt=1)] = 0.02
+    gene_sets: Listed[InputFile] = []
     keep_matrices: bool = False
+    tracking: Tracking | None = None
+    # Enough to read the study again: its folder, and its text or, if they are plain, its keys.
+    _source: dict[str, Any] | None = None
 
     @field_validator("models", mode="before")
     @classmethod

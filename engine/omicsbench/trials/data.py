@@ -1,5 +1,6 @@
 """The prepared matrices that all trials of one split and gene selection share."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,12 +27,13 @@ class TrialData:
         arrays: dict[str, Any] = {"genes": self.genes, "parts": list(self.parts)}
         for part, (values, labels) in self.parts.items():
             arrays |= dict(zip(_keys(part), (values, labels, self.samples[part]), strict=True))
-        np.savez(path, **arrays)
+        with path.open("wb") as file:
+            np.savez(file, **arrays)
 
     @classmethod
     def load(cls, path: Path) -> "TrialData":
         parts, samples = {}, {}
-        with np.load(path) as arrays:
+        with np.load(io.BytesIO(path.read_bytes())) as arrays:
             for part in arrays["parts"].tolist():
                 values, labels, names = (arrays[key] for key in _keys(part))
                 parts[part], samples[part] = Labelled(values, labels), names.tolist()

@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from copy import deepcopy
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -14,13 +14,20 @@ from threadpoolctl import threadpool_limits
 
 from omicsbench.models.fitted import Fitted, Labelled
 from omicsbench.models.kind import ModelKind
-from omicsbench.trials.trial import Trial
 from omicsgraph.graph import Graph
 
 if TYPE_CHECKING:
     from omicsbench.models.shared_graph import SharedGraph
 
 _GRAPHS_KEPT = 4
+
+
+@dataclass(frozen=True)
+class Fitting:
+    kind: ModelKind
+    settings: dict[str, Any]
+    seed: int | None
+    precision: str
 
 
 @contextmanager
@@ -34,32 +41,32 @@ def ready_to_fit(kind: ModelKind) -> Iterator[None]:
 
 
 def fit(
-    trial: Trial,
+    how: Fitting,
     training: Labelled,
     validation: Labelled | None,
     graph: Graph | None,
     device: str = "cpu",
 ) -> Fitted:
-    entry, settings = pkgutil.resolve_name(trial.kind.entry), deepcopy(trial.settings)
-    if trial.kind.source:  # a user's code may draw from the global generators
-        random.seed(trial.seed or 0)
-        np.random.seed(trial.seed or 0)  # noqa: NPY002
-    if trial.kind.neural:
-        shared = _shared_graph(_ByContent(graph), device) if graph else None
-        return _train(trial, entry, settings, training, validation, shared, device)
+    entry, settings = pkgutil.resolve_name(how.kind.entry), deepcopy(how.settings)
+    if how.kind.source:  # a user's code may draw from the global generators
+        random.seed(how.seed or 0)
+        np.random.seed(how.seed or 0)  # noqa: NPY002
+    if how.kind.neural:
+        shared = shared_graph(graph, device) if graph else None
+        return _train(how, entry, settings, training, validation, shared, device)
     if graph:
         return entry(training, validation, graph.to_scipy(), **settings)
-    if not trial.kind.source:
+    if not how.kind.source:
         return entry(training, **settings)
 
     from omicsbench.models.estimators import fit_estimator
 
-    seeded = {"random_state": trial.seed} if trial.kind.seeded else {}
+    seeded = {"random_state": how.seed} if how.kind.seeded else {}
     return fit_estimator(entry(**settings, **seeded), training)
 
 
 def _train(
-    trial: Trial,
+    how: Fitting,
     entry: Any,
     settings: dict[str, Any],
     training: Labelled,
@@ -76,12 +83,16 @@ def _train(
 
     def build() -> Any:
         network = entry(genes, classes, **settings)
-        return UserNetwork(network, trial.kind.input, classes) if trial.kind.input else network
+        return UserNetwork(network, how.kind.input, classes) if how.kind.input else network
 
-    seed, precision = trial.seed or 0, trial.precision
+    seed, precision = how.seed or 0, how.precision
     return train(
         build, graph, training, validation, schedule, seed=seed, device=device, precision=precision
     )
+
+
+def shared_graph(graph: Graph, device: str) -> "SharedGraph":
+    return _shared_graph(_ByContent(graph), device)
 
 
 class _ByContent(str):

@@ -10,18 +10,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from omicsbench.results.folder import PlanTables
+from omicsbench.models.costs import Size
+from omicsbench.results.results import PlanTables
 from omicsbench.results.vocabulary import NO_GRAPH, REAL
 from omicsbench.splits import PARTS, Split
 from omicsbench.study.inputs import CohortInputs
 from omicsbench.study.models import ModelSpec
 from omicsbench.study.nodes import Nodes
 from omicsbench.study.schema import Study
+from omicsbench.trials import streams
+from omicsbench.trials.diagnostics import STABILITY, THRESHOLDS, Diagnostics
 from omicsbench.trials.graphs import GraphMaker, StoredGraph
-from omicsbench.trials.selection import Selection, select_genes
+from omicsbench.trials.selection import PreparedSplit, Selection
 from omicsbench.trials.trial import Trial, Workspace
+from omicsgraph.graph import Graph
 from omicsgraph.hashing import content_id
 from omicsgraph.store import GraphStore
+from omicsgraph.tiles import Scheduler
 
 # Part of every neural trial's id: raise it when the training loop's results change.
 TRAINING_VERSION = 1
@@ -35,26 +40,42 @@ class Planner:
     workspace: Workspace
     precision: str
     finished: Container[str]
+    scheduler: Scheduler = "threads"
     pending: dict[str, Trial] = field(default_factory=dict)
     _arms: list[dict[str, Any]] = field(default_factory=list)
     _graphs: list[dict[str, Any]] = field(default_factory=list)
     _genes: list[pd.DataFrame] = field(default_factory=list)
     _splits: list[pd.DataFrame] = field(default_factory=list)
+    _stability: list[dict[str, Any]] = field(default_factory=list)
+    _thresholds: list[dict[str, Any]] = field(default_factory=list)
+    _gene_sets: list[pd.DataFrame] = field(default_factory=list)
 
     def add_cohort(self, inputs: CohortInputs, on_split: Callable[[], None]) -> None:
+        cohort, diagnostics = inputs.cohort, Diagnostics(inputs, self.study.splits.seed)
+        on_graphs: set[str] = set()
         for split in inputs.splits:
-            part = np.empty(len(inputs.cohort.samples), dtype=object)
-            for name, rows in zip(PARTS, (split.train, split.validation, split.test), strict=True):
-                part[rows] = name
-            where = {"cohort": inputs.name, "split": split.number}
+            part = np.empty(len(cohort.samples), dtype=object)
+            for name in PARTS:
+                part[getattr(split, name)] = name
+            where = {"cohort": inputs.name, "split": split.number, "sample": cohort.samples}
             self._splits.append(
-                pd.DataFrame({**where, "sample": inputs.cohort.samples, "part": part})
+                pd.DataFrame(where | {"part": part, "group": cohort.group_numbers()})
             )
-            seed = [self.study.splits.seed, split.number, _SELECTION_STREAM]
+            prepared = PreparedSplit(cohort, split, inputs.spec)
+            seed = [self.study.splits.seed, split.number, streams.SELECTION]
+            first: dict[str, Graph] = {}
             for nodes, models in self._models_by_nodes(inputs):
-                for selection in select_genes(inputs.cohort, split, nodes, inputs.spec, seed=seed):
-                    self._add_selection(inputs, split, selection, models)
+                for selection in prepared.select(nodes, seed=seed):
+                    graphs = self._add_selection(inputs, split, selection, models)
+                    on_graphs.update(selection.data.genes if graphs else ())
+                    if nodes == inputs.nodes and not first:
+                        first = {one.graph: one.content for one in graphs if one.control == REAL}
+            diagnostics.add(prepared, first)
             on_split()
+        self._stability += diagnostics.stability()
+        self._thresholds += diagnostics.thresholds
+        members = inputs.gene_sets[inputs.gene_sets["gene"].isin(on_graphs)]
+        self._gene_sets.append(members.assign(cohort=inputs.name))
 
     def tables(self) -> PlanTables:
         return PlanTables(
@@ -64,6 +85,9 @@ class Planner:
             graphs=pd.DataFrame(self._graphs, columns=_GRAPH_COLUMNS).drop_duplicates(
                 ignore_index=True
             ),
+            stability=pd.DataFrame(self._stability, columns=STABILITY),
+            thresholds=pd.DataFrame(self._thresholds, columns=THRESHOLDS),
+            gene_sets=pd.concat(self._gene_sets, ignore_index=True),
         )
 
     def _models_by_nodes(self, inputs: CohortInputs) -> list[tuple[Nodes, dict[str, ModelSpec]]]:
@@ -85,7 +109,7 @@ class Planner:
 
     def _add_selection(
         self, inputs: CohortInputs, split: Split, selection: Selection, models: dict[str, ModelSpec]
-    ) -> None:
+    ) -> list[StoredGraph]:
         data = selection.data
         where = {"cohort": inputs.name, "split": split.number}
         nodes = {"nodes": json.dumps(selection.settings)}
@@ -114,13 +138,14 @@ class Planner:
                 self.pending.setdefault(trial.id, trial)
         if len(self.pending) > waiting:
             data.save(self.workspace.data_path(data.content_hash))
+        return graphs
 
     def _build_graphs(
         self, inputs: CohortInputs, split: Split, selection: Selection
     ) -> list[StoredGraph]:
         store, scratch = GraphStore(self.workspace.store), GraphStore(self.workspace.cache / "zarr")
-        maker = GraphMaker(store, store if self.study.keep_matrices else scratch)
-        seed = [self.study.splits.seed, split.number, _CONTROL_STREAM]
+        maker = GraphMaker(store, store if self.study.keep_matrices else scratch, self.scheduler)
+        seed = [self.study.splits.seed, split.number, streams.CONTROL]
         graphs = list(maker.for_split(inputs, self.study.controls, selection.data, seed))
         for name in scratch.matrices():
             scratch.remove(name)
@@ -135,6 +160,7 @@ class Planner:
         models: dict[str, ModelSpec],
     ) -> Iterator[tuple[StoredGraph | None, int | None, Trial]]:
         data = selection.data.content_hash
+        patients, genes = selection.data.parts["train"].values.shape
         for name, model in models.items():
             kind = model.kind
             neural = kind.neural
@@ -144,8 +170,11 @@ class Planner:
             precision = "float64" if not neural else "float32" if kind.source else self.precision
             method = [*kind.identity(), TRAINING_VERSION if neural else None]
             for graph, settings, seed in product(arms, model.configurations, seeds):
-                stream = None if seed is None else _training_stream(seed, split.number)
+                stream = None if seed is None else streams.training_seed(seed, split.number)
                 edges = graph and graph.content.content_hash
+                size = Size(
+                    kind, settings, patients, genes, graph.content.edge_count if graph else 0
+                )
                 trial = Trial(
                     id=content_id(
                         method, json.dumps(settings, sort_keys=True), data, edges, stream, precision
@@ -159,21 +188,16 @@ class Planner:
                     graph=graph.stored_as if graph else None,
                     seed=stream,
                     precision=precision,
+                    seconds=size.seconds(),
+                    memory=size.memory(),
                 )
                 yield graph, seed, trial
 
-
-# All draws are seeded by small numbers that may coincide. A last entry keeps their streams apart.
-_CONTROL_STREAM, _TRAINING_STREAM, _SELECTION_STREAM = 1, 2, 3
 
 _GRAPH_COLUMNS = [
     *("cohort", "split", "nodes", "graph", "control", "stored_as"),
     *("genes", "edges", "density", "isolated", "power", "scale_free", "edges_left"),
 ]
-
-
-def _training_stream(seed: int, split: int) -> int:
-    return int(np.random.SeedSequence([seed, split, _TRAINING_STREAM]).generate_state(1)[0])
 
 
 def _graph_row(stored: StoredGraph) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from omicsbench.models.fitted import Labelled
 from omicsbench.prepare.preparation import Preparation
 from omicsbench.selectors import SELECTORS
 from omicsbench.selectors.view import TrainingView
-from omicsbench.splits import Split
+from omicsbench.splits import PARTS, Split
 from omicsbench.study.nodes import Nodes
 from omicsbench.trials.data import TrialData
 
@@ -25,34 +25,39 @@ class Selection:
     preparation: Preparation  # likewise
 
 
-def select_genes(
-    cohort: Cohort, split: Split, nodes: Nodes, rules: Rules, *, seed: list[int]
-) -> Iterator[Selection]:
-    training, traits = cohort.values[split.train], cohort.traits[split.train]
-    preparation = Preparation.fit(training, traits, rules)
-    z, usable = preparation.z_scores(training, traits), len(preparation.columns)
-    view = TrainingView(z, preparation.sd, cohort.labels[split.train], nodes.class_coding, seed)
-    rows = {"train": split.train, "validation": split.validation, "test": split.test}
-    samples = {part: [cohort.samples[row] for row in rows[part]] for part in rows}
-    for selector in nodes.select:
-        scores = SELECTORS[selector](view)
-        ranking = np.argsort(-scores, kind="stable")
-        for size in nodes.sizes():
-            # In name order, so that selectors that pick the same genes share their trials.
-            positions = np.sort(ranking[: gene_count(size, len(training), usable)])
-            chosen = preparation.keep(positions)
-            parts = {
-                part: Labelled(
-                    chosen.z_scores(cohort.values[members], cohort.traits[members]).astype(
-                        np.float32, order="C"
-                    ),
-                    cohort.labels[members],
-                )
-                for part, members in rows.items()
-            }
-            data = TrialData(tuple(cohort.genes[i] for i in chosen.columns), parts, samples)
-            settings = {"select": selector, **size}
-            yield Selection(settings, data, scores[positions], chosen)
+class PreparedSplit:
+    def __init__(self, cohort: Cohort, split: Split, rules: Rules) -> None:
+        self.cohort, self.split = cohort, split
+        training, traits = cohort.values[split.train], cohort.traits[split.train]
+        self._preparation = Preparation.fit(training, traits, rules)
+        self._z = self._preparation.z_scores(training, traits)
+
+    def select(
+        self, nodes: Nodes, *, seed: list[int], labels: np.ndarray | None = None
+    ) -> Iterator[Selection]:
+        """`labels` replace the cohort's, for a null."""
+        labels = self.cohort.labels if labels is None else labels
+        sd, training = self._preparation.sd, labels[self.split.train]
+        view = TrainingView(self._z, sd, training, nodes.class_coding, seed)
+        for selector in nodes.select:
+            scores = SELECTORS[selector](view)
+            ranking = np.argsort(-scores, kind="stable")
+            for size in nodes.sizes():
+                # In name order, so that selectors that pick the same genes share their trials.
+                positions = np.sort(ranking[: gene_count(size, *self._z.shape)])
+                chosen = self._preparation.keep(positions)
+                coding = {"class_coding": "code"} if nodes.class_coding == "code" else {}
+                settings = {"select": selector, **size, **coding}
+                yield Selection(settings, self._data(chosen, labels), scores[positions], chosen)
+
+    def _data(self, chosen: Preparation, labels: np.ndarray) -> TrialData:
+        cohort, parts, samples = self.cohort, {}, {}
+        for part in PARTS:
+            rows = getattr(self.split, part)
+            z = chosen.z_scores(cohort.values[rows], cohort.traits[rows])
+            parts[part] = Labelled(z.astype(np.float32, order="C"), labels[rows])
+            samples[part] = [cohort.samples[row] for row in rows]
+        return TrialData(tuple(cohort.genes[column] for column in chosen.columns), parts, samples)
 
 
 def gene_count(size: dict[str, Any], patients: int, genes: int) -> int:

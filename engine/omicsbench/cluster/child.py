@@ -1,5 +1,6 @@
-"""The child process of `embedded`: starts Ray in its working folder, runs the job, stops Ray."""
+"""The child process of `supervisor`: starts or joins Ray, and runs the job."""
 
+import json
 import os
 import pickle
 import shutil
@@ -8,22 +9,33 @@ import threading
 from pathlib import Path
 from unittest import mock
 
-from omicsbench.cluster.embedded import Job
+from omicsbench.cluster.job import Event, Job
 from omicsbench.cluster.processes import kill_session
+from omicsbench.cluster.supervisor import EVENTS, JOB
 
 _OBJECT_STORE_BYTES = 100 * 2**20  # only lists of trials pass through it
 
 
 def main(scratch: Path) -> None:
-    job: Job = pickle.loads((scratch / "job.pickle").read_bytes())
+    job: Job = pickle.loads((scratch / JOB).read_bytes())
     threading.Thread(target=_stop_with_parent, args=(scratch,), daemon=True).start()
 
     import ray
 
     from omicsbench.cluster.tune import run_packs
 
-    start_private_ray(scratch, cpus=min(job.hardware.cpus, len(job.packs)), gpus=job.hardware.gpus)
-    run_packs(job.packs, job.workspace, gpu=job.hardware.gpus > 0, scratch=scratch / "tune")
+    if job.address:
+        ray.init(address=job.address, log_to_driver=False)
+    else:
+        start_private_ray(
+            scratch, cpus=min(job.hardware.cpus, len(job.packs)), gpus=job.hardware.gpus
+        )
+    with (scratch / EVENTS).open("a", buffering=1) as events:
+
+        def tell(event: Event) -> None:
+            events.write(json.dumps(event) + "\n")
+
+        run_packs(job, scratch / "tune", tell)
     ray.shutdown(wait_for_processes=True)
 
 

@@ -1,0 +1,1 @@
+"""Using a finished study: refitting its models, to predict new patients and to explain."""

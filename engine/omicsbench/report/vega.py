@@ -1,0 +1,99 @@
+"""The parts that the report's Vega-Lite charts share. Users' names enter them as data only."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+Spec = dict[str, Any]
+
+# Okabe and Ito's colours, and a shape each for readers who see none of them.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8a8a8a")
+GREY = COLOURS[-1]
+_SHAPES = ("circle", "square", "diamond", "triangle-up", "cross", "triangle-down", "triangle-left")
+_STYLE = {
+    "background": "white",
+    "font": "sans-serif",
+    "view": {"stroke": None},
+    "range": {"category": COLOURS, "symbol": _SHAPES},
+    "mark": {"color": COLOURS[0], "tooltip": True},
+    "axis": {
+        "labelFontSize": 12,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "gridColor": "#e8ebee",
+    },
+    "axisYDiscrete": {"labelLimit": 300, "ticks": False, "domain": False, "labelPadding": 8},
+    "legend": {"labelFontSize": 12, "orient": "top", "title": None, "labelLimit": 240},
+    "header": {"labelFontSize": 12, "labelFontWeight": "bold", "title": None},
+}
+
+
+def chart(data: pd.DataFrame, **spec: Any) -> Spec:
+    values = json.loads(data.to_json(orient="records", double_precision=4))
+    return {"data": {"values": values}, "config": _STYLE, **spec}
+
+
+def number(field: str, title: str | None, **scale: Any) -> Spec:
+    return {
+        "field": field,
+        "type": "quantitative",
+        "title": title,
+        "scale": {"zero": False, **scale},
+        "axis": {"tickCount": 6},
+    }
+
+
+def name(field: str, **more: Any) -> Spec:
+    """In the order of the data."""
+    return {"field": field, "type": "nominal", "title": None, "sort": None, **more}
+
+
+def layer(mark: str, style: Spec | None = None, **encoding: Any) -> Spec:
+    return {"mark": {"type": mark, **(style or {})}, "encoding": encoding}
+
+
+def points(**encoding: Any) -> Spec:
+    return layer("point", {"filled": True, "size": 70, "opacity": 1}, **encoding)
+
+
+def guide(mark: str = "rule", style: Spec | None = None, **at: float) -> Spec:
+    """A dashed line or a band at fixed values."""
+    style = style or {"strokeDash": [4, 4], "color": "#555"}
+    encoding = {channel: {"datum": value} for channel, value in at.items()}
+    return {"data": {"values": [{}]}, **layer(mark, style | {"tooltip": None}, **encoding)}
+
+
+def forest(
+    data: pd.DataFrame,
+    value: str,
+    title: str,
+    *,
+    by: str | None = None,
+    guides: Sequence[Spec] = (),
+    dodge: bool = False,
+) -> Spec:
+    """A point and its interval for each `row`. With `dodge`, the series of a row stand apart."""
+    columns = ["row", *([by] if by else []), value, f"{value}_low", f"{value}_high"]
+    shared = {"y": name("row")} | ({"color": name(by)} if by else {})
+    shared |= {"yOffset": name(by or "")} if dodge else {}
+    series = data[by].nunique() if dodge else 1
+    interval = {
+        "x": number(f"{value}_low", title, nice=False, padding=12),
+        "x2": {"field": f"{value}_high"},
+    }
+    marks = [
+        layer("rule", {"strokeWidth": 2}, **shared, **interval),
+        points(**shared, x=number(value, title), **({"shape": name(by)} if by else {})),
+    ]
+    height = {"step": max(12 + 9 * series, 22), "for": "position"}
+    return chart(data[columns], layer=[*guides, *marks], width=420, height=height)
+
+
+def with_choice(spec: Spec, field: str, label: str) -> Spec:
+    """Shows the rows with one value of `field`, which the reader picks from a menu."""
+    options = list(dict.fromkeys(row[field] for row in spec["data"]["values"]))
+    menu = {"input": "select", "options": options, "name": f"{label} "}
+    choice = {"name": "picked", "value": options[0], "bind": menu}
+    return spec | {"params": [choice], "transform": [{"filter": f"datum.{field} === picked"}]}

@@ -1,0 +1,95 @@
+"""How far a folder's study is: from the driver's own word while it runs, else from the records."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+
+from omicsbench.printable import duration
+from omicsbench.results.folder import ResultFolder
+from omicsbench.results.lock import is_alive, repeating, sign_of_life
+from omicsbench.results.records import Records
+from omicsbench.results.staging import replace_file
+from omicsgraph.errors import counted
+
+_MOST_CAUSES = 20
+
+
+@dataclass
+class Status:
+    state: str = "planning"  # then training and reporting; or finished, or stopped
+    total: int = 0
+    done: int = 0
+    running: int = 0
+    failures: dict[str, int] = field(default_factory=dict)  # by model, cohort and cause
+    seconds_left: float | None = None
+    host: str | None = None  # the driver's
+
+    @property
+    def failed(self) -> int:
+        return sum(self.failures.values())
+
+    def add_failure(self, cohort: str, model: str, error: str) -> None:
+        cause = f"{model} on {cohort}: {first_line(error)}"
+        if cause not in self.failures and len(self.failures) >= _MOST_CAUSES:
+            cause = "other causes"
+        # Replaced whole, because another thread reads it.
+        self.failures = dict(Counter(self.failures) + Counter([cause]))
+
+    def lines(self) -> list[str]:
+        waiting = max(self.total - self.done - self.failed - self.running, 0)
+        lines = [self.state.capitalize() + (f", driven from {self.host}." if self.host else ".")]
+        if self.total:
+            lines.append(
+                f"{counted(self.total, 'trial')}: {self.done:,} done, {self.running:,} running, "
+                f"{self.failed:,} failed, {waiting:,} waiting."
+            )
+        if self.seconds_left is not None and self.state == "training":
+            lines.append(f"About {duration(self.seconds_left)} left.")
+        lines += [f"  {count:,} failed, of {cause}" for cause, count in self.failures.items()]
+        if self.state == "stopped":
+            lines.append("The command that started the study goes on from here.")
+        return lines
+
+
+def first_line(error: str) -> str:
+    return error.partition("\n")[0][:300]
+
+
+@contextmanager
+def announced(folder: ResultFolder) -> Iterator[Status]:
+    """The status that it yields is written to the folder every few seconds."""
+    status = Status()
+
+    def write() -> None:
+        replace_file(folder.status, json.dumps([sign_of_life(), asdict(status)]).encode())
+
+    write()
+    try:
+        with repeating(write):
+            yield status
+    finally:
+        with suppress(OSError):
+            folder.status.unlink()
+
+
+def read_status(out: str | os.PathLike[str]) -> Status:
+    """This only reads, so it works during a run and from any machine that sees the folder."""
+    folder = ResultFolder(out)
+    manifest = folder.read_manifest()
+    with suppress(FileNotFoundError, ValueError):
+        sign, said = json.loads(folder.status.read_bytes())
+        if is_alive(sign):
+            return Status(**said | {"host": sign["host"]})
+    if "study" not in manifest:
+        return Status("stopped")
+    plan = folder.read_plan()[1].plan.drop_duplicates("trial_id")
+    ended = plan.join(Records(folder.records).facts[["status", "error"]], "trial_id", how="inner")
+    is_over = len(ended) == len(plan) and folder.report.exists()
+    status = Status("finished" if is_over else "stopped", len(plan))
+    status.done = int((ended["status"] == "ok").sum())
+    for row in ended[ended["status"] == "failed"].itertuples():
+        status.add_failure(row.cohort, row.model, row.error)
+    return status

@@ -1,0 +1,43 @@
+"""Matches a study's gene sets to a cohort's genes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from omicsbench.cohorts.cohort import Cohort
+from omicsgraph.errors import InputError, require_unique, some
+from omicsgraph.networks.gmt import read_gmt
+from omicsgraph.networks.ids import match_genes
+
+COLUMNS = ["collection", "gene_set", "gene"]
+
+_LARGEST_SET = 500  # beyond which sharing a set says little
+_LEAST_MATCHED_SHARE = 0.1  # of the genes or the file's names, whichever are fewer
+
+
+def memberships(paths: Sequence[Path], cohort: Cohort) -> pd.DataFrame:
+    require_unique((path.name for path in paths), "two files of gene sets have the name")
+    rows = []
+    for path in paths:
+        sets = read_gmt(path)
+        names = sorted(set().union(*sets.values()))
+        matches = match_genes(cohort.network_names(), [(name, n) for n, name in enumerate(names)])
+        genes_of = defaultdict(set)
+        for gene, found in zip(cohort.genes, matches.nodes, strict=True):
+            for number in found:
+                genes_of[names[number]].add(gene)
+        matched = sum(map(bool, matches.nodes))
+        if matched < max(2, _LEAST_MATCHED_SHARE * min(len(names), len(cohort.genes))):
+            raise InputError(
+                f"{path.name} names only {matched:,} of the genes. Its ids look like "
+                f"{some(names[-2:])}, the data's like {some(cohort.genes[-2:])}; give an id_map"
+            )
+        rows += [
+            (path.name, name, gene)
+            for name, members in sets.items()
+            if len(members) <= _LARGEST_SET
+            for gene in sorted({gene for member in members for gene in genes_of.get(member, ())})
+        ]
+    return pd.DataFrame(rows, columns=COLUMNS, dtype=str)

@@ -1,0 +1,187 @@
+"""The analyses of one study, each against a plain computation from its stored predictions."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from scipy import stats
+from sklearn import metrics
+from sklearn.calibration import calibration_curve
+
+import omicsbench
+from omicsbench.paper.cohorts import COHORTS
+from omicsbench.stats.arms import choose, rank_configurations
+from support import make_tables, run_here, shared_data, write_study
+
+SPLITS = 4
+RANKING = ["validation_f1_macro", "validation_log_loss"]
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("analyses")
+    study = write_study(
+        folder,
+        make_tables(patients=80, genes=30, effect=0.8),
+        splits={"folds": SPLITS, "repeats": 1},
+        nodes={"select": ["anova", "random"], "count": [4, 8, 24]},
+        models={
+            "mlp": {"hidden": 4, "max_epochs": 2},
+            "elastic_net": {"C": [0.01, 1], "l1_ratio": 0},
+        },
+        seeds=[0, 1],
+    )
+    with run_here():
+        omicsbench.run(study, folder / "out")
+    return omicsbench.load_results(folder / "out")
+
+
+def corrected(values):
+    error = np.sqrt((1 / SPLITS + 1 / (SPLITS - 1)) * np.var(values, ddof=1))
+    return stats.t(SPLITS - 1, np.mean(values), error)
+
+
+def configurations(results):
+    """Best first within each split."""
+    keys = ["split", "model", "nodes", "settings"]
+    means = results.trials.groupby(keys)[[*RANKING, "test_f1_macro"]].mean().round(9).reset_index()
+    means = means.join(pd.DataFrame(map(json.loads, means["nodes"])))
+    return means.sort_values(RANKING, ascending=[False, True], kind="stable")
+
+
+def held_out_rows(results, trials):
+    rows = results.predictions.merge(trials[["trial_id", "seed"]])
+    return rows[rows["part"] == "test"]
+
+
+def test_effects_are_a_regression_per_split_with_corrected_errors(results):
+    cells = configurations(results).drop_duplicates(["split", "model", "nodes"])
+    formula = "test_f1_macro ~ C(model, Sum) + C(select, Sum) + C(count, Sum)"
+    fits = pd.DataFrame(smf.ols(formula, rows).fit().params for _, rows in cells.groupby("split"))
+    effects = results.analyses["effects"].set_index("level")
+    for level, term in {
+        "anova": "C(select, Sum)[S.anova]",
+        "8 genes": "C(count, Sum)[S.8]",
+    }.items():
+        ours = effects.loc[level, ["effect_low", "effect_high"]].tolist()
+        assert ours == pytest.approx(corrected(fits[term]).interval(0.95), abs=1e-6)
+    assert effects.groupby("factor")["effect"].sum().abs().max() < 1e-9
+    assert effects.loc["anova", "effect"] > 0.03
+
+
+def test_the_trend_is_on_training_patients_per_gene(results):
+    cells = (
+        configurations(results).drop_duplicates(["split", "model", "nodes"]).query("model == 'mlp'")
+    )
+    slopes = [
+        np.polyfit(48 / own["count"], own["test_f1_macro"], 1)[0]
+        for _, own in cells.groupby("split")
+    ]
+    row = results.analyses["trends"].set_index("model").loc["mlp"]
+    assert [row["slope_low"], row["slope_high"]] == pytest.approx(
+        corrected(slopes).interval(0.95), abs=1e-6
+    )
+    assert (row["from"], row["to"]) == (2, 12)
+
+
+def test_ensembles_average_the_top_configurations_within_each_seed(results):
+    top = configurations(results).query("model == 'mlp'").groupby("split").head(3)
+    rows = held_out_rows(
+        results, results.trials.merge(top[["split", "model", "nodes", "settings"]])
+    )
+    means = rows.groupby(["seed", "split", "label", "sample"])["probabilities"].sum().reset_index()
+    means["call"] = np.array(["case", "control"])[np.stack(means["probabilities"]).argmax(axis=1)]
+    scores = means.groupby(["seed", "split"])[["label", "call"]].apply(
+        lambda own: metrics.f1_score(own["label"], own["call"], average="macro")
+    )
+    ours = results.analyses["ensembles"].set_index(["model", "top"])
+    assert ours.loc[("mlp", 3), "f1_macro"] == pytest.approx(scores.mean())
+    assert ours.loc[("mlp", 3), "seed_sd"] == pytest.approx(scores.groupby("seed").mean().std())
+    board = results.leaderboard.set_index("model")["f1_macro"]
+    assert ours.xs(1, level="top")["f1_macro"][board.index].tolist() == pytest.approx(
+        board.tolist()
+    )
+
+
+def test_ranks_and_drops_follow_each_splits_own_order(results):
+    ordered = configurations(results)
+    ranks = ordered.groupby(ordered.groupby("split").cumcount())["test_f1_macro"].mean()
+    assert results.analyses["ranks"]["f1_macro"].tolist() == pytest.approx(ranks.tolist())
+    best = ordered.query("model == 'mlp'").drop_duplicates("split")
+    drop = corrected(best["validation_f1_macro"] - best["test_f1_macro"])
+    assert results.analyses["drops"].set_index("model").loc["mlp", "drop_high"] == pytest.approx(
+        drop.ppf(0.975), abs=1e-6
+    )
+
+
+def test_pairs_of_models_get_the_corrected_test(results):
+    best = configurations(results).drop_duplicates(["split", "model"])
+    scores = best.pivot(index="split", columns="model", values="test_f1_macro")
+    (row,) = results.analyses["comparisons"].itertuples()
+    difference = corrected(scores[row.model] - scores[row.other_model])
+    assert (row.difference, row.p_holm) == pytest.approx(
+        (difference.mean(), 2 * difference.cdf(0)), abs=1e-6
+    )
+
+
+def test_calibration_and_confusions_equal_scikit_learn(results):
+    best = configurations(results).query("model == 'elastic_net'").drop_duplicates("split")
+    rows = held_out_rows(
+        results, results.trials.merge(best[["split", "model", "nodes", "settings"]])
+    )
+    probabilities = np.stack(rows["probabilities"]).astype(float)
+    right, confidence = calibration_curve(
+        rows["label"] == rows["predicted"], probabilities.max(axis=1), n_bins=10
+    )
+    own = {
+        name: table.query("model == 'elastic_net'")
+        for name, table in results.analyses.items()
+        if "model" in table
+    }
+    np.testing.assert_allclose(
+        own["calibration"][["accuracy", "confidence"]].T, [right, confidence]
+    )
+    shares = metrics.confusion_matrix(rows["label"], rows["predicted"], normalize="true")
+    np.testing.assert_allclose(own["confusion"]["share"], shares.ravel())
+    brier = 2 * metrics.brier_score_loss(rows["label"] == "control", probabilities[:, 1])
+    assert results.leaderboard.set_index("model").loc["elastic_net", "brier"] == pytest.approx(
+        brier, abs=1e-6
+    )
+
+
+def test_stability_stands_beside_that_of_permuted_labels(results):
+    rows = results.stability.set_index("nodes")
+    anova, random = (
+        rows.loc[json.dumps({"select": one, "count": 8})] for one in ("anova", "random")
+    )
+    picks = results.genes[results.genes["nodes"] == anova.name].groupby("split")["gene"].agg(set)
+    shared = [len(a & b) / 8 for i, a in picks.items() for j, b in picks.items() if i < j]
+    assert anova["recurrence"] == pytest.approx(np.mean(shared))
+    assert anova["recurrence"] > anova["null_recurrence"] > random["recurrence"]
+    assert random["recurrence"] == pytest.approx(random["null_recurrence"])
+
+
+def test_selection_by_validation_reproduces_the_papers_table():
+    rows = pd.read_csv(shared_data("../published/ogbench_results.csv"))
+    settings = rows[["readout", "node_sample_ratio", "method"]].astype(str).agg(" ".join, axis=1)
+    trials = rows.assign(
+        split=0, nodes="", settings=settings, graph=rows["adjacency_method"], control="real"
+    )
+    trials = trials.assign(
+        status="ok", validation_f1_macro=rows["val_f1_macro"], validation_log_loss=0
+    )
+    for cohort, own in trials.groupby("dataset"):
+        chosen = choose(rank_configurations(own), ["model"]).set_index("model")
+        # Where validation scores tie, either row is right.
+        tied = own[own["val_f1_macro"] == own["model"].map(chosen["val_f1_macro"])]
+        scores, paper = tied.groupby("model")["test_f1_macro"].agg(list), COHORTS[cohort].published
+        for model, figure in {
+            "MLP": paper.mlp,
+            "ElasticNet": paper.elastic_net,
+            "SVM": paper.svm,
+        }.items():
+            assert np.isclose(scores.pop(model), figure, atol=0.00051).any()
+        for end, figure in zip((min, max), paper.gnn_range, strict=True):
+            assert end(scores.map(min)) - 0.00051 <= figure <= end(scores.map(max)) + 0.00051

@@ -1,0 +1,109 @@
+"""Packs, GPU shares, records and the status of a run, without Ray."""
+
+import errno
+from dataclasses import replace
+
+import pytest
+
+import omicsbench
+from omicsbench import runner
+from omicsbench.cluster.joined import _can_add_gpus
+from omicsbench.devices import Hardware
+from omicsbench.models.catalog import MODELS
+from omicsbench.results import folder as folder_module
+from omicsbench.results import lock, records
+from omicsbench.results.status import read_status
+from omicsbench.trials.packs import gpu_share, make_packs
+from omicsbench.trials.trial import Trial
+from omicsbench.trials.worker import run_pack
+from support import TESTS, omicsbench_command, same_predictions, wait_for, write_study
+
+GCN = Trial("id", "toy", 0, "gcn", MODELS["gcn"].kind, {}, "data", None, 0, "float32")
+
+
+@pytest.mark.parametrize(
+    ("gigabytes", "share"), [(1, 1 / 8), (3, 1 / 4), (9, 1 / 2), (10, 1), (99, 1)]
+)
+def test_a_trial_gets_the_share_of_a_gpu_that_its_memory_needs(gigabytes, share):
+    hardware, trial = Hardware(8, 1, "bf16", 24 * 10**9), replace(GCN, memory=gigabytes * 10**9)
+    assert gpu_share([GCN, trial], hardware) == share
+    assert gpu_share([replace(trial, kind=MODELS["graphlinear"].kind)], hardware) == 0
+
+
+def test_quick_trials_travel_together_and_long_ones_alone():
+    quick = [replace(GCN, id=f"q{n}", model="quick", seconds=0.1) for n in range(1000)]
+    long = [replace(GCN, id=f"l{n}", seconds=600) for n in range(5)]
+    packs = make_packs(quick + long, workers=2)
+    assert [trial for pack in packs for trial in pack] == quick + long
+    assert len(packs) in (10, 11)
+
+
+def test_a_cluster_can_add_the_gpus_that_its_file_allows(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert not _can_add_gpus()
+    text = (TESTS.parent / "cluster.yaml").read_text()
+    for config, expected in (
+        (text, True),
+        (text.replace("max_workers: 8", "max_workers: 0"), False),
+    ):
+        (tmp_path / "ray_bootstrap_config.yaml").write_text(config)
+        assert _can_add_gpus() == expected
+
+
+def test_records_merged_during_a_run_give_the_same_results(tmp_path, trained, monkeypatch):
+    study = write_study(tmp_path, models=["elastic_net"])
+    plain = omicsbench.run(study, tmp_path / "plain")
+    monkeypatch.setattr(runner, "_RECORDS_BETWEEN_MERGES", 7)
+    for name, size in {"_TRIALS_PER_ROW_GROUP": 3, "_FULL_PART": 10, "_LARGEST_PART": 12}.items():
+        monkeypatch.setattr(records, name, size)
+    monkeypatch.setattr("omicsbench.results.tables._MOST_TRIALS_PER_BATCH", 7)
+    monkeypatch.setattr(folder_module, "_LARGEST_READ_AT_ONCE", 0)
+    merged = omicsbench.run(study, tmp_path / "merged")
+    assert same_predictions(merged, plain)
+    assert merged.leaderboard.equals(plain.leaderboard)
+    assert 4 <= len(list((tmp_path / "merged/records").iterdir())) <= 7
+
+
+def test_status_follows_a_run_and_explains_its_end(tmp_path, monkeypatch):
+    monkeypatch.setattr(lock, "_SECONDS_BETWEEN_SIGNS", 0.02)
+    out, seen = tmp_path / "out", []
+
+    def run_some(job, *, log, on_events):
+        on_events([{"running": 2}])
+        for pack in job.packs[:2]:
+            run_pack(pack, job.workspace, "cpu", lambda event, _: on_events([event]))
+        wait_for(lambda: read_status(out).done + read_status(out).failed == 2)
+        seen.append(omicsbench_command("status", out).stdout)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(runner, "run_job", run_some)
+    monkeypatch.setattr(runner, "make_packs", lambda trials, workers: [[one] for one in trials])
+    with pytest.raises(KeyboardInterrupt):
+        omicsbench.run(write_study(tmp_path, models={"mlp": {"lr": [0.01, 1e30]}}), out)
+    after = omicsbench_command("status", out).stdout
+    assert "6 trials: 1 done, 2 running, 1 failed, 2 waiting.\nAbout" in seen[0]
+    assert after.startswith("Stopped.\n6 trials: 1 done, 0 running, 1 failed, 4 waiting.")
+    assert all("1 failed, of mlp on toy: FloatingPointError" in said for said in (seen[0], after))
+
+
+@pytest.mark.parametrize("changed", [{}, {"seeds": [0, 1]}], ids=["results", "plan"])
+def test_a_disk_that_fills_replaces_nothing(tmp_path, trained, monkeypatch, changed):
+    def contents():
+        return {
+            path: path.read_bytes() for path in (tmp_path / "out").rglob("*.*") if path.is_file()
+        }
+
+    def fill(stage, tables, write=folder_module._stage_tables):
+        write(stage, tables)
+        if ("plan.parquet" in tables) == bool(changed):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    omicsbench.run(write_study(tmp_path, models=["mlp"]), tmp_path / "out")
+    before = contents()
+    monkeypatch.setattr(folder_module, "_stage_tables", fill)
+    ran = omicsbench_command(
+        "run", write_study(tmp_path, models=["mlp"], **changed), "-o", tmp_path / "out"
+    )
+    assert (ran.exit_code, ran.stderr.count("\n")) == (1, 1)
+    assert "a disk is full" in ran.stderr
+    assert contents() == before
