@@ -1,4 +1,4 @@
-"""What the graph store's benchmarks share: data, clocks, and this machine's matrix-product peak."""
+"""What the benchmarks share: data, clocks, and this machine's matrix-product peak."""
 
 import os
 import subprocess

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import zarr
+from fsspec.implementations.asyn_wrapper import AsyncFileSystemWrapper
 from zarr.core.buffer import default_buffer_prototype
 from zarr.core.sync import sync
 from zarr.storage import FsspecStore, LocalStore
@@ -20,8 +21,10 @@ _EDGES_PER_CHUNK = 2**20
 
 
 def zarr_store(folder: Path) -> Any:
-    url = remote(folder)
-    return FsspecStore.from_url(str(url), dict(url.storage_options)) if url else folder
+    if not (url := remote(folder)):
+        return folder
+    # Around the path's own client: given a URL, zarr would open another and never close it.
+    return FsspecStore(AsyncFileSystemWrapper(url.fs, asynchronous=True), path=url.path)
 
 
 def create_group(folder: Path, attributes: dict[str, Any]) -> None:

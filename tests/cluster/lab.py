@@ -63,10 +63,10 @@ class Lab:
         """Runs a command of Ray's launcher as on the user's laptop, and returns its output."""
         environment = ENVIRONMENT | {
             "HOME": str(ROOT / "laptop"),
-            "RAY_TMPDIR": str(ROOT / "laptop"),
+            "TMPDIR": str(ROOT / "laptop"),
         }
         done = subprocess.run(
-            ["ray", command, "--no-config-cache", self.config, *map(str, arguments)],
+            ["ray", command, self.config, *map(str, arguments)],
             cwd=TESTS.parent,
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -91,7 +91,7 @@ class Lab:
 
     def live_nodes(self):
         count = "import ray; ray.init('auto'); print(sum(node['Alive'] for node in ray.nodes()))"
-        return int(self.on("head", f'python -c "{count}"').stdout.strip() or 0)
+        return int(self.on("head", f'python -c "{count}"').stdout.partition("\n")[0] or 0)
 
     def switch_off(self, host):
         self.hosts[host].kill()

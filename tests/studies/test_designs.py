@@ -157,7 +157,11 @@ def test_plan_counts_what_a_run_trains_and_names_what_is_dropped(tmp_path, train
     data, samples = make_tables()
     samples.loc["s007", "status"] = ""
     study = write_study(
-        tmp_path, (data, samples), graphs=["wgcna", "knn"], seeds=[0, 1], training={"max_epochs": 1}
+        tmp_path,
+        (data, samples),
+        graphs=["wgcna", {"kind": "knn", "k": 2}],
+        seeds=[0, 1],
+        training={"max_epochs": 1},
     )
     said = omicsbench_command("plan", study).stdout
     assert "blank or not among the classes: 's007'." in said

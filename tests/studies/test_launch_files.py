@@ -21,9 +21,9 @@ def test_ray_accepts_the_file_and_adds_none_of_its_defaults(name):
         "from ray.autoscaler._private.util import prepare_config, validate_config\n"
         "config = prepare_config(yaml.safe_load(pathlib.Path(sys.argv[1]).read_text()))\n"
         "validate_config(config)\n"
-        "print(yaml.safe_dump(config))",
+        "print('---', yaml.safe_dump(config), sep='\\n')",
         ROOT / name,
-    )
+    ).partition("---\n")[2]
     assert not re.search(r"0\.0\.0\.0|ray-wheels|security_group|ray\.worker\.default", prepared)
     assert all(
         (ROOT / source).exists() for source in yaml.safe_load(prepared)["file_mounts"].values()

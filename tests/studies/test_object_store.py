@@ -35,13 +35,14 @@ def test_a_study_runs_resumes_and_reports(s3, tmp_path, trained):
     assert read_status(out).lines()[0] == "Finished."
 
 
-def test_a_store_holds_what_a_local_one_does(s3, store):
+def test_a_store_holds_what_a_local_one_does(s3, store, tmp_path):
     data, remote = make_tables()[0], GraphStore(f"{s3}/store.zarr")
     for one in (store, remote):
         one.add_graph("g", one.add_matrix("m", data, tile=10), overlap=True)
     assert remote.graph("g").content_hash == store.graph("g").content_hash
     assert remote.neighbors("m", "g0003").equals(store.neighbors("m", "g0003"))
-    plain = xarray.open_zarr(f"{s3}/store.zarr/matrices/m", consolidated=False)
+    remote.path.fs.get(remote.path.path, str(tmp_path / "copy"), recursive=True)
+    plain = xarray.open_zarr(tmp_path / "copy/matrices/m", consolidated=False)
     np.testing.assert_array_equal(plain["values"], store.matrix("m").values[...])
     with pytest.raises(InputError, match="already holds"):
         remote.add_matrix("m", data[:9])

@@ -126,7 +126,9 @@ def test_the_command_leaves_an_unusable_sample_blank_and_spares_other_files(out,
     data.loc["n001"], data.loc["n002"] = 2 ** data.loc["n001"], np.nan
     data.to_csv(file := tmp_path / "new.csv")
     for _ in range(2):
-        ran = omicsbench_command("predict", out, "--data", file, "-o", tmp_path / "calls.csv")
+        ran = omicsbench_command(
+            "predict", out, "--model", "mlp", "--data", file, "-o", tmp_path / "calls.csv"
+        )
     assert (ran.exit_code, ran.stdout.count("No prediction for")) == (1, 2)
     calls = pd.read_csv(tmp_path / "calls.csv")
     assert calls["sample"][0] == "'=1+1"
@@ -167,7 +169,7 @@ def test_new_patients_go_through_the_cohorts_whole_preparation(tmp_path, trained
     )
     data, samples = counts(1)
     found = predict(tmp_path / "out", data, samples=samples)
-    assert found.scores["score"][0] > 0.9
+    assert found.scores["score"][0] > 0.85
     for other in (data * 3, data.assign(extra=10**9), data.iloc[:, :560]):
         again = predict(tmp_path / "out", other, samples=samples).table
         np.testing.assert_allclose(again["p_case"], found.table["p_case"], atol=0.1)

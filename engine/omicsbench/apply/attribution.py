@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from omicsbench.models import graphlinear
+from omicsbench.models import graph_blocks, graphlinear
 from omicsbench.models.fitted import Fitted, Labelled, Predictor
 from omicsbench.models.kind import ModelKind
 from omicsbench.trials.fitting import shared_graph
@@ -46,6 +46,10 @@ def edge_importance(
     values, weights = test.values, _towards_truth(test, fitted.predict(test.values[:1]).shape[1])
     tried = np.argsort(-np.abs(genes[graph.edge_index]).prod(axis=0), kind="stable")[:_EDGES_TRIED]
     margin_on = _margin_by_graph(fitted, values, weights)
+    if not fitted.logits:
+        # Normalised first, so that an edge's neighbours do not grow in its place.
+        scaled = graph_blocks.normalised(graph.to_scipy().astype(np.float64))
+        graph = replace(graph, weight=scaled[tuple(graph.edge_index)])
     whole = margin_on(graph)
 
     def without(edge: int) -> Graph:
@@ -71,7 +75,7 @@ def _margin_by_graph(
 ) -> Callable[[Graph], float]:
     if (logits := fitted.logits) is None:
         return lambda graph: _margin(
-            graphlinear.restore(fitted.weights, graph.to_scipy()), values, weights
+            graphlinear.predictor(fitted.weights, graph.to_scipy()), values, weights
         )
     import torch
 

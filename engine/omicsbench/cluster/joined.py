@@ -115,6 +115,7 @@ def joined(address: str) -> Iterator[Cluster]:
             f"the Ray address is {address!r}; give a running cluster's HOST:PORT or auto"
         )
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    os.environ.setdefault("RAY_SCHEDULER_EVENTS", "0")  # `ray status` has them, without the noise
     if address.rpartition(":")[0] in ("127.0.0.1", "localhost"):
         # Otherwise Ray asks a public resolver for this machine's address, and joins by that.
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")

@@ -57,9 +57,14 @@ def fit(
 
 
 def restore(weights: Weights, adjacency: sparse.sparray) -> Predictor:
+    return predictor(weights, normalised(adjacency.astype(np.float64)))
+
+
+def predictor(weights: Weights, a: sparse.csr_array) -> Predictor:
+    """`a` is normalised already."""
     stored = {name: weights.get(f"{name}_scaling") for name in BLOCKS}
     blocks = [Block(name, *scaling) for name, scaling in stored.items() if scaling is not None]
-    a, predict = normalised(adjacency.astype(np.float64)), elastic_net.restore(weights)
+    predict = elastic_net.restore(weights)
     return lambda values: predict(_features(values, blocks, a))
 
 

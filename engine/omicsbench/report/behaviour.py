@@ -76,7 +76,7 @@ def explanation_section(explanation: Explanation) -> Section:
         "tick",
         {"color": vega.COLOURS[1], "thickness": 3},
         y=name("gene"),
-        x=number("null_importance", "Importance"),
+        x=number("null_importance", "Importance", zero=True),
     )
     spec = vega.chart(
         genes[["gene", "importance", "null_importance"]],
