@@ -14,17 +14,17 @@ auth:
 
 # The project's own files only, so that no data beside them is copied. Run `ray up` in the clone.
 file_mounts:
-  ~/omicsbench/engine: engine
-  ~/omicsbench/graph_store: graph_store
-  ~/omicsbench/pyproject.toml: pyproject.toml
-  ~/omicsbench/README.md: README.md
-  ~/omicsbench/LICENSE: LICENSE
-  ~/omicsbench/cluster-constraints.txt: cluster-constraints.txt
-  ~/omicsbench/scripts/install_node.sh: scripts/install_node.sh
+  ~/.omicsbench-node/engine: engine
+  ~/.omicsbench-node/graph_store: graph_store
+  ~/.omicsbench-node/pyproject.toml: pyproject.toml
+  ~/.omicsbench-node/README.md: README.md
+  ~/.omicsbench-node/LICENSE: LICENSE
+  ~/.omicsbench-node/cluster-constraints.txt: cluster-constraints.txt
+  ~/.omicsbench-node/scripts/install_node.sh: scripts/install_node.sh
 rsync_exclude: ["**/__pycache__"]
 
 setup_commands:
-  - bash ~/omicsbench/scripts/install_node.sh
+  - bash ~/.omicsbench-node/scripts/install_node.sh
 head_start_ray_commands:
   - ray stop
   # Under Ray's newer autoscaler, the workers of a local provider never join.

@@ -12,6 +12,7 @@
 #SBATCH --gpus-per-node=1
 #SBATCH --mem-per-cpu=4G
 #SBATCH --time=12:00:00
+#SBATCH --no-kill
 set -euo pipefail
 study=${1:?give a study file} out=${2:?give a result folder}
 
@@ -37,7 +38,9 @@ wait_for() {
     return 1
 }
 
-start "${nodes[0]}" --head --node-ip-address="$ip" --port="$port" --include-dashboard=false
+# A head asks cloud metadata addresses about its machine, unless its home holds this file.
+mkdir -p -m 700 "$RAY_TMPDIR" && echo '{}' > "$RAY_TMPDIR/ray_bootstrap_config.yaml"
+HOME=$RAY_TMPDIR start "${nodes[0]}" --head --node-ip-address="$ip" --port="$port" --include-dashboard=false
 wait_for bash -c "exec 3<>/dev/tcp/$ip/$port"
 for node in "${nodes[@]:1}"; do start "$node" --address="$ip:$port"; done
 wait_for python -c "import ray; ray.init('$ip:$port'); assert len(ray.nodes()) == ${#nodes[@]}"

@@ -50,18 +50,18 @@ available_node_types:
 
 # The project's own files only, so that no data beside them is uploaded. Run `ray up` in the clone.
 file_mounts:
-  ~/omicsbench/engine: engine
-  ~/omicsbench/graph_store: graph_store
-  ~/omicsbench/pyproject.toml: pyproject.toml
-  ~/omicsbench/README.md: README.md
-  ~/omicsbench/LICENSE: LICENSE
-  ~/omicsbench/cluster-constraints.txt: cluster-constraints.txt
-  ~/omicsbench/scripts/install_node.sh: scripts/install_node.sh
+  ~/.omicsbench-node/engine: engine
+  ~/.omicsbench-node/graph_store: graph_store
+  ~/.omicsbench-node/pyproject.toml: pyproject.toml
+  ~/.omicsbench-node/README.md: README.md
+  ~/.omicsbench-node/LICENSE: LICENSE
+  ~/.omicsbench-node/cluster-constraints.txt: cluster-constraints.txt
+  ~/.omicsbench-node/scripts/install_node.sh: scripts/install_node.sh
 rsync_exclude: ["**/__pycache__"]
 
 # Spelt out, because Ray's defaults install a nightly build and open a dashboard to all addresses.
 setup_commands:
-  - bash ~/omicsbench/scripts/install_node.sh
+  - bash ~/.omicsbench-node/scripts/install_node.sh
 head_setup_commands: []
 worker_setup_commands: []
 head_start_ray_commands:

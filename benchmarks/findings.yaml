@@ -17,6 +17,7 @@ graphs:
   - {kind: density, name: dcor, measure: dcor, density: 0.1}
   - {kind: string, path: data/networks/string_human/9606.protein.links.REBUILT.txt.gz}
 controls: [empty, rewired]
+gene_sets: data/gene_sets/ReactomePathways.gmt
 training: {min_epochs: 20, patience: 20, max_epochs: 100}
 models:
   gcn: {readout: flatten}

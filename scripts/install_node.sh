@@ -1,13 +1,11 @@
 #!/usr/bin/env bash
-# Installs the project on a cluster's node, from the files that `ray up` has put in ~/omicsbench.
+# Installs the project on a cluster's node, from the files that `ray up` has put there.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-if [ ! -d .venv ]; then
-    # uv brings Python 3.11, whatever the node has.
-    python3 -m pip install --quiet --target .uv uv==0.14.0
-    .uv/bin/uv venv --python 3.11 .venv
-fi
+[ -x .uv/bin/uv ] || python3 -m pip install --quiet --target .uv uv==0.14.0
+# uv's own build, whatever the node has: Ray needs the same patch release of Python everywhere.
+[ -d .venv ] || .uv/bin/uv venv --managed-python --python 3.11 .venv
 # Ray's autoscaler needs boto3 on AWS.
 .uv/bin/uv pip install --python .venv --constraint cluster-constraints.txt --editable '.[s3]' boto3
 

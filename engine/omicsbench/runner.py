@@ -58,9 +58,9 @@ def run(
     if address and device == "auto" and not any(m.kind.neural for m in resolved.models.values()):
         device = "cpu"  # so that no GPU worker is started for nothing
     with joined(address) if address else nullcontext() as cluster:
-        hardware = cluster.hardware(device, progress.say) if cluster else hardware
-        assert hardware is not None
         with folder.writing(), announced(folder) as status:
+            hardware = cluster.hardware(device, progress.say) if cluster else hardware
+            assert hardware is not None
             try:
                 with _cache(folder, shared=bool(cluster)) as cache:
                     if cluster:
@@ -84,6 +84,7 @@ def run(
             finally:
                 progress.end()
             status.state, status.running = "reporting", 0
+            folder.require_ours()
             compact(folder.records)
             return analyse(folder)
 
@@ -103,7 +104,9 @@ def _cache(folder: ResultFolder, *, shared: bool) -> Iterator[Path]:
         yield cache
     finally:
         with suppress(OSError):
-            remove_folder(folder.cache)
+            remove_folder(cache)  # only its own, in case another run has taken the folder over
+            if not remote(folder.path):
+                folder.cache.rmdir()
 
 
 def _plan(
@@ -163,6 +166,7 @@ def _train(job: Job, folder: ResultFolder, status: Status, progress: Progress) -
         )
         if merged_at - len(waiting) >= _RECORDS_BETWEEN_MERGES:
             merged_at = len(waiting)
+            folder.require_ours()
             compact(folder.records)
 
     status.state = "training"

@@ -25,7 +25,11 @@ def located(folder: str | os.PathLike[str]) -> Path:
     try:
         # Other machines write here too, so no listing may be remembered.
         remote = UPath(str(folder).rstrip("/"), use_listings_cache=False)
-        remote.fs.ls(remote.anchor)
+        try:
+            remote.fs.ls(remote.path)
+        except FileNotFoundError:
+            with suppress(PermissionError):  # as under a policy that is limited to a prefix
+                remote.fs.ls(remote.anchor)
     except ImportError as error:
         raise InputError(f"cannot open {folder}: {error}; for S3, install omicsbench[s3]") from None
     except Exception as error:  # each service's client has its own

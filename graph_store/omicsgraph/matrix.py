@@ -1,5 +1,6 @@
 """A stored gene-gene matrix, read a tile or a row at a time."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -33,6 +34,8 @@ class Chunks:
         return spans(self.size, self.side)
 
     def missing(self) -> list[Tile]:
+        if not remote(self.path):  # NFS remembers that a file was absent until its folder is listed
+            [*os.walk(self.path)]
         return [tile for tile in self.tiles() if not (self._has(tile) and self._has(tile.mirror))]
 
     def bytes_of(self, tiles: list[Tile]) -> int:

@@ -53,7 +53,7 @@ def _distinct(values: list[T]) -> list[T]:
     return [value for position, value in enumerate(values) if value not in values[:position]]
 
 
-def _from_folder(path: Path, info: ValidationInfo) -> Path:
+def from_folder(path: Path, info: ValidationInfo) -> Path:
     return (info.context or Path()).absolute() / typed_path(path)
 
 
@@ -68,7 +68,7 @@ Axis = Annotated[Listed[T], Field(min_length=1)]
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0)]
 Name = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_printable)]
-InputFile = Annotated[Path, AfterValidator(_from_folder)]
+InputFile = Annotated[Path, AfterValidator(from_folder)]
 
 
 def validate(model: type[S], content: dict[str, Any], origin: str, folder: Path) -> S:

@@ -53,7 +53,7 @@ class Lab:
         # The file that users get. Only the installation is left out: the hosts share ours.
         config = yaml.safe_load((TESTS.parent / "cluster-local.yaml").read_text())
         config["auth"] = {"ssh_user": "root", "ssh_private_key": str(ROOT / "key")}
-        config["setup_commands"] = ["test -f ~/omicsbench/scripts/install_node.sh"]
+        config["setup_commands"] = ["test -f ~/.omicsbench-node/scripts/install_node.sh"]
         for commands in (config["head_start_ray_commands"], config["worker_start_ray_commands"]):
             commands[-1] += " --num-cpus=1 --object-store-memory=100000000"
         self.config = ROOT / "cluster.yaml"

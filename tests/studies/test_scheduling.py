@@ -2,17 +2,19 @@
 
 import errno
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 import omicsbench
 from omicsbench import runner
-from omicsbench.cluster.joined import _can_add_gpus
+from omicsbench.cluster.autoscaling import can_add_gpus, cores_without_gpus
 from omicsbench.devices import Hardware
 from omicsbench.models.catalog import MODELS
 from omicsbench.results import folder as folder_module
 from omicsbench.results import lock, records
 from omicsbench.results.status import read_status
+from omicsbench.study.tracking import MLflow
 from omicsbench.trials.packs import gpu_share, make_packs
 from omicsbench.trials.trial import Trial
 from omicsbench.trials.worker import run_pack
@@ -40,14 +42,42 @@ def test_quick_trials_travel_together_and_long_ones_alone():
 
 def test_a_cluster_can_add_the_gpus_that_its_file_allows(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    assert not _can_add_gpus()
+    assert not can_add_gpus()
     text = (TESTS.parent / "cluster.yaml").read_text()
     for config, expected in (
         (text, True),
         (text.replace("max_workers: 8", "max_workers: 0"), False),
     ):
         (tmp_path / "ray_bootstrap_config.yaml").write_text(config)
-        assert _can_add_gpus() == expected
+        assert can_add_gpus() == expected
+        assert cores_without_gpus() == 6 + 4 * 8
+
+
+@pytest.mark.parametrize("error", [PermissionError("expired"), TimeoutError("slow"), OSError("no")])
+def test_a_store_that_fails_to_answer_does_not_make_trials_unfinished(tmp_path, monkeypatch, error):
+    records.save_record(tmp_path, "a")
+
+    def fail(path):
+        raise error from ConnectionError()
+
+    monkeypatch.setattr(records, "_opened", fail)
+    with pytest.raises(type(error)):
+        records.Records(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("given", "used"),
+    [
+        ("sqlite:///runs.db", "sqlite:////study/runs.db"),
+        ("sqlite:////runs.db", "sqlite:////runs.db"),
+        ("mlruns", "/study/mlruns"),
+        ("file:mlruns", "file:/study/mlruns"),
+        ("file:///runs", "file:///runs"),
+        ("https://example.org", "https://example.org"),
+    ],
+)
+def test_a_relative_mlflow_uri_starts_at_the_study(given, used):
+    assert MLflow.model_validate({"uri": given}, context=Path("/study")).uri == used
 
 
 def test_records_merged_during_a_run_give_the_same_results(tmp_path, trained, monkeypatch):

@@ -30,12 +30,12 @@ def main(scratch: Path) -> None:
         start_private_ray(
             scratch, cpus=min(job.hardware.cpus, len(job.packs)), gpus=job.hardware.gpus
         )
-    with (scratch / EVENTS).open("a", buffering=1) as events:
 
-        def tell(event: Event) -> None:
+    def tell(event: Event) -> None:  # Tune pickles it, so it holds no open file
+        with (scratch / EVENTS).open("a") as events:
             events.write(json.dumps(event) + "\n")
 
-        run_packs(job, scratch / "tune", tell)
+    run_packs(job, scratch / "tune", tell)
     ray.shutdown(wait_for_processes=True)
 
 

@@ -7,20 +7,19 @@ import socket
 import threading
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import yaml
-
+from omicsbench.cluster.autoscaling import can_add_gpus
 from omicsbench.cluster.code import fingerprint
 from omicsbench.devices import DEVICES, Hardware
 from omicsbench.errors import RayError
 from omicsgraph.errors import InputError, require_known
 from omicsgraph.files import make_folder
 
-_SECONDS_TO_ANSWER = 180
+_SECONDS_TO_ANSWER, _SECONDS_BETWEEN_REMINDERS = 180, 60
 
 
 class Cluster:
@@ -40,30 +39,35 @@ class Cluster:
         require_known(device, DEVICES, "device")
         present = ray.cluster_resources()
         cpus, gpus = max(int(present.get("CPU", 0)), 1), int(present.get("GPU", 0))
-        if device == "cpu" or not (gpus or _can_add_gpus()):
+        if device == "cpu" or not (gpus or can_add_gpus()):
             if device == "cuda":
                 raise InputError("the device is cuda, but the cluster has no GPU and can add none")
             return Hardware(cpus)
-        if not gpus:
-            say("Waiting for the cluster to start a GPU worker.")
 
         def ask() -> tuple[str, Any]:
             from omicsbench.devices import choose_hardware
 
             return socket.gethostname(), choose_hardware("auto")
 
+        probe = ray.remote(num_cpus=0, num_gpus=0.01)(ask)
+        asked = [_on(node, probe).remote() for node in _nodes_with("GPU")] or [probe.remote()]
+        while ray.wait(asked, num_returns=len(asked), timeout=_SECONDS_BETWEEN_REMINDERS)[1]:
+            say("Waiting for a GPU worker. `ray status` says why; --device cpu needs none.")
         with _plain_errors():
-            host, found = ray.get(ray.remote(num_cpus=0, num_gpus=0.01)(ask).remote())
-        if not found.gpus:
+            found = dict(ray.get(asked))
+        if blind := [host for host, one in found.items() if not one.gpus]:
             if device == "cuda":
-                raise InputError(f"the device is cuda, but torch on {host} finds no GPU")
+                raise InputError(f"the device is cuda, but torch on {blind[0]} finds no GPU")
+            say(f"torch on {blind[0]} finds no GPU, so the study runs on CPUs.")
             return Hardware(cpus)
-        return Hardware(cpus, max(gpus, 1), found.precision, found.gpu_bytes)
+        # Any trial may land on the weakest card.
+        precisions = {one.precision for one in found.values()}
+        precision = precisions.pop() if len(precisions) == 1 else "float32"
+        return Hardware(cpus, max(gpus, 1), precision, min(one.gpu_bytes for one in found.values()))
 
     def check_workers(self, folders: list[Path]) -> None:
         """Each node must run the driver's code, and read and write `folders` as the driver does."""
         import ray
-        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
         code, name = fingerprint(), f".probe-{uuid.uuid4().hex}"
 
@@ -83,18 +87,14 @@ class Cluster:
                     return f"cannot read and write {url} ({type(error).__name__}); is it shared?"
             return difference
 
-        nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
+        nodes = _nodes_with("CPU")
         with ExitStack() as cleanup:
             for folder in folders:
                 make_folder(folder)
                 (folder / name).write_bytes(b"")
                 cleanup.callback((folder / name).unlink)
-            asked = [
-                ray.remote(inspect)
-                .options(num_cpus=0, scheduling_strategy=NodeAffinitySchedulingStrategy(key, False))
-                .remote([*map(str, folders)], key)
-                for key in (node["NodeID"] for node in nodes)
-            ]
+            task, urls = ray.remote(num_cpus=0)(inspect), [*map(str, folders)]
+            asked = [_on(node, task).remote(urls, node["NodeID"]) for node in nodes]
             ray.wait(asked, num_returns=len(asked), timeout=_SECONDS_TO_ANSWER)
             faults = [
                 f"{node['NodeManagerHostname']} ({node['NodeManagerAddress']}) {fault}"
@@ -125,6 +125,8 @@ def joined(address: str) -> Iterator[Cluster]:
 
     if ray.is_initialized():
         raise InputError("this process is connected to Ray already; call ray.shutdown() first")
+    # Under `uv run`, Ray would upload the working folder, with any patients' files in it.
+    ray._private.ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
     on_termination = signal.getsignal(signal.SIGTERM)
     try:
         ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
@@ -154,6 +156,18 @@ def _plain_errors() -> Iterator[None]:
         raise RayError(f"Ray failed: {str(error).splitlines()[0]}") from None
 
 
+def _nodes_with(resource: str) -> list[Any]:
+    import ray
+
+    return [node for node in ray.nodes() if node["Alive"] and node["Resources"].get(resource)]
+
+
+def _on(node: Any, task: Any) -> Any:
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+    return task.options(scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], False))
+
+
 def _fault(answer: Any) -> str | None:
     import ray
 
@@ -165,15 +179,6 @@ def _fault(answer: Any) -> str | None:
         return f"fails with {error.cause!r}"
     except ray.exceptions.RayError:  # it has left, as an idle or a spot worker may at any time
         return None
-
-
-def _can_add_gpus() -> bool:
-    """By the configuration that `ray up` leaves on the head."""
-    with suppress(FileNotFoundError):
-        config = yaml.safe_load((Path.home() / "ray_bootstrap_config.yaml").read_bytes()) or {}
-        types = config.get("available_node_types", {}).values()
-        return any(one.get("resources", {}).get("GPU") and one.get("max_workers") for one in types)
-    return False
 
 
 def _require_listener(address: str) -> None:

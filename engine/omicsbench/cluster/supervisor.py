@@ -101,7 +101,8 @@ def private_environment(*, proxies: bool = False) -> dict[str, str]:
 
 
 def _environment() -> dict[str, str]:
-    inherited = {**os.environ, **_EVERYWHERE}
+    # W&B would keep an offline run in the child's folder, which is removed.
+    inherited = {"WANDB_DIR": str(Path.cwd()), **os.environ, **_EVERYWHERE}
     if entries := inherited.get("PYTHONPATH"):
         absolute = (str(Path(entry).absolute()) for entry in entries.split(os.pathsep))
         inherited["PYTHONPATH"] = os.pathsep.join(absolute)

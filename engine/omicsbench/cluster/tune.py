@@ -11,6 +11,7 @@ from typing import Any
 import ray
 from ray import tune
 
+from omicsbench.cluster.autoscaling import can_add_gpus, cores_without_gpus
 from omicsbench.cluster.code import difference_from
 from omicsbench.cluster.job import Event, Job
 from omicsbench.cluster.tracking import callbacks, described
@@ -22,7 +23,7 @@ from omicsbench.trials.worker import run_pack
 # Tune keeps files and state for every trial of a run, so long studies go in waves.
 _PACKS_PER_WAVE, _PACKS_PER_WAVE_ON_A_CLUSTER = 400, 4000
 _MOST_NODE_LOSSES = 10  # for one trial, which may itself be what brings nodes down
-_UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.ENOENT)
+_UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.ESTALE)
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,7 @@ def _tuner(wave: list[_Work], job: Job, listener: _Listener, scratch: Path) -> t
         param_space={"trial": tune.grid_search(configs)},
         tune_config=tune.TuneConfig(
             reuse_actors=True,
+            max_concurrent_trials=_most_at_once(job),
             trial_name_creator=lambda trial: wave[trial.config["trial"]["pack"]].pack[0].id,
             trial_dirname_creator=lambda trial: trial.trial_id,
         ),
@@ -118,6 +120,13 @@ def _tuner(wave: list[_Work], job: Job, listener: _Listener, scratch: Path) -> t
             storage_path=str(scratch), verbose=0, callbacks=[listener, *callbacks(job.tracking)]
         ),
     )
+
+
+def _most_at_once(job: Job) -> int | None:
+    """The autoscaler would start GPU workers for the cores of a study that uses no GPU."""
+    if job.address and not job.hardware.gpus and can_add_gpus():
+        return max(cores_without_gpus(), job.hardware.cpus)
+    return None
 
 
 def _run_one(
@@ -142,10 +151,13 @@ def _run_one(
     try:
         run_pack(pack, workspace, device, report, can_get_more_memory=0 < share < 1)
     except OSError as error:
-        if error.errno not in _UNWRITABLE:
+        # An object store's errors have these types, but no number.
+        if error.errno not in _UNWRITABLE and not isinstance(
+            error, PermissionError | FileNotFoundError
+        ):
             raise
-        cause = f"{socket.gethostname()} cannot use {workspace.records.parent}: {error.strerror}"
-        tune.report({"event": {"fatal": cause}})
+        cause = f"cannot use {workspace.records.parent}: {error.strerror or error}"
+        tune.report({"event": {"fatal": f"{socket.gethostname()} {cause}"}})
 
 
 def _cause(error: BaseException | None) -> str:

@@ -40,7 +40,7 @@ class ResultFolder:
         self.ray_log = self.path / "ray.log"
         self.models = self.path / "models"
         self.explanations = self.path / "explanations"
-        self._require_ours: Callable[[], None] = lambda: None
+        self.require_ours: Callable[[], None] = lambda: None
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -59,7 +59,7 @@ class ResultFolder:
                     f"{some(taken)}; choose another folder"
                 )
         make_folder(self.path)
-        with locked(self.path) as self._require_ours:
+        with locked(self.path) as self.require_ours:
             remove_abandoned(self.path)
             if self._read_manifest() is None:
                 replace_file(self.path / _MANIFEST, _manifest_text({}))
@@ -73,7 +73,7 @@ class ResultFolder:
             stage.path(_MANIFEST).write_bytes(_manifest_text(manifest))
             if all(_is_same(stage.path(n), self.path / n) for n in (_MANIFEST, *_PLANNED)):
                 return
-            self._require_ours()
+            self.require_ours()
             replace_file(self.path / _MANIFEST, _manifest_text({}))
             for name in (*_ANSWERS, _REPORT, *LARGE, *self._analysis_files()):
                 (self.path / name).unlink(missing_ok=True)
@@ -102,7 +102,7 @@ class ResultFolder:
         tables |= {name: getattr(results, Path(name).stem) for name in _ANSWERS[::-1]}
         _stage_tables(stage, tables)
         stage.path(_REPORT).write_text(report, encoding="utf-8")
-        self._require_ours()
+        self.require_ours()
         # Readers need trials.parquet, so with it gone they see no mix of old and new.
         for name in (_ANSWERS[0], *self._analysis_files()):
             (self.path / name).unlink(missing_ok=True)

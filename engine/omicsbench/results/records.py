@@ -166,7 +166,8 @@ def _read_facts(path: Path) -> pa.Table | None:
     except (pa.ArrowException, KeyError, FileNotFoundError):
         return None
     except OSError as error:
-        if error.errno is None:  # Arrow's word on a corrupt page, and no fault of the disk
+        # Arrow's word on a corrupt page. A disk's error has a number, and a client's has a cause.
+        if type(error) is OSError and error.errno is None and error.__cause__ is None:
             return None
         raise
     return _with_places(pa.concat_tables(tables), [*map(len, tables)]) if tables else None

@@ -87,9 +87,9 @@ def read_status(out: str | os.PathLike[str]) -> Status:
         return Status("stopped")
     plan = folder.read_plan()[1].plan.drop_duplicates("trial_id")
     ended = plan.join(Records(folder.records).facts[["status", "error"]], "trial_id", how="inner")
-    is_over = len(ended) == len(plan) and folder.report.exists()
-    status = Status("finished" if is_over else "stopped", len(plan))
-    status.done = int((ended["status"] == "ok").sum())
+    done = set(ended["trial_id"][ended["status"] == "ok"])
+    is_over = len(ended) == len(plan) and folder.report.exists() and folder.reported_ids() == done
+    status = Status("finished" if is_over else "stopped", len(plan), len(done))
     for row in ended[ended["status"] == "failed"].itertuples():
         status.add_failure(row.cohort, row.model, row.error)
     return status

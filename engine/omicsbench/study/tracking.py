@@ -1,16 +1,26 @@
 """A study's `tracking`: where Tune's callbacks send settings and validation scores."""
 
+import re
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Self
 
-from pydantic import model_validator
+from pydantic import ValidationInfo, field_validator, model_validator
 
-from omicsgraph.settings import InputFile, Section
+from omicsgraph.settings import InputFile, Section, from_folder
 
 
 class MLflow(Section):
     uri: str
     experiment: str = "omicsbench"
+
+    @field_validator("uri")
+    @classmethod
+    def _from_the_study_folder(cls, uri: str, info: ValidationInfo) -> str:
+        """Tune runs in a scratch folder, where a relative path would be lost."""
+        if local := re.fullmatch(r"(sqlite:///|file:(?!/)|(?!\w+:|databricks))(.+)", uri):
+            return f"{local[1]}{from_folder(Path(local[2]), info)}"
+        return uri
 
 
 class WeightsAndBiases(Section):

@@ -1,6 +1,7 @@
 """Runs a pack of trials in the calling process, and saves each as it ends."""
 
 import gc
+import re
 import time
 import traceback
 from collections.abc import Callable
@@ -20,6 +21,8 @@ from omicsgraph.store import GraphStore
 
 # Takes a saved trial's id, seconds and error; and its validation scores, by epoch if it has any.
 Report = Callable[[dict[str, Any], list[dict[str, float]]], None]
+
+_NO_MEMORY = "out of memory|ALLOC_FAILED"  # in the words of torch, and of cuBLAS and its kin
 
 
 def run_pack(
@@ -50,7 +53,7 @@ def run_pack(
             seconds, failure = time.perf_counter() - started, outcome.get("error")
             if device == "cuda":
                 _release_gpu_memory()
-            if can_get_more_memory and failure and "out of memory" in first_line(failure):
+            if can_get_more_memory and failure and re.search(_NO_MEMORY, first_line(failure)):
                 continue
             save_record(workspace.records, trial.id, seconds=seconds, device=device, **outcome)
             summary = {"trial_id": trial.id, "seconds": seconds}
