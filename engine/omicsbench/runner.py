@@ -57,36 +57,37 @@ def run(
     store_path = GraphStore(store or folder.store).path
     if address and device == "auto" and not any(m.kind.neural for m in resolved.models.values()):
         device = "cpu"  # so that no GPU worker is started for nothing
-    with joined(address) if address else nullcontext() as cluster:
-        with folder.writing(), announced(folder) as status:
-            hardware = cluster.hardware(device, progress.say) if cluster else hardware
-            assert hardware is not None
-            try:
-                with _cache(folder, shared=bool(cluster)) as cache:
-                    if cluster:
-                        cluster.check_workers([folder.records, store_path])
-                    workspace = Workspace(cache, store_path, folder.records)
-                    finished = Records(folder.records).finished_ids()
-                    scheduler = cluster.scheduler if cluster else "threads"
-                    planner = Planner(resolved, workspace, hardware.precision, finished, scheduler)
-                    pending = _plan(planner, inputs, hardware, folder, status, progress)
-                    del planner, inputs, finished
-                    if pending:
-                        tracked = resolved.tracking
-                        # A tracker shows Tune's trials, so there each of ours must be one.
-                        packs = (
-                            [[t] for t in pending]
-                            if tracked
-                            else make_packs(pending, hardware.cpus)
-                        )
-                        job = Job(packs, workspace, hardware, address, tracked)
-                        _train(job, folder, status, progress)
-            finally:
-                progress.end()
-            status.state, status.running = "reporting", 0
-            folder.require_ours()
-            compact(folder.records)
-            return analyse(folder)
+    with (
+        joined(address) if address else nullcontext() as cluster,
+        folder.writing(),
+        announced(folder) as status,
+    ):
+        hardware = cluster.hardware(device, progress.say) if cluster else hardware
+        assert hardware is not None
+        try:
+            with _cache(folder, shared=bool(cluster)) as cache:
+                if cluster:
+                    cluster.check_workers([folder.records, store_path])
+                workspace = Workspace(cache, store_path, folder.records)
+                finished = Records(folder.records).finished_ids()
+                scheduler = cluster.scheduler if cluster else "threads"
+                planner = Planner(resolved, workspace, hardware.precision, finished, scheduler)
+                pending = _plan(planner, inputs, hardware, folder, status, progress)
+                del planner, inputs, finished
+                if pending:
+                    tracked = resolved.tracking
+                    # A tracker shows Tune's trials, so there each of ours must be one.
+                    packs = (
+                        [[t] for t in pending] if tracked else make_packs(pending, hardware.cpus)
+                    )
+                    job = Job(packs, workspace, hardware, address, tracked)
+                    _train(job, folder, status, progress)
+        finally:
+            progress.end()
+        status.state, status.running = "reporting", 0
+        folder.require_ours()
+        compact(folder.records)
+        return analyse(folder)
 
 
 @contextmanager
