@@ -76,7 +76,9 @@ def forest(
 ) -> Spec:
     """A point and its interval for each `row`. With `dodge`, the series of a row stand apart."""
     columns = ["row", *([by] if by else []), value, f"{value}_low", f"{value}_high"]
-    shared = {"y": name("row")} | ({"color": name(by)} if by else {})
+    # With one stated domain, colours and shapes share a legend.
+    kinds = name(by, scale={"domain": data[by].unique().tolist()}) if by else None
+    shared = {"y": name("row")} | ({"color": kinds} if kinds else {})
     shared |= {"yOffset": name(by or "")} if dodge else {}
     series = data[by].nunique() if dodge else 1
     interval = {
@@ -85,7 +87,7 @@ def forest(
     }
     marks = [
         layer("rule", {"strokeWidth": 2}, **shared, **interval),
-        points(**shared, x=number(value, title), **({"shape": name(by)} if by else {})),
+        points(**shared, x=number(value, title), **({"shape": kinds} if kinds else {})),
     ]
     height = {"step": max(12 + 9 * series, 22), "for": "position"}
     return chart(data[columns], layer=[*guides, *marks], width=420, height=height)

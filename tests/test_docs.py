@@ -1,0 +1,67 @@
+"""The manual's examples, as written. Those of the graph store and of own models run beside theirs."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+
+from omicsbench.study.load import load_study
+from support import TESTS, omicsbench_command, run_here
+
+ROOT = TESTS.parent
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+
+
+def blocks(*names):
+    text = "".join((ROOT / f"{name}.md").read_text() for name in names)
+    return re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+def follow(*names):
+    for language, block in blocks(*names):
+        if language == "python":
+            exec(block, {})
+        elif language == "yaml":
+            Path(block.split()[1]).write_text(block)  # its first line names it
+        else:
+            for line in block.splitlines():
+                done = omicsbench_command(*shlex.split(line)[1:])
+                assert done.exit_code == 0, (line, done.output)
+
+
+@pytest.mark.slow
+def test_the_tutorial_leads_to_right_calls(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    follow("docs/tutorial", "docs/predict-explain")
+    calls = pd.read_csv("calls.csv").merge(pd.read_csv("clinic.csv"))
+    assert len(calls) == 12
+    assert (calls["predicted"] == calls["response"]).sum() >= 10
+
+
+@pytest.mark.parametrize(("name", "printed"), [("running", "elastic_net"), ("models", "pooled")])
+def test_the_python_examples_run(name, printed, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    with run_here():
+        for block in (block for language, block in blocks(f"docs/{name}") if language == "python"):
+            exec(block, {})
+    assert printed in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", ["README", "docs/study-file", "docs/input-files", "docs/models"])
+def test_the_examples_of_study_files_are_valid(name):
+    studies = [yaml.safe_load(block) for language, block in blocks(name) if language == "yaml"]
+    assert studies
+    assert all(load_study({"cohorts": ["planted"]} | study).models for study in studies)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
