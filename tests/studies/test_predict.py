@@ -1,4 +1,5 @@
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,9 @@ from sklearn.preprocessing import StandardScaler
 import omicsbench
 from omicsbench import InputError
 from omicsbench.apply import prediction
+from omicsbench.apply.final_model import usual_blocks
 from omicsbench.apply.model_file import read_model
+from omicsbench.apply.scale import Usual, sample_signs
 from support import make_tables, omicsbench_command, run_here, write_study
 
 RIDGE = {"C": 0.1, "l1_ratio": 0}
@@ -119,6 +122,85 @@ def test_a_few_missing_genes_are_imputed_and_many_refused(out):
 def test_data_on_another_scale_is_refused(out, change):
     with pytest.raises(InputError, match="on another scale"):
         predict(out, change(NEW))
+
+
+def test_natural_logs_for_log2_are_refused_unless_called_another_batch(out):
+    for data in (NEW * np.log(2), NEW[:4] * np.log(2), NEW + 1.5):
+        with pytest.raises(InputError, match=r"on another scale.*--unadjusted"):
+            predict(out, data)
+    assert "lean to one class" in predict(out, NEW + 1.5, unadjusted=True).notes[-1]
+
+
+@pytest.mark.parametrize(("patients", "genes"), [(20, 5), (48, 12), (20, 300), (200, 300)])
+def test_the_scale_guard_passes_single_patients_and_a_rare_class(patients, genes):
+    rng = np.random.default_rng(0)
+    labels = (np.arange(patients + 300) % 10 == 0).astype(int)
+    values = rng.normal(size=(len(labels), genes)) + 3 * labels[:, None]
+    cohort, new = values[:patients], values[patients:]
+
+    def signs(rows):
+        return sample_signs(rows, (rows - cohort.mean(axis=0)) / cohort.std(axis=0))
+
+    usual, ordinary = Usual.of(signs(cohort), labels[:patients]), signs(new)
+    files = [*np.eye(300, dtype=bool), labels[patients:] == 0, labels[patients:] == 1]
+    assert not any(usual.most_lie_beyond(ordinary, among) for among in files)
+
+
+def test_the_scale_guard_notices_unlogged_values_of_a_centred_cohort():
+    (cohort, samples), (new, _) = make_tables(genes=12), make_tables(genes=12, seed=1)
+
+    def signs(rows):
+        return sample_signs(rows.to_numpy(), ((rows - cohort.mean()) / cohort.std()).to_numpy())
+
+    usual, everyone = Usual.of(signs(cohort), samples["status"].to_numpy()), np.ones(48, bool)
+    assert [usual.most_lie_beyond(signs(one), everyone) for one in (new, 2**new)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("flags", "blocks"),
+    [
+        (["uses_regions", "uses_products", "uses_pooled", ""], ["pooled", "products", "regions"]),
+        (["uses_regions uses_pooled", "", "one_class", ""], []),
+    ],
+)
+def test_blocks_that_stand_in_for_each_other_are_all_offered_to_the_refit(flags, blocks):
+    assert usual_blocks(SimpleNamespace(best_trials=lambda: {"flags": flags})) == blocks
+
+
+@pytest.fixture(scope="module")
+def numbered(tmp_path_factory):
+    """A study of families, whose genes have numbers for names."""
+    folder, (data, samples) = tmp_path_factory.mktemp("numbered"), logged(seed=0)
+    tables = data.set_axis(range(1, 31), axis=1), samples.assign(family=np.arange(60) % 30)
+    study = write_study(folder, tables, {"group": "family"}, models={"elastic_net": RIDGE})
+    with run_here():
+        omicsbench.run(study, folder / "out")
+    return folder / "out"
+
+
+def test_numbers_for_both_genes_and_samples_need_the_side_named(numbered, tmp_path):
+    new = NEW.set_axis(range(1, 31), axis=1)
+    expected = predict(numbered, new).table["p_case"].tolist()
+    new.set_axis(range(1, 41)).T.rename_axis("entrez").to_csv(file := tmp_path / "turned.csv")
+    with pytest.raises(InputError, match="--features rows or --features columns"):
+        predict(numbered, file)
+    for option in (["--features", "rows"], ["--gene-id", "entrez"]):
+        option += ["--model", "elastic_net", "-o", tmp_path / "p.csv"]
+        omicsbench_command("predict", numbered, "--data", file, *option)
+        assert pd.read_csv(tmp_path / "p.csv")["p_case"].tolist() == pytest.approx(
+            expected, abs=1e-5
+        )
+        (tmp_path / "p.csv").unlink()
+    with pytest.raises(InputError, match="none of the model's genes in its rows"):
+        predict(numbered, new, features="rows", gene_id="3")
+
+
+def test_new_samples_are_grouped_as_the_studys_were(numbered, monkeypatch):
+    monkeypatch.setattr(prediction, "external_scores", lambda test, _: len(set(test.groups)))
+    new, families = NEW.set_axis(range(1, 31), axis=1), LABELS.assign(family=np.arange(40) % 10)
+    assert predict(numbered, new, samples=families).scores == 10
+    assert predict(numbered, new, samples=families, group="none").scores == 40
+    assert "give --group" in " ".join(predict(numbered, new, samples=LABELS).notes)
 
 
 def test_the_command_leaves_an_unusable_sample_blank_and_spares_other_files(out, tmp_path):

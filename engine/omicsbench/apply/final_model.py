@@ -2,7 +2,6 @@
 
 import json
 import pkgutil
-from collections import Counter
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from omicsbench.apply.choice import Choice, Refitter
+from omicsbench.apply.scale import Usual, sample_signs
 from omicsbench.cohorts.cohort import Scaling
 from omicsbench.models.catalog import MODELS, Schedule
 from omicsbench.models.fitted import Predictor, Weights
@@ -21,6 +21,8 @@ from omicsbench.trials.fitting import fit, ready_to_fit, shared_graph
 from omicsbench.trials.selection import PreparedSplit
 from omicsgraph.graph import Graph
 
+_READING = {"label", "classes", "batch", "unseen_batch", "group", "group_pattern"}
+
 
 @dataclass(frozen=True, eq=False)
 class FinalModel:
@@ -31,7 +33,7 @@ class FinalModel:
     reading: dict[str, Any]  # the cohort's keys that apply to new patients too
     scaling: Scaling
     preparation: Preparation  # of `genes` alone
-    usual: dict[str, list[float]]  # the range of each of `sample_signs` in the cohort
+    usual: Usual
     graph: Graph | None
     weights: Weights
 
@@ -50,17 +52,6 @@ class FinalModel:
         )
 
 
-def sample_signs(values: np.ndarray, z: np.ndarray) -> dict[str, np.ndarray]:
-    """Per sample: its share of missing genes, and two measures of its scale."""
-    seen = ~np.isnan(values)
-    own = [(row[kept], scores[kept]) for row, scores, kept in zip(values, z, seen, strict=True)]
-    return {
-        "missing": 1 - seen.mean(axis=1),
-        "distance": np.array([np.median(np.abs(z)) if len(z) else 0 for _, z in own]),
-        "spread": np.array([row.std() if len(row) else 0 for row, _ in own]),
-    }
-
-
 def final_settings(choice: Choice) -> tuple[str, dict[str, Any]]:
     """The validation-best configuration, with what its trials chose on validation patients."""
     trials = choice.best_trials()
@@ -77,35 +68,36 @@ def refit(choice: Choice, refitter: Refitter) -> tuple[FinalModel, Predictor]:
     prepared = PreparedSplit(cohort, Split(0, everyone, nobody, nobody), spec)
     selection, graph = refitter.select(prepared, nodes)
     training, preparation = selection.data.parts["train"], selection.preparation
-    blocks = {"blocks": _usual_blocks(choice)} if kind.linear else {}
+    blocks = {"blocks": usual_blocks(choice)} if kind.linear else {}
     with ready_to_fit(kind):
         fitted = fit(refitter.fitting(settings | blocks, 0), training, None, graph)
 
     signs = sample_signs(cohort.values[:, preparation.columns], training.values)
-    reading = spec.model_dump(include={"label", "classes", "batch", "unseen_batch", "gene_id"})
     model = FinalModel(
         kind=_built_in_name(kind),
         settings=settings,
         genes=list(selection.data.genes),
         classes=list(cohort.classes),
-        reading=reading,
+        reading=spec.model_dump(include=_READING),
         scaling=cohort.scaling,
         preparation=preparation.alone(),
-        usual={sign: [float(one.min()), float(one.max())] for sign, one in signs.items()},
+        usual=Usual.of(signs, cohort.labels),
         graph=graph,
         weights=fitted.weights,
     )
     return model, model.predictor() if model.kind else fitted.predict
 
 
-def _usual_blocks(choice: Choice) -> list[str]:
-    trials = choice.best_trials()
-    uses = Counter(
-        flag for flags in trials["flags"] for flag in flags.split() if flag.startswith(FLAG)
-    )
-    return sorted(
-        flag.removeprefix(FLAG) for flag, count in uses.items() if 2 * count >= len(trials)
-    )
+def usual_blocks(choice: Choice) -> list[str]:
+    """If half the trials used the graph, every block that one of them took.
+
+    Blocks stand in for each other, so a vote on each could leave none.
+    """
+    used = [
+        {flag.removeprefix(FLAG) for flag in flags.split() if flag.startswith(FLAG)}
+        for flags in choice.best_trials()["flags"]
+    ]
+    return sorted(set().union(*used)) if 2 * sum(map(bool, used)) >= len(used) else []
 
 
 def _built_in_name(kind: ModelKind) -> str | None:

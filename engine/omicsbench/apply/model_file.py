@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from omicsbench.apply.final_model import FinalModel
+from omicsbench.apply.scale import Usual
 from omicsbench.cohorts.cohort import Scaling
 from omicsbench.models.catalog import MODELS
 from omicsbench.prepare.combat import ComBat
@@ -20,12 +21,13 @@ from omicsgraph.graph import Graph
 
 FORMAT_VERSION = 1
 
-_PLAIN = ("kind", "settings", "genes", "classes", "reading", "usual")
+_PLAIN = ("kind", "settings", "genes", "classes", "reading")
 
 
 def model_bytes(model: FinalModel) -> bytes:
     about = {key: getattr(model, key) for key in _PLAIN}
     about |= {"format_version": FORMAT_VERSION, "scaling": asdict(model.scaling)}
+    about["usual"] = asdict(model.usual)
     steps, graph = model.preparation, model.graph
     groups = {
         "weights": model.weights,
@@ -63,6 +65,7 @@ def read_model(path: Path) -> FinalModel:
         return FinalModel(
             **{key: about[key] for key in _PLAIN},
             scaling=Scaling(**about["scaling"]),
+            usual=Usual(**about["usual"]),
             preparation=Preparation(
                 **group("preparation"),
                 regression=Regression(**regression) if regression else None,

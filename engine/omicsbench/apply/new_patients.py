@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from omicsbench.apply.final_model import FinalModel, sample_signs
+from omicsbench.apply.final_model import FinalModel
+from omicsbench.apply.scale import sample_signs
 from omicsbench.cohorts.join import Joined, join
 from omicsbench.cohorts.labels import in_spelling_of, is_blank
 from omicsbench.cohorts.sample_table import read_sample_tables
@@ -14,12 +15,10 @@ from omicsbench.cohorts.transform import TRANSFORMS, transformed
 from omicsgraph.errors import InputError, counted, some
 from omicsgraph.formats.files import read_table
 from omicsgraph.formats.measurements import measurements_of
-from omicsgraph.formats.table import Table
+from omicsgraph.formats.table import Table, is_counter
 from omicsgraph.text.numbers import parse_number
 
 _MOST_ABSENT = 0.2  # of the model's genes
-# A sample is past judging only if it lies well beyond every sample of the cohort.
-_MOST_MISSING, _FARTHEST, _SPREAD_FACTOR = 0.5, 3.0, 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,20 +29,25 @@ class NewPatients:
     notes: list[str]
 
 
-def read_new_patients(layout: Layout, model: FinalModel) -> NewPatients:
+def read_new_patients(layout: Layout, model: FinalModel, *, shifted: bool) -> NewPatients:
+    """With `shifted`, the samples may as a whole lie beyond the cohort's, as a new batch may."""
     assert layout.data is not None
     scaling, steps = model.scaling, model.preparation
     covariates = [*dict.fromkeys(steps.regression.covariates.tolist())] if steps.regression else []
     used = [
         *layout.clinical_columns(),
         *covariates,
-        *filter(None, [model.reading["batch"], model.reading["label"]]),
+        *filter(None, [model.reading[key] for key in ("batch", "label", "group")]),
     ]
-    table = read_table(layout.data, sheet=layout.sheet, as_text=used)
+    table = read_table(
+        layout.data, sheet=layout.sheet, as_text=[*used, *filter(None, [layout.gene_id])]
+    )
     # Counts per million need all the cohort's genes, and nothing else needs more than the model's.
     needed = {*model.genes, *scaling.shares}
     features = needed | {feature for feature, gene in scaling.merged_into.items() if gene in needed}
-    joined = join(table, read_sample_tables(layout), _oriented(layout, table, features), used)
+    joined = join(
+        table, read_sample_tables(layout), _oriented(layout, table, features, model), used
+    )
 
     header = joined.table.header
     read = measurements_of(
@@ -83,13 +87,8 @@ def read_new_patients(layout: Layout, model: FinalModel) -> NewPatients:
     z = np.concatenate([steps.z_scores(values[[row]], traits[[row]]) for row in range(len(values))])
 
     signs, usual = sample_signs(values, z), model.usual
-    sparse = (signs["missing"] > max(_MOST_MISSING, usual["missing"][1])) & ~negative
-    narrowest, widest = usual["spread"]
-    off = signs["distance"] > max(_FARTHEST, 1.5 * usual["distance"][1])
-    off |= (signs["spread"] < narrowest / _SPREAD_FACTOR) | (
-        signs["spread"] > widest * _SPREAD_FACTOR
-    )
-    off = (off & ~sparse) | negative
+    sparse = usual.too_sparse(signs) & ~negative
+    off = (usual.off_scale(signs) & ~sparse) | negative
     like = (
         "values are on another scale than the study's data, which was "
         f"{TRANSFORMS[scaling.transform].replace('they are', 'it is')}"
@@ -101,27 +100,49 @@ def read_new_patients(layout: Layout, model: FinalModel) -> NewPatients:
             notes.append(
                 f"No prediction for {some(np.array(joined.runs)[faulty], 20)}: their {why}."
             )
-    return NewPatients(joined, z.astype(np.float32), ~(off | sparse), notes)
+    usable = ~(off | sparse)
+    if usual.most_lie_beyond(signs, usable):
+        if not shifted:
+            raise InputError(
+                f"{table.origin}: its {like}; give it as the study's own file had it or, if it is "
+                "on that scale and from another batch or lab, give --unadjusted"
+            )
+        notes.append("Most samples lie beyond the study's, so their calls may lean to one class.")
+    return NewPatients(joined, z.astype(np.float32), usable, notes)
 
 
-def _oriented(layout: Layout, table: Table, features: set[str]) -> Layout:
-    """The genes are where the model's names are."""
-    counts: dict[int | None, int] = {None: len(features.intersection(table.header))}
-    counts |= {
-        column: len(features.intersection(table.cells(column)))
-        for column in {0, *table.written}
-        if column < 3 or table.is_text(column)
-    }
+def _oriented(layout: Layout, table: Table, features: set[str], model: FinalModel) -> Layout:
+    """The genes are where the user or the format says, or else where the model's names are."""
+    side = layout.features or ("rows" if layout.gene_id else table.features)
+    places: dict[int | None, list[str]] = {} if side == "rows" else {None: table.header}
+    if side != "columns":
+        likely = [c for c in sorted({0, *table.written}) if c < 3 or table.is_text(c)]
+        columns = [table.position(layout.gene_id)] if layout.gene_id else likely
+        places |= {column: table.cells(column) for column in columns}
+    counts = {place: len(features.intersection(names)) for place, names in places.items()}
     if not max(counts.values()):
         raise InputError(
-            f"{table.origin} has none of the model's genes, whose names look like "
-            f"{some(sorted(features)[:3])}"
+            f"{table.origin} has none of the model's genes{f' in its {side}' if side else ''}, "
+            f"whose names look like {some(sorted(features)[:3])}"
         )
-    column = max(counts, key=counts.__getitem__)
+    enough = [place for place, names in places.items() if _holds_enough(names, model)]
+    if None in enough and len(enough) > 1:
+        raise InputError(
+            f"both the rows and the columns of {table.origin} are named like the model's genes; "
+            "say where the genes are with --features rows or --features columns"
+        )
+    # Row numbers match numeric gene ids as well as the ids do.
+    named = [place for place in enough if not is_counter(places[place])]
+    column = max(named or enough or counts, key=counts.__getitem__)
     gene_id = None if column is None else table.header[column]
     return layout.model_copy(
         update={"features": "columns" if column is None else "rows", "gene_id": gene_id}
     )
+
+
+def _holds_enough(names: list[str], model: FinalModel) -> bool:
+    genes = {model.scaling.merged_into.get(name, name) for name in names}
+    return len(set(model.genes) - genes) <= _MOST_ABSENT * len(model.genes)
 
 
 def _traits(joined: Joined, model: FinalModel, covariates: list[str], notes: list[str]) -> Traits:

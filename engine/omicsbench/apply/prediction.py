@@ -11,12 +11,14 @@ from threadpoolctl import threadpool_limits
 
 from omicsbench.apply.choice import Choice, Refitter, choose_model
 from omicsbench.apply.external import external_scores
-from omicsbench.apply.final_model import FinalModel, final_settings, refit
+from omicsbench.apply.final_model import FinalModel, final_settings, refit, usual_blocks
 from omicsbench.apply.model_file import model_bytes, read_model
 from omicsbench.apply.new_patients import NewPatients, read_new_patients
 from omicsbench.cohorts.groups import find_groups
+from omicsbench.cohorts.join import Joined
 from omicsbench.cohorts.labels import in_spelling_of, is_blank
-from omicsbench.cohorts.spec import Layout
+from omicsbench.cohorts.names import cut
+from omicsbench.cohorts.spec import NO_GROUP, Layout
 from omicsbench.models.fitted import Predictor
 from omicsbench.report.sentences import arm_name
 from omicsbench.results.explanations import safe_name
@@ -53,7 +55,8 @@ def predict(
     """Apply the recommended model of the result folder `out`, or a named one, to `data`.
 
     `keys` are a cohort's, such as `samples` and `label`. `study` says where the study's own inputs
-    are, if the folder cannot. With `unadjusted`, a batch that the study lacked stays as it is.
+    are, if the folder cannot. With `unadjusted`, a batch that the study lacked stays as it is,
+    and so do samples that as a whole lie beyond the study's.
     """
     layout = validate(Layout, {"data": data, **keys}, "predict", Path())
     folder = ResultFolder(out)
@@ -62,7 +65,7 @@ def predict(
     final, predictor, notes = _final_model(folder, results, choice, study)
     if unadjusted:
         final = replace(final, reading=final.reading | {"unseen_batch": "unadjusted"})
-    new = read_new_patients(layout, final)
+    new = read_new_patients(layout, final, shifted=unadjusted)
     probabilities = np.full((len(new.z), len(final.classes)), np.nan)
     with threadpool_limits(1):
         # One at a time, so that not even a last digit depends on the others.
@@ -87,9 +90,9 @@ def _final_model(
     folder: ResultFolder, results: Results, choice: Choice, study: StudySource | None
 ) -> tuple[FinalModel, Predictor, list[str]]:
     (spec,) = (one for one in results.manifest["study"]["cohorts"] if one["name"] == choice.cohort)
-    facts, configuration = results.manifest["cohorts"][choice.cohort], final_settings(choice)
+    facts, trials = results.manifest["cohorts"][choice.cohort], choice.best_trials()["trial_id"]
     key = content_id(
-        choice.best_trials()["trial_id"].tolist(), configuration, facts["input_hash"], spec
+        trials.tolist(), final_settings(choice), usual_blocks(choice), facts["input_hash"], spec
     )
     path = folder.models / f"{safe_name(choice.cohort, choice.model, choice.graph)}-{key[:12]}.npz"
     which = (
@@ -113,8 +116,7 @@ def _scores(
     new: NewPatients, probabilities: np.ndarray, model: FinalModel, layout: Layout, notes: list[str]
 ) -> pd.DataFrame | None:
     joined, column = new.joined, layout.label or model.reading["label"]
-    headings = [*joined.described, *joined.table.header]
-    if not layout.label and not (column and matching_headings(column, headings)):
+    if not layout.label and not (column and _has_column(joined, column)):
         return None
     class_of = {name: name for name in model.classes} | (model.reading["classes"] or {})
     cells = in_spelling_of(joined.column(column), [*class_of])
@@ -127,6 +129,7 @@ def _scores(
     if lacking := [name for label, name in enumerate(model.classes) if label not in labels]:
         notes.append(f"There is no score, because no sample is labelled {some(lacking)}.")
         return None
+    layout = _grouped_as_the_study(layout, joined, model, notes)
     try:
         groups = find_groups(joined, rows, layout) or [joined.runs[row] for row in rows]
     except InputError as error:
@@ -136,3 +139,26 @@ def _scores(
     return external_scores(
         Tested(labels, np.unique(groups, return_inverse=True)[1]), probabilities[rows]
     )
+
+
+def _grouped_as_the_study(
+    layout: Layout, joined: Joined, model: FinalModel, notes: list[str]
+) -> Layout:
+    """Unless the user names the groups, the study's rule does, where it fits the new samples."""
+    column, pattern = model.reading["group"], model.reading["group_pattern"]
+    column = None if (column or NO_GROUP).casefold() == NO_GROUP else column
+    if layout.group or layout.group_pattern or not (column or pattern):
+        return layout
+    rule = f"the column {column!r}" if column else f"the pattern {pattern!r}"
+    if _has_column(joined, column) if column else any(cut(joined.runs, pattern)):
+        notes.append(f"Samples are grouped by {rule}, as in the study.")
+        return layout.model_copy(update={"group": column, "group_pattern": pattern})
+    notes.append(
+        f"The study grouped its samples by {rule}, which finds nothing here; if a patient has "
+        "several samples, give --group, or the intervals are too narrow."
+    )
+    return layout
+
+
+def _has_column(joined: Joined, name: str) -> bool:
+    return bool(matching_headings(name, [*joined.described, *joined.table.header]))

@@ -31,12 +31,14 @@ def predict(
     graph: Graph = None,
     study: Study = None,
     unadjusted: Annotated[
-        bool, typer.Option("--unadjusted", help="Leave a batch that the study lacked as it is.")
+        bool, typer.Option("--unadjusted", help="Take a new batch or lab as it is, though shifted.")
     ] = False,
     samples: files.Samples = None,
     label: files.Label = None,
     group: files.Group = None,
     group_pattern: files.GroupPattern = None,
+    features: files.Features = None,
+    gene_id: files.GeneId = None,
     sample_id: files.SampleId = None,
     sample_pattern: files.SamplePattern = None,
     sheet: files.Sheet = None,
