@@ -1,4 +1,7 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 
 import omicsbench
@@ -7,6 +10,8 @@ from omicsbench import InputError
 from omicsbench.apply import attribution
 from omicsbench.cohorts.cohort import Cohort
 from omicsbench.models.catalog import MODELS
+from omicsbench.results.explanations import Explanation, read_explanations, write_explanation
+from omicsbench.results.folder import ResultFolder
 from omicsbench.splits import Split
 from omicsbench.trials.permutations import permuted_labels
 from support import make_tables, omicsbench_command, write_study
@@ -105,3 +110,13 @@ def test_an_explanation_goes_when_its_trials_do(tmp_path):
             write_study(tmp_path, make_tables(seed=seed), models=models), tmp_path / "out"
         )
         assert ("The genes behind" in (tmp_path / "out/report.html").read_text()) == shown
+
+
+def test_an_explanation_goes_when_more_of_its_trials_finish(tmp_path):
+    results = omicsbench.run(write_study(tmp_path, models={"elastic_net": RIDGE}), tmp_path / "out")
+    folder, genes = ResultFolder(tmp_path / "out"), pd.DataFrame({"gene": ["g0000"]})
+    explanation = Explanation("toy", "elastic_net", "none", 3, 19, genes, genes)
+    failed = results.trials.assign(status=["failed", "ok", "ok"])
+    for earlier in (replace(results, trials=one) for one in (results.trials[1:], failed)):
+        write_explanation(folder, earlier, explanation)
+        assert [len(read_explanations(folder, one)) for one in (earlier, results)] == [1, 0]

@@ -53,7 +53,7 @@ def write_explanation(folder: ResultFolder, results: Results, explanation: Expla
 
 
 def read_explanations(folder: ResultFolder, results: Results) -> list[Explanation]:
-    """Those that explain the folder's present trials."""
+    """Those that explain the folder's present finished trials."""
     found = []
     for place in children(folder.explanations):
         try:
@@ -72,4 +72,5 @@ def read_explanations(folder: ResultFolder, results: Results) -> list[Explanatio
 def _trials_hash(results: Results, about: dict[str, Any]) -> str:
     plan, arm = results.plan, ["cohort", "model", "graph"]
     own = (plan[arm] == [about[key] for key in arm]).all(axis=1) & (plan["control"] == "real")
-    return content_id(plan["trial_id"][own].tolist())
+    finished = results.trials["trial_id"][results.trials["status"] == "ok"]
+    return content_id(plan["trial_id"][own & plan["trial_id"].isin(finished)].tolist())
