@@ -52,7 +52,7 @@ def analyse(folder: ResultFolder, *, keep_reported: bool = False) -> Results:
             own = PlanTables(
                 **{key: one[one["cohort"] == name] for key, one in vars(planned).items()}
             )
-            found = _answer(name, manifest, own, trials[trials["cohort"] == name], records)
+            found = _answer(name, manifest, own, trials, records)
             found |= _graph_facts(name, manifest, own, folder)
             for table, content in found.items():
                 rows[table] += [{"cohort": name} | row for row in content]
@@ -75,15 +75,25 @@ def _answer(
 ) -> dict[str, Iterable[dict[str, Any]]]:
     study, facts, plan = manifest["study"], manifest["cohorts"][name], planned.plan
     classes, apart = facts["classes"], facts["unscored_splits"]
+    # A trial that cohorts share is listed under the first, so only the plan says whose it is.
     outcomes = trials.drop(columns=plan.columns.drop("trial_id"))
     rows = factors.with_factors(
         plan.merge(outcomes, "left", "trial_id"), _patients_per_gene(planned)
     )
-    held_out = HeldOut.read(records, trials, planned.splits, manifest["cohorts"])
+    held_out = HeldOut.read(
+        records, rows.drop_duplicates("trial_id"), planned.splits, manifest["cohorts"]
+    )
 
     is_apart = rows["split"].isin([int(split) for split in apart])
     splits, ratio = sorted(rows["split"][~is_apart].unique()), facts["test_to_train"]
-    design = Repeated(splits, ratio, held_out) if ratio else Bootstrap(held_out)
+    tested = planned.splits[
+        (planned.splits["part"] == "test") & planned.splits["split"].isin(splits)
+    ]
+    design = (
+        Repeated(splits, ratio, held_out, tested["group"].nunique())
+        if ratio
+        else Bootstrap(held_out)
+    )
     arms = collect_arms(rows[~is_apart], design, classes=len(classes))
     graphs = planned.graphs.drop_duplicates("stored_as").set_index("stored_as")
     unscored = choose(rank_configurations(rows[is_apart]), ARM)

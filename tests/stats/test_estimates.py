@@ -10,6 +10,7 @@ from omicsbench.metrics import all_metrics, f1_macro
 from omicsbench.stats import held_out
 from omicsbench.stats.bootstrap import Bootstrap
 from omicsbench.stats.corrected import corrected_estimate
+from omicsbench.stats.design import Repeated
 
 
 @given(classes=st.integers(2, 4), seed=st.integers(0, 999))
@@ -50,6 +51,18 @@ def test_the_corrected_test_equals_baycomp(folds, repeats):
 def test_zero_variance_falls_back_on_the_sign_test(value, p):
     estimate = corrected_estimate(np.full(3, value), test_to_train=0.25)
     assert (estimate.low, estimate.high, estimate.p) == pytest.approx((value, value, p))
+
+
+def test_splits_that_agree_leave_a_score_no_surer_than_its_patients_allow():
+    design, bound = (
+        Repeated(range(15), 1 / 4, None, 40),
+        stats.binomtest(40, 40).proportion_ci().low,
+    )
+    for scores in (np.ones(15), np.r_[np.ones(14), 0.9]):
+        assert design.estimate_score(scores).low == pytest.approx(bound)
+    assert design.estimate_score(np.full(15, 0.8)).high == pytest.approx(1.8 - bound)
+    spread = np.linspace(0.6, 0.9, 15)
+    assert design.estimate_score(spread) == design.estimate(spread)
 
 
 def test_one_finished_split_gives_no_interval():

@@ -1,11 +1,14 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from omicsbench.report import sentences
 from omicsbench.stats.arms import ArmKey, collect_arms
 from omicsbench.stats.design import Repeated
 from omicsbench.stats.recommendation import recommend
-from omicsbench.stats.verdicts import verdict_rows
+from omicsbench.stats.verdicts import verdict_columns, verdict_rows
 
 SPLITS = 15
 FAMILIES = {"gcn": "graph", "mlp": "neural", "elastic_net": "classical"}
@@ -77,6 +80,22 @@ def test_a_control_that_lost_part_of_its_grid_gives_no_verdict():
     (row,) = verdicts(*gcn(real=0.9, empty=0.6), *wide)
     assert row["verdict"] == "inconclusive"
     assert "failed" in row["reason"]
+
+
+@pytest.mark.parametrize("controls", [["empty"], []])
+def test_an_unfinished_graph_gets_no_figures_from_other_splits(controls):
+    status = ["ok"] * 2 + [None] * (SPLITS - 2)
+    rows = verdicts(
+        trials("gcn", "ppi", "real", 0.9, status=status),
+        *gcn(**dict.fromkeys(controls, 0.6)),
+        trials("mlp", "none", "real", 0.8),
+    )
+    table = pd.DataFrame(rows, columns=verdict_columns(controls)).assign(cohort="toy")
+    results = SimpleNamespace(verdicts=table, manifest={"study": {"controls": controls}})
+    (said,) = sentences.verdicts(results, "toy")
+    assert said.detail == (
+        "Trials failed or are missing, so the graph and its controls cannot be compared."
+    )
 
 
 def test_the_best_graph_free_model_stands_beside_the_verdict():

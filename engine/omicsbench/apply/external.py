@@ -25,6 +25,6 @@ def external_scores(test: Tested, probabilities: np.ndarray) -> pd.DataFrame:
     table.loc[(high - low < 1e-12) | bool(bootstrap.untestable), ["low", "high"]] = np.nan
     if not bootstrap.untestable:
         # As in a study, which has a bound for a perfect score too.
-        f1 = bootstrap.estimate(bootstrap.scores_of_calls({0: [probabilities]}))
+        f1 = bootstrap.estimate_score(bootstrap.scores_of_calls({0: [probabilities]}))
         table.loc["f1_macro"] = [*f1.columns("score", 0, 1).values()]
     return table.reset_index()

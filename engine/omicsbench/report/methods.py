@@ -1,9 +1,13 @@
 """A methods paragraph, written from the study that ran, and the works that it cites."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
+import pandas as pd
+
+from omicsbench.cohorts.builtin import BUILT_IN
 from omicsbench.cohorts.transform import TRANSFORMS
 from omicsbench.paper.cohorts import CITATION
 from omicsbench.results.results import Results
@@ -30,17 +34,20 @@ def methods(results: Results) -> list[str]:
     manifest = results.manifest
     study, versions = manifest["study"], manifest["versions"]
     software = _listed(f"{package} {version}" for package, version in versions.items())
+    plans = dict(list(results.plan.groupby("cohort")))
     return [
-        *(_cohort(spec, manifest["cohorts"][spec["name"]]) for spec in study["cohorts"]),
-        f"{_splits(study['splits'])} All preparation, gene selection and co-expression graphs "
-        f"were fitted on each split's training patients only. {_models(results)}",
+        *(
+            _cohort(spec, manifest["cohorts"][spec["name"]], plans[spec["name"]])
+            for spec in study["cohorts"]
+        ),
+        f"{_splits(study['splits'])} {_fitted_on_training(manifest['cohorts'])} {_models(results)}",
         _tests(results),
-        f"The study has {counted(len(results.trials), 'finished trial')}, run with {software}. "
+        f"The study has {_trials(results)}, run with {software}. "
         f"The protocol extends that of OgBench ({CITATION}).",
     ]
 
 
-def _cohort(spec: dict[str, Any], facts: dict[str, Any]) -> str:
+def _cohort(spec: dict[str, Any], facts: dict[str, Any], plan: pd.DataFrame) -> str:
     groups = f" from {facts['groups']:,} groups, which no split divided," if facts["groups"] else ""
     steps = [f"The values were {TRANSFORMS[facts['transform']]}."]
     if spec["max_missing"] < 1:
@@ -54,23 +61,62 @@ def _cohort(spec: dict[str, Any], facts: dict[str, Any]) -> str:
         steps.append(
             f"ComBat (Johnson et al., 2007) adjusted for {spec['batch']}, without the label."
         )
-    nodes = spec["nodes"]
-    ratios = nodes["samples_per_node"]
-    size = (
-        f"one gene per {_listed(ratios, 'or')} training patients"
-        if ratios
-        else f"{_listed(nodes['count'], 'or')} genes"
-    )
-    steps.append(
-        f"Missing values took the training {spec['impute']}, genes were standardised, and {size} "
-        f"were selected by {_listed(nodes['select'], 'or')}."
-    )
-    if spec["graphs"]:
-        steps.append(f"The graphs were {_listed(map(_graph, spec['graphs']))}.")
+    steps.append(f"Missing values took the training {spec['impute']}, and genes were standardised.")
+    steps += _selections(plan)
+    if graphs := [graph for graph in spec["graphs"] if graph["name"] in set(plan["graph"])]:
+        steps.append(f"The graphs were {_listed(map(_graph, graphs))}.")
     return (
         f"{spec['name']} had {facts['patients']:,} samples{groups} in {len(facts['classes'])} "
         f"classes, and {facts['genes']:,} features. {' '.join(steps)}"
     )
+
+
+def _selections(plan: pd.DataFrame) -> list[str]:
+    """From the plan, because a model may have `nodes` of its own."""
+    users = defaultdict(list)
+    for model, labels in plan.groupby("model", sort=False)["nodes"].unique().items():
+        users[_selection([json.loads(label) for label in labels])].append(model)
+    if len(users) == 1:
+        return [f"The models took {selection}." for selection in users]
+    return [f"For {_listed(models)}, the input was {one}." for one, models in users.items()]
+
+
+def _selection(points: list[dict[str, Any]]) -> str:
+    counts, ratios, selectors = (
+        [*dict.fromkeys(point[key] for point in points if key in point)]
+        for key in ("count", "samples_per_node", "select")
+    )
+    if counts == ["all"]:
+        return "all genes"
+    size = (
+        f"one gene per {_listed(ratios, 'or')} training patients"
+        if ratios
+        else f"{_listed(counts, 'or')} genes"
+    )
+    return f"{size}, selected by {_listed(selectors, 'or')}"
+
+
+def _fitted_on_training(cohorts: dict[str, Any]) -> str:
+    caveats = [
+        f"{name} came prepared in part. {caveat}"
+        for name, facts in cohorts.items()
+        if name in BUILT_IN
+        for caveat in BUILT_IN[name].caveats
+        if caveat in facts["notes"]
+    ]
+    claim = (
+        f"All {'further ' * bool(caveats)}preparation, gene selection and co-expression graphs "
+        "were fitted on each split's training patients only."
+    )
+    return " ".join([*caveats, claim])
+
+
+def _trials(results: Results) -> str:
+    finished, planned = (
+        len(results.trials) - len(results.failed),
+        results.plan["trial_id"].nunique(),
+    )
+    return counted(finished, "finished trial") + f" of {planned:,} planned" * (finished < planned)
 
 
 def _graph(recipe: dict[str, Any]) -> str:

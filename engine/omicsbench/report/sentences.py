@@ -119,7 +119,7 @@ def _verdict(row: dict[str, Any], controls: list[str]) -> Statement:
             f"The best graph-free model, {row['baseline']}, scores {row['baseline_f1_macro']:.2f} "
             f"({row['model']} against it: {_difference(row, 'baseline')})."
         )
-    else:
+    elif pd.notna(row["f1_macro"]):
         parts.append("There is no graph-free result to compare with.")
     return Statement(row["verdict"], _HEADLINES[row["verdict"]].format(**row), " ".join(parts))
 
@@ -154,9 +154,10 @@ def _summary(rows: list[dict[str, Any]]) -> Statement:
 def _recommendation(row: dict[str, Any]) -> Statement:
     if pd.isna(row["model"]):
         return Statement("recommendation", "No model is recommended.", _sentence(row["reason"]))
+    low = min(row["f1_macro_low"], 0.99)  # rounding must not make it a certainty
     expected = (
         f"On new patients like these, expect a macro-F1 of {row['f1_macro']:.2f} (95% interval "
-        f"{interval(row['f1_macro_low'], row['f1_macro_high'], '.2f')}), corrected for the choice."
+        f"{interval(low, row['f1_macro_high'], '.2f')}), corrected for the choice."
     )
     return Statement(
         "recommendation", f"Use {arm_name(row)}.", f"{_sentence(row['reason'])} {expected}"

@@ -95,8 +95,12 @@ def _effects(data: pd.DataFrame) -> Section:
     found = (
         f"these differ from their factor's average: {'; '.join(clear)}"
         if clear
-        else "no level differs from its factor's average"
+        else "no level was shown to differ from its factor's average"
     )
+    text = "One regression of the test score on all factors at once."
+    # Where no test can be made, an interval is absent, or spans all from -1 to 1.
+    if (data["effect_high"] - data["effect_low"] < 2).any():
+        text += f" After Holm's correction, {found}."
     columns = {
         "factor": "Factor",
         "level": "Level",
@@ -107,8 +111,7 @@ def _effects(data: pd.DataFrame) -> Section:
     }
     return Section(
         "What each choice contributes",
-        "One regression of the test score on all factors at once. After Holm's correction, "
-        f"{found}.",
+        text,
         [Figure("effects", "Each level, with the other factors held.", spec)],
         [Table("effects", data, columns, folded=True)],
     )

@@ -35,7 +35,7 @@ class Arms:
     chance: float
 
     def score(self, key: ArmKey) -> Estimate:
-        return self.design.estimate(self.by_key[key].scores)
+        return self.design.estimate_score(self.by_key[key].scores)
 
     def difference(self, key: ArmKey, other: ArmKey) -> Estimate:
         return self.design.estimate(self.by_key[key].scores - self.by_key[other].scores)

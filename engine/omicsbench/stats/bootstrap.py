@@ -8,7 +8,7 @@ from scipy import stats
 
 from omicsbench.metrics import f1_of_counts
 from omicsbench.stats.design import Calls
-from omicsbench.stats.estimate import ALPHA, POWER, Estimate
+from omicsbench.stats.estimate import ALPHA, POWER, Estimate, unseen_share
 from omicsbench.stats.held_out import HeldOut, Tested
 
 RESAMPLES = 10_000
@@ -46,8 +46,7 @@ class Bootstrap:
         if self.untestable:
             return Estimate(observed, low=-1, high=1, p=1, reach=1)
         if np.ptp(resampled) == 0:
-            # No resample differs, yet this share of patients could without one being among them.
-            unseen = 1 - (ALPHA / 2) ** (1 / self._patients)
+            unseen = unseen_share(self._patients)
             p = 1.0 if abs(observed) <= unseen else 2 / (RESAMPLES + 1)
             return Estimate(
                 observed, observed - unseen, observed + unseen, p, abs(observed) + unseen
@@ -62,6 +61,9 @@ class Bootstrap:
             reach=float(np.abs(np.quantile(resampled, [ALPHA, 1 - ALPHA])).max()),
             detectable=float(stats.norm.ppf([1 - ALPHA / 2, POWER]).sum() * resampled.std(ddof=1)),
         )
+
+    def estimate_score(self, scores: np.ndarray) -> Estimate:
+        return self.estimate(scores).as_score_of(self._patients)
 
     def _of_one(self, probabilities: np.ndarray) -> np.ndarray:
         classes = probabilities.shape[1]

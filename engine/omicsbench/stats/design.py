@@ -6,6 +6,7 @@ linear combination of scores, such as a difference or a slope, is then a score t
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Protocol
 
 import numpy as np
@@ -31,12 +32,16 @@ class Design(Protocol):
 
     def estimate(self, scores: np.ndarray) -> Estimate: ...
 
+    def estimate_score(self, scores: np.ndarray) -> Estimate:
+        """For a macro-F1 itself, not a combination of several."""
+
 
 @dataclass(frozen=True, eq=False)
 class Repeated:
     splits: Sequence[int]
     test_to_train: float
     held_out: HeldOut
+    patients: float = inf  # how many were tested, a group counting once
 
     @property
     def untestable(self) -> str | None:
@@ -57,3 +62,6 @@ class Repeated:
 
     def estimate(self, scores: np.ndarray) -> Estimate:
         return corrected_estimate(scores, test_to_train=self.test_to_train)
+
+    def estimate_score(self, scores: np.ndarray) -> Estimate:
+        return self.estimate(scores).as_score_of(self.patients)

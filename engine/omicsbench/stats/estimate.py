@@ -1,8 +1,8 @@
 """A score or a difference of scores, with its uncertainty."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from math import inf, nan
+from dataclasses import dataclass, replace
+from math import inf, isnan, nan
 
 import numpy as np
 from statsmodels.stats.multitest import multipletests
@@ -26,6 +26,20 @@ class Estimate:
         """As a table shows it, with the interval cut to the possible range."""
         low, high = (float(np.clip(end, least, most)) for end in (self.low, self.high))
         return {name: self.mean, f"{name}_low": low, f"{name}_high": high}
+
+    def as_score_of(self, patients: float) -> "Estimate":
+        """No surer than so many test patients allow, however well their replicates agree."""
+        if isnan(self.low):
+            return self
+        unseen = unseen_share(patients)
+        if self.low == self.high:
+            return replace(self, low=self.mean - unseen, high=self.mean + unseen)
+        return replace(self, low=min(self.low, 1 - unseen))
+
+
+def unseen_share(patients: float) -> float:
+    """The share of patients who could differ without one being among these: the binomial bound."""
+    return 1 - (ALPHA / 2) ** (1 / patients)
 
 
 def holm(p_values: Sequence[float]) -> np.ndarray:

@@ -58,7 +58,9 @@ def breakdown_rows(arms: Arms) -> Iterator[dict[str, Any]]:
                     "model": model,
                     "level": levels[0] if levels else None,
                     "size": levels[1] if view == "selection" else None,
-                    **arms.design.estimate(arms.design.scores(cell)).columns("f1_macro", 0, 1),
+                    **arms.design.estimate_score(arms.design.scores(cell)).columns(
+                        "f1_macro", 0, 1
+                    ),
                     "seed_sd": seed_spread(cell),
                 }
 

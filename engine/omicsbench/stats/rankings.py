@@ -47,7 +47,7 @@ def ensemble_rows(arms: Arms, held_out: HeldOut) -> Iterator[dict[str, Any]]:
                 [f1_macro(held_out.parts[split].labels, one) for one in own]
                 for split, own in calls.items()
             )
-            score = arms.design.estimate(arms.design.scores_of_calls(calls))
+            score = arms.design.estimate_score(arms.design.scores_of_calls(calls))
             spread = {"seed_sd": per_seed.mean().std()}
             yield {"model": model, "top": size, **score.columns("f1_macro", 0, 1), **spread}
 

@@ -12,6 +12,11 @@ from omicsbench.stats.estimate import ALPHA, Estimate, holm
 # Below this, more than nine genes in ten have no neighbour.
 LEAST_EDGES_PER_GENE = 0.05
 
+_UNFINISHED = {
+    "verdict": "inconclusive",
+    "reason": "trials failed or are missing, so the graph and its controls cannot be compared",
+}
+
 
 def verdict_columns(controls: list[str]) -> list[str]:
     def evidence(rival: str) -> list[str]:
@@ -33,6 +38,8 @@ def verdict_rows(arms: Arms, graphs: pd.DataFrame, *, margin: float) -> list[dic
     baseline = arms.best([key for key in arms.by_key if key.graph == NO_GRAPH])
     differences = [
         {control.control: arms.difference(key, control) for control in _controls(arms, key)}
+        if _comparable(arms, key)
+        else {}
         for key in keys
     ]
     adjusted = holm([_claim_p(versus) for versus in differences])
@@ -40,6 +47,10 @@ def verdict_rows(arms: Arms, graphs: pd.DataFrame, *, margin: float) -> list[dic
     rows = []
     for key, versus, p_holm in zip(keys, differences, adjusted, strict=True):
         used = graphs.loc[arms.by_key[key].chosen["stored_as"]]
+        if not _comparable(arms, key):
+            # Its scores would rest on other splits or settings than those beside them.
+            rows.append({"model": key.model, "graph": key.graph, **_UNFINISHED})
+            continue
         obstacle = _obstacle(arms, key, used)
         verdict, reason = (
             ("inconclusive", obstacle) if obstacle else _decide(versus, p_holm, margin)
@@ -69,6 +80,11 @@ def _controls(arms: Arms, real: ArmKey) -> list[ArmKey]:
     return [key for key in arms.by_key if key[:2] == real[:2] and key != real]
 
 
+def _comparable(arms: Arms, key: ArmKey) -> bool:
+    real = arms.by_key[key]
+    return real.complete and all(arms.by_key[c].grid == real.grid for c in _controls(arms, key))
+
+
 def _claim_p(versus: dict[str, Estimate]) -> float:
     """The p-value of the one claim that the data lean to: `hurts`, or `helps`.
 
@@ -85,11 +101,9 @@ def _claim_p(versus: dict[str, Estimate]) -> float:
 
 def _obstacle(arms: Arms, key: ArmKey, used: pd.DataFrame) -> str | None:
     """Why no test could settle the question, if so."""
-    real, empty = arms.by_key[key], key._replace(control="empty")
+    empty = key._replace(control="empty")
     if empty not in arms.by_key:
         return "no empty control was run"
-    if not real.complete or any(arms.by_key[c].grid != real.grid for c in _controls(arms, key)):
-        return "trials failed or are missing, so the graph and its controls cannot be compared"
     if arms.design.untestable:
         return arms.design.untestable
     if (used["edges"] / used["genes"]).mean() < LEAST_EDGES_PER_GENE:
