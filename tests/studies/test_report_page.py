@@ -32,7 +32,7 @@ def test_every_chart_is_drawn_and_every_control_works(tmp_path):
     study = write_study(
         tmp_path,
         (data, samples),
-        {"name": ODD},
+        {"name": ODD, "keep": [ODD]},
         splits={"folds": 2, "repeats": 1},
         nodes={"count": [16, 8]},
         graphs=[{"kind": "wgcna", "name": ODD}, "knn"],

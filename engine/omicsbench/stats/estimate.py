@@ -32,7 +32,8 @@ class Estimate:
         if isnan(self.low):
             return self
         unseen = unseen_share(patients)
-        if self.low == self.high:
+        # A model that calls a single class scores below a half, and the same on any patients.
+        if self.low == self.high >= 0.5:
             return replace(self, low=self.mean - unseen, high=self.mean + unseen)
         return replace(self, low=min(self.low, 1 - unseen))
 
