@@ -42,6 +42,8 @@ def frame_columns(frame: pd.DataFrame, origin: str) -> Columns:
     if not len(frame):
         raise InputError(f"{origin} has no rows")
     frame = _with_index(frame)
+    if frame.empty:
+        raise InputError(f"{origin} has no columns")
     header = [str(name).strip() for name in frame.columns]
     require_unique(header, f"{origin} repeats the column")
     return {name: _cells(frame.iloc[:, column]) for column, name in enumerate(header)}

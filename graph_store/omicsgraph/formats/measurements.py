@@ -29,6 +29,10 @@ _UNASSIGNED = re.compile(
     r"__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
     r"|N_(unmapped|multimapping|noFeature|ambiguous)"
 )
+_TOTAL = re.compile(
+    r"(grand[ _.]?)?(totals?|sum)([ _.]?(reads|counts?|intensity))?:?|lib(rary)?[ _.]?size",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +58,11 @@ class Measurements:
         return replace(self, columns=list(members), values=values)
 
 
+def is_summary(name: str) -> bool:
+    """Whether the feature sums up a sample, and so is always left out."""
+    return bool(_UNASSIGNED.fullmatch(name) or _TOTAL.fullmatch(name))
+
+
 def measurements_of(
     table: Table, samples: list[str], genes: Sequence[int], merge: str = "mean"
 ) -> Measurements:
@@ -67,6 +76,7 @@ def measurements_of(
     left_out = {
         "without a name": [""] * ("" in uses),
         "of reads that belong to no gene": [name for name in uses if _UNASSIGNED.fullmatch(name)],
+        "of totals": [name for name in uses if _TOTAL.fullmatch(name)],
         "whose names a spreadsheet made into one date": [d for d in dates if uses[d] > 1],
     }
     for why, names in left_out.items():
@@ -89,9 +99,8 @@ def measurements_of(
 
 
 def _require_numbers(table: Table, genes: Sequence[int]) -> None:
-    for column in sorted(table.written.keys() & genes):
-        for row, word in table.words(column).items():
-            raise InputError(f"{table.place(row, column)}: {word[:40]!r} is not a number")
+    if complaint := table.first_word(genes):
+        raise InputError(complaint)
     infinite = np.isinf(table.values)
     for column in sorted(set(np.flatnonzero(infinite.any(axis=0)).tolist()).intersection(genes)):
         row = int(infinite[:, column].argmax())

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from omicsgraph.errors import InputError, some
-from omicsgraph.formats.table import Table, is_counter
+from omicsgraph.formats.table import Table, is_counter, is_row_numbers
 
 # Headings of numbers that describe a gene. Read as a patient, one would make all genes correlate.
 ANNOTATION = re.compile(
@@ -29,17 +29,18 @@ def gene_column(table: Table) -> int:
 
 def by_sample(table: Table, gene_id: str | None = None, samples: Container[str] = ()) -> Table:
     """The result's first column names the samples. `samples` are never taken for annotation."""
-    ids = table.position(gene_id) if gene_id else gene_column(table)
+    ids = table.position(gene_id) if gene_id else _names_column(table, samples)
     others = [column for column in range(len(table.header)) if column != ids]
-    annotation = [
-        column
-        for column in others
-        if table.header[column] not in samples
-        and (column < ids or ANNOTATION.fullmatch(table.header[column]) or table.is_text(column))
-    ]
+    described = {c for c in others if ANNOTATION.fullmatch(table.header[c]) or table.is_text(c)}
+    if any(column > ids and column not in described for column in others):
+        described.update(range(ids))
+    elif ids and is_row_numbers(table.header[0], table.cells(0)):
+        described.add(0)
+    annotation = [column for column in sorted(described) if table.header[column] not in samples]
     measured = sorted(set(others) - set(annotation))
     if not measured:
-        raise InputError(f"{table.origin} has no column of numbers")
+        cause = table.first_word(others[-1:])
+        raise InputError(f"{table.origin} has no column of numbers" + f"; {cause}" * bool(cause))
     if unnamed := [column for column in measured if not table.header[column]]:
         raise InputError(f"{table.origin}: column {unnamed[0] + 1} holds numbers but has no name")
 
@@ -65,3 +66,23 @@ def by_sample(table: Table, gene_id: str | None = None, samples: Container[str] 
     if named := [table.header[column] for column in annotation if table.header[column]]:
         return turned.noting(f"Took {some(named, 8)} for annotation of the genes.")
     return turned
+
+
+def _names_column(table: Table, samples: Container[str]) -> int:
+    """As `gene_column`, but the names may also follow the samples."""
+    first = gene_column(table)
+    if table.is_text(first):
+        return first
+    heading, cells = table.header[first], table.cells(first)
+    text = [c for c in sorted(table.written) if table.is_text(c) and table.header[c] not in samples]
+    names_last = text == [len(table.header) - 1]
+    is_sample = heading in samples
+    if (is_sample and len(text) == 1) or (names_last and is_row_numbers(heading, cells)):
+        return text[0]
+    like_ids = all(map(str.isdigit, cells)) and len(set(cells)) == len(cells)
+    if is_sample or (names_last and heading and not like_ids and not ANNOTATION.fullmatch(heading)):
+        raise InputError(
+            f"the first column of {table.origin}, {heading!r}, seems to hold a sample and not the "
+            "genes' names; put the names first, or name their column with gene_id"
+        )
+    return first

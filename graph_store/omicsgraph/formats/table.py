@@ -1,5 +1,6 @@
 """The cells of a data file, before it is known which of them are measurements."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -11,6 +12,13 @@ from omicsgraph.text.numbers import number_text, parse_number
 
 Columns = dict[str, list[str]]  # a table of text, by heading
 Side = Literal["rows", "columns"]
+
+# Words that stand for a measurement: separated thousands, and values past a detection limit.
+_FAILED_NUMBER = re.compile(
+    r"[+-]?\d{1,3}([,.'\s]\d{3})+([.,]\d+)?|[<>]\s*[lu]?lo[dq]|bdl|blq", re.IGNORECASE
+)
+_BOUND = re.compile(r"[<>]\s*\d[\d.,]*")
+_NO_HEADING = re.compile(r"|index|level_0|row\.?names|unnamed: 0|\.\.\.1|x", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +51,22 @@ class Table:
         return {row: cell for row, cell in written.items() if parse_number(cell) is None}
 
     def is_text(self, column: int) -> bool:
-        words = len(self.words(column))
-        return bool(words) and words >= int(np.isfinite(self.values[:, column]).sum())
+        """Whether the column is meant as text, and not as numbers of which some are unreadable."""
+        if not (words := self.words(column).values()):
+            return False
+        numbers = int(np.isfinite(self.values[:, column]).sum())
+        # Bounds alone are categories, such as <50 and >50.
+        meant = (
+            _FAILED_NUMBER.fullmatch(word) or (numbers and _BOUND.fullmatch(word)) for word in words
+        )
+        return len(words) >= numbers and not all(meant)
+
+    def first_word(self, columns: Iterable[int]) -> str | None:
+        """The complaint about the first cell of these columns that is no number."""
+        for column in sorted(self.written.keys() & set(columns)):
+            for row, word in self.words(column).items():
+                return f"{self.place(row, column)}: {word[:40]!r} is not a number"
+        return None
 
     def position(self, name: str) -> int:
         return find_heading(name, self.header, self.origin)
@@ -95,6 +117,14 @@ def find_heading(name: str, headings: Sequence[str], origin: str) -> int:
 
 def folded(name: str) -> str:
     return " ".join(name.casefold().split())
+
+
+def is_row_numbers(heading: str, cells: Sequence[str]) -> bool:
+    """Whether pandas or R may have added the column, perhaps before a sort or a filter."""
+    if not _NO_HEADING.fullmatch(heading):
+        return False
+    filled = [cell for cell in cells if cell]
+    return all(re.fullmatch(r"0|[1-9]\d{0,8}", n) and int(n) <= 2 * len(cells) for n in filled)
 
 
 def is_counter(cells: Sequence[str]) -> bool:

@@ -11,6 +11,7 @@ MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 
 _MISSING_AS_WRITTEN = MISSING | {word.upper() for word in MISSING}
 _COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_COULD_BE_THOUSANDS_POINT = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 
 
 def parse_number(cell: str) -> float | None:
@@ -30,13 +31,19 @@ def number_text(value: float) -> str:
 
 
 class NumberReader:
-    """Reads a file's numbers row by row. `finish` then checks that its commas were decimal."""
+    """Reads a file's numbers row by row. `finish` then checks that its marks were decimal."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._first_comma: str | None = None
         self._has_point = False
         self._comma_is_decimal = False
+        self._point_is_decimal = False
+        # Where numbers such as 4.588 stand with whole ones such as 999. A column of ids or a
+        # clinical row does so in one direction only; counts do in both.
+        self._first_point_among_hundreds: str | None = None
+        self._columns_with_points: set[int] = set()
+        self._columns_with_hundreds: set[int] = set()
 
     def read(self, cells: list[str], line: int, columns: list[str]) -> tuple[np.ndarray, list[int]]:
         """The values, and the positions of the cells that hold words instead."""
@@ -50,6 +57,8 @@ class NumberReader:
             parsed = [self._read_cell(cells, line, columns, i) for i in range(len(cells))]
             words = [position for position, value in enumerate(parsed) if value is None]
             values = np.array(parsed, np.float64)
+        if not self._point_is_decimal:
+            self._watch_points(cells, values, line, columns, "." in joined)
         return values, words
 
     def finish(self) -> None:
@@ -58,6 +67,26 @@ class NumberReader:
                 f"{self._first_comma} may hold a decimal comma or a thousands separator; "
                 "save the numbers with decimal points and no separators"
             )
+        mixed = self._columns_with_points & self._columns_with_hundreds
+        if self._first_point_among_hundreds and mixed and not self._point_is_decimal:
+            raise InputError(
+                f"{self._first_point_among_hundreds} may hold a decimal point or a thousands "
+                "separator; save the numbers without separators"
+            )
+
+    def _watch_points(
+        self, cells: list[str], values: np.ndarray, line: int, columns: list[str], has_point: bool
+    ) -> None:
+        numbers = np.flatnonzero(np.isfinite(values)).tolist() if has_point else []
+        points = [position for position in numbers if "." in cells[position]]
+        if not all(_COULD_BE_THOUSANDS_POINT.fullmatch(cells[p].strip()) for p in points):
+            self._point_is_decimal = True
+            return
+        hundreds = set(np.flatnonzero((values >= 100) & (values < 1000)).tolist()) - set(points)
+        self._columns_with_points.update(points)
+        self._columns_with_hundreds |= hundreds
+        if points and (hundreds or len(cells) == 1) and not self._first_point_among_hundreds:
+            self._first_point_among_hundreds = self._describe(cells, line, columns, points[0])
 
     def _read_cell(
         self, cells: list[str], line: int, columns: list[str], position: int
