@@ -117,3 +117,104 @@ def test_id_maps_without_a_header_or_for_another_platform(tmp_path):
         read_files(DATA, SAMPLES, id_map=other)
     with pytest.raises(InputError, match=r"which column .* 'entrez', 'ensembl'"):
         read_files(DATA, SAMPLES, id_map=pd.DataFrame({"id": [*DATA], "entrez": 1, "ensembl": "E"}))
+
+
+WIDE = make_tables(genes=200)[0] + 4
+COUNTS = (np.exp(2 * make_tables(genes=600)[0] + 4)).round().astype(int)
+CLINIC = pd.DataFrame(
+    {
+        "ER_percent": np.arange(48) * 2,
+        "relapse": (NUMBERS > 0) * 1,
+        "Diagnosis Age": np.arange(48) + 30,
+        "Overall Survival (Months)": 40 + 9 * NUMBERS,
+    },
+    DATA.index,
+)
+
+
+@pytest.mark.parametrize(
+    ("tables", "hidden"),
+    [
+        ((WIDE.join(CLINIC), SAMPLES), []),
+        ((CLINIC.join(WIDE), SAMPLES), []),
+        ((CLINIC.join(WIDE).T, SAMPLES), []),
+        ((LABEL.assign(NPI=4 + NUMBERS).join(CLINIC).join(WIDE),), ["NPI"]),
+    ],
+    ids=["last", "first", "rows", "behind a column like a gene"],
+)
+def test_a_whole_block_of_clinical_columns_is_found(tables, hidden):
+    names = [*hidden, *CLINIC]
+    with pytest.raises(InputError, match="may be clinical") as caught:
+        read_files(*tables)
+    assert f"features: {', '.join(map(repr, names))}; list" in str(caught.value)
+    assert read_files(*tables, ignore=names).genes == tuple(WIDE)
+
+
+def test_a_clinical_word_counts_anywhere_in_a_phrase():
+    with pytest.raises(InputError, match="'Diagnosis Age'"):
+        read_files(WIDE.rename(columns={"g0100": "Diagnosis Age"}), SAMPLES)
+
+
+@pytest.mark.parametrize("name", ["P{}_MOUSE", "site_{}", "Target_{}", "MHC class {} protein"])
+def test_features_may_share_a_name_that_sounds_clinical(name):
+    names = [name.format(number) for number in range(200)]
+    assert set(read_files(WIDE.set_axis(names, axis=1).T, SAMPLES).genes) == set(names)
+
+
+def test_genes_named_like_ids_stay_and_ids_are_reported():
+    names = {"g0050": "run", "g0060": "PID", "g0070": "MRN"}
+    for data in (WIDE, COUNTS):
+        assert {*names.values()} < {*read_files(data.rename(columns=names), SAMPLES).genes}
+    first = COUNTS.rename(columns={"g0000": "run"})
+    assert "Left out 'run' of the data: ids." in read_files(first, SAMPLES).notes
+    assert "run" in read_files(first, SAMPLES, keep="run").genes
+
+
+@pytest.mark.parametrize("name", ["Total", "sum", "total_reads"])
+def test_totals_are_left_out(name):
+    for data in (WIDE, COUNTS):
+        cohort = read_files(data.assign(**{name: data.sum(axis=1)}).T, SAMPLES)
+        assert cohort.content_hash() == read_files(data, SAMPLES).content_hash()
+        assert f"Left out 1 feature of totals: {name!r}." in cohort.notes
+
+
+def test_a_stray_feature_does_not_decide_the_transform():
+    assert read_files(WIDE.assign(g0100=1e6), SAMPLES).scaling.transform == "none"
+    shallow = (COUNTS % 40).assign(g0100=900)
+    assert read_files(shallow, SAMPLES).scaling.transform == "log_cpm"
+
+
+def test_points_that_may_separate_thousands_are_refused(tmp_path):
+    counts = COUNTS.clip(upper=999_999).map(lambda count: f"{count:,}".replace(",", "."))
+    for table in (counts, counts.T):
+        table.to_csv(tmp_path / "data.csv", sep=";")
+        with pytest.raises(InputError, match=r"line \d+, .* decimal point or a thousands"):
+            read_files(tmp_path / "data.csv", SAMPLES)
+    logs = (WIDE + 4).T.assign(Entrez=range(100, 300))
+    logs.to_csv(tmp_path / "data.csv", float_format="%.3f")
+    assert read_files(tmp_path / "data.csv", SAMPLES).genes == tuple(WIDE)
+
+
+@pytest.mark.parametrize(
+    ("data", "cell"),
+    [
+        (DATA.assign(g0005=["<LOD"] * 40 + [1.5] * 8), "'<LOD'"),
+        (DATA.assign(g0005=["Filtered"] * 40 + [1.5] * 8), "'Filtered'"),
+        ((COUNTS * 0 + 1_234_567).map("{:,}".format).T, "'1,234,567'"),
+        (DATA > 9, "'False'"),
+        ((DATA > 9).T, "'False'"),
+    ],
+)
+def test_numbers_that_cannot_be_read_are_quoted(data, cell):
+    with pytest.raises(InputError, match=f"row 1, column '\\w+': {cell} is not a number"):
+        read_files(data, SAMPLES)
+
+
+def test_ordinary_genes_at_the_ends_of_a_table_are_not_doubted():
+    steep = np.exp(WIDE * 0.1 + np.linspace(3, 0, 200) ** 2.5 - 3)
+    for data in (
+        steep.round(3),
+        (steep * 1e4).map(lambda value: float(f"{value:.6g}")),
+        WIDE.rename(columns={"g0198": "tA(AGC)D", "g0199": "psiTPTE22"}),
+    ):
+        assert len(read_files(data.T, SAMPLES).genes) == 200

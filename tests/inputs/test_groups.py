@@ -114,3 +114,49 @@ def test_the_papers_split_follows_the_order_of_the_file(patients, test):
     assert in_file == sorted(in_file, reverse=True)
     assert {cohort.samples[row] for row in split.train} == set(shuffled[: int(0.7 * patients)])
     assert {cohort.samples[row] for row in split.test} == set(shuffled[-test:])
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        *("Patient #", "Patient No.", "PatientNum", "Patients", "Subject#", "Patient ID (anon)"),
+        *("De-identified patient ID", "Case", "Pt", "Proband", "RID", "submitter_id"),
+    ],
+)
+def test_patients_are_found_under_the_headings_that_clinics_use(column):
+    with pytest.raises(InputError, match="24 ids with several samples"):
+        read_files(DATA, SAMPLES.assign(**{column: PAIRS}))
+
+
+def test_categories_and_counts_are_not_taken_for_patients():
+    others = {"Case": ["yes", "no"] * 24, "pT": [*"123456"] * 8, "Samples Per Patient": 1}
+    assert read_files(DATA, SAMPLES.assign(**others)).groups is None
+
+
+@pytest.mark.parametrize("column", ["Patient #", "Spender"])
+def test_a_first_column_that_repeats_is_refused_even_if_ignored(column):
+    table = SAMPLES.join(DATA).set_axis(pd.Index(PAIRS, name=column))
+    for keys in ({}, {"ignore": column}):
+        with pytest.raises(InputError, match="24 ids with several samples"):
+            read_files(table, **keys)
+    assert read_files(table, group=column).groups == tuple(PAIRS)
+
+
+def test_barcodes_are_found_in_the_sample_table():
+    samples = SAMPLES.assign(title=[f"RNA of TCGA-AB-{n // 2:04}-{n % 2}1A" for n in range(48)])
+    with pytest.raises(InputError, match="in the column 'title' show 24 patients"):
+        read_files(DATA, samples)
+    assert len(set(read_files(DATA, samples, group="title", group_pattern="TCGA.{8}").groups)) == 24
+
+
+def test_groups_may_not_divide_a_patient():
+    samples = SAMPLES.assign(patient=PAIRS, site=np.arange(48) % 6, ward=np.arange(48) // 8)
+    for group in ("site", "sample"):
+        with pytest.raises(InputError, match=r"'patient' has 24 ids .* the groups divide 'p0'"):
+            read_files(DATA, samples, group=group)
+    assert len(set(read_files(DATA, samples, group="ward").groups)) == 6
+
+
+def test_the_advice_to_group_names_the_samples_that_it_would_fail_on():
+    with pytest.raises(InputError, match=r"set group: patient .* no patient for 's000'"):
+        read_files(DATA, SAMPLES.assign(patient=["", *PAIRS[1:]]))

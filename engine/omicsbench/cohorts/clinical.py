@@ -1,44 +1,40 @@
 """Tells a table's measurements from the clinical columns beside them, or refuses to guess."""
 
 import re
-import warnings
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
 
 import numpy as np
 
+from omicsbench.cohorts.clinical_blocks import beside, in_telling_blocks
+from omicsbench.cohorts.columns import id_columns, listed_columns
 from omicsbench.cohorts.join import Joined
-from omicsbench.cohorts.names import PATIENT_HEADING, SAMPLE_HEADING
+from omicsbench.cohorts.names import is_id_heading
 from omicsbench.cohorts.spec import Layout
 from omicsgraph.errors import InputError, some, suggest
-from omicsgraph.formats.table import Table, folded, is_counter, matching_headings
+from omicsgraph.formats.measurements import is_summary
+from omicsgraph.formats.table import Table, folded, matching_headings
 
-_CLINICAL = re.compile(
+_WORD = (
     r"(age|sex|gender|bmi|weight|height|race|ethnicity|smok(er|ing)|(tumou?r.)?(stage|grade|purity)"
     r"|batch|plate|site|cent(er|re)|survival|time|days|months|event|status|outcome|diagnosis"
     r"|label|target|class|group|condition|response|treatment|follow.?up|visit|mmse|moca|rin|pmi"
     r"|(os|pfs|dfs|dss|rfs|vital).(time|months|days|status|event))"
-    r"([_.]\w+| ?[(\[].*| at .*| in .*| score)?",
-    re.IGNORECASE,
 )
-_WORDY = re.compile(r"(?!orf)[a-z]{3}|[ (\[%]")
-_LARGEST_BLOCK = 100
-_RARE = 1 / 3
+_CLINICAL = re.compile(rf"{_WORD}([_.]\w+| ?[(\[].*| at .*| in .*| score)?", re.IGNORECASE)
+_CLINICAL_WORD = re.compile(rf"\b{_WORD}\b", re.IGNORECASE)
+_COMMON = 1 / 3
+_LARGEST_FAMILY = 5  # of clinical columns that start with one word
 
 
 def gene_columns(joined: Joined, spec: Layout, used: Sequence[str]) -> tuple[list[int], list[str]]:
     """The columns of measurements, and notes on the others. The study needs those in `used`."""
     table, header = joined.table, joined.table.header
-    kept = named_by(spec.keep, header, "keep", table.origin)
-    ignored = named_by(spec.ignore, header, "ignore", table.origin)
+    _require_columns(spec.keep, header, "keep", table.origin)
+    _require_columns(spec.ignore, header, "ignore", table.origin)
+    kept, ignored = listed_columns(spec.keep, header), listed_columns(spec.ignore, header)
     roles = {column for name in used for column in matching_headings(name, header)}
-    ids = joined.id_columns | {
-        column
-        for column, name in enumerate(header)
-        if PATIENT_HEADING.fullmatch(name)
-        or (SAMPLE_HEADING.fullmatch(name) and (name or is_counter(table.cells(column))))
-    }
-    ids |= {0} if is_counter(table.cells(0)) else set()
+    ids = joined.id_columns | id_columns(table, spec.keep)
     text = {column for column in table.written if table.is_text(column)} - ids
     described = {folded(name) for name in joined.described} - {""}
     marks = {header[column][:1] for column in roles} & set("_#@$*.")
@@ -54,69 +50,53 @@ def gene_columns(joined: Joined, spec: Layout, used: Sequence[str]) -> tuple[lis
             clinical |= columns
             if names := [header[c] for c in sorted(columns) if described or c not in roles]:
                 notes.append(f"Left out {some(names, 12)} of the data: {why}.")
+    if names := [header[c] for c in sorted(ids - joined.id_columns - roles) if header[c]]:
+        notes.append(f"Left out {some(names, 12)} of the data: ids.")
     clinical |= roles
     genes = [column for column in range(len(header)) if column not in clinical]
     if not genes:
-        raise InputError(
-            f"no column of {table.origin} is left as a measurement; if it holds the label too, "
-            "leave out samples"
-        )
+        cause = table.first_word(text - roles) or "if it holds the label too, leave out samples"
+        raise InputError(f"no column of {table.origin} is left as a measurement; {cause}")
 
-    doubtful = {column for column in genes if _CLINICAL.fullmatch(header[column])}
-    if anchors := (roles | text | ignored) - ids:
-        doubtful |= _beside(anchors | doubtful, genes, table)
+    features = [column for column in genes if header[column] and not is_summary(header[column])]
+    doubtful = _clinical_by_name(features, header) - kept
+    if features and (anchors := (roles | text | ignored) - ids):
+        doubtful |= beside(anchors | doubtful, features, table)
+    # These formats have no place for clinical values among their features.
+    if features and not (table.scale or table.samples):
+        doubtful |= in_telling_blocks(clinical | doubtful, features, kept, table)
     if doubtful := doubtful - kept:
-        names = [header[column] for column in sorted(doubtful)]
-        raise InputError(
-            f"{table.origin} has columns that may be clinical, and must then not become features: "
-            f"{some(names, 40)}; list each under ignore, or under keep if it is a measurement"
-        )
+        raise InputError(_complaint(table, doubtful, text - roles - ignored))
     return genes, notes
 
 
-def named_by(names: Iterable[str], header: list[str], key: str, origin: str) -> set[int]:
-    """The columns with these names, in which * stands for any text."""
-    columns = set()
+def _require_columns(names: Iterable[str], header: list[str], key: str, origin: str) -> None:
     for name in names:
-        wildcard = name.replace("[", "[[]").replace("?", "[?]")
-        found = matching_headings(name, header) or [
-            column for column, heading in enumerate(header) if fnmatchcase(heading, wildcard)
-        ]
-        if not found:
+        if not listed_columns([name], header):
             raise InputError(f"{key}: {origin} has no column {name!r}; {suggest(name, header)}")
-        columns.update(found)
-    return columns
 
 
-def _beside(anchors: set[int], genes: list[int], table: Table) -> set[int]:
-    """Clinical columns come in blocks, mostly at a table's ends, and look unlike measurements."""
-    width = len(table.header)
-    found: set[int] = set()
-    for anchor in anchors:
-        before, after = range(anchor), range(anchor + 1, width)
-        if len(block := min(before, after, key=len)) <= min(_LARGEST_BLOCK, width / 2):
-            found.update(block if len(set(block).intersection(genes)) < len(genes) * _RARE else ())
-    odd = dict(zip(genes, _unlike_the_rest(table, genes), strict=True))
-    for start in (-1, *anchors, width):
-        for step in (-1, 1):
-            column = start + step
-            while 0 <= column < width and odd.get(column, True):
-                found.add(column)
-                column += step
-    return found.intersection(genes)
+def _clinical_by_name(features: list[int], header: list[str]) -> set[int]:
+    """A way of naming that many features share, such as site_1, site_2, tells nothing."""
+    common = max(_COMMON * len(features), _LARGEST_FAMILY)
+    words = {c: one[1].casefold() for c in features if (one := _CLINICAL.fullmatch(header[c]))}
+    # Ids with fractions; the short headings are genes' symbols too.
+    words |= {c: "id" for c in features if len(header[c]) > 3 and is_id_heading(header[c])}
+    uses = Counter(words.values())
+    found = {column for column, word in words.items() if uses[word] <= common}
+    phrases = [column for column in features if " " in header[column]]
+    if len(phrases) <= common:
+        found.update(column for column in phrases if _CLINICAL_WORD.search(header[column]))
+    return found
 
 
-def _unlike_the_rest(table: Table, genes: list[int]) -> np.ndarray:
-    values = table.values[:200][:, genes]
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # empty columns
-        centre, spread = np.nanmean(values, axis=0), np.nanstd(values, axis=0)
-        low, high = np.nanquantile(centre, [0.25, 0.75])
-        reach = 10 * (np.nanquantile(spread, 0.75) + high - low)
-        whole = ~(values % 1 > 0).any(axis=0) & (spread > 0) & (np.nanmedian(values, axis=0) != 0)
-        binary = np.isin(values, (0, 1)).all(axis=0) & (spread > 0.2)
-        off_scale = (centre < low - reach) | (centre > high + reach) | (spread > reach)
-    wordy = np.array([bool(_WORDY.search(table.header[column])) for column in genes])
-    # Raw intensities span orders of magnitude, so there scale tells nothing.
-    signs = ((whole, _RARE / 2), (binary, _RARE / 2), (wordy, _RARE), (off_scale, 0.01))
-    rare = [sign for sign, share in signs if sign.sum() <= max(share * len(genes), 1)]
-    return np.any([np.zeros(len(genes), bool), *rare], axis=0)
+def _complaint(table: Table, doubtful: set[int], text: set[int]) -> str:
+    names = [table.header[column] for column in sorted(doubtful)]
+    complaint = (
+        f"{table.origin} has columns that may be clinical, and must then not become features: "
+        f"{some(names, 40)}; list each under ignore, or under keep if it is a measurement"
+    )
+    with_numbers = [column for column in text if np.isfinite(table.values[:, column]).any()]
+    if cause := table.first_word(with_numbers):
+        return f"{cause}, so its column counts as clinical; and {complaint}"
+    return complaint

@@ -47,6 +47,9 @@ def read_cohort(
     genes, clinical_notes = gene_columns(joined, spec, used)
 
     measured = ~np.isnan(joined.table.values[:, genes]).all(axis=1)
+    empty = [row for row in np.flatnonzero(~measured).tolist() if labels[row] is not None]
+    if empty and (complaint := joined.table.select_rows(empty).first_word(genes)):
+        raise InputError(complaint)
     data, listed = short_name(source), samples.name if samples else ""
     reasons = [
         f"of {data} with no row in {listed}"
@@ -138,7 +141,7 @@ def _scaled(
     shares = {}
     if transform == "log_cpm":
         totals = np.nansum(read.values, axis=0)
-        shares = dict(zip(read.columns, (totals / totals.sum()).tolist(), strict=True))
+        shares = dict(zip(read.columns, (totals / (totals.sum() or 1)).tolist(), strict=True))
     scaled = replace(
         read,
         values=transformed(read.values, transform),

@@ -1,23 +1,37 @@
 """Which samples belong to one patient, and so must stay on one side of every split."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+from omicsbench.cohorts.columns import id_columns, listed_columns
 from omicsbench.cohorts.join import Joined
 from omicsbench.cohorts.labels import is_blank
-from omicsbench.cohorts.names import PATIENT_HEADING, cut
+from omicsbench.cohorts.names import cut, holds_patients
 from omicsbench.cohorts.spec import Layout
 from omicsgraph.errors import InputError, counted, some
-from omicsgraph.formats.table import folded
+from omicsgraph.formats.table import Columns, folded, is_row_numbers
 
-_TCGA_PATIENT = r"^TCGA[-._]\w\w[-._]\w{4}"
+_TCGA_PATIENT = r"TCGA[-._]\w\w[-._]\w{4}"
 _BEFORE_LAST_LETTER = r"^(.*\d)[-_ ]?[A-Za-z]$"
+# A column with fewer values, or more samples to each, is rather one of sites or plates.
+_FEWEST_PATIENTS, _MOST_SAMPLES_EACH = 6, 4
+
+
+class _Clue(NamedTuple):
+    """A sign that samples share patients."""
+
+    column: str | None  # None for the samples' names
+    patients: list[str]  # of each sample; blank if unknown
+    finding: str
+    keys: str  # that would group by it
 
 
 def find_groups(joined: Joined, rows: Sequence[int], spec: Layout) -> list[str] | None:
     """The group of each of `rows`, or None if every sample stands alone."""
     runs, samples = [joined.runs[row] for row in rows], [joined.ids[row] or "" for row in rows]
     column = spec.group_column()
+    one_each = [*dict(zip(samples, rows, strict=True)).values()]
     if column or spec.group_pattern:
         cells = joined.column(column) if column else joined.runs
         groups = [cells[row] for row in rows]
@@ -29,41 +43,87 @@ def find_groups(joined: Joined, rows: Sequence[int], spec: Layout) -> list[str] 
             )
         first = dict(zip(samples, groups, strict=True))
         groups = [folded(first[sample]) for sample in samples]
+        group_of = dict(zip(rows, groups, strict=True))
+        _require_whole_patients(joined, one_each, [group_of[row] for row in one_each], spec)
     else:
         if spec.group is None:
-            _require_no_repeats(joined, [*dict(zip(samples, rows, strict=True)).values()], spec)
+            _require_no_repeats(joined, one_each, spec)
         groups = samples
     return groups if len(set(groups)) < len(groups) else None
 
 
 def _require_no_repeats(joined: Joined, rows: list[int], spec: Layout) -> None:
-    table = joined.table
-    columns = joined.described | {
-        name: table.cells(column)
-        for column, name in enumerate(table.header)
-        if PATIENT_HEADING.fullmatch(name)
+    for clue in _clues(joined, rows, spec):
+        advice = f"{clue.finding}; set {clue.keys} to keep each on one side of every split"
+        if blank := [joined.runs[r] for r, one in zip(rows, clue.patients, strict=True) if not one]:
+            advice += f" (it gives no patient for {some(blank, 3)}: fill those in, leave them out, "
+            advice += "or group by another column)"
+        raise InputError(f"{advice}, or group: none if they are independent")
+
+
+def _require_whole_patients(
+    joined: Joined, rows: list[int], groups: list[str], spec: Layout
+) -> None:
+    for clue in _clues(joined, rows, spec):
+        pairs = set(zip(clue.patients, groups, strict=True))
+        if divided := _repeated(sorted(patient for patient, _ in pairs)):
+            override = ", or rename the column if it does not name patients"
+            raise InputError(
+                f"{clue.finding}, and the groups divide {some(divided, 3)}; set {clue.keys} to "
+                f"keep each on one side of every split{override * bool(clue.column)}"
+            )
+
+
+def _clues(joined: Joined, rows: list[int], spec: Layout) -> Iterator[_Clue]:
+    whole, first = _described(joined, spec)
+    columns = {
+        name: ["" if is_blank(cells[row]) else cells[row] for row in rows]
+        for name, cells in whole.items()
     }
-    override = "or group: none if they are independent"
     for name, cells in columns.items():
-        if not PATIENT_HEADING.fullmatch(name) or folded(name) == folded(spec.label or ""):
-            continue
-        ids = [folded(cells[row]) for row in rows if not is_blank(cells[row])]
-        if repeated := _repeated(ids):
-            raise InputError(
-                f"the column {name!r} has {counted(len(repeated), 'id')} with several samples; "
-                f"set group: {name} to keep each on one side of every split, {override}"
+        ids = [*map(folded, cells)]
+        many = len(set(ids)) >= max(_FEWEST_PATIENTS, len(ids) / _MOST_SAMPLES_EACH)
+        headed = holds_patients(name, cells)
+        if (headed or (name == first and many)) and (repeated := _repeated(ids)):
+            finding = f"the column {name!r} has {counted(len(repeated), 'id')} with several samples"
+            yield _Clue(name, ids, finding, f"group: {_as_value(name)}")
+        stems = cut(ids, _BEFORE_LAST_LETTER) if headed else []
+        if 4 * len(_repeated(stems)) > sum(map(bool, ids)):
+            yield _Clue(
+                name,
+                [stem or one for stem, one in zip(stems, ids, strict=True)],
+                f"most ids in the column {name!r} differ from another only in a last letter",
+                f"group: {_as_value(name)} and group_pattern: '^(.*\\d)'",
             )
-        if 2 * len(_repeated(cut(ids, _BEFORE_LAST_LETTER))) > len(ids) / 2:
-            raise InputError(
-                f"most ids in the column {name!r} differ from another only in a last letter; if "
-                f"those are one patient, set group: {name} and group_pattern: '^(.*\\d)', "
-                f"{override}"
+    for place, cells in [(None, [joined.runs[row] for row in rows]), *columns.items()]:
+        patients = cut(cells, _TCGA_PATIENT)
+        if repeated := _repeated(patients):
+            where = f" in the column {place!r}" if place else ""
+            yield _Clue(
+                place,
+                patients,
+                f"the TCGA barcodes{where} show {counted(len(repeated), 'patient')} with several "
+                "samples",
+                (f"group: {_as_value(place)} and " if place else "") + "group_pattern: 'TCGA.{8}'",
             )
-    if repeated := _repeated(cut([joined.runs[row] for row in rows], _TCGA_PATIENT)):
-        raise InputError(
-            f"the TCGA barcodes show {counted(len(repeated), 'patient')} with several samples; "
-            f"set group_pattern: '^.{{12}}' to keep each on one side of every split, {override}"
-        )
+
+
+def _described(joined: Joined, spec: Layout) -> tuple[Columns, str | None]:
+    """The columns that could tell the patient, and the data's first if that is unexplained text."""
+    table = joined.table
+    text = {column for column in table.written if table.is_text(column)}
+    own = sorted(text | id_columns(table, spec.keep))
+    columns = {table.header[column]: table.cells(column) for column in own} | joined.described
+    columns = {n: cells for n, cells in columns.items() if folded(n) != folded(spec.label or "")}
+    first = int(is_row_numbers(table.header[0], table.cells(0)))
+    explained = listed_columns(spec.clinical_columns(), table.header)
+    grouped = spec.group or spec.group_pattern
+    return columns, table.header[first] if first in text - explained and not grouped else None
+
+
+def _as_value(heading: str) -> str:
+    """In a study file, a bare # would start a comment."""
+    return repr(heading) if set(heading) & set("#:[") else heading
 
 
 def _repeated(ids: list[str]) -> list[str]:

@@ -3,9 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from omicsbench.cohorts.names import PATIENT_HEADING, SAMPLE_HEADING, cut, match_ids
+from omicsbench.cohorts.columns import id_columns
+from omicsbench.cohorts.id_match import Match, best_match, is_unique
+from omicsbench.cohorts.names import (
+    SAMPLE_HEADING,
+    cut,
+    holds_patients,
+    is_id_heading,
+    is_patient_heading,
+)
 from omicsbench.cohorts.sample_table import SampleTable
 from omicsbench.cohorts.spec import Layout
 from omicsgraph.errors import InputError, counted, require_unique, some, suggest
@@ -32,13 +39,6 @@ class Joined:
         raise InputError(
             f"{self.described_in} has no column {name!r}; {suggest(name, self.described)}"
         )
-
-
-class _Match(NamedTuple):
-    found: int
-    column: int | None  # of the data; None for its header
-    heading: str  # of the sample table
-    ids: list[str | None]
 
 
 def join(table: Table, samples: SampleTable | None, spec: Layout, used: Sequence[str]) -> Joined:
@@ -80,22 +80,25 @@ def _alone(table: Table, side: str | None, spec: Layout) -> Joined:
     else:
         runs = table.cells(column)
     ids = _cut_all(runs, spec.sample_pattern) if spec.sample_pattern else runs
-    id_columns = set() if column is None else {column}
-    return Joined(table, runs, [*ids], id_columns, described_in=table.origin)
+    return Joined(
+        table, runs, [*ids], set() if column is None else {column}, described_in=table.origin
+    )
 
 
 def _own_id_column(table: Table, spec: Layout) -> int | None:
     if spec.sample_id:
         return table.position(spec.sample_id)
+    ids = id_columns(table, spec.keep)
     roles = [spec.label, spec.batch, *spec.covariates]
     taken = {c for role in roles if role for c in matching_headings(role, table.header)}
     named = [c for c, name in enumerate(table.header) if SAMPLE_HEADING.fullmatch(name)]
-    named = [column for column in named if column not in taken]
+    # The first columns may hold ids such as 1.1; further on, such a column is a gene.
+    named = [c for c in named if c not in taken and (c in ids or c < 2 or table.is_text(c))]
     for column in named:
         if not is_counter(table.cells(column)) and table.header[column] != spec.group:
             return column
     for column in sorted(table.written.keys() - taken):
-        could_be = PATIENT_HEADING.fullmatch(table.header[column]) or (
+        could_be = (column in ids and is_patient_heading(table.header[column])) or (
             column < 2 and (table.is_text(column) or is_counter(table.cells(column)))
         )
         if could_be and len(set(table.cells(column)) - {""}) == len(table.values):
@@ -119,9 +122,10 @@ def _by_order(table: Table, samples: SampleTable, side: str | None, spec: Layout
 
 def _id_like(table: Table, samples: SampleTable) -> bool:
     """Whether either table may hold ids, in which case order must not be trusted."""
-    headings = [*table.header, *samples.columns]
+    headings = [*(table.header[column] for column in id_columns(table, ())), *samples.columns]
     return (
-        any(one.fullmatch(name) for name in headings for one in (SAMPLE_HEADING, PATIENT_HEADING))
+        any(map(is_id_heading, headings))
+        or "" in table.header
         or any(
             len(set(cells)) == len(cells) and _all_ids(cells) for cells in samples.columns.values()
         )
@@ -136,7 +140,7 @@ def _all_ids(cells: list[str]) -> bool:
 def _by_id(
     table: Table, samples: SampleTable, side: str | None, spec: Layout, used: Sequence[str]
 ) -> Joined:
-    best = _best_match(table, samples, side, spec)
+    best = best_match(table, samples, side, spec)
     listed, ids = samples.columns[best.heading], best.ids
     if best.column is None:
         id_of = dict(zip(table.header, ids, strict=True))
@@ -145,11 +149,22 @@ def _by_id(
         ids = [id_of[run] for run in runs]
     else:
         runs = table.cells(best.column)
+    named = cut(runs, spec.sample_pattern) if spec.sample_pattern else runs
+    if loose := sum(sample not in (None, name) for sample, name in zip(ids, named, strict=True)):
+        table = table.noting(f"Matched {counted(loose, 'sample')} by a file name or R's spelling.")
+    if best.by_row_number:
+        table = table.noting("Neither table has sample ids, so they were joined by row number.")
+    taken = {best.column or 0}
+    if best.column is not None and not is_unique(runs) and _by_patient(best, table, spec):
+        own = _own_id_column(table, spec.model_copy(update={"sample_id": None}))
+        runs = _row_numbers(len(runs)) if own is None else table.cells(own)
+        taken |= set() if own is None else {own}
+        table = table.noting(f"Each sample took its patient's row of {samples.name}.")
 
     lines = defaultdict(list)
     for line, sample in enumerate(listed):
         lines[sample].append(line)
-    relevant = [name for name in samples.columns if PATIENT_HEADING.fullmatch(name)]
+    relevant = [name for name, cells in samples.columns.items() if holds_patients(name, cells)]
     relevant += [name for name in samples.columns if matching_headings(name, used)]
     for name in relevant:
         cells = samples.columns[name]
@@ -162,82 +177,14 @@ def _by_id(
         name: [cells[lines[sample][0]] if sample else "" for sample in ids]
         for name, cells in samples.columns.items()
     }
-    named = cut(runs, spec.sample_pattern) if spec.sample_pattern else runs
-    if loose := sum(sample not in (None, name) for sample, name in zip(ids, named, strict=True)):
-        table = table.noting(f"Matched {counted(loose, 'sample')} by a file name or R's spelling.")
     unmeasured = sorted(lines.keys() - set(ids))
-    return Joined(table, runs, ids, {best.column or 0}, described, samples.origin, unmeasured)
+    return Joined(table, runs, ids, taken, described, samples.origin, unmeasured)
 
 
-def _best_match(table: Table, samples: SampleTable, side: str | None, spec: Layout) -> _Match:
-    places: dict[int | None, list[str]] = {}
-    if side != "columns":
-        places[None] = table.header
-    if side != "rows":
-        places |= _id_candidates(table, samples)
-    headings = [*samples.columns]
-    if spec.sample_id:
-        samples.column(spec.sample_id)
-        headings = [headings[matching_headings(spec.sample_id, headings)[0]]]
-    matches = []
-    for column, names in places.items():
-        names = cut(names, spec.sample_pattern) if spec.sample_pattern else names
-        for heading in headings:
-            ids = match_ids(names, samples.columns[heading])
-            matches.append(_Match(len(set(ids) - {None}), column, heading, ids))
-    most = max(match.found for match in matches)
-    if most == 0:
-        raise InputError(
-            f"{table.origin} and {samples.origin} share no sample id: the data's rows start "
-            f"{some(table.cells(0)[:2])}, its columns {some(table.header[-2:])}, and the sample "
-            f"table's ids {some(samples.columns[headings[0]][:2])}; if the data's names contain "
-            "the ids, cut them out with sample_pattern"
-        )
-    rivals = [match for match in matches if match.found > most / 2]
-    # Row numbers match as well as ids do, and so may a column of ages.
-    rivals = [match for match in rivals if not is_counter(places[match.column])] or rivals
-    rivals = [match for match in rivals if _is_unique(samples.columns[match.heading])] or rivals
-    best = max(rivals, key=lambda match: match.found)
-    if any((match.column is None) != (best.column is None) for match in rivals):
-        raise InputError(
-            f"both the rows and the columns of {table.origin} look like samples; "
-            "set features: rows or features: columns to say where the genes are"
-        )
-    if any(_disagree(match, best, samples) for match in rivals):
-        raise InputError(
-            f"several columns of {samples.origin} could hold the sample ids; "
-            "name one with sample_id"
-        )
-    return best
-
-
-def _id_candidates(table: Table, samples: SampleTable) -> dict[int | None, list[str]]:
-    likely = [
-        column
-        for column, name in enumerate(table.header)
-        if column == 1
-        or name in samples.columns
-        or SAMPLE_HEADING.fullmatch(name)
-        or table.is_text(column)
-    ]
-    cells = {column: table.cells(column) for column in likely}
-    return {c: one for c, one in (cells | {0: table.cells(0)}).items() if not c or _is_unique(one)}
-
-
-def _is_unique(cells: list[str]) -> bool:
-    filled = [cell for cell in cells if cell]
-    return len(set(filled)) == len(filled)
-
-
-def _disagree(one: _Match, other: _Match, samples: SampleTable) -> bool:
-    def lines(match: _Match) -> list[int | None]:
-        line_of = {sample: line for line, sample in enumerate(samples.columns[match.heading])}
-        return [line_of[sample] if sample else None for sample in match.ids]
-
-    return any(
-        None not in pair and pair[0] != pair[1]
-        for pair in zip(lines(one), lines(other), strict=True)
-    )
+def _by_patient(match: Match, table: Table, spec: Layout) -> bool:
+    heading = table.header[match.column or 0]
+    chosen = bool(spec.sample_id) and match.alike and not SAMPLE_HEADING.fullmatch(heading)
+    return chosen or is_patient_heading(heading)
 
 
 def _cut_all(runs: list[str], pattern: str) -> list[str]:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from omicsbench.cohorts.names import idle_row_numbers
 from omicsbench.cohorts.spec import Layout
-from omicsgraph.errors import InputError
+from omicsgraph.errors import InputError, some
 from omicsgraph.formats.files import container, read_columns, short_name
 from omicsgraph.formats.gct import CLS_COLUMN
-from omicsgraph.formats.table import Columns, find_heading
+from omicsgraph.formats.table import Columns, find_heading, is_row_numbers
 
 
 @dataclass(frozen=True)
@@ -45,17 +46,7 @@ def read_sample_tables(spec: Layout) -> SampleTable | None:
 
 
 def _extended(table: SampleTable, other: SampleTable) -> SampleTable:
-    keys = [
-        name
-        for name, cells in other.columns.items()
-        if len(set(cells)) == len(cells) and set(cells).intersection(table.columns.get(name, ()))
-    ]
-    if not keys:
-        raise InputError(
-            f"{table.origin} and {other.origin} share no column with unique ids to join them by"
-        )
-    line_of = {key: line for line, key in enumerate(other.columns[keys[0]])}
-    lines = [line_of.get(key) for key in table.columns[keys[0]]]
+    lines = _lines_in(other, table)
     added = {
         name: ["" if line is None else cells[line] for line in lines]
         for name, cells in other.columns.items()
@@ -63,3 +54,26 @@ def _extended(table: SampleTable, other: SampleTable) -> SampleTable:
     }
     both = (f"{table.origin} with {other.origin}", f"{table.name} with {other.name}")
     return SampleTable(*both, table.columns | added)
+
+
+def _lines_in(other: SampleTable, table: SampleTable) -> list[int | None]:
+    """The line of `other` that belongs to each line of `table`."""
+    idle = idle_row_numbers(table.columns) | idle_row_numbers(other.columns)
+    by_key: dict[str, list[int | None]] = {}
+    for name, cells in other.columns.items():
+        line_of = {key: line for line, key in enumerate(cells) if key}
+        unique = len(set(cells)) == len(cells)
+        if unique and name not in idle and line_of.keys() & table.columns.get(name, ()):
+            by_key[name] = [line_of.get(key) for key in table.columns[name]]
+    named = {n: lines for n, lines in by_key.items() if not is_row_numbers(n, other.columns[n])}
+    if not (by_key := named or by_key):
+        raise InputError(
+            f"{table.origin} and {other.origin} share no column with unique ids to join them by"
+            + "; row numbers do not count" * bool(idle)
+        )
+    if any(len(set(lines) - {None}) > 1 for lines in zip(*by_key.values(), strict=True)):
+        raise InputError(
+            f"{table.origin} and {other.origin} could be joined by {some(by_key)}, which pair "
+            "their rows differently; rename those that are not the shared id"
+        )
+    return min(by_key.values(), key=lambda lines: lines.count(None))

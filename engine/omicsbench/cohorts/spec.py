@@ -25,10 +25,10 @@ _FILE: TypeAdapter[Path] = TypeAdapter(InputFile)
 
 
 def _source(given: Any, info: ValidationInfo) -> Source:
-    if hasattr(given, "obs_names") or hasattr(given, "columns"):
+    if hasattr(given, "obs_names"):
         return InMemory(given)
-    if hasattr(given, "to_frame"):
-        return InMemory(given.to_frame())
+    if any(hasattr(given, sign) for sign in ("columns", "to_frame", "to_pandas")):
+        return InMemory(_frame(given))
     if isinstance(given, str) and "://" in given:
         raise ValueError(f"{given} is a URL; download it, and give the file")
     if not isinstance(given, str | Path | InMemory):
@@ -36,6 +36,16 @@ def _source(given: Any, info: ValidationInfo) -> Source:
     return (
         given if isinstance(given, InMemory) else _FILE.validate_python(given, context=info.context)
     )
+
+
+def _frame(given: Any) -> Any:
+    import pandas as pd
+
+    frame = given.to_pandas() if hasattr(given, "to_pandas") else given  # Arrow's and Polars'
+    if not isinstance(frame, pd.DataFrame | pd.Series | pd.Index):
+        kind = f"{type(given).__module__}.{type(given).__name__}"
+        raise ValueError(f"expected a file, a pandas DataFrame or an AnnData, not {kind}")
+    return frame if isinstance(frame, pd.DataFrame) else frame.to_frame()
 
 
 def _as_mapping(given: Any) -> Any:

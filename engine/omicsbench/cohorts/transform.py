@@ -14,6 +14,10 @@ TRANSFORMS = {
 
 # No logged value comes near this, and hardly any raw sample stays below it.
 _RAW_ABOVE = 100
+# So many of a sample's largest values may be strays, such as a count of reads among logs.
+_MOST_STRAYS = 3
+# Shallow counts pass 100 in very few genes; genotypes and copy numbers stay below this.
+_COUNTS_ABOVE = 10
 # In a smaller panel, one gene's change would shift the share of every other.
 _LEAST_GENES_FOR_SHARES = 500
 
@@ -30,8 +34,10 @@ def choose_transform(values: np.ndarray, asked: str, scale: str | None) -> tuple
                 "they may be logged already, so use transform: none"
             )
         return asked, f"The values were {TRANSFORMS[asked]}."
-    # By the majority of samples, so that no few held-out ones decide.
-    raw = np.median(np.fmax.reduce(values, axis=1)) > _RAW_ABOVE
+    largest, high = _usual_peaks(values)
+    raw = high > _RAW_ABOVE or (
+        largest > _RAW_ABOVE and high > _COUNTS_ABOVE and _look_like_counts(values)
+    )
     if least < 0:
         return "none", "The values are large, but some are negative: not logged." if raw else None
     if scale == "counts" or (raw and scale is None and _look_like_counts(values)):
@@ -49,6 +55,19 @@ def transformed(values: np.ndarray, transform: str, share: np.ndarray | float = 
         totals = np.nansum(values, axis=1) / share
         values = values * (1e6 / np.where(totals > 0, totals, np.nan))[:, None]
     return np.log2(values + 1)
+
+
+def _usual_peaks(values: np.ndarray) -> tuple[float, float]:
+    """A sample's largest value, and its largest but for strays.
+
+    By the majority of samples, so that no few held-out ones decide.
+    """
+    peaks = []
+    for row in values:
+        if len(found := np.sort(row[~np.isnan(row)])):
+            peaks.append(found[[-1, -1 - min(_MOST_STRAYS, len(found) // 10)]])
+    largest, high = np.median(peaks, axis=0) if peaks else (0, 0)
+    return largest, high
 
 
 def _look_like_counts(values: np.ndarray) -> bool:
