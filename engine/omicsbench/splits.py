@@ -1,12 +1,13 @@
 """Divides a cohort's patients into training, validation and test parts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.utils import shuffle
 
 from omicsbench.cohorts.cohort import Cohort
+from omicsbench.cohorts.names import is_patient_heading
 from omicsbench.cohorts.traits import levels
 from omicsgraph.errors import InputError, counted, some
 
@@ -22,7 +23,7 @@ class Split:
     train: np.ndarray  # row positions, ascending
     validation: np.ndarray
     test: np.ndarray
-    left_out: str | None = None  # the site that is its test part, if one is
+    left_out: str | None = None  # the site that is its test part, unless that would name a patient
 
     @property
     def name(self) -> str:
@@ -57,7 +58,16 @@ def leave_out_splits(cohort: Cohort, column: str, *, seed: int) -> list[Split]:
         _around(cohort, np.flatnonzero(sites == name), n, np.random.default_rng([seed, n]), name)
         for n, name in enumerate(names)
     ]
+    splits = [
+        replace(split, left_out=None) if names_a_patient(cohort, column, split.test) else split
+        for split in splits
+    ]
     return [_undivided(cohort, split, f"the column {column!r}") for split in splits]
+
+
+def names_a_patient(cohort: Cohort, column: str, rows: np.ndarray) -> bool:
+    """Whether the value that `rows` share in the column must stay out of the report."""
+    return is_patient_heading(column) or len(set(cohort.group_numbers()[rows])) == 1
 
 
 def ogbench_split(cohort: Cohort) -> Split:

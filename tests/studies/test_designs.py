@@ -1,12 +1,17 @@
 """Whole studies whose right answer is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
 
 import omicsbench
+from omicsbench.cohorts.builtin import BUILT_IN
 from omicsbench.cohorts.planted import planted
+from omicsbench.report import sentences
+from omicsbench.report.methods import methods
 from omicsbench.study import default
 from support import make_tables, omicsbench_command, write_study
 
@@ -55,6 +60,60 @@ def test_a_site_that_lacks_a_class_is_reported_apart(tmp_path):
         (calls == "control").mean(),
     )
     assert results.recommendations["model"].item() == "elastic_net"
+
+
+@pytest.mark.parametrize(("column", "group"), [("family", "family"), ("patient", "none")])
+def test_leaving_one_patient_out_names_no_patient_in_the_report(tmp_path, column, group):
+    data, samples = make_tables(patients=16)
+    samples[column] = [f"PT{number // 2:02}" for number in range(16)]
+    samples.loc[samples.index[:2], "status"] = "case"
+    cohort = {"group": group, "batch": column, "unseen_batch": "unadjusted"}
+    keys = {"models": RIDGE, "splits": {"leave_out": column}}
+    results = omicsbench.run(
+        write_study(tmp_path, (data, samples), cohort, **keys), tmp_path / "out"
+    )
+    assert results.analyses["unscored"]["part"].tolist() == ["split 0"]
+    assert "PT0" not in (tmp_path / "out/report.html").read_text()
+
+
+def test_cohorts_on_the_same_data_both_get_the_trials_they_share(tmp_path):
+    files = {"data": "data.csv", "samples": "samples.csv", "label": "status"}
+    cohorts = [files | {"name": "a"}, files | {"name": "b", "graphs": [{"kind": "knn", "k": 2}]}]
+    models = RIDGE | {"graphlinear": RIDGE["elastic_net"]}
+    study = write_study(tmp_path, cohorts=cohorts, models=models, controls=["empty"])
+    results = omicsbench.run(study, tmp_path / "out")
+    assert len(results.trials) < len(results.plan)
+    assert set(results.leaderboard["splits"]) == {3}
+    first, second = (
+        rows.drop(columns="cohort").reset_index(drop=True)
+        for _, rows in results.leaderboard.query("model == 'elastic_net'").groupby("cohort")
+    )
+    assert first.equals(second)
+    assert results.recommendations["model"].tolist() == ["elastic_net"] * 2
+
+
+def test_the_report_says_no_more_than_the_study_showed(tmp_path):
+    models = RIDGE | {"svm": {"C": 1, "nodes": {"select": "variance", "count": 5}}}
+    study = write_study(tmp_path, make_tables(32), models=models, splits={"column": "part"})
+    results = omicsbench.run(study, tmp_path / "out")
+    assert "all factors at once.<" in (tmp_path / "out/report.html").read_text()
+
+    name, caveats = next((name, one.caveats) for name, one in BUILT_IN.items() if one.caveats)
+    results.manifest["cohorts"][name] = {"notes": caveats}
+    text = " ".join(
+        methods(replace(results, trials=results.trials.assign(status=["ok", "failed"])))
+    )
+    assert "For elastic_net, the input was 12 genes, selected by anova." in text
+    assert "For svm, the input was 5 genes, selected by variance." in text
+    assert "1 finished trial of 2 planned" in text
+    assert f"{caveats[0]} All further preparation" in text
+    assert "The graphs were" not in text
+
+
+def test_a_perfect_score_is_not_promised_for_new_patients(tmp_path):
+    study = write_study(tmp_path, make_tables(effect=9), models=RIDGE)
+    (advice,) = sentences.answers(omicsbench.run(study, tmp_path / "out"), "toy")
+    assert "1.00 (95% interval 0.93 to 1.00)" in advice.detail
 
 
 def test_the_recommended_score_is_corrected_for_picking_among_equals(tmp_path):

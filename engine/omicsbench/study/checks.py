@@ -8,7 +8,7 @@ from omicsbench.cohorts.spec import CohortFiles
 from omicsbench.prepare.combat import LEAST_PER_BATCH, estimable
 from omicsbench.prepare.covariates import Regression
 from omicsbench.prepare.preparation import too_sparse, varying
-from omicsbench.splits import Split, lacking_classes
+from omicsbench.splits import Split, lacking_classes, names_a_patient
 from omicsgraph.errors import InputError, counted, some
 
 _CONFOUNDED_BELOW = 0.01
@@ -49,7 +49,8 @@ def check_splits(cohort: Cohort, splits: list[Split], spec: CohortFiles) -> list
     if all(lacking_classes(cohort, split.test) for split in splits):
         raise InputError("no test part has patients of every class, so none could be scored")
     if unseen:
-        notes.append(f"Where training lacks the batch {some(sorted(unseen))}, it stays unadjusted.")
+        which = _batches(cohort, spec.batch or "", sorted(unseen))
+        notes.append(f"Where training lacks a batch ({which}), it stays unadjusted.")
     for split in splits:
         if lacking := lacking_classes(cohort, split.test):
             notes.append(
@@ -59,6 +60,14 @@ def check_splits(cohort: Cohort, splits: list[Split], spec: CohortFiles) -> list
     if cohort.traits.batches is not None:
         notes += _confounding(cohort, cohort.traits.batches, spec.batch or "")
     return notes
+
+
+def _batches(cohort: Cohort, column: str, names: list[str]) -> str:
+    """Notes go into the report, so batches that stand for a patient are only counted."""
+    members = (np.flatnonzero(cohort.traits.batches == name) for name in names)
+    if any(names_a_patient(cohort, column, rows) for rows in members):
+        return f"{len(names):,} of the batches"
+    return some(names)
 
 
 def _confounding(cohort: Cohort, batches: np.ndarray, column: str) -> list[str]:
@@ -72,8 +81,9 @@ def _confounding(cohort: Cohort, batches: np.ndarray, column: str) -> list[str]:
         return []
     strength = np.sqrt(test.statistic / counts.sum() / (min(counts.shape) - 1))
     pure = names[(counts > 0).sum(axis=1) == 1].tolist()
+    detail = f"; only one class in {_batches(cohort, column, pure)}" if pure else ""
     return [
-        f"The label is confounded with the batch {column!r} (Cramér's V {strength:.2f}"
-        f"{f'; only one class in {some(pure)}' if pure else ''}). ComBat then removes part of the "
-        "class difference, and what it leaves of the batches may pass for one."
+        f"The label is confounded with the batch {column!r} (Cramér's V {strength:.2f}{detail}). "
+        "ComBat then removes part of the class difference, and what it leaves of the batches may "
+        "pass for one."
     ]
