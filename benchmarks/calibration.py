@@ -104,13 +104,13 @@ def simulate(number, patients, coupling):
                         else f1_macro(truth, probabilities(new, weights))
                     }
                 )
-    return judge(pd.DataFrame(rows))
+    return judge(pd.DataFrame(rows), patients)
 
 
-def judge(trials):
+def judge(trials, patients):
     nodes = json.dumps({"select": "anova", "count": 55})
     trials = trials.assign(model="ridge", graph="graph", nodes=nodes, status="ok", stored_as="g")
-    design = Repeated(range(FOLDS * REPEATS), 1 / (FOLDS - 1), None)
+    design = Repeated(range(FOLDS * REPEATS), 1 / (FOLDS - 1), None, patients)
     arms = collect_arms(factors.with_factors(trials, {nodes: 1}), design, classes=2)
     graphs = pd.DataFrame({"genes": 55, "edges": 100, "edges_left": 0}, index=["g"])
     (answer,) = verdict_rows(arms, graphs, margin=0.02)

@@ -1,4 +1,4 @@
-"""The manual's examples, as written. Those of the graph store and of own models run beside theirs."""
+"""The manual's examples, as written. Those of the store and of own models have their own tests."""
 
 import re
 import shlex

@@ -160,7 +160,7 @@ def test_settings_are_typed_unless_quoted(tmp_path):
             class_weight: {0: 1, 1: 2.5}
         """
     )
-    settings = load_study(tmp_path / "study.yaml").models["tree"].configurations()
+    settings = load_study(tmp_path / "study.yaml").models["tree"].configurations
     assert repr([one["max_features"] for one in settings]) == repr(
         [1, 1.0, 0.1, "1", "sqrt", None, True, "007", [2, "no"]]
     )

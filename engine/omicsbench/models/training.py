@@ -101,7 +101,10 @@ def train(
     weights = {
         name: value.numpy(force=True)
         for name, value in best_state.items()
+        # A user's model may hold what NumPy cannot, and is never restored from these.
         if isinstance(value, Tensor)
+        and value.layout == torch.strided
+        and value.dtype != torch.bfloat16
     }
     flags = (*flags, *sorted(graph.flags if graph else ()))
     return Fitted(predict, weights, best_epoch, curve, flags, partial(_logits, network))
