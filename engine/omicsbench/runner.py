@@ -5,7 +5,7 @@ import tempfile
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -57,13 +57,12 @@ def run(
     store_path = GraphStore(store or folder.store).path
     if address and device == "auto" and not any(m.kind.neural for m in resolved.models.values()):
         device = "cpu"  # so that no GPU worker is started for nothing
-    with (
-        joined(address) if address else nullcontext() as cluster,
-        folder.writing(),
-        announced(folder) as status,
-    ):
+    with ExitStack() as stack:
+        cluster = stack.enter_context(joined(address)) if address else None
         hardware = cluster.hardware(device, progress.say) if cluster else hardware
         assert hardware is not None
+        stack.enter_context(folder.writing())
+        status = stack.enter_context(announced(folder))
         try:
             with _cache(folder, shared=bool(cluster)) as cache:
                 if cluster:

@@ -62,6 +62,12 @@ def remove_folder(folder: Path) -> None:
             shutil.rmtree(folder)
 
 
+def read_changing(path: Path) -> bytes:
+    """In one request. An opened object fails if it is replaced before it is read."""
+    url = remote(path)
+    return url.fs.cat_file(url.path) if url else path.read_bytes()
+
+
 def create_object(path: Path, content: bytes) -> bool:
     """Write to an object store, unless the name is taken. Of several writers, one succeeds."""
     url = remote(path)

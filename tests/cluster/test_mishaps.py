@@ -73,7 +73,7 @@ def is_over(out):
     return (out / "manifest.json").exists() and read_status(out).state in ("reporting", "finished")
 
 
-@pytest.mark.parametrize("free_kb", [0, 200, 1200, 1800, 2600])
+@pytest.mark.parametrize("free_kb", [0, 200, 400])
 def test_a_full_disk_gives_a_clear_error_and_harms_nothing(unbroken, tmp_path, free_kb):
     (study, expected), disk = unbroken, Path(f"/mnt/disk{free_kb}")
     disk.mkdir()

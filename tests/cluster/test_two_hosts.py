@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from lab import BRIDGE, ENVIRONMENT, SHARED, Lab
 from moto.server import ThreadedMotoServer
+from s3fs import S3FileSystem
 
 import omicsbench
 from omicsbench.results.status import read_status
@@ -84,6 +85,7 @@ def test_cuda_is_refused_at_once_where_no_gpu_can_come(lab, local):
 def test_an_object_store_serves_both_hosts_with_a_users_model(lab, monkeypatch):
     for name in (name for name in ENVIRONMENT if name.startswith("AWS")):
         monkeypatch.setenv(name, ENVIRONMENT[name])
+    S3FileSystem.clear_instance_cache()  # which remembers another test's endpoint
     (server := ThreadedMotoServer(BRIDGE, 5555, verbose=False)).start()
     try:
         boto3.client("s3", "us-east-1").create_bucket(Bucket="lab")

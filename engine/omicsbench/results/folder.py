@@ -17,7 +17,7 @@ from omicsbench.results.spreadsheet import read_csv, to_csv
 from omicsbench.results.staging import Stage, remove_abandoned, replace_file, staging
 from omicsbench.results.vocabulary import ANALYSES
 from omicsgraph.errors import InputError, some
-from omicsgraph.files import children, located, make_folder, remote
+from omicsgraph.files import children, located, make_folder, read_changing, remote
 
 FORMAT_VERSION = 2
 
@@ -165,7 +165,7 @@ class ResultFolder:
 
     def _read_manifest(self) -> dict[str, Any] | None:
         try:
-            manifest = json.loads((self.path / _MANIFEST).read_bytes())
+            manifest = json.loads(read_changing(self.path / _MANIFEST))
         except (FileNotFoundError, NotADirectoryError, ValueError):
             return None
         if not isinstance(manifest, dict) or manifest.get("format") != _FORMAT["format"]:

@@ -14,7 +14,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from omicsgraph.errors import InputError
-from omicsgraph.files import children, create_object, remote
+from omicsgraph.files import children, create_object, read_changing, remote
 
 _SECONDS_BETWEEN_SIGNS = 2
 SILENT_AFTER = 60  # seconds
@@ -76,7 +76,7 @@ def _leased(folder: Path) -> Iterator[Callable[[], None]]:
     leases = folder / ".leases"
     earlier = children(leases)
     with suppress(FileNotFoundError):
-        if earlier and is_alive(json.loads(earlier[-1].read_bytes())):
+        if earlier and is_alive(json.loads(read_changing(earlier[-1]))):
             raise _taken(folder)
     ours = leases / f"{int(earlier[-1].name) + 1 if earlier else 0:08}"
 

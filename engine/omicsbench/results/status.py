@@ -13,6 +13,7 @@ from omicsbench.results.lock import is_alive, repeating, sign_of_life
 from omicsbench.results.records import Records
 from omicsbench.results.staging import replace_file
 from omicsgraph.errors import counted
+from omicsgraph.files import read_changing
 
 _MOST_CAUSES = 20
 
@@ -80,7 +81,7 @@ def read_status(out: str | os.PathLike[str]) -> Status:
     folder = ResultFolder(out)
     manifest = folder.read_manifest()
     with suppress(FileNotFoundError, ValueError):
-        sign, said = json.loads(folder.status.read_bytes())
+        sign, said = json.loads(read_changing(folder.status))
         if is_alive(sign):
             return Status(**said | {"host": sign["host"]})
     if "study" not in manifest:
