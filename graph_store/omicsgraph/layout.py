@@ -13,7 +13,7 @@ from zarr.core.sync import sync
 from zarr.storage import FsspecStore, LocalStore
 
 from omicsgraph.errors import InputError
-from omicsgraph.files import create_object, remote
+from omicsgraph.files import create_object, read_changing, remote
 from omicsgraph.graph import Graph
 
 METADATA = "zarr.json"
@@ -39,7 +39,7 @@ def create_group(folder: Path, attributes: dict[str, Any]) -> None:
 
 def read_metadata(folder: Path) -> dict[str, Any]:
     try:
-        return json.loads((folder / METADATA).read_bytes())
+        return json.loads(read_changing(folder / METADATA))
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except ValueError:
