@@ -1,4 +1,3 @@
-import dcor
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+import naive_dcor
 from omicsgraph import InputError
 from omicsgraph.formats.measurements import Measurements
 from omicsgraph.measures import MEASURES
@@ -21,9 +21,7 @@ def values(store, x, measure, name="m", **options):
 
 def dcor_oracle(x):
     genes = np.asarray(x, float).T
-    return np.array(
-        [[dcor.distance_correlation(a, b, method="naive") for a in genes] for b in genes]
-    )
+    return np.array([[naive_dcor.distance_correlation(a, b) for a in genes] for b in genes])
 
 
 def bicor_from_r(_):
@@ -84,7 +82,7 @@ def test_a_huge_outlier_fools_only_the_measures_that_it_should(store):
 
 
 def pairwise_dcor(x):
-    return x.corr(lambda a, b: dcor.distance_correlation(a, b, method="naive"))
+    return x.corr(lambda a, b: naive_dcor.distance_correlation(a, b))
 
 
 @pytest.mark.parametrize("tile", [4, 20])

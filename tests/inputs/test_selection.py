@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import dcor
 import numpy as np
 import pytest
 from scipy import stats
@@ -8,6 +7,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import naive_dcor
 from omicsbench.cohorts.cohort import Cohort
 from omicsbench.cohorts.spec import Rules
 from omicsbench.selectors import SELECTORS
@@ -75,7 +75,7 @@ def test_correlation_and_dcor_equal_their_oracles(coding):
     genes = z.T.astype(float)
     expected = [max(abs(stats.pearsonr(gene, t).statistic) for t in targets.T) for gene in genes]
     np.testing.assert_allclose(by_correlation, expected, atol=1e-6)
-    expected = [dcor.distance_correlation(gene[:, None], targets, method="naive") for gene in genes]
+    expected = [naive_dcor.distance_correlation(gene[:, None], targets) for gene in genes]
     np.testing.assert_allclose(by_dcor, expected, atol=1e-6)
 
 
