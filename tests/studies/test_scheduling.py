@@ -1,14 +1,18 @@
 """Packs, GPU shares, records and the status of a run, without Ray."""
 
 import errno
+import os
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
+import pandas as pd
 import pytest
 
 import omicsbench
 from omicsbench import runner
 from omicsbench.cluster.autoscaling import can_add_gpus, cores_without_gpus
+from omicsbench.cluster.joined import joined
 from omicsbench.devices import Hardware
 from omicsbench.models.catalog import MODELS
 from omicsbench.results import folder as folder_module
@@ -137,3 +141,24 @@ def test_a_disk_that_fills_replaces_nothing(tmp_path, trained, monkeypatch, chan
     assert (ran.exit_code, ran.stderr.count("\n")) == (1, 1)
     assert "a disk is full" in ran.stderr
     assert contents() == before
+
+
+def test_joining_under_uv_uploads_no_working_folder(monkeypatch):
+    from ray._private import ray_constants, worker
+
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", True)
+    monkeypatch.setattr(
+        "ray._private.runtime_env.uv_runtime_env_hook._get_uv_run_cmdline",
+        lambda: ["uv", "run", "omicsbench"],
+    )
+    assert "working_dir" in worker._maybe_modify_runtime_env({}, False)
+    with mock.patch("ray.init"), mock.patch("ray.shutdown"), joined("auto"):
+        assert worker._maybe_modify_runtime_env({}, False) == {}
+
+
+def test_a_report_that_lacks_finished_trials_is_not_called_finished(tmp_path, trained):
+    out = omicsbench.run(write_study(tmp_path, models=["svm"]), tmp_path / "out").path
+    assert read_status(out).state == "finished"
+    pd.read_parquet(out / "trials.parquet")[1:].to_parquet(out / "trials.parquet")
+    assert read_status(out).state == "stopped"
