@@ -18,7 +18,7 @@ from omicsbench.cohorts.groups import find_groups
 from omicsbench.cohorts.join import Joined
 from omicsbench.cohorts.labels import in_spelling_of, is_blank
 from omicsbench.cohorts.names import cut
-from omicsbench.cohorts.spec import NO_GROUP, Layout
+from omicsbench.cohorts.spec import Layout
 from omicsbench.models.fitted import Predictor
 from omicsbench.report.sentences import arm_name
 from omicsbench.results.explanations import safe_name
@@ -145,14 +145,14 @@ def _grouped_as_the_study(
     layout: Layout, joined: Joined, model: FinalModel, notes: list[str]
 ) -> Layout:
     """Unless the user names the groups, the study's rule does, where it fits the new samples."""
-    column, pattern = model.reading["group"], model.reading["group_pattern"]
-    column = None if (column or NO_GROUP).casefold() == NO_GROUP else column
+    grouped = layout.model_copy(update={k: model.reading[k] for k in ("group", "group_pattern")})
+    column, pattern = grouped.group_column(), model.reading["group_pattern"]
     if layout.group or layout.group_pattern or not (column or pattern):
         return layout
     rule = f"the column {column!r}" if column else f"the pattern {pattern!r}"
     if _has_column(joined, column) if column else any(cut(joined.runs, pattern)):
         notes.append(f"Samples are grouped by {rule}, as in the study.")
-        return layout.model_copy(update={"group": column, "group_pattern": pattern})
+        return grouped
     notes.append(
         f"The study grouped its samples by {rule}, which finds nothing here; if a patient has "
         "several samples, give --group, or the intervals are too narrow."

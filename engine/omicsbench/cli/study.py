@@ -17,6 +17,7 @@ StudyArgument = Annotated[
     typer.Argument(help="A YAML study file, or a preset: demo, ogbench or ogbench_lite."),
 ]
 Folder = Annotated[str, typer.Argument(help="A result folder.")]
+_OF_THE_RUN = {"study", "out", "address", "device", "store", "debug", "model"}
 
 
 @commands.command()
@@ -63,8 +64,7 @@ def run(
 
     With --data in place of STUDY, run a default study on that cohort.
     """
-    general = {"study", "out", "address", "device", "store", "debug", "model", "general"}
-    files = {key: value for key, value in locals().items() if key not in general}
+    files = {key: value for key, value in locals().items() if key not in _OF_THE_RUN}
     if debug:
         with plain_errors():
             from omicsbench.debug import first_trial

@@ -81,8 +81,6 @@ def _leaderboard(cohort: CohortView) -> Section:
         "f1_weighted": "Weighted F1",
         "accuracy": "Accuracy",
         "precision_macro": "Precision",
-    }
-    columns |= {
         "recall_macro": "Recall",
         "auroc": "AUROC",
         "splits": "Splits",

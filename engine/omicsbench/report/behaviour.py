@@ -69,8 +69,9 @@ def explanation_section(explanation: Explanation) -> Section:
         "null_importance": "Null",
         "p": "p",
         "passes_null": "Passes",
+        "stability": "Stability",
+        "null_stability": "Null stability",
     }
-    scores |= {"stability": "Stability", "null_stability": "Null stability"}
     bars = layer("bar", y=name("gene"), x=number("importance", "Importance", zero=True))
     ticks = layer(
         "tick",

@@ -27,13 +27,9 @@ def graph_sections(cohort: CohortView) -> Iterator[Section]:
             "graph": "Graph",
             "control": "Control",
             "gene_sets": "Sets",
-        }
-        columns |= {
             "voting_auroc": "Voting AUROC",
             "degree_auroc": "Null: degree",
             "edges_inside": "Edges inside",
-        }
-        columns |= {
             "null_edges_inside": "Null: rewired",
             "enrichment": "Ratio",
             "circular": "Circular",
