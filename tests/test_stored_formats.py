@@ -5,9 +5,11 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
 import omicsbench
 from omicsbench.analysis import redo_report
+from omicsbench.cohorts.planted import planted
 from omicsbench.results.explanations import read_explanations
 from omicsbench.results.folder import ResultFolder
 from omicsgraph import GraphStore
@@ -15,6 +17,8 @@ from support import TESTS, make_tables
 
 RESULTS_V1 = TESTS / "fixtures/results-v1"
 RESULTS_V2 = TESTS / "fixtures/results-v2"  # without its page, which is large and derived
+# Written by 0.2.0: a trial of every built-in model, and each kept with every step of preparation.
+EVERY_MODEL = TESTS / "fixtures/every-model"
 
 
 def test_result_folder_version_1_opens_whole():
@@ -51,6 +55,55 @@ def test_kept_models_of_version_1_predict_without_the_study_files(tmp_path, mode
     copy = shutil.copytree(RESULTS_V2, tmp_path / "copy")
     found = omicsbench.predict(copy, make_tables(patients=44, genes=12)[0][40:], model=model)
     assert found.table["p_case"].tolist() == pytest.approx(p_case, abs=1e-4)
+
+
+@pytest.fixture
+def every_model(tmp_path):
+    """A result folder whose study's files are gone, so that only a kept model can answer."""
+    return shutil.copytree(EVERY_MODEL / "results", tmp_path / "results")
+
+
+@pytest.mark.parametrize(
+    ("model", "p_case"),
+    [
+        ("gcn", [0.59435, 0.57894, 0.59469, 0.58609]),
+        ("gin", [0.63074, 0.62773, 0.63088, 0.63045]),
+        ("sage", [0.46302, 0.42121, 0.46152, 0.43222]),
+        ("cheb", [0.5166, 0.47857, 0.49187, 0.48745]),
+        ("gatv2", [0.65653, 0.65361, 0.65573, 0.65486]),
+        ("sagn", [0.49156, 0.49497, 0.4948, 0.49225]),
+        ("gps", [0.5812, 0.57105, 0.58165, 0.57374]),
+        ("mlagnn", [0.61919, 0.61718, 0.61842, 0.6165]),
+        ("mlp", [0.43031, 0.52478, 0.52275, 0.47547]),
+        ("svm", [0.88057, 0.38545, 0.65897, 0.55654]),
+        ("elastic_net", [0.9846, 0.30425, 0.92848, 0.60965]),
+        ("graphlinear", [0.83532, 0.38081, 0.7503, 0.52462]),
+    ],
+)
+def test_every_kept_model_opens_with_every_step_of_preparation(every_model, model, p_case):
+    new = EVERY_MODEL / "new_counts.csv"
+    found = omicsbench.predict(every_model, new, cohort="counts", model=model)
+    assert found.table["p_case"].tolist() == pytest.approx(p_case, abs=2e-5)
+
+
+def test_a_kept_graphlinear_uses_its_graph_block(every_model):
+    (kept,) = every_model.glob("models/planted-graphlinear-*.npz")
+    with np.load(kept) as arrays:
+        assert "weights/pooled_scaling" in arrays
+    cohort = planted()
+    patients = pd.DataFrame(cohort.values, cohort.samples, cohort.genes)[:6]
+    found = omicsbench.predict(every_model, patients, cohort="planted", model="graphlinear")
+    expected = [0.00002, 1, 0.00076, 0.9976, 0, 0.99994]
+    assert found.table["p_coupled"].tolist() == pytest.approx(expected, abs=2e-5)
+
+
+def test_no_model_is_trained_again_in_an_earlier_release_s_folder(every_model, trained):
+    """On the simulated cohort, whose values are the same on every machine."""
+    study = yaml.safe_load((EVERY_MODEL / "study.yaml").read_text())
+    study["cohorts"] = study["cohorts"][:1]
+    study["models"]["own"]["class"] = f"{EVERY_MODEL}/own.py:Linear"
+    results = omicsbench.run(study, every_model, device="cpu")
+    assert (len(results.trials), trained) == (26, [])
 
 
 @pytest.mark.parametrize("fixture", [RESULTS_V1, RESULTS_V2])
