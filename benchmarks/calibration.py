@@ -16,21 +16,22 @@ import pandas as pd
 from scipy import stats
 
 from harness import verdict
-from omicsbench.cohorts.cohort import Cohort
-from omicsbench.cohorts.spec import Rules
-from omicsbench.cohorts.traits import Traits
-from omicsbench.metrics import f1_macro, log_loss
-from omicsbench.models.graph_blocks import normalised
-from omicsbench.splits import repeated_splits
+from omicsbench.core.cohort import DATA, Cohort
+from omicsbench.core.layer import Layer
+from omicsbench.core.metrics import MacroF1
+from omicsbench.core.splits import repeated_splits
+from omicsbench.core.task import Classification
+from omicsbench.runner.prepared import PreparedSplit
 from omicsbench.stats import factors
 from omicsbench.stats.arms import ArmKey, collect_arms
 from omicsbench.stats.design import Repeated
 from omicsbench.stats.verdicts import verdict_rows
-from omicsbench.study.nodes import Nodes
-from omicsbench.trials.selection import PreparedSplit
-from omicsgraph.controls import control_graph, random
-from omicsgraph.graph import Graph
+from omicsbench.steps.selection import GeneSelection
+from omicsbench.steps.step import PreparationRules
+from omicsgraph.graphs.controls import control_graph, random
+from omicsgraph.graphs.graph import Graph, normalise
 
+TASK, GENES_KEPT = Classification(("0", "1")), GeneSelection("anova", 55)
 GENES = [f"g{number:02}" for number in range(60)]
 FOLDS, REPEATS, SEEDS, FRESH = 5, 3, 3, 2000
 SHIFT, COUPLING = 0.45, 0.06
@@ -65,12 +66,11 @@ def simulate(number, patients, coupling):
     (values, labels), (fresh, truth) = (
         draw(rng, n, adjacency, coupling) for n in (patients, FRESH)
     )
-    cohort = Cohort.sorted(
-        [f"s{n:04}" for n in range(patients)], GENES, values, [*map(str, labels)]
-    )
+    samples = tuple(f"s{n:04}" for n in range(patients))
+    cohort = Cohort(samples, {DATA: Layer(tuple(GENES), values)}, TASK, labels).sorted()
     rows = []
     for split in repeated_splits(cohort, folds=FOLDS, repeats=REPEATS, seed=number):
-        (selection,) = PreparedSplit(cohort, split, Rules()).select(Nodes(count=55), seed=[0])
+        (selection,) = PreparedSplit(cohort, split, PreparationRules(), 0).select([GENES_KEPT])
         real, parts = graph.subgraph(selection.data.genes), selection.data.parts
         for control in ("real", "empty", "rewired"):
             used = (
@@ -78,10 +78,10 @@ def simulate(number, patients, coupling):
                 if control == "real"
                 else control_graph(real, control, seed=[number, split.number])
             )
-            a = normalised(used.to_scipy().astype(float)).toarray()
+            a = normalise(used.to_scipy().astype(float)).toarray()
             x = {part: features(own.values, a) for part, own in parts.items()}
             new = (
-                features(selection.preparation.z_scores(fresh, Traits()), a)
+                features(selection.preparation.transform(Layer(tuple(GENES), fresh)).values, a)
                 if control == "real"
                 else None
             )
@@ -95,23 +95,22 @@ def simulate(number, patients, coupling):
                 rows.append(
                     {"split": split.number, "control": control, "seed": seed}
                     | {"settings": json.dumps({"readout": level})}
-                    | {"validation_f1_macro": f1_macro(parts["validation"].labels, validation)}
-                    | {"validation_log_loss": log_loss(parts["validation"].labels, validation)}
-                    | {"test_f1_macro": f1_macro(parts["test"].labels, test)}
+                    | TASK.validation_scores(parts["validation"].labels, validation)
+                    | {"test_f1_macro": MacroF1().score(parts["test"].labels, test)}
                     | {
                         "true": np.nan
                         if new is None
-                        else f1_macro(truth, probabilities(new, weights))
+                        else MacroF1().score(truth, probabilities(new, weights))
                     }
                 )
     return judge(pd.DataFrame(rows), patients)
 
 
 def judge(trials, patients):
-    nodes = json.dumps({"select": "anova", "count": 55})
+    nodes = GENES_KEPT.label
     trials = trials.assign(model="ridge", graph="graph", nodes=nodes, status="ok", stored_as="g")
-    design = Repeated(range(FOLDS * REPEATS), 1 / (FOLDS - 1), None, patients)
-    arms = collect_arms(factors.with_factors(trials, {nodes: 1}), design, classes=2)
+    design = Repeated(TASK.metric, range(FOLDS * REPEATS), 1 / (FOLDS - 1), None, patients)
+    arms = collect_arms(factors.with_factors(trials, {nodes: 1}), design, TASK)
     graphs = pd.DataFrame({"genes": 55, "edges": 100, "edges_left": 0}, index=["g"])
     (answer,) = verdict_rows(arms, graphs, margin=0.02)
     effect = next(row for row in factors.effect_rows(arms, ()) if row["level"] == NULL_FACTOR[0])

@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from harness import command, describe_machine, expression, verdict
-from omicsbench import runner
 from omicsbench.results.records import EPOCH, PREDICTION, RECORD
-from omicsbench.trials.data import TrialData
+from omicsbench.runner import study_run
+from omicsbench.runner.data import TrialData
 
 PATIENTS, CLASSES, EPOCHS = 600, 4, 100
 GRID = {"hidden": [16, 64], "layers": [2, 4]}
@@ -85,8 +85,8 @@ def main():
     describe_machine()
     with tempfile.TemporaryDirectory() as name:
         out = Path(name, "out")
-        with mock.patch.multiple(runner, run_job=invent_records, analyse=mock.DEFAULT):
-            runner.run(study(), out, device="cpu")
+        with mock.patch.multiple(study_run, run_job=invent_records, write_report=mock.DEFAULT):
+            study_run.run(study(), out, device="cpu")
         seconds, gigabytes = command("report", out)
         trials, predictions = (
             pq.read_metadata(out / f"{t}.parquet").num_rows for t in ("trials", "predictions")

@@ -13,8 +13,8 @@ import yaml
 
 import omicsbench
 from harness import COMMAND, describe_machine, expression, verdict
-from omicsbench.cluster.supervisor import private_environment
 from omicsbench.results.status import read_status
+from omicsbench.runner.ray.supervisor import private_environment
 
 TRIALS, PEER_TRIALS = 10_000, 300
 PLAIN_TUNE = f"""
@@ -22,7 +22,7 @@ import time
 from pathlib import Path
 from dask.system import CPU_COUNT
 from ray import tune
-from omicsbench.cluster.child import start_private_ray
+from omicsbench.runner.ray.child import start_private_ray
 
 start_private_ray(Path.cwd(), cpus=CPU_COUNT, gpus=0)
 started = time.perf_counter()

@@ -4,7 +4,6 @@ A reference starts with the weights of one of ours. `pairs` lists each of its pa
 ours, with the index of the part of ours that it stands for.
 """
 
-import pkgutil
 from copy import deepcopy
 
 import numpy as np
@@ -18,15 +17,16 @@ from torch_geometric.nn.models.basic_gnn import BasicGNN
 from torch_geometric.transforms import AddRandomWalkPE
 from torch_geometric.utils import add_self_loops, to_undirected
 
-from omicsbench.models.catalog import MODELS, Schedule
-from omicsbench.models.readout import MeanReadout
+from omicsbench.models.catalog import MODELS
+from omicsbench.models.gnn.readout import MeanReadout
+from omicsbench.models.training.grid import ScheduleGrid
 
 
 def build(name, nodes, classes, **settings):
     """One of our models, with its defaults for the settings that are not given."""
     chosen = MODELS[name].grid.model_validate(settings).configurations()[-1]
-    own = {key: value for key, value in chosen.items() if key not in Schedule.model_fields}
-    return pkgutil.resolve_name(MODELS[name].kind.entry)(nodes, classes, **own)
+    own = {key: value for key, value in chosen.items() if key not in ScheduleGrid.model_fields}
+    return MODELS[name].build(nodes, classes, own)
 
 
 def pyg_graph(nodes, edge_index, weight=None):

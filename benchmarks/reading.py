@@ -13,8 +13,7 @@ from harness import describe_machine, expression, verdict
 MEASURE = """
 import sys, time, pandas
 from pathlib import Path
-from omicsbench.cohorts.files import read_cohort
-from omicsbench.cohorts.spec import CohortFiles
+from omicsbench.study.cohorts import CohortSpec, load_cohort
 def peak():
     return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1e6
 before, started = peak(), time.perf_counter()
@@ -22,7 +21,7 @@ before, started = peak(), time.perf_counter()
 print(time.perf_counter() - started, peak() - before)
 """
 READERS = {
-    "ours": "read_cohort(CohortFiles(data=sys.argv[1], label='label'))",
+    "ours": "load_cohort(CohortSpec(name='large', data=sys.argv[1], label='label'))",
     "pandas": "pandas.read_csv(sys.argv[1], index_col=0)",
 }
 

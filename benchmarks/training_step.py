@@ -19,10 +19,11 @@ from torch.utils.flop_counter import FlopCounterMode
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import to_torch_csr_tensor
 
-from omicsbench.models.aggregation import Aggregation
-from omicsbench.models.gatv2 import GATv2Layer
-from omicsbench.models.learner import GRADIENT_NORM, Learner, precomputed
-from omicsbench.models.shared_graph import SharedGraph
+from omicsbench.models.gnn.aggregation import Aggregation
+from omicsbench.models.gnn.gatv2 import GATv2Layer
+from omicsbench.models.gnn.shared_graph import SharedGraph
+from omicsbench.models.training.learner import GRADIENT_NORM, Learner, precomputed
+from omicsbench.models.training.losses import BalancedCrossEntropy
 from pyg_reference import REFERENCES, build, pyg_batch, pyg_graph
 
 NODES, PATIENTS, WIDTH, HEADS = 900, 16, 64, 4
@@ -53,7 +54,7 @@ def make_step(side, name, readout, edges, device):
     class_weights = torch.ones(2, device=device)
     if side == "ours":
         graph = SharedGraph(NODES, edges, device=device)
-        learner = Learner(model, graph, class_weights, lr=1e-3)
+        learner = Learner(model, graph, BalancedCrossEntropy(labels), lr=1e-3, device=device)
         x = precomputed(model, x, graph)
         return lambda: learner.step(x, labels)
 

@@ -3,7 +3,6 @@
 Prints how far the present rates are off, and new ones for models/costs.py.
 """
 
-import pkgutil
 import time
 from itertools import product
 
@@ -11,10 +10,12 @@ import numpy as np
 import torch
 from scipy.optimize import nnls
 
-from omicsbench.models.catalog import MODELS, Schedule
-from omicsbench.models.costs import STEP_RATES, Size
-from omicsbench.models.learner import Learner, precomputed
-from omicsbench.models.shared_graph import SharedGraph
+from omicsbench.models.catalog import MODELS
+from omicsbench.models.gnn.shared_graph import SharedGraph
+from omicsbench.models.model import TrialSize
+from omicsbench.models.training.grid import ScheduleGrid
+from omicsbench.models.training.learner import Learner, precomputed
+from omicsbench.models.training.losses import BalancedCrossEntropy
 
 SHAPES = {
     "mlp": [{"hidden": [16, 32, 8]}, {"hidden": [64, 32]}],
@@ -24,13 +25,13 @@ STACKS = [{"hidden": 16, "layers": 2}, {"hidden": 64, "layers": 2}, {"hidden": 1
 GRAPHS = [(100, 0.1), (300, 0.02), (300, 0.1), (800, 0.1)]
 
 
-def step_seconds(size):
+def step_seconds(model, size, settings):
     rng = np.random.default_rng(0)
     pairs = np.array(np.triu_indices(size.genes, 1))
     graph = SharedGraph(size.genes, pairs[:, rng.choice(pairs.shape[1], size.edges, replace=False)])
-    settings = {k: v for k, v in size.settings.items() if k not in Schedule.model_fields}
-    network = pkgutil.resolve_name(size.kind.entry)(size.genes, 2, **settings)
-    learner = Learner(network, graph, torch.ones(2), lr=0.001)
+    own = {key: one for key, one in settings.items() if key not in ScheduleGrid.model_fields}
+    network = model.build(size.genes, 2, own)
+    learner = Learner(network, graph, BalancedCrossEntropy(torch.arange(2)), lr=0.001)
     x, labels = precomputed(network, torch.randn(16, size.genes), graph), torch.arange(16) % 2
     times = []
     while len(times) < 2 or (sum(times[1:]) < 0.1 and len(times) < 20):
@@ -43,21 +44,21 @@ def step_seconds(size):
 def main():
     torch.set_num_threads(1)
     for name, model in MODELS.items():
-        if not model.kind.neural:
+        if not model.neural:
             continue
         sizes = [
-            Size(model.kind, defaults | shape, 16, genes, int(density * genes * (genes - 1) / 2))
+            (TrialSize(16, genes, int(density * genes * (genes - 1) / 2)), defaults | shape)
             for defaults, shape, (genes, density) in product(
                 model.grid().configurations(), SHAPES.get(name, STACKS), GRAPHS
             )
         ]
-        measured = np.array([step_seconds(size) for size in sizes])
-        relative = np.array([size.terms() for size in sizes]) / measured[:, None]
+        measured = np.array([step_seconds(model, *one) for one in sizes])
+        relative = np.array([model.step_terms(*one) for one in sizes]) / measured[:, None]
         scale = np.maximum(relative.max(axis=0), 1e-30)
         fitted = nnls(relative / scale, np.ones(len(sizes)))[0] / scale
-        ratios = relative @ STEP_RATES.get(name, fitted)
+        ratios = relative @ model.rates()
         print(
-            f'"{name}": ({", ".join(f"{rate:.2g}" for rate in fitted)}),'
+            f"{name}: step_rates = ({', '.join(f'{rate:.2g}' for rate in fitted)})"
             f"  # present estimate over measured: {ratios.min():.2f} to {ratios.max():.2f}",
             flush=True,
         )

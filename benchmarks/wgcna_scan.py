@@ -15,7 +15,7 @@ import numpy as np
 
 from harness import describe_machine, expression, seconds, verdict
 from omicsgraph import GraphStore
-from omicsgraph.soft_threshold import POWERS
+from omicsgraph.wgcna.soft_threshold import POWERS
 
 PATIENTS, GENES, TARGET, ROUNDS = 450, 5000, 5, 7
 

@@ -10,10 +10,11 @@ from unittest import mock
 import numpy as np
 import torch
 
-from omicsbench.models.fitted import Labelled
-from omicsbench.models.learner import Learner
-from omicsbench.models.shared_graph import SharedGraph
-from omicsbench.models.training import Schedule, train
+from omicsbench.core.task import Classification
+from omicsbench.models.data import Labelled, TrainingData
+from omicsbench.models.training.learner import Learner
+from omicsbench.models.training.loop import Schedule, train
+from omicsgraph.graphs.graph import Graph
 from pyg_reference import REFERENCES, build
 from training_step import resident_peak_gb
 
@@ -31,7 +32,7 @@ def skewed_edges(nodes, count):
 def trial(name, nodes, edges, patients, epochs, **settings):
     """Its seconds: in all, in training steps, and in predicting."""
     torch.set_num_threads(1)
-    rng, spent = np.random.default_rng(0), {"step": 0.0, "probabilities": 0.0}
+    rng, spent = np.random.default_rng(0), {"step": 0.0, "logits": 0.0}
     training, validation = (
         Labelled(rng.normal(size=(count, nodes)).astype(np.float32), np.arange(count) % 2)
         for count in (patients, patients // 4)
@@ -53,9 +54,11 @@ def trial(name, nodes, edges, patients, epochs, **settings):
                 mock.patch.object(Learner, method, timed(getattr(Learner, method)))
             )
         started = time.perf_counter()
-        model, graph = partial(build, name, nodes, 2, **settings), SharedGraph(nodes, edge_index)
+        model = partial(build, name, nodes, 2, **settings)
+        graph = Graph.from_pairs([f"{name} {gene}" for gene in range(nodes)], *edge_index)
+        data = TrainingData(Classification(("a", "b")), graph.node, training, validation, graph)
         schedule = Schedule(1e-3, epochs, epochs, epochs, 16)
-        train(model, graph, training, validation, schedule, seed=0).predict(validation.values)
+        train(model, data, schedule).predict(validation.values)
     return time.perf_counter() - started, *spent.values()
 
 

@@ -1,7 +1,7 @@
 # Writes the built-in `leukemia` cohort from Bioconductor's ALL package, version 1.40.0.
 #
 #   apt-get install r-bioc-all
-#   Rscript scripts/extract_leukemia.R engine/omicsbench/cohorts/leukemia
+#   Rscript scripts/extract_leukemia.R engine/omicsbench/datasets/leukemia
 
 suppressMessages(library(ALL))
 data(ALL)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from omicsbench.core.task import Classification
 from omicsbench.models.catalog import MODELS
-from omicsbench.models.fitted import Labelled
-from omicsbench.trials.fitting import Fitting, fit
+from omicsbench.models.data import Labelled, TrainingData
 from omicsgraph import Graph
 
 GENES = 12
@@ -22,13 +22,20 @@ def patients(count, seed, classes=3, effect=3.0):
     return Labelled((values - values.mean()).astype(np.float32), labels)
 
 
+def training_data(training, validation=None, graph=None, **how):
+    task = Classification(tuple(map(str, range(training.labels.max() + 1))))
+    genes = [f"g{number}" for number in range(training.values.shape[1])]
+    return TrainingData(task, genes, training, validation, graph, **how)
+
+
 def fit_model(
-    model, training, validation, graph=RING, seed=0, precision="float32", device="cpu", **settings
+    name, training, validation, graph=RING, seed=0, precision="float32", device="cpu", **settings
 ):
     """With the last configuration of the model's grid: for a graph model, the flatten readout."""
-    kind = MODELS[model].kind
-    if not kind.neural:
+    model = MODELS[name]
+    if not model.neural:
         settings = {key: settings[key] for key in settings if key != "max_epochs"}
-    settings = MODELS[model].grid.model_validate(settings).configurations()[-1]
-    how = Fitting(kind, settings, seed, precision)
-    return fit(how, training, validation, graph if kind.family == "graph" else None, device)
+    settings = model.grid.model_validate(settings).configurations()[-1]
+    how = {"seed": seed, "precision": precision, "device": device}
+    data = training_data(training, validation, graph if model.needs_graph else None, **how)
+    return next(model.fit(data, [settings]))

@@ -15,11 +15,13 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
-from omicsbench import runner
 from omicsbench.cli import app
-from omicsbench.cohorts.files import read_cohort
-from omicsbench.cohorts.spec import CohortFiles
-from omicsbench.trials.worker import run_pack
+from omicsbench.core.cohort import DATA, Cohort
+from omicsbench.core.layer import Layer
+from omicsbench.core.task import Classification
+from omicsbench.runner import study_run
+from omicsbench.runner.worker import run_pack
+from omicsbench.study.cohorts import CohortSpec, load_cohort
 
 TESTS = Path(__file__).parent
 COMMAND = str(Path(sys.executable).with_name("omicsbench"))
@@ -70,11 +72,23 @@ def write_study(folder, tables=None, cohort=None, **keys):
     return folder / "study.yaml"
 
 
-def read_files(data, samples=(), label="status", **keys):
-    """The cohort with these keys of a study file."""
-    return read_cohort(
-        CohortFiles.model_validate({"data": data, "samples": samples, "label": label, **keys})
-    )
+def read_files(*files, **keys):
+    return load_files(*files, **keys)[0]
+
+
+def load_files(data, samples=(), label="status", **keys):
+    """The cohort with these keys of a study file, and its scaling."""
+    keys = {"name": "toy", "data": data, "samples": samples, "label": label, **keys}
+    return load_cohort(CohortSpec.model_validate(keys))
+
+
+def built_in(name):
+    return load_cohort(CohortSpec(name=name))[0]
+
+
+def cohort_from(samples, genes, values, labels, **facts):
+    task, encoded = Classification.encode("status", labels)
+    return Cohort(samples, {DATA: Layer(tuple(genes), values)}, task, encoded, **facts).sorted()
 
 
 @contextmanager
@@ -87,7 +101,7 @@ def run_here():
             run_pack(pack, job.workspace, "cpu", lambda event, scores: on_events([event]))
             trials.extend(pack)
 
-    with mock.patch.object(runner, "run_job", run_job):
+    with mock.patch.object(study_run, "run_job", run_job):
         yield trials
 
 

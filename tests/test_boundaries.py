@@ -1,17 +1,19 @@
-"""Each layer loads without the libraries that it must not need."""
+"""What import-linter cannot see: the libraries that a module loads, and names used twice."""
 
+import ast
 import pkgutil
-import re
+from collections import Counter
 
 import pytest
 
 import omicsgraph
+from omicsbench.models import gnn
 from support import TESTS, run_python
 
 GRAPH_STORE = [one.name for one in pkgutil.walk_packages(omicsgraph.__path__, "omicsgraph.")]
-GRAPH_MODELS = ("gcn", "gin", "sage", "cheb", "gatv2", "mlagnn", "sagn", "gps")
-NEURAL = [
-    f"omicsbench.models.{name}" for name in (*GRAPH_MODELS, "mlp", "training", "attention.cpu")
+NETWORKS = [
+    *(f"{gnn.__name__}.{name}" for name in ("convolutions", "gatv2", "mlagnn", "sagn", "gps")),
+    *(f"{gnn.__name__}.mlp", f"{gnn.__name__}.attention.cpu", "omicsbench.models.training.loop"),
 ]
 
 
@@ -19,9 +21,9 @@ NEURAL = [
     ("modules", "forbidden"),
     [
         (GRAPH_STORE, {"omicsbench", "torch", "ray"}),
-        (NEURAL, {"ray", "dask", "zarr", "pandas", "pydantic", "sklearn"}),
-        (["omicsbench.analysis"], {"ray", "torch"}),
-        (["omicsbench.runner"], {"ray"}),
+        (NETWORKS, {"ray", "dask", "zarr", "pandas", "pydantic", "sklearn"}),
+        (["omicsbench.report.build"], {"ray", "torch"}),
+        (["omicsbench.runner.study_run"], {"ray", "torch"}),
         (["omicsbench.cli"], {"numpy", "pandas", "pydantic", "torch", "ray"}),
     ],
     ids=["graph store", "models", "statistics and report", "driver", "help"],
@@ -31,7 +33,9 @@ def test_imports(modules, forbidden):
     assert not forbidden.intersection(loaded)
 
 
-def test_one_folder_knows_ray():
-    sources = (TESTS.parent / "engine").rglob("*.py")
-    knowing = [p for p in sources if re.search(r"^ *(import|from) ray\b", p.read_text(), re.M)]
-    assert {path.parent.name for path in knowing} == {"cluster"}
+def test_no_two_classes_have_one_name():
+    files = [f for top in ("engine", "graph_store") for f in (TESTS.parent / top).rglob("*.py")]
+    nodes = (node for file in files for node in ast.parse(file.read_text()).body)
+    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    assert len(names) > 100
+    assert [name for name, count in names.items() if count > 1] == []

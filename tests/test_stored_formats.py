@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 import omicsbench
-from omicsbench.analysis import redo_report
-from omicsbench.cohorts.planted import planted
+from omicsbench.datasets.planted import planted
+from omicsbench.report.build import redo_report
 from omicsbench.results.explanations import read_explanations
 from omicsbench.results.folder import ResultFolder
 from omicsgraph import GraphStore
@@ -91,7 +91,7 @@ def test_a_kept_graphlinear_uses_its_graph_block(every_model):
     with np.load(kept) as arrays:
         assert "weights/pooled_scaling" in arrays
     cohort = planted()
-    patients = pd.DataFrame(cohort.values, cohort.samples, cohort.genes)[:6]
+    patients = pd.DataFrame(cohort.layer.values, cohort.samples, cohort.layer.genes)[:6]
     found = omicsbench.predict(every_model, patients, cohort="planted", model="graphlinear")
     expected = [0.00002, 1, 0.00076, 0.9976, 0, 0.99994]
     assert found.table["p_coupled"].tolist() == pytest.approx(expected, abs=2e-5)

@@ -3,34 +3,25 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from omicsgraph.errors import InputError
+from omicsbase.errors import InputError
 
 if TYPE_CHECKING:
     from omicsbench.apply.explanation import explain
     from omicsbench.apply.prediction import predict
-    from omicsbench.models.graphlinear import GraphLinearClassifier
+    from omicsbench.models.linear.classifier import GraphLinearClassifier
     from omicsbench.results.folder import load_results
     from omicsbench.results.results import Results
-    from omicsbench.runner import run
-
-__all__ = [
-    "GraphLinearClassifier",
-    "InputError",
-    "Results",
-    "explain",
-    "load_results",
-    "predict",
-    "run",
-]
+    from omicsbench.runner.study_run import run
 
 _HOMES = {
     "explain": "apply.explanation",
     "predict": "apply.prediction",
-    "GraphLinearClassifier": "models.graphlinear",
+    "GraphLinearClassifier": "models.linear.classifier",
     "Results": "results.results",
     "load_results": "results.folder",
-    "run": "runner",
+    "run": "runner.study_run",
 }
+__all__ = ["InputError", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

@@ -3,15 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from omicsgraph.errors import InputError
+from omicsbase.errors import InputError
 
 if TYPE_CHECKING:
-    from omicsgraph.graph import Graph
-    from omicsgraph.store import GraphStore
+    from omicsgraph.graphs.graph import Graph
+    from omicsgraph.store.graph_store import GraphStore
 
 __all__ = ["Graph", "GraphStore", "InputError"]
 
-_HOMES = {"Graph": "graph", "GraphStore": "store"}
+_HOMES = {"Graph": "graphs.graph", "GraphStore": "store.graph_store"}
 
 
 def __getattr__(name: str) -> Any:

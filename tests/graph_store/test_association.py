@@ -7,9 +7,9 @@ from scipy import stats
 
 import naive_dcor
 from omicsgraph import InputError
-from omicsgraph.formats.measurements import Measurements
 from omicsgraph.measures import MEASURES
 from omicsgraph.measures import dcor as dcor_measure
+from omicsgraph.measures.measurements import Measurements
 from support import TESTS
 
 TABLE = pd.read_csv(TESTS / "oracles/expression.csv", index_col=0)

@@ -9,8 +9,8 @@ import tempfile
 import numpy as np
 import pytest
 
-from omicsbench.cluster.processes import kill_session
-from omicsbench.cluster.supervisor import private_environment
+from omicsbench.runner.ray.processes import kill_session
+from omicsbench.runner.ray.supervisor import private_environment
 from omicsgraph import InputError
 from support import COMMAND, make_tables
 
@@ -29,7 +29,7 @@ if __name__ == "__main__":
 RAY = """
 import sys
 from pathlib import Path
-from omicsbench.cluster.child import start_private_ray
+from omicsbench.runner.ray.child import start_private_ray
 print(start_private_ray(Path.cwd(), cpus=2, gpus=0), flush=True)
 sys.stdin.readline()
 import ray

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omicsgraph import Graph
-from omicsgraph.controls import CONTROLS, control_graph
+from omicsgraph.graphs.controls import CONTROLS, control_graph
 
 
 def from_networkx(graph):

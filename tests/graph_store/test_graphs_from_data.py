@@ -4,9 +4,9 @@ import pytest
 from sklearn.neighbors import kneighbors_graph
 
 from omicsgraph import GraphStore, InputError
-from omicsgraph.adjacency import NETWORKS
 from omicsgraph.measures import MEASURES
-from omicsgraph.notes import notes
+from omicsgraph.store.notes import notes
+from omicsgraph.wgcna.adjacency import NETWORKS
 from support import TESTS
 
 TABLE = pd.read_csv(TESTS / "oracles/expression.csv", index_col=0)

@@ -10,7 +10,7 @@ from torch_geometric.data import Data
 from torch_geometric.utils import to_dense_adj
 
 from omicsgraph import Graph, InputError
-from omicsgraph.paths import path_statistics
+from omicsgraph.graphs.path_lengths import path_statistics
 from support import TESTS, edges_of
 
 TABLE = pd.read_csv(TESTS / "oracles/expression.csv", index_col=0).iloc[:, :40]

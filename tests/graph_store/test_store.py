@@ -9,7 +9,8 @@ import pytest
 import xarray
 import zarr
 
-from omicsgraph import Graph, GraphStore, InputError, layout
+from omicsgraph import Graph, GraphStore, InputError
+from omicsgraph.storage import layout
 
 GENES = ["007", "NA", "TNF-\N{GREEK SMALL LETTER ALPHA}", "d"]
 VALUES = np.random.default_rng(0).normal(size=(9, 4))

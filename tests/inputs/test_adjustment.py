@@ -1,4 +1,4 @@
-from dataclasses import replace
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
@@ -6,21 +6,26 @@ import pytest
 import statsmodels.formula.api as smf
 
 from omicsbench import InputError
-from omicsbench.cohorts.spec import Rules
-from omicsbench.cohorts.traits import Traits
-from omicsbench.prepare.combat import ComBat
-from omicsbench.prepare.covariates import Regression
-from omicsbench.prepare.preparation import Preparation
+from omicsbench.core.layer import Covariates, Layer
+from omicsbench.runner.prepared import PreparedSplit
+from omicsbench.steps.combat import ComBat
+from omicsbench.steps.covariates import CovariateRegression
+from omicsbench.steps.preparation import Preparation
+from omicsbench.steps.step import PreparationRules
 from omicsbench.study.inputs import read_inputs
 from omicsbench.study.load import load_study
 from omicsbench.study.nodes import Nodes
-from omicsbench.trials.selection import PreparedSplit
 from support import TESTS, make_tables
 
 
 def inputs_of(data, samples, splits=None, **keys):
     cohort = {"name": "toy", "data": data, "samples": samples, "label": "status", **keys}
     return read_inputs(load_study({"cohorts": [cohort], "splits": splits or {"repeats": 1}}))[0]
+
+
+def adjusted_by(kind, values, covariates):
+    layer = Layer(tuple(map(str, range(values.shape[1]))), values, covariates)
+    return kind.fit(layer, PreparationRules()).transform(layer).values
 
 
 def clinic(patients=96):
@@ -36,7 +41,7 @@ def clinic(patients=96):
 def test_combat_equals_sva():
     table = pd.read_csv(TESTS / "oracles/combat.csv")
     raw, batches = table.filter(like="raw").to_numpy(), table["batch"].to_numpy(str)
-    adjusted = ComBat.fit(raw, batches).apply(raw, batches)
+    adjusted = adjusted_by(ComBat, raw, Covariates(batches))
     # sva stops its iteration at a relative change of 1e-4.
     np.testing.assert_allclose(adjusted, table.filter(like="adjusted"), atol=2e-4)
 
@@ -45,7 +50,7 @@ def test_combat_copes_with_gaps_and_genes_that_are_constant_in_a_batch():
     data, samples = clinic()
     values, batches = data.to_numpy().copy(), samples["site"].to_numpy(str)
     values[batches == "a", 0], values[batches == "b", 1], values[:, 2] = np.nan, 5, batches == "c"
-    adjusted = ComBat.fit(values, batches).apply(values, batches)
+    adjusted = adjusted_by(ComBat, values, Covariates(batches))
     np.testing.assert_array_equal(np.isnan(adjusted), np.isnan(values))
     means = pd.DataFrame(adjusted[:, 6:]).groupby(batches).mean()
     assert (means.max() - means.min()).max() < 0.8
@@ -55,8 +60,8 @@ def test_combat_copes_with_gaps_and_genes_that_are_constant_in_a_batch():
 def test_covariate_slopes_equal_statsmodels_on_each_genes_observed_rows(within):
     data, samples = clinic()
     covariates = {"age": samples["age"].to_numpy(), "sex": samples["sex"].to_numpy(str)}
-    traits = Traits(samples["site"].to_numpy(str) if within else None, covariates)
-    adjusted = Regression.fit(data.to_numpy(), traits).apply(data.to_numpy(), traits)
+    traits = Covariates(samples["site"].to_numpy(str) if within else None, covariates)
+    adjusted = adjusted_by(CovariateRegression, data.to_numpy(), traits)
     for column in (0, 7):
         table = samples.assign(y=data.iloc[:, column], male=(samples["sex"] == "m") * 1.0)
         slopes = smf.ols(f"y ~ age + male{' + site' * within}", table).fit().params[["age", "male"]]
@@ -69,13 +74,13 @@ def test_covariate_slopes_equal_statsmodels_on_each_genes_observed_rows(within):
 def test_held_out_rows_reach_no_adjustment(impute):
     inputs = inputs_of(*clinic(), batch="site", covariates=["age", "sex"], impute=impute)
     cohort, split = inputs.cohort, inputs.splits[0]
-    values, ages = cohort.values.copy(), cohort.traits.covariates["age"].copy()
+    changed = deepcopy(cohort)
+    values, ages = changed.layer.values, changed.layer.covariates.columns["age"]
     values[split.test[1:]], ages[split.test[1:]] = np.nan, 1000
     values[split.validation] *= 50
-    traits = replace(cohort.traits, covariates=cohort.traits.covariates | {"age": ages})
     before, after = (
-        next(PreparedSplit(one, split, inputs.spec).select(Nodes(count=8), seed=[0])).data
-        for one in (cohort, replace(cohort, values=values, traits=traits))
+        next(PreparedSplit(one, split, inputs.spec, 0).select(Nodes(count=8).selections())).data
+        for one in (cohort, changed)
     )
     assert before.genes == after.genes
     np.testing.assert_array_equal(before.parts["train"].values, after.parts["train"].values)
@@ -85,10 +90,10 @@ def test_held_out_rows_reach_no_adjustment(impute):
 @pytest.mark.parametrize(("impute", "filled"), [("mean", 4), ("median", 2), ("minimum", 1)])
 def test_sparse_genes_are_dropped_and_gaps_filled_from_training(impute, filled):
     training = np.array([[1, 1], [2, 2], [9, np.nan], [np.nan, np.nan], [np.nan, np.nan]])
-    fitted = Preparation.fit(training, Traits(), Rules(impute=impute))
-    assert fitted.columns.tolist() == [0]
-    z = fitted.z_scores(np.array([[np.nan, 0], [filled, 0]]), Traits())
-    assert z[0] == z[1]
+    fitted = Preparation.fit(Layer(("a", "b"), training), PreparationRules(impute=impute))
+    z = fitted.transform(Layer(("a", "b"), np.array([[np.nan, 0], [filled, 0]])))
+    assert z.genes == ("a",)
+    assert z.values[0] == z.values[1]
 
 
 def test_an_unseen_batch_is_refused_unless_it_may_stay_unadjusted():
@@ -96,9 +101,9 @@ def test_an_unseen_batch_is_refused_unless_it_may_stay_unadjusted():
         inputs_of(*clinic(), {"leave_out": "site"}, batch="site")
     inputs = inputs_of(*clinic(), {"leave_out": "site"}, batch="site", unseen_batch="unadjusted")
     cohort, split = inputs.cohort, inputs.splits[0]
-    combat = ComBat.fit(cohort.values[split.train], cohort.traits.batches[split.train])
-    test = cohort.values[split.test]
-    np.testing.assert_array_equal(combat.apply(test, cohort.traits.batches[split.test]), test)
+    combat = ComBat.fit(cohort.layer.rows(split.train), inputs.spec)
+    test = cohort.layer.rows(split.test)
+    np.testing.assert_array_equal(combat.transform(test).values, test.values)
 
 
 def test_a_label_that_is_confounded_with_the_batch_is_pointed_out():

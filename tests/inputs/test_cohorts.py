@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 
 from omicsbench import InputError
-from omicsbench.cohorts.builtin import BUILT_IN
-from support import make_tables, read_files, shared_data
+from support import built_in, make_tables, read_files, shared_data
 
 
 @pytest.fixture
@@ -20,8 +19,8 @@ def read(tmp_path):
 def test_tables_are_joined_by_id_in_any_order_and_orientation(read):
     data, samples = make_tables()
     cohort = read(data, samples)
-    np.testing.assert_array_equal(cohort.values, data)
-    assert [cohort.classes[label] for label in cohort.labels] == samples["status"].tolist()
+    np.testing.assert_array_equal(cohort.layer.values, data)
+    assert [cohort.task.classes[label] for label in cohort.labels] == samples["status"].tolist()
     shuffled = data.sample(frac=1, random_state=0).iloc[:, ::-1]
     for layout in (shuffled, shuffled.T):
         assert read(layout, samples[::-1]).content_hash() == cohort.content_hash()
@@ -35,7 +34,7 @@ def test_what_is_left_out_is_said(read):
     samples.loc["s004", "status"] = " Case "
     data.loc["s005"] = np.nan
     cohort = read(data.drop("s000"), samples.drop("s001"))
-    assert cohort.class_sizes() == {"case": 22, "control": 21}
+    assert cohort.samples_per_stratum() == {"case": 22, "control": 21}
     assert cohort.notes == (
         "The label 'Case' was read as 'case'.",
         "Left out 1 sample of samples.csv not found in data.tsv.",
@@ -48,15 +47,15 @@ def test_what_is_left_out_is_said(read):
 def test_classes_keep_merge_and_tell_apart(read):
     tables = make_tables(classes=("AA", "Aa", "aa", "NA"))
     merged = read(*tables, classes={"AA": "carrier", "Aa": "carrier", "aa": "aa", "NA": "NA"})
-    assert merged.class_sizes() == {"NA": 12, "aa": 12, "carrier": 24}
+    assert merged.samples_per_stratum() == {"NA": 12, "aa": 12, "carrier": 24}
     kept = read(*tables, classes={"AA": "AA", "Aa": "Aa"})
-    assert kept.class_sizes() == {"AA": 12, "Aa": 12}
+    assert kept.samples_per_stratum() == {"AA": 12, "Aa": 12}
 
 
 def test_a_label_copied_into_the_data_is_never_a_feature(read):
     data, samples = make_tables()
     cohort = read(data.assign(Status=(samples["status"] == "case") * 1), samples)
-    assert cohort.genes == tuple(data.columns)
+    assert cohort.layer.genes == tuple(data.columns)
     assert "'Status'" in cohort.notes[0]
 
 
@@ -65,7 +64,7 @@ def test_ambiguous_joins_ask_for_the_key_that_settles_them(read):
     square = data.set_axis(data.index, axis=1)
     with pytest.raises(InputError, match="set features: rows or features: columns"):
         read(square, samples)
-    np.testing.assert_array_equal(read(square, samples, features="rows").values, data.T)
+    np.testing.assert_array_equal(read(square, samples, features="rows").layer.values, data.T)
     paired = samples.assign(partner=samples.index[::-1])
     with pytest.raises(InputError, match="name one with sample_id"):
         read(data, paired)
@@ -87,19 +86,22 @@ def test_bad_joins_name_the_cause(read):
 
 
 def test_leukemia_is_the_published_cohort():
-    cohort = BUILT_IN["leukemia"].load()
-    assert cohort.values.shape == (79, 12625)
-    assert cohort.class_sizes() == {"BCR/ABL": 37, "NEG": 42}
-    assert cohort.values[cohort.samples.index("01005"), cohort.genes.index("1000_at")] == 7.5973
+    cohort = built_in("leukemia")
+    assert cohort.layer.values.shape == (79, 12625)
+    assert cohort.samples_per_stratum() == {"BCR/ABL": 37, "NEG": 42}
+    assert (
+        cohort.layer.values[cohort.samples.index("01005"), cohort.layer.genes.index("1000_at")]
+        == 7.5973
+    )
 
 
 def test_planted_differs_between_classes_only_along_its_graph():
-    cohort = BUILT_IN["planted"].load()
-    assert cohort.values.shape == (240, 120)
+    cohort = built_in("planted")
+    assert cohort.layer.values.shape == (240, 120)
     assert set(cohort.true_graph.degrees()) == {3}
     source, target = cohort.true_graph.edge_index
     for label, covariance in enumerate([2 * 0.6 / (1 + 3 * 0.6**2), 0]):
-        x = cohort.values[cohort.labels == label]
+        x = cohort.layer.values[cohort.labels == label]
         assert (x.mean(), x.var()) == pytest.approx((0, 1), abs=0.04)
         assert (x[:, source] * x[:, target]).mean() == pytest.approx(covariance, abs=0.04)
 
@@ -107,8 +109,8 @@ def test_planted_differs_between_classes_only_along_its_graph():
 def test_a_real_cohort_loads():
     folder = shared_data("cohorts/brca_er")
     cohort = read_files(folder / "expression.csv.gz", folder / "samples.csv", label="er_status")
-    assert cohort.values.shape == (520, 2598)
-    assert cohort.class_sizes() == {"negative": 117, "positive": 403}
+    assert cohort.layer.values.shape == (520, 2598)
+    assert cohort.samples_per_stratum() == {"negative": 117, "positive": 403}
 
 
 def test_row_numbers_do_not_pass_for_ids(read):
@@ -119,6 +121,6 @@ def test_row_numbers_do_not_pass_for_ids(read):
 
 def test_labels_as_spreadsheets_and_tcga_write_them(read):
     cohort = read(*make_tables(classes=("0", "0.0", "1", "1.0", "[Not Available]", "1")))
-    assert cohort.class_sizes() == {"0": 16, "1": 24}
+    assert cohort.samples_per_stratum() == {"0": 16, "1": 24}
     with pytest.raises(InputError, match="has no column 'case'"):
         read(*make_tables(), label="case")

@@ -7,7 +7,7 @@ import pytest
 from omicsbench import InputError
 from omicsbench.study.inputs import read_inputs
 from omicsbench.study.load import load_study
-from support import make_tables, read_files
+from support import load_files, make_tables, read_files
 
 DATA, SAMPLES = make_tables()
 LABEL = SAMPLES[["status"]]
@@ -36,20 +36,20 @@ def test_a_column_that_may_be_clinical_must_be_settled(table):
     with pytest.raises(InputError, match="may be clinical") as caught:
         read_files(table)
     assert f"features: {extra!r}; list each under ignore" in str(caught.value)
-    assert read_files(table, ignore=extra).genes == tuple(DATA)
-    assert extra in read_files(table, keep=extra).genes
+    assert read_files(table, ignore=extra).layer.genes == tuple(DATA)
+    assert extra in read_files(table, keep=extra).layer.genes
 
 
 def test_columns_marked_like_the_label_and_text_are_left_out():
     table = DATA.assign(_tau=NUMBERS, _status=LABEL["status"], ward="east", patient_id=range(7, 55))
     cohort = read_files(table, label="_status")
-    assert cohort.genes == tuple(DATA)
+    assert cohort.layer.genes == tuple(DATA)
     assert "'_tau'" in cohort.notes[0]
 
 
 def test_ignore_takes_wildcards_and_refuses_a_misspelling():
     table = DATA.join(LABEL).assign(lab_1=NUMBERS, lab_2=NUMBERS)
-    assert read_files(table, ignore="lab_*").genes == tuple(DATA)
+    assert read_files(table, ignore="lab_*").layer.genes == tuple(DATA)
     with pytest.raises(InputError, match=r"ignore: .* no column 'lab1'; did you mean 'lab_1'"):
         read_files(table, ignore="lab1")
 
@@ -57,7 +57,7 @@ def test_ignore_takes_wildcards_and_refuses_a_misspelling():
 def test_a_numeric_label_keeps_its_spelling_and_is_no_feature(tmp_path):
     DATA.assign(grade=["01", "02"] * 24).to_csv(tmp_path / "data.csv")
     cohort = read_files(tmp_path / "data.csv", label="grade")
-    assert (cohort.classes, cohort.genes) == (("01", "02"), tuple(DATA))
+    assert (cohort.task.classes, cohort.layer.genes) == (("01", "02"), tuple(DATA))
 
 
 def test_raw_values_are_logged_and_others_left_alone():
@@ -70,9 +70,11 @@ def test_raw_values_are_logged_and_others_left_alone():
         (np.log2(counts + 1), np.log2(counts + 1)),
     ]:
         cohort = read_files(data, SAMPLES)
-        np.testing.assert_allclose(cohort.values, expected)
+        np.testing.assert_allclose(cohort.layer.values, expected)
         assert any("transformed" in note for note in cohort.notes) == (not data.equals(expected))
-    np.testing.assert_array_equal(read_files(counts, SAMPLES, transform="none").values, counts)
+    np.testing.assert_array_equal(
+        read_files(counts, SAMPLES, transform="none").layer.values, counts
+    )
     with pytest.raises(InputError, match="the values go down to -1"):
         read_files(counts - 1, SAMPLES, transform="log2")
 
@@ -104,13 +106,13 @@ def test_an_id_map_lets_a_network_find_the_features(tmp_path, platform):
 @pytest.mark.parametrize("how", ["mean", "max", "sum"])
 def test_collapse_merges_features_by_their_first_id(platform, how):
     cohort = read_files(DATA, SAMPLES, id_map=platform, collapse=how)
-    assert cohort.genes == ("AAA", "CCC", *DATA.columns[3:])
-    np.testing.assert_allclose(cohort.values[:, 0], DATA.iloc[:, :2].agg(how, axis=1))
+    assert cohort.layer.genes == ("AAA", "CCC", *DATA.columns[3:])
+    np.testing.assert_allclose(cohort.layer.values[:, 0], DATA.iloc[:, :2].agg(how, axis=1))
 
 
 def test_id_maps_without_a_header_or_for_another_platform(tmp_path):
     (tmp_path / "ids.csv").write_text("g0000,AAA\ng0001,BBB\n")
-    ids = read_files(DATA, SAMPLES, id_map=tmp_path / "ids.csv").gene_ids
+    ids = read_files(DATA, SAMPLES, id_map=tmp_path / "ids.csv").layer.gene_ids
     assert ids == {"g0000": ["AAA"], "g0001": ["BBB"]}
     other = pd.DataFrame({"probe": ["x", "y"], "symbol": ["A", "B"]})
     with pytest.raises(InputError, match="likely for another platform"):
@@ -147,7 +149,7 @@ def test_a_whole_block_of_clinical_columns_is_found(tables, hidden):
     with pytest.raises(InputError, match="may be clinical") as caught:
         read_files(*tables)
     assert f"features: {', '.join(map(repr, names))}; list" in str(caught.value)
-    assert read_files(*tables, ignore=names).genes == tuple(WIDE)
+    assert read_files(*tables, ignore=names).layer.genes == tuple(WIDE)
 
 
 def test_a_clinical_word_counts_anywhere_in_a_phrase():
@@ -158,16 +160,16 @@ def test_a_clinical_word_counts_anywhere_in_a_phrase():
 @pytest.mark.parametrize("name", ["P{}_MOUSE", "site_{}", "Target_{}", "MHC class {} protein"])
 def test_features_may_share_a_name_that_sounds_clinical(name):
     names = [name.format(number) for number in range(200)]
-    assert set(read_files(WIDE.set_axis(names, axis=1).T, SAMPLES).genes) == set(names)
+    assert set(read_files(WIDE.set_axis(names, axis=1).T, SAMPLES).layer.genes) == set(names)
 
 
 def test_genes_named_like_ids_stay_and_ids_are_reported():
     names = {"g0050": "run", "g0060": "PID", "g0070": "MRN"}
     for data in (WIDE, COUNTS):
-        assert {*names.values()} < {*read_files(data.rename(columns=names), SAMPLES).genes}
+        assert {*names.values()} < {*read_files(data.rename(columns=names), SAMPLES).layer.genes}
     first = COUNTS.rename(columns={"g0000": "run"})
     assert "Left out 'run' of the data: ids." in read_files(first, SAMPLES).notes
-    assert "run" in read_files(first, SAMPLES, keep="run").genes
+    assert "run" in read_files(first, SAMPLES, keep="run").layer.genes
 
 
 @pytest.mark.parametrize("name", ["Total", "sum", "total_reads"])
@@ -179,9 +181,9 @@ def test_totals_are_left_out(name):
 
 
 def test_a_stray_feature_does_not_decide_the_transform():
-    assert read_files(WIDE.assign(g0100=1e6), SAMPLES).scaling.transform == "none"
+    assert load_files(WIDE.assign(g0100=1e6), SAMPLES)[1].transform.method == "none"
     shallow = (COUNTS % 40).assign(g0100=900)
-    assert read_files(shallow, SAMPLES).scaling.transform == "log_cpm"
+    assert load_files(shallow, SAMPLES)[1].transform.method == "log_cpm"
 
 
 def test_points_that_may_separate_thousands_are_refused(tmp_path):
@@ -192,7 +194,7 @@ def test_points_that_may_separate_thousands_are_refused(tmp_path):
             read_files(tmp_path / "data.csv", SAMPLES)
     logs = (WIDE + 4).T.assign(Entrez=range(100, 300))
     logs.to_csv(tmp_path / "data.csv", float_format="%.3f")
-    assert read_files(tmp_path / "data.csv", SAMPLES).genes == tuple(WIDE)
+    assert read_files(tmp_path / "data.csv", SAMPLES).layer.genes == tuple(WIDE)
 
 
 @pytest.mark.parametrize(
@@ -217,4 +219,4 @@ def test_ordinary_genes_at_the_ends_of_a_table_are_not_doubted():
         (steep * 1e4).map(lambda value: float(f"{value:.6g}")),
         WIDE.rename(columns={"g0198": "tA(AGC)D", "g0199": "psiTPTE22"}),
     ):
-        assert len(read_files(data.T, SAMPLES).genes) == 200
+        assert len(read_files(data.T, SAMPLES).layer.genes) == 200

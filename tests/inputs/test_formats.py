@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from omicsbase import limits
 from omicsbench import InputError
-from omicsgraph import limits
-from omicsgraph.formats.files import read_measurements
+from omicsbench.io.formats.files import read_measurements
 from support import read_files, series_matrix, shared_data
 
 IDS = ["007", "1E5", "NA", "s 4"]
@@ -33,7 +33,7 @@ def workbook(**sheets):
     def write(path):
         with path.open("wb") as file, pd.ExcelWriter(file, engine="openpyxl") as book:
             for name, table in sheets.items():
-                pd.DataFrame([["Table S1"]]).to_excel(
+                pd.DataFrame([["RawTable S1"]]).to_excel(
                     book, sheet_name=name, header=False, index=False
                 )
                 table.to_excel(book, sheet_name=name, startrow=2, startcol=1)
@@ -88,9 +88,9 @@ HOLD_LABELS = {
 
 
 def assert_is_the_cohort(cohort):
-    assert cohort.genes == tuple(DATA.columns)
-    assert [cohort.classes[label] for label in cohort.labels[cohort.file_order]] == LABELS
-    np.testing.assert_array_equal(cohort.values[cohort.file_order], DATA)
+    assert cohort.layer.genes == tuple(DATA.columns)
+    assert [cohort.task.classes[label] for label in cohort.labels[cohort.file_order]] == LABELS
+    np.testing.assert_array_equal(cohort.layer.values[cohort.file_order], DATA)
 
 
 @pytest.mark.parametrize("form", NEED_SAMPLES | HOLD_LABELS)
@@ -177,29 +177,31 @@ def test_maxquant_gives_its_lfq_intensities_without_decoys(tmp_path):
         table[f"LFQ intensity {sample}"] = [1023, 255 * (number > 0), 7, 7]
     table.to_csv(tmp_path / "proteinGroups.txt", sep="\t", index=False)
     cohort = read_files(tmp_path / "proteinGroups.txt", SAMPLES)
-    assert cohort.network_names() == ["A;B;P1;P2", "A;B;P3"]
-    np.testing.assert_array_equal(cohort.values, [[10, np.nan], *[[10, 8]] * 3])
+    assert cohort.layer.network_names() == ["A;B;P1;P2", "A;B;P3"]
+    np.testing.assert_array_equal(cohort.layer.values, [[10, np.nan], *[[10, 8]] * 3])
 
 
 def test_diann_and_featurecounts_name_their_samples_by_file(tmp_path):
     runs = {rf"D:\runs\{sample}.raw": [1023, 255] for sample in IDS}
     groups = {"Protein.Group": ["P1", "P2"], "Genes": ["A", ""], "N.Sequences": [3, 4]}
     pd.DataFrame(groups | runs).to_csv(tmp_path / "pg.tsv", sep="\t", index=False)
-    np.testing.assert_array_equal(read_files(tmp_path / "pg.tsv", SAMPLES).values, [[10, 8]] * 4)
+    np.testing.assert_array_equal(
+        read_files(tmp_path / "pg.tsv", SAMPLES).layer.values, [[10, 8]] * 4
+    )
 
     place = {"Geneid": ["a", "b"], "Chr": 1, "Start": "5;9", "End": 20, "Strand": "+", "Length": 9}
     counts = pd.DataFrame(place | {f"bam/{one}.sorted.bam": [1, 3] for one in IDS})
     (tmp_path / "counts.txt").write_text("# Program:featureCounts\n" + tabs(counts, index=False))
     cohort = read_files(tmp_path / "counts.txt", SAMPLES)
-    np.testing.assert_allclose(cohort.values, np.log2([[250_001, 750_001]] * 4))
+    np.testing.assert_allclose(cohort.layer.values, np.log2([[250_001, 750_001]] * 4))
 
 
 def test_repeated_unnamed_and_date_like_genes_follow_their_rules(tmp_path):
     names = ["A", "A", "", "1-Mar", "1-Mar", "2-Sep", "__no_feature", "MARCH1"]
     pd.DataFrame(np.arange(32.0).reshape(8, 4), names, IDS).to_csv(tmp_path / "data.csv")
     cohort = read_files(tmp_path / "data.csv", SAMPLES)
-    assert cohort.genes == ("2-Sep", "A", "MARCH1")
-    assert cohort.values[0].tolist() == [20, 2, 28]
+    assert cohort.layer.genes == ("2-Sep", "A", "MARCH1")
+    assert cohort.layer.values[0].tolist() == [20, 2, 28]
     said = " ".join(cohort.notes)
     for words in ("1 feature without a name", "one date: '1-Mar'", "dates: '2-Sep'", "name 'A'"):
         assert words in said
@@ -268,8 +270,8 @@ def test_real_files_are_read(file):
     path, (keys, expected) = shared_data(file), REAL[file]
     beside = {"samples": path.with_name(keys["samples"])} if "samples" in keys else {}
     cohort = read_files(path, **keys | beside)
-    assert (*cohort.values.shape, cohort.groups and len(set(cohort.groups))) == expected
-    assert np.nanmax(cohort.values) < 100 or np.nanmin(cohort.values) < 0
+    assert (*cohort.layer.values.shape, cohort.groups and len(set(cohort.groups))) == expected
+    assert np.nanmax(cohort.layer.values) < 100 or np.nanmin(cohort.layer.values) < 0
 
 
 @pytest.mark.parametrize(("tool", "skipped"), [("featurecounts", 5), ("r_table", 0)])

@@ -6,15 +6,9 @@ from hypothesis import strategies as st
 from sklearn.utils import shuffle
 
 from omicsbench import InputError
-from omicsbench.cohorts.cohort import Cohort
-from omicsbench.splits import (
-    column_split,
-    leave_out_splits,
-    ogbench_split,
-    patients_per_class,
-    repeated_splits,
-)
-from support import make_tables, read_files
+from omicsbench.core.splits import ogbench_split, repeated_splits
+from omicsbench.study.splits import column_split, leave_out_splits
+from support import cohort_from, make_tables, read_files
 
 DATA, SAMPLES = make_tables()
 PAIRS = [f"p{number // 2}" for number in range(len(DATA))]
@@ -22,7 +16,7 @@ PAIRS = [f"p{number // 2}" for number in range(len(DATA))]
 
 def cohort_of(labels, **facts):
     samples = [f"s{number:03}" for number in range(len(labels))][::-1]
-    return Cohort.sorted(samples, ["g"], np.zeros((len(labels), 1)), labels, **facts)
+    return cohort_from(samples, ["g"], np.zeros((len(labels), 1)), labels, **facts)
 
 
 @pytest.mark.parametrize("column", ["Patient ID", "donor", "bcr_patient_barcode", "SUBJECT_NO"])
@@ -72,8 +66,9 @@ def test_a_sample_without_a_group_is_refused():
 @given(st.lists(st.lists(st.sampled_from("abc"), min_size=1, max_size=4), min_size=20, max_size=40))
 def test_no_split_divides_a_group(members):
     groups = [f"p{number}" for number, labels in enumerate(members) for _ in labels]
+    assume(len(set().union(*members)) > 1)
     cohort = cohort_of([label for labels in members for label in labels], groups=groups)
-    assume(len(cohort.classes) > 1 and min(patients_per_class(cohort).values()) >= 5)
+    assume(min(cohort.patients_per_stratum().values()) >= 5)
     splits = repeated_splits(cohort, folds=5, repeats=1, seed=0)
     assert sorted(np.concatenate([split.test for split in splits])) == [*range(len(groups))]
     for split in splits:
@@ -82,7 +77,7 @@ def test_no_split_divides_a_group(members):
         ]
         assert sum(map(len, parts)) == len(members)
         for rows in (split.train, split.validation):
-            assert len(set(cohort.labels[rows])) == len(cohort.classes)
+            assert len(set(cohort.labels[rows])) == len(cohort.task.classes)
 
 
 def test_repeats_of_grouped_splits_differ():

@@ -28,8 +28,8 @@ def numbered(request, tmp_path):
 
 def assert_labels_fit(cohort):
     label_of = dict(zip(DATA["g0000"], SAMPLES["status"], strict=True))
-    labels = [cohort.classes[label] for label in cohort.labels]
-    assert labels == [label_of[value] for value in cohort.values[:, 0]]
+    labels = [cohort.task.classes[label] for label in cohort.labels]
+    assert labels == [label_of[value] for value in cohort.layer.values[:, 0]]
 
 
 def test_two_sample_tables_are_joined_by_their_id(numbered):

@@ -15,12 +15,11 @@ import pandas as pd
 import pytest
 
 from omicsbench import InputError
-from omicsbench.cohorts.builtin import BUILT_IN
-from omicsbench.paper.cohorts import COHORTS
-from omicsbench.paper.sites import processed_files
-from omicsbench.study.inputs import load_cohort
+from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
+from omicsbench.datasets.ogbench.sites import processed_files
+from omicsbench.study.cohorts import load_cohort
 from omicsbench.study.load import load_study
-from support import omicsbench_command, series_matrix
+from support import built_in, omicsbench_command, series_matrix
 
 REVISION = "83299150394717f0646b1bd44d6a55392ab789db"
 HUB = f"/datasets/geometric-intelligence/ogbench/resolve/{REVISION}"
@@ -74,7 +73,7 @@ def site(tmp_path, monkeypatch):
             monkeypatch.setenv(variable, f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("OMICSBENCH_CACHE", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
-        monkeypatch.setattr("omicsgraph.download.PAUSES", (0, 0))
+        monkeypatch.setattr("omicsbase.download.PAUSES", (0, 0))
         yield server
         server.shutdown()
 
@@ -91,12 +90,12 @@ def brca(site):
 
 def test_processed_files_are_downloaded_once_and_read_by_position(site, brca):
     for _ in range(2):
-        cohort = BUILT_IN["brca"].load()
+        cohort = built_in("brca")
     assert set(site.asked.values()) == {1}
-    np.testing.assert_array_equal(cohort.values, brca)
-    assert cohort.classes == ("LumA", "Her2", "LumB", "Basal")
+    np.testing.assert_array_equal(cohort.layer.values, brca)
+    assert cohort.task.classes == ("LumA", "Her2", "LumB", "Basal")
     assert cohort.labels.tolist() == [3, 2, 1, 0] * 2
-    assert cohort.gene_ids == {"AGE": ["P1", "P2"], "B_1": ["B.1"]}
+    assert cohort.layer.gene_ids == {"AGE": ["P1", "P2"], "B_1": ["B.1"]}
 
 
 def test_addresses_and_hashes_are_those_of_the_hubs_own_client(site, brca):
@@ -118,7 +117,7 @@ def test_a_bad_download_is_retried_and_never_kept(site, brca, tmp_path, fault):
     assert (ran.exit_code, ran.stderr.count("\n")) == (2, 1)
     assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
     site.faults += [fault] * 2
-    np.testing.assert_array_equal(BUILT_IN["brca"].load().values, brca)
+    np.testing.assert_array_equal(built_in("brca").layer.values, brca)
 
 
 def test_a_folder_of_files_serves_a_machine_without_a_network(site, brca, tmp_path, monkeypatch):
@@ -126,15 +125,15 @@ def test_a_folder_of_files_serves_a_machine_without_a_network(site, brca, tmp_pa
     site.files.clear()
     monkeypatch.setenv("OMICSBENCH_CACHE", str(tmp_path / "empty"))
     monkeypatch.setenv("OMICSBENCH_DATA", str(tmp_path / "usb"))
-    np.testing.assert_array_equal(BUILT_IN["brca"].load().values, brca)
+    np.testing.assert_array_equal(built_in("brca").layer.values, brca)
     pd.DataFrame({"target": [0, 1]}).to_parquet(tmp_path / "usb/brca_targets.parquet")
     with pytest.raises(InputError, match="their lengths must agree"):
-        BUILT_IN["brca"].load()
+        built_in("brca")
 
 
 def test_the_list_names_every_cohort_with_its_terms(site):
     listed = omicsbench_command("data").stdout
-    assert all(f"{name}: " in listed for name in COHORTS)
+    assert all(f"{name}: " in listed for name in OGBENCH_COHORTS)
     assert listed.count("licence:") == listed.count("cite:") == 9
 
 
@@ -149,9 +148,9 @@ def test_the_papers_runs_are_counted_without_a_download(site, brca):
 def rebuilt(name, tmp_path):
     ran = omicsbench_command("data", "rebuild", name, "-o", tmp_path / name)
     assert ran.exit_code == 0, ran.output
-    cohort = load_cohort(load_study(tmp_path / name / "study.yaml").cohorts[0])
-    table = pd.DataFrame(cohort.values, cohort.samples, cohort.genes)
-    return cohort, table.assign(label=np.array(cohort.classes)[cohort.labels]).to_dict("list")
+    cohort = load_cohort(load_study(tmp_path / name / "study.yaml").cohorts[0])[0]
+    table = pd.DataFrame(cohort.layer.values, cohort.samples, cohort.layer.genes)
+    return cohort, table.assign(label=np.array(cohort.task.classes)[cohort.labels]).to_dict("list")
 
 
 def platform(column, symbols):
@@ -185,7 +184,7 @@ def test_addneuromed_is_rebuilt_with_its_platforms_as_batches(site, tmp_path):
         site.files[table] = platform("Entrez_Gene_ID", genes)
     cohort, table = rebuilt("addneuromed", tmp_path)
     assert table == {"7": [1.5, 3.5, 3], "8": [6, 8, 0], "label": ["AD", "CTL", "MCI"]}
-    assert cohort.traits.batches.tolist() == ["GPL10558", "GPL10558", "GPL6947"]
+    assert cohort.layer.covariates.batches.tolist() == ["GPL10558", "GPL10558", "GPL6947"]
 
 
 def test_brca_is_rebuilt(site, tmp_path):
@@ -214,5 +213,5 @@ def test_heritage_is_rebuilt_with_its_covariates(site, tmp_path):
     site.files[f"{HERITAGE}_somalogic_analytes.xlsx"] = book(analytes)
     cohort, table = rebuilt("heritage", tmp_path)
     assert table == {"X1": [1, 2], "X2": [4, 5], "label": ["responder", "non-responder"]}
-    assert cohort.traits.covariates["race"].tolist() == ["race 1", "race 2"]
-    assert cohort.gene_ids == {"X1": ["P1"], "X2": ["P2"]}
+    assert cohort.layer.covariates.columns["race"].tolist() == ["race 1", "race 2"]
+    assert cohort.layer.gene_ids == {"X1": ["P1"], "X2": ["P2"]}

@@ -8,18 +8,18 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import naive_dcor
-from omicsbench.cohorts.cohort import Cohort
-from omicsbench.cohorts.spec import Rules
-from omicsbench.selectors import SELECTORS
-from omicsbench.splits import Split
+from omicsbench.core.splits import Split
+from omicsbench.runner.prepared import PreparedSplit
+from omicsbench.steps.selectors import SELECTORS
+from omicsbench.steps.step import PreparationRules
 from omicsbench.study.nodes import Nodes
-from omicsbench.trials.selection import PreparedSplit
+from support import cohort_from
 
 SPLIT = Split(0, np.arange(30), np.arange(30, 36), np.arange(36, 45))
 
 
 def select_genes(cohort, nodes, seed):
-    return PreparedSplit(cohort, SPLIT, Rules()).select(nodes, seed=seed)
+    return PreparedSplit(cohort, SPLIT, PreparationRules(), seed).select(nodes.selections())
 
 
 def make_cohort():
@@ -29,41 +29,41 @@ def make_cohort():
     values[rng.random(values.shape) < 0.1] = np.nan
     values[:30, 0], values[:30, 1] = 0.1, np.nan
     samples, genes = [f"s{n:02}" for n in range(45)], [f"g{n:02}" for n in range(20)]
-    return Cohort.sorted(samples, genes, values, list("abc") * 15)
+    return cohort_from(samples, genes, values, list("abc") * 15)
 
 
 def test_preparation_equals_scikit_learn():
     cohort = make_cohort()
-    (selection,) = select_genes(cohort, Nodes(count="all"), seed=[0])
-    assert selection.data.genes == cohort.genes[2:]
-    peer = make_pipeline(SimpleImputer(), StandardScaler()).fit(cohort.values[:30, 2:])
+    (selection,) = select_genes(cohort, Nodes(count="all"), seed=0)
+    assert selection.data.genes == cohort.layer.genes[2:]
+    peer = make_pipeline(SimpleImputer(), StandardScaler()).fit(cohort.layer.values[:30, 2:])
     for part, (values, _) in selection.data.parts.items():
-        expected = peer.transform(cohort.values[getattr(SPLIT, part), 2:])
+        expected = peer.transform(cohort.layer.values[getattr(SPLIT, part), 2:])
         np.testing.assert_allclose(values, expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("selector", ["anova", "variance"])
 def test_selectors_pick_the_top_of_scipy(selector):
     cohort = make_cohort()
-    x, labels = SimpleImputer().fit_transform(cohort.values[:30, 2:]), cohort.labels[:30]
+    x, labels = SimpleImputer().fit_transform(cohort.layer.values[:30, 2:]), cohort.labels[:30]
     anova = stats.f_oneway(*(x[labels == label] for label in range(3))).statistic
     expected = {"anova": anova, "variance": x.var(axis=0)}[selector]
     top = np.sort(np.argsort(-expected)[:5])
-    (selection,) = select_genes(cohort, Nodes(select=selector, count=5), seed=[0])
-    assert selection.data.genes == tuple(cohort.genes[2 + position] for position in top)
+    (selection,) = select_genes(cohort, Nodes(select=selector, count=5), seed=0)
+    assert selection.data.genes == tuple(cohort.layer.genes[2 + position] for position in top)
     np.testing.assert_allclose(selection.scores, expected[top])
 
 
 def test_sizes_are_capped_by_the_usable_genes():
     def sizes(**options):
-        return [len(s.data.genes) for s in select_genes(make_cohort(), Nodes(**options), seed=[0])]
+        return [len(s.data.genes) for s in select_genes(make_cohort(), Nodes(**options), seed=0)]
 
     assert sizes(count=[4, 500]) == [4, 18]
     assert sizes(samples_per_node=[4, 0.5]) == [7, 18]
 
 
 def scores(cohort, **options):
-    (selection,) = select_genes(cohort, Nodes(count="all", **options), seed=[0])
+    (selection,) = select_genes(cohort, Nodes(count="all", **options), seed=0)
     return selection.scores, selection.data.parts["train"]
 
 
@@ -82,10 +82,8 @@ def test_correlation_and_dcor_equal_their_oracles(coding):
 @pytest.mark.parametrize("selector", SELECTORS)
 def test_no_selector_depends_on_the_order_of_classes_or_on_held_out_rows(selector):
     cohort = make_cohort()
-    changed = replace(
-        cohort, labels=np.array([1, 0, 2])[cohort.labels], values=cohort.values.copy()
-    )
-    changed.values[30:] = 99
+    changed = replace(make_cohort(), labels=np.array([1, 0, 2])[cohort.labels])
+    changed.layer.values[30:] = 99
     np.testing.assert_allclose(*(scores(one, select=selector)[0] for one in (cohort, changed)))
 
 

@@ -4,13 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omicsbench import InputError
-from omicsbench.cohorts.cohort import Cohort
-from omicsbench.splits import column_split, repeated_splits
+from omicsbench.core.splits import repeated_splits
+from omicsbench.study.splits import column_split
+from support import cohort_from
 
 
 def cohort_of(labels, parts=None):
     samples = [f"s{number:03}" for number in range(len(labels))]
-    return Cohort.sorted(samples, ["g"], np.zeros((len(labels), 1)), labels, parts=parts)
+    return cohort_from(samples, ["g"], np.zeros((len(labels), 1)), labels, parts=parts)
 
 
 @given(sizes=st.lists(st.integers(5, 40), min_size=2, max_size=4), folds=st.integers(2, 5))

@@ -7,16 +7,17 @@ from torch.nn import functional
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from model_support import GENES, RING, fit_model, patients
-from omicsbench.metrics import f1_macro
+from omicsbench.core.metrics import MacroF1
 from omicsbench.models.catalog import MODELS
-from omicsbench.models.fitted import Labelled
-from omicsbench.models.learner import Learner, precomputed
-from omicsbench.models.shared_graph import SharedGraph
+from omicsbench.models.data import Labelled
+from omicsbench.models.gnn.shared_graph import SharedGraph
+from omicsbench.models.training.learner import Learner, precomputed
+from omicsbench.models.training.losses import BalancedCrossEntropy
 from pyg_reference import REFERENCES, build, pyg_batch, pyg_graph
 
 NODES, ISOLATED = 30, 4
 DISTINCT = [name for name, model in MODELS.items() if model.nodes is None]
-NEURAL = [name for name in DISTINCT if MODELS[name].kind.neural]
+NEURAL = [name for name in DISTINCT if MODELS[name].neural]
 SHAPES = {
     "shallow": {"hidden": 8, "layers": 1},
     "deep": {"hidden": 12, "layers": 3},
@@ -43,7 +44,7 @@ def model_and_reference(name, device, shape="deep", readout="flatten"):
 
 
 def test_every_graph_model_has_a_reference():
-    assert set(REFERENCES) == {name for name in NEURAL if MODELS[name].kind.family == "graph"}
+    assert set(REFERENCES) == {name for name in NEURAL if MODELS[name].needs_graph}
 
 
 @pytest.mark.usefixtures("float64")
@@ -97,11 +98,10 @@ def test_float32_kernels_equal_the_reference(name, device):
 def test_training_steps_equal_stock_pyg_with_stock_adam(device):
     edges, x = random_edges(0.1), torch.randn(6, NODES, device=device)
     ours, theirs = model_and_reference("gcn", device)
-    labels, class_weights = (
-        torch.tensor(v, device=device) for v in ([0, 1, 2, 0, 0, 1], [0.6, 1, 2])
-    )
+    labels = torch.tensor([0, 1, 2, 0, 0, 1], device=device)
+    class_weights, loss = torch.tensor([2 / 3, 1, 2], device=device), BalancedCrossEntropy(labels)
     batch = pyg_batch(x, pyg_graph(NODES, edges))
-    learner = Learner(ours, SharedGraph(NODES, edges, device=device), class_weights, lr=0.01)
+    learner = Learner(ours, SharedGraph(NODES, edges, device=device), loss, lr=0.01, device=device)
     optimiser = torch.optim.Adam(theirs.parameters(), lr=0.01)
     for _ in range(5):
         learner.step(x, labels)
@@ -119,7 +119,7 @@ def test_defaults_learn_an_easy_signal_whoever_shares_the_batch(name, device):
     fitted = fit_model(name, patients(49, 0), patients(15, 1), max_epochs=60, device=device)
     test = patients(60, 2)
     probabilities = fitted.predict(test.values)
-    assert f1_macro(test.labels, probabilities) > 0.9
+    assert MacroF1().score(test.labels, probabilities) > 0.9
     np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-5)
     alone = np.concatenate([fitted.predict(patient[None]) for patient in test.values[:5]])
     np.testing.assert_allclose(alone, probabilities[:5], atol=1e-5)
@@ -128,14 +128,14 @@ def test_defaults_learn_an_easy_signal_whoever_shares_the_batch(name, device):
 def test_gps_learns_with_laplacian_positions_too(device):
     options = {"encoding": "laplacian", "max_epochs": 60, "device": device}
     fitted, test = fit_model("gps", patients(49, 0), patients(15, 1), **options), patients(60, 2)
-    assert f1_macro(test.labels, fitted.predict(test.values)) > 0.9
+    assert MacroF1().score(test.labels, fitted.predict(test.values)) > 0.9
 
 
 @pytest.mark.parametrize("name", NEURAL)
 def test_bf16_learns(name, device):
     options = {"precision": "bf16", "max_epochs": 12, "lr": 0.01, "device": device}
     fitted, test = fit_model(name, patients(48, 0), patients(15, 1), **options), patients(60, 2)
-    assert f1_macro(test.labels, fitted.predict(test.values)) > 0.85
+    assert MacroF1().score(test.labels, fitted.predict(test.values)) > 0.85
 
 
 @pytest.mark.parametrize("name", DISTINCT)
@@ -159,7 +159,7 @@ def test_a_seed_reproduces_a_cpu_trial(name):
         return fitted.predict(patients(9, 2).values)
 
     np.testing.assert_array_equal(predictions(1), predictions(1))
-    assert np.array_equal(predictions(1), predictions(2)) != MODELS[name].kind.seeded
+    assert np.array_equal(predictions(1), predictions(2)) != MODELS[name].seeded
 
 
 class Operations(TorchDispatchMode):
@@ -179,7 +179,7 @@ def test_a_step_neither_reads_a_value_back_nor_makes_a_tensor_from_the_host(name
         build(name, NODES, 2, dropout=0).to(device),
         SharedGraph(NODES, random_edges(0.1), device=device),
     )
-    learner = Learner(model, graph, torch.ones(2, device=device), lr=0.01)
+    learner = Learner(model, graph, torch.nn.functional.cross_entropy, lr=0.01, device=device)
     x, labels = (
         precomputed(model, torch.randn(4, NODES, device=device), graph),
         torch.arange(4, device=device) % 2,

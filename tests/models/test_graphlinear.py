@@ -5,9 +5,15 @@ from sklearn.feature_selection import f_classif
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from model_support import fit_model, training_data
 from omicsbench import GraphLinearClassifier
-from omicsbench.models import elastic_net, graph_blocks, graphlinear, svm
-from omicsbench.models.fitted import Labelled
+from omicsbench.models.catalog import MODELS
+from omicsbench.models.data import Labelled
+from omicsbench.models.fitted import KeptFit
+from omicsbench.models.linear import graph_blocks
+from omicsbench.models.linear.elastic_net import fit_elastic_net
+from omicsbench.models.linear.graphlinear import fit_graphlinear
+from omicsgraph.graphs.graph import Graph, normalise
 
 GRAPHS = {
     "regular": nx.random_regular_graph(3, 120, seed=1),
@@ -44,8 +50,8 @@ def test_with_a_useless_graph_it_is_the_elastic_net():
     rng, labels = np.random.default_rng(0), np.arange(150) % 3
     training = Labelled(rng.normal(size=(150, 120)) + np.eye(3, 120)[labels], labels)
     adjacency = nx.to_scipy_sparse_array(GRAPHS["hubs"])
-    ours = graphlinear.fit(training, None, adjacency, C=0.1, l1_ratio=0.5)
-    plain = elastic_net.fit(training, C=0.1, l1_ratio=0.5)
+    (ours,) = fit_graphlinear(training, None, normalise(adjacency), [{"C": 0.1, "l1_ratio": 0.5}])
+    plain = fit_elastic_net(training, C=0.1, l1_ratio=0.5)
     np.testing.assert_array_equal(ours.predict(training.values), plain.predict(training.values))
 
 
@@ -80,14 +86,13 @@ def test_linear_models_are_restored_from_their_weights(classes):
     adjacency = nx.to_scipy_sparse_array(GRAPHS["regular"])
     x, labels = planted(adjacency.toarray(), 120)
     training = Labelled(x, np.where(np.arange(120) < 30, classes - 1, labels))
-    linear = graphlinear.fit(training, None, adjacency, C=0.1, l1_ratio=0)
-    assert linear.flags
-    for fitted, restore in (
-        (elastic_net.fit(training, C=0.1, l1_ratio=0), elastic_net.restore),
-        (svm.fit(training, C=0.01, balanced_calibration=True), svm.restore),
-        (linear, lambda weights: graphlinear.restore(weights, adjacency)),
-    ):
-        np.testing.assert_allclose(restore(fitted.weights)(x), fitted.predict(x), atol=1e-9)
+    data = training_data(training)
+    graph = Graph.from_pairs(data.genes, *adjacency.nonzero())
+    for name in ("elastic_net", "svm", "graphlinear"):
+        fitted = fit_model(name, training, None, graph, C=0.1)
+        restored = MODELS[name].restore(KeptFit(fitted.state, {}, data.task, data.genes, graph))
+        np.testing.assert_allclose(restored(x), fitted.predict(x), atol=1e-9)
+    assert fitted.flags
 
 
 @pytest.mark.parametrize("adjacency", [np.ones((3, 3)), -np.ones((2, 2)), np.tri(2)])

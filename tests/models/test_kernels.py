@@ -7,12 +7,12 @@ import torch
 from scipy import sparse
 from torch_geometric.transforms import AddLaplacianEigenvectorPE
 
-from omicsbench.models import attention, positions
-from omicsbench.models.aggregation import Aggregation
-from omicsbench.models.attention import FusedAttention, check_kernels, cpu, kernels_for
-from omicsbench.models.attention.plain import Drop, plain_attention
-from omicsbench.models.dropout import Dropout
-from omicsbench.models.shared_graph import SharedGraph
+from omicsbench.models.gnn import attention, positions
+from omicsbench.models.gnn.aggregation import Aggregation
+from omicsbench.models.gnn.attention import FusedAttention, check_kernels, cpu, kernels_for
+from omicsbench.models.gnn.attention.plain import Drop, plain_attention
+from omicsbench.models.gnn.dropout import Dropout
+from omicsbench.models.gnn.shared_graph import SharedGraph
 from pyg_reference import pyg_graph
 from support import run_python
 
@@ -92,7 +92,7 @@ def test_a_gpu_kernel_that_fails_its_check_is_not_used(monkeypatch):
         return [1.01 * gradient for gradient in cpu.backward(*arguments)]
 
     wrong = SimpleNamespace(forward=cpu.forward, backward=skewed)
-    monkeypatch.setitem(sys.modules, "omicsbench.models.attention.cuda", wrong)
+    monkeypatch.setitem(sys.modules, "omicsbench.models.gnn.attention.cuda", wrong)
     monkeypatch.setattr(
         attention, "check_kernels", lambda k, _, *rest: check_kernels(k, CPU, *rest)
     )
@@ -114,7 +114,7 @@ def test_the_triton_kernels_equal_plain_torch_in_the_interpreter():
     code = """
 import os; os.environ["TRITON_INTERPRET"] = "1"
 import torch
-from omicsbench.models.attention import check_kernels, cuda
+from omicsbench.models.gnn.attention import check_kernels, cuda
 for dtype, channels in (torch.float32, 1), (torch.float32, 5), (torch.bfloat16, 64):
     check_kernels(cuda, torch.device("cpu"), dtype, channels)
 print("equal")
@@ -128,7 +128,7 @@ def test_the_triton_kernels_compile_for_gpus(tmp_path):
 import os, sys; os.environ["TRITON_CACHE_DIR"] = sys.argv[1]
 import triton
 from triton.backends.compiler import GPUTarget
-from omicsbench.models.attention import cuda
+from omicsbench.models.gnn.attention import cuda
 shape = cuda.block_shape(5)
 for capability, values in (75, "*fp32"), (90, "*bf16"):
     types = {"source": values, "target": values, "starts": "*i64", "members": "*i64"}

@@ -4,11 +4,11 @@ import torch
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.svm import LinearSVC
 
-from model_support import GENES, RING, fit_model, patients
-from omicsbench.metrics import log_loss
-from omicsbench.models import elastic_net, svm
-from omicsbench.models.fitted import Labelled
-from omicsbench.models.training import Schedule, train
+from model_support import GENES, RING, fit_model, patients, training_data
+from omicsbench.core.metrics import LogLoss
+from omicsbench.models.data import Labelled
+from omicsbench.models.linear.elastic_net import fit_elastic_net
+from omicsbench.models.training.loop import Schedule, train
 from omicsgraph import Graph
 
 
@@ -31,7 +31,7 @@ def test_patience_stops_training_and_the_best_epoch_is_restored(min_epochs, pati
     first_at_top = 1 + int(np.argmax([f1 for f1, _ in scores]))
     assert len(scores) == max(min_epochs, first_at_top + patience)
     assert fitted.best_epoch == 1 + scores.index(max(scores))
-    assert log_loss(validation.labels, fitted.predict(validation.values)) == -max(scores)[1]
+    assert LogLoss().score(validation.labels, fitted.predict(validation.values)) == -max(scores)[1]
 
 
 class Prior(torch.nn.Module):
@@ -50,14 +50,14 @@ LOPSIDED = Labelled(np.zeros((40, 1), np.float32), (np.arange(40) < 4).astype(np
 
 
 def test_classes_are_weighted_to_balance():
-    fitted = train(Prior, None, LOPSIDED, LOPSIDED, Schedule(0.05, 60, 60, 60, 40), seed=0)
+    fitted = train(Prior, training_data(LOPSIDED, LOPSIDED), Schedule(0.05, 60, 60, 60, 40))
     # Unweighted, the loss would fall to the entropy of 1 in 10, which is 0.33.
     assert fitted.curve[-1]["training_loss"] == pytest.approx(np.log(2), abs=1e-3)
 
 
 def test_the_learning_rate_halves_every_fifty_epochs():
     schedule = Schedule(0.01, 110, 110, 110, 40)
-    fitted = train(lambda: Prior((12.0, 0.0)), None, LOPSIDED, LOPSIDED, schedule, seed=0)
+    fitted = train(lambda: Prior((12.0, 0.0)), training_data(LOPSIDED, LOPSIDED), schedule)
     # So far from the optimum the gradient is constant, and each step lowers the loss by the rate.
     steps = -np.diff([epoch["training_loss"] for epoch in fitted.curve])
     np.testing.assert_allclose(steps[[49, 50, 99, 100]], [0.01, 0.005, 0.005, 0.0025], rtol=0.01)
@@ -65,18 +65,18 @@ def test_the_learning_rate_halves_every_fifty_epochs():
 
 def test_divergence_is_flagged_or_fails():
     schedule = Schedule(0.01, 9, 9, 9, 40)
-    fitted = train(lambda: Prior(finite_calls=4), None, LOPSIDED, LOPSIDED, schedule, seed=0)
+    fitted = train(lambda: Prior(finite_calls=4), training_data(LOPSIDED, LOPSIDED), schedule)
     assert (fitted.flags, len(fitted.curve)) == (("diverged",), 2)
     with pytest.raises(FloatingPointError, match="diverged"):
-        train(lambda: Prior(finite_calls=0), None, LOPSIDED, LOPSIDED, schedule, seed=0)
+        train(lambda: Prior(finite_calls=0), training_data(LOPSIDED, LOPSIDED), schedule)
 
 
 @pytest.mark.parametrize("l1_ratio", [0, 0.5])
 def test_elastic_net_meets_the_optimality_conditions(l1_ratio):
     values, _ = patients(60, 0, effect=1)
     labels, strength = (np.arange(60) % 3 == 0).astype(np.int64), 0.1
-    fitted = elastic_net.fit(Labelled(values, labels), C=strength, l1_ratio=l1_ratio)
-    w = fitted.weights["coef_"][0]
+    fitted = fit_elastic_net(Labelled(values, labels), C=strength, l1_ratio=l1_ratio)
+    w = fitted.state["coef_"][0]
     residual = (fitted.predict(values)[:, 1] - labels) * (30 / np.bincount(labels))[labels]
     gradient = strength * values.T @ residual + (1 - l1_ratio) * w
     np.testing.assert_allclose(gradient[w != 0], -l1_ratio * np.sign(w[w != 0]), atol=2e-3)
@@ -88,8 +88,8 @@ def test_elastic_net_meets_the_optimality_conditions(l1_ratio):
 def test_svm_equals_scikit_learns_calibrated_balanced_machine():
     values, labels = patients(60, 0, effect=1)
     labels = (labels == 0).astype(np.int64)
-    fitted = svm.fit(Labelled(values, labels), C=0.1, balanced_calibration=False)
+    fitted = fit_model("svm", Labelled(values, labels), None, C=0.1, balanced_calibration=False)
     peer = CalibratedClassifierCV(LinearSVC(C=0.1, class_weight="balanced")).fit(values, labels)
     np.testing.assert_allclose(fitted.predict(values), peer.predict_proba(values), atol=1e-3)
-    balanced = svm.fit(Labelled(values, labels), C=0.1, balanced_calibration=True)
+    balanced = fit_model("svm", Labelled(values, labels), None, C=0.1, balanced_calibration=True)
     assert balanced.predict(values)[:, 1].mean() > fitted.predict(values)[:, 1].mean()

@@ -11,7 +11,8 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 import omicsbench
-from omicsbench.paper.cohorts import COHORTS
+from omicsbench.core.task import Classification
+from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
 from omicsbench.stats.arms import choose, rank_configurations
 from support import make_tables, run_here, shared_data, write_study
 
@@ -173,14 +174,17 @@ def test_selection_by_validation_reproduces_the_papers_table():
         status="ok", validation_f1_macro=rows["val_f1_macro"], validation_log_loss=0
     )
     for cohort, own in trials.groupby("dataset"):
-        chosen = choose(rank_configurations(own), ["model"]).set_index("model")
+        chosen = choose(rank_configurations(own, Classification(())), ["model"]).set_index("model")
         # Where validation scores tie, either row is right.
         tied = own[own["val_f1_macro"] == own["model"].map(chosen["val_f1_macro"])]
-        scores, paper = tied.groupby("model")["test_f1_macro"].agg(list), COHORTS[cohort].published
+        scores, paper = (
+            tied.groupby("model")["test_f1_macro"].agg(list),
+            OGBENCH_COHORTS[cohort].published,
+        )
         for model, figure in {
-            "MLP": paper.mlp,
-            "ElasticNet": paper.elastic_net,
-            "SVM": paper.svm,
+            "MLP": paper.graph_free[0],
+            "ElasticNet": paper.graph_free[1],
+            "SVM": paper.graph_free[2],
         }.items():
             assert np.isclose(scores.pop(model), figure, atol=0.00051).any()
         for end, figure in zip((min, max), paper.gnn_range, strict=True):

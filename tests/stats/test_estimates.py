@@ -6,11 +6,10 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from omicsbench.metrics import all_metrics, f1_macro
+from omicsbench.core.metrics import METRICS, MacroF1
 from omicsbench.stats import held_out
 from omicsbench.stats.bootstrap import Bootstrap
-from omicsbench.stats.corrected import corrected_estimate
-from omicsbench.stats.design import Repeated
+from omicsbench.stats.design import Repeated, corrected_estimate
 
 
 @given(classes=st.integers(2, 4), seed=st.integers(0, 999))
@@ -21,7 +20,8 @@ def test_metrics_equal_scikit_learn(classes, seed):
     probabilities = counts / counts.sum(axis=1, keepdims=True)
     called = probabilities.argmax(axis=1)
     macro = {"average": "macro", "zero_division": 0}
-    ours = all_metrics(labels, np.array([probabilities[::-1], probabilities]))
+    stacked = np.array([probabilities[::-1], probabilities])
+    ours = {name: metric.score_each(labels, stacked) for name, metric in METRICS.items()}
     assert {name: both[1] for name, both in ours.items()} == pytest.approx(
         {
             "f1_macro": metrics.f1_score(labels, called, **macro),
@@ -35,6 +35,16 @@ def test_metrics_equal_scikit_learn(classes, seed):
     )
 
 
+@pytest.mark.parametrize("name", METRICS)
+def test_a_resample_scores_as_its_units_repeated_would(name):
+    rng, labels, units = np.random.default_rng(0), np.arange(24) % 3, np.arange(24) // 3
+    probabilities, times = rng.dirichlet([1, 1, 1], 24), rng.integers(0, 4, (5, 8)).astype(float)
+    drawn = [np.arange(24).repeat(row[units].astype(int)) for row in times]
+    expected = [METRICS[name].score(labels[rows], probabilities[rows]) for rows in drawn]
+    found = METRICS[name].score_resamples(labels, probabilities, units, times)
+    assert found == pytest.approx(expected)
+
+
 @pytest.mark.parametrize(("folds", "repeats"), [(5, 3), (10, 1), (3, 5)])
 def test_the_corrected_test_equals_baycomp(folds, repeats):
     first, second = np.random.default_rng(0).normal(0.8, 0.05, (2, folds * repeats))
@@ -42,39 +52,40 @@ def test_the_corrected_test_equals_baycomp(folds, repeats):
     posterior = baycomp.CorrelatedTTest(first, second, runs=repeats)
     t = stats.t(posterior.df, posterior.mean, np.sqrt(posterior.var))
     assert ours.p == pytest.approx(2 * min(posterior.probs()))
-    assert (ours.low, ours.high) == pytest.approx(t.interval(0.95))
-    assert ours.reach == pytest.approx(np.abs(t.interval(0.9)).max())
-    assert ours.detectable == pytest.approx(t.ppf(0.975) + t.ppf(0.8) - 2 * posterior.mean)
+    assert ours.interval[1:] == pytest.approx(t.interval(0.95))
+    farthest = np.abs(t.interval(0.9)).max()
+    assert [ours.is_equivalent(farthest + step) for step in (-1e-9, 1e-9)] == [False, True]
+    assert ours.smallest_detectable == pytest.approx(t.ppf(0.975) + t.ppf(0.8) - 2 * posterior.mean)
 
 
 @pytest.mark.parametrize(("value", "p"), [(0.0, 1.0), (1e-17, 1.0), (0.3, 0.25)])
 def test_zero_variance_falls_back_on_the_sign_test(value, p):
     estimate = corrected_estimate(np.full(3, value), test_to_train=0.25)
-    assert (estimate.low, estimate.high, estimate.p) == pytest.approx((value, value, p))
+    assert (*estimate.interval[1:], estimate.p) == pytest.approx((value, value, p))
 
 
 def test_splits_that_agree_leave_a_score_no_surer_than_its_patients_allow():
     design, bound = (
-        Repeated(range(15), 1 / 4, None, 40),
+        Repeated(MacroF1(), range(15), 1 / 4, None, 40),
         stats.binomtest(40, 40).proportion_ci().low,
     )
     for scores in (np.ones(15), np.r_[np.ones(14), 0.9]):
-        assert design.estimate_score(scores).low == pytest.approx(bound)
-    assert design.estimate_score(np.full(15, 0.8)).high == pytest.approx(1.8 - bound)
+        assert design.score_interval(scores).low == pytest.approx(bound)
+    assert design.score_interval(np.full(15, 0.8)).high == pytest.approx(1.8 - bound)
     spread = np.linspace(0.6, 0.9, 15)
-    assert design.estimate_score(spread) == design.estimate(spread)
+    assert design.score_interval(spread) == design.estimate(spread).interval
 
 
 def test_one_finished_split_gives_no_interval():
     estimate = corrected_estimate(np.array([np.nan, 0.7, np.nan]), test_to_train=0.5)
-    assert estimate.mean == 0.7
-    assert np.isnan([estimate.low, estimate.p]).all()
+    assert estimate.value == 0.7
+    assert np.isnan([estimate.interval.low, estimate.p]).all()
 
 
 def bootstrap_of(labels, groups=None, **calls):
-    part = held_out.Tested(labels, np.arange(len(labels)) if groups is None else groups)
-    bootstrap = Bootstrap(held_out.HeldOut({0: part}, {}))
-    return bootstrap, *(bootstrap.scores_of_calls({0: [np.eye(2)[one]]}) for one in calls.values())
+    part = held_out.HeldOutPart(labels, np.arange(len(labels)) if groups is None else groups)
+    bootstrap = Bootstrap(MacroF1(), held_out.HeldOut({0: part}, {}))
+    return bootstrap, *(bootstrap.scores_of({0: [np.eye(2)[one]]}) for one in calls.values())
 
 
 def test_repeated_samples_of_a_patient_do_not_narrow_the_bootstrap():
@@ -84,16 +95,18 @@ def test_repeated_samples_of_a_patient_do_not_narrow_the_bootstrap():
         bootstrap_of(labels, a=calls),
         bootstrap_of(labels[patients], patients, a=calls[patients]),
     )
-    assert vars(grouped.estimate(repeated)) == pytest.approx(vars(alone.estimate(once)))
+    ours, expected = grouped.estimate(repeated), alone.estimate(once)
+    assert ours.resampled == pytest.approx(expected.resampled)
+    assert ours.interval == pytest.approx(expected.interval)
 
 
 def test_a_perfect_score_on_one_split_gets_the_exact_binomial_bound():
     labels = np.arange(30) % 2
     bootstrap, scores = bootstrap_of(labels, a=labels)
-    assert bootstrap.estimate(scores).low == pytest.approx(
+    assert bootstrap.estimate(scores).interval.low == pytest.approx(
         stats.binomtest(30, 30).proportion_ci().low
     )
-    assert bootstrap.estimate(scores - scores).reach > 0.1
+    assert not bootstrap.estimate(scores - scores).is_equivalent(0.1)
 
 
 def test_the_paired_bootstrap_equals_scipy():
@@ -105,11 +118,11 @@ def test_the_paired_bootstrap_equals_scipy():
 
     def difference(*members):
         rows = np.concatenate(members).astype(int)
-        a, b = (f1_macro(labels[rows], np.eye(2)[c[rows]]) for c in calls.values())
+        a, b = (MacroF1().score(labels[rows], np.eye(2)[c[rows]]) for c in calls.values())
         return a - b
 
     by_class = [np.flatnonzero(labels == label) for label in (0, 1)]
     peer = stats.bootstrap(by_class, difference, n_resamples=1500, method="percentile", rng=rng)
-    assert ours.mean == pytest.approx(difference(*by_class))
-    assert (ours.low, ours.high) == pytest.approx(tuple(peer.confidence_interval), abs=0.015)
+    assert ours.value == pytest.approx(difference(*by_class))
+    assert ours.interval[1:] == pytest.approx(tuple(peer.confidence_interval), abs=0.015)
     assert ours.p == pytest.approx(2 * (peer.bootstrap_distribution <= 0).mean(), abs=0.01)

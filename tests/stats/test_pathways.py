@@ -8,7 +8,7 @@ import omicsbench
 from omicsbench import InputError
 from omicsbench.stats.pathways import neighbour_voting, pathway_scores
 from omicsgraph import Graph
-from omicsgraph.controls import rewired
+from omicsgraph.graphs.controls import rewired
 from support import write_study
 
 GENES = [f"g{number:04}" for number in range(120)]

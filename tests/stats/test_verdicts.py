@@ -4,12 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from omicsbench.core.task import Classification
 from omicsbench.report import sentences
+from omicsbench.results.tables import ANSWERS
 from omicsbench.stats.arms import ArmKey, collect_arms
 from omicsbench.stats.design import Repeated
 from omicsbench.stats.recommendation import recommend
-from omicsbench.stats.verdicts import verdict_columns, verdict_rows
+from omicsbench.stats.verdicts import verdict_rows
 
+TASK = Classification(("case", "control"))
 SPLITS = 15
 FAMILIES = {"gcn": "graph", "mlp": "neural", "elastic_net": "classical"}
 # Mean 0 and SD 1, so a difference of d + s * WOBBLE has t = d / (s * sqrt(1/15 + 1/4)).
@@ -25,7 +28,7 @@ def trials(model, graph, control, test, **columns):
 
 def arms_of(*frames):
     table = pd.concat(frames, ignore_index=True)
-    return collect_arms(table, Repeated(range(SPLITS), 1 / 4, None), classes=2)
+    return collect_arms(table, Repeated(TASK.metric, range(SPLITS), 1 / 4, None), TASK)
 
 
 def verdicts(*frames, edges=100):
@@ -90,8 +93,10 @@ def test_an_unfinished_graph_gets_no_figures_from_other_splits(controls):
         *gcn(**dict.fromkeys(controls, 0.6)),
         trials("mlp", "none", "real", 0.8),
     )
-    table = pd.DataFrame(rows, columns=verdict_columns(controls)).assign(cohort="toy")
-    results = SimpleNamespace(verdicts=table, manifest={"study": {"controls": controls}})
+    table = ANSWERS[1].frame(rows, [TASK], controls).assign(cohort="toy")
+    study, facts = SimpleNamespace(controls=controls), SimpleNamespace(task=TASK)
+    manifest = SimpleNamespace(study=study, cohorts={"toy": facts})
+    results = SimpleNamespace(verdicts=table, manifest=manifest)
     (said,) = sentences.verdicts(results, "toy")
     assert said.detail == (
         "Trials failed or are missing, so the graph and its controls cannot be compared."

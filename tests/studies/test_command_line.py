@@ -6,9 +6,9 @@ from typer.testing import CliRunner
 
 import omicsbench
 from omicsbench.cli import app
-from omicsbench.devices import Hardware, choose_hardware
-from omicsbench.progress import Pace
-from omicsbench.trials.trial import Trial
+from omicsbench.runner.devices import Hardware, choose_hardware
+from omicsbench.runner.scheduling import Pace
+from omicsbench.runner.trial import Trial
 from support import make_tables, omicsbench_command, write_study
 
 
@@ -85,7 +85,8 @@ def test_cuda_without_a_gpu_is_an_error(monkeypatch):
 def test_time_left_weighs_each_model_by_its_own_pace():
     def trials(model, count):
         return [
-            Trial(f"{model}{n}", "toy", 0, model, None, {}, "", None, 0, "") for n in range(count)
+            Trial(f"{model}{n}", "toy", 0, None, model, None, {}, "", None, 0, "")
+            for n in range(count)
         ]
 
     pace = Pace(trials("gcn", 5) + trials("elastic_net", 101))

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import omicsbench
-from omicsbench import runner
-from omicsbench.devices import Hardware
+from omicsbench.runner import study_run
+from omicsbench.runner.devices import Hardware
 from omicsgraph import GraphStore
 from support import make_tables, write_string_files, write_study
 
@@ -85,8 +85,8 @@ def test_a_changed_edge_file_retrains_its_arms_and_graphs_share_the_empty_contro
 
 def test_precision_is_part_of_a_neural_trials_id(run, monkeypatch):
     run()
-    monkeypatch.setattr(runner, "choose_hardware", lambda device: Hardware(precision="bf16"))
-    assert {trial.model for trial in run()[1]} == {"gcn", "mlp"}
+    monkeypatch.setattr(study_run, "choose_hardware", lambda device: Hardware(precision="bf16"))
+    assert {trial.model_name for trial in run()[1]} == {"gcn", "mlp"}
 
 
 @pytest.mark.parametrize("damage", [lambda b: b[:-20], lambda b: b[:4] + bytes(296) + b[300:]])

@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 import omicsbench
-from omicsbench.cohorts.builtin import BUILT_IN
-from omicsbench.cohorts.planted import planted
+from omicsbench.datasets.catalog import DATASETS
+from omicsbench.datasets.planted import planted
 from omicsbench.report import sentences
 from omicsbench.report.methods import methods
 from omicsbench.study import default
@@ -98,8 +98,9 @@ def test_the_report_says_no_more_than_the_study_showed(tmp_path):
     results = omicsbench.run(study, tmp_path / "out")
     assert "all factors at once.<" in (tmp_path / "out/report.html").read_text()
 
-    name, caveats = next((name, one.caveats) for name, one in BUILT_IN.items() if one.caveats)
-    results.manifest["cohorts"][name] = {"notes": caveats}
+    name, caveats = next((name, one.caveats) for name, one in DATASETS.items() if one.caveats)
+    facts = results.manifest.cohorts
+    facts[name] = facts["toy"].model_copy(update={"notes": [*caveats]})
     text = " ".join(
         methods(replace(results, trials=results.trials.assign(status=["ok", "failed"])))
     )
@@ -138,7 +139,11 @@ def verdicts(tmp_path, cohort, model, **keys):
     truth = planted().true_graph.to_pandas()
     truth.to_csv(tmp_path / "true.csv", index=False)
     moved = dict(
-        zip(planted().genes, np.random.default_rng(0).permutation(planted().genes), strict=True)
+        zip(
+            planted().layer.genes,
+            np.random.default_rng(0).permutation(planted().layer.genes),
+            strict=True,
+        )
     )
     truth.replace(moved).to_csv(tmp_path / "wrong.csv", index=False)
     graphs = [
@@ -169,7 +174,7 @@ def test_no_graph_helps_on_a_linear_signal(tmp_path, model):
     data, samples = make_tables(patients=240, genes=120, effect=1)
     cohort = {
         "name": "linear",
-        "data": data.set_axis(planted().genes, axis=1),
+        "data": data.set_axis(planted().layer.genes, axis=1),
         "samples": samples,
         "label": "status",
     }
@@ -182,7 +187,8 @@ def test_one_command_runs_a_default_study(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(default, "_LADDER", [(8, 1, {"max_epochs": 1})])
     monkeypatch.setattr(
-        "omicsbench.models.catalog.ElasticNetGrid.configurations", lambda _: [RIDGE["elastic_net"]]
+        "omicsbench.models.linear.elastic_net.ElasticNetGrid.configurations",
+        lambda _: [RIDGE["elastic_net"]],
     )
     data, samples = make_tables(classes=("a", "b", ">=c"))
     data.join(samples).to_excel("my cohort.xlsx")

@@ -16,8 +16,8 @@ import psutil
 import pytest
 
 import omicsbench
-from omicsbench import runner
-from omicsbench.devices import Hardware
+from omicsbench.runner import study_run
+from omicsbench.runner.devices import Hardware
 from support import COMMAND, same_predictions, wait_for, write_study
 
 ENDLESS = {"models": {"mlp": {"min_epochs": [1, 10**6], "max_epochs": 10**6, "patience": 1}}}
@@ -116,8 +116,10 @@ def run_with_hook(tmp_path, monkeypatch, hook, **keys):
     (tmp_path / "hook/sitecustomize.py").write_text(
         "import sys\n"
         "if sys.orig_argv[1].endswith('default_worker.py'):\n"
-        "    from omicsbench.trials import worker\n"
-        "    fit = worker.fit\n" + "".join(f"    {line}\n" for line in hook)
+        "    from omicsbench.models.model import Model\n"
+        "    def fit(model, data, configurations):\n"
+        "        return (fit_one(model, data, settings) for settings in configurations)\n"
+        "    Model.fit = fit\n" + "".join(f"    {line}\n" for line in hook)
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "hook"))
     return omicsbench.run(write_study(tmp_path, **keys), tmp_path / "out")
@@ -126,8 +128,9 @@ def run_with_hook(tmp_path, monkeypatch, hook, **keys):
 def test_a_trial_that_kills_its_worker_fails_alone(tmp_path, monkeypatch):
     hook = [
         "import os",
-        "deadly = lambda how: how.settings['C'] == 0.5",
-        "worker.fit = lambda t, *rest: os.kill(os.getpid(), 9) if deadly(t) else fit(t, *rest)",
+        "def fit_one(model, data, settings):",
+        "    if settings['C'] == 0.5: os.kill(os.getpid(), 9)",
+        "    return model.fit_one(data, settings)",
     ]
     models = {"elastic_net": {"C": [0.1, 0.5, 1], "l1_ratio": 0}}
     results = run_with_hook(tmp_path, monkeypatch, hook, models=models, splits={"column": "part"})
@@ -137,17 +140,16 @@ def test_a_trial_that_kills_its_worker_fails_alone(tmp_path, monkeypatch):
 
 def test_neural_trials_share_a_declared_gpu_and_get_more_when_it_fills(tmp_path, monkeypatch):
     hardware = Hardware(cpus=2, gpus=1, gpu_bytes=16 * 2**30)
-    monkeypatch.setattr(runner, "choose_hardware", lambda device: hardware)
+    monkeypatch.setattr(study_run, "choose_hardware", lambda device: hardware)
     hook = [
-        "import json, ray, torch",
-        "def on_a_pretended_gpu(how, *rest):",
+        "import dataclasses, json, ray, torch",
+        "def fit_one(model, data, settings):",
         "    held = ray.util.get_current_placement_group().bundle_specs[0].get('GPU', 0)",
-        "    needed = how.settings.get('dropout', 0) * 10",
+        "    needed = settings.get('dropout', 0) * 10",
         f"    print(json.dumps([needed, held]), file=open({str(tmp_path / 'shares')!r}, 'a'), "
         "flush=True)",
         "    if held < needed: raise torch.OutOfMemoryError('CUDA out of memory')",
-        "    return fit(how, *rest[:-1], 'cpu')",
-        "worker.fit = on_a_pretended_gpu",
+        "    return model.fit_one(dataclasses.replace(data, device='cpu'), settings)",
     ]
     models = {"mlp": {"dropout": [0.01, 0.04, 0.2]}, "elastic_net": {"C": 1, "l1_ratio": 0}}
     results = run_with_hook(tmp_path, monkeypatch, hook, models=models, splits={"column": "part"})

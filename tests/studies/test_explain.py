@@ -8,13 +8,13 @@ import omicsbench
 from model_support import RING, fit_model, patients
 from omicsbench import InputError
 from omicsbench.apply import attribution
-from omicsbench.cohorts.cohort import Cohort
+from omicsbench.core.permutations import permuted_labels
+from omicsbench.core.splits import Split
+from omicsbench.core.task import Classification
 from omicsbench.models.catalog import MODELS
 from omicsbench.results.explanations import Explanation, read_explanations, write_explanation
 from omicsbench.results.folder import ResultFolder
-from omicsbench.splits import Split
-from omicsbench.trials.permutations import permuted_labels
-from support import make_tables, omicsbench_command, write_study
+from support import cohort_from, make_tables, omicsbench_command, write_study
 
 pytestmark = pytest.mark.usefixtures("trained")
 
@@ -72,27 +72,23 @@ def test_edges_are_ranked_where_the_model_uses_them(tmp_path):
 
 @pytest.mark.parametrize("model", ["elastic_net", "gcn", "gatv2", "sagn"])
 def test_importances_add_up_to_the_margin_over_an_average_patient(model, monkeypatch):
-    monkeypatch.setattr(attribution, "_STEPS", 200)
-    test, kind = patients(6, 2), MODELS[model].kind
+    monkeypatch.setattr("omicsbench.models.training.fitted._STEPS", 200)
+    test, graph = patients(6, 2), RING if MODELS[model].needs_graph else None
     fitted = fit_model(model, patients(45, 0), patients(9, 1), max_epochs=5)
-    genes = attribution.gene_importance(kind, fitted, test, RING if kind.neural else None)
+    genes, edges = attribution.importances(fitted, Classification(tuple("abc")), test, graph)
 
     def margin(values):
         logs = np.log(fitted.predict(values))
         return (logs[np.arange(6), test.labels] - logs.mean(axis=1)).mean()
 
     assert genes.sum() == pytest.approx(margin(test.values) - margin(0 * test.values), rel=0.1)
-    if kind.neural:
-        assert (
-            len(set(attribution.edge_importance(fitted, test, RING, genes).values()))
-            == RING.edge_count
-        )
+    assert len(set(edges.values())) == (RING.edge_count if graph else 0)
 
 
 @pytest.mark.parametrize("labels", ["aabb" * 6, "ab" * 12], ids=["pure groups", "pairs"])
 def test_permuted_labels_keep_groups_as_pure_or_as_mixed_as_they_were(labels):
     samples, groups = [f"s{n:02}" for n in range(24)], [f"p{n // 2}" for n in range(24)]
-    cohort = Cohort.sorted(samples, ["g"], np.zeros((24, 1)), labels, groups=groups)
+    cohort = cohort_from(samples, ["g"], np.zeros((24, 1)), labels, groups=groups)
     nulls = np.array(permuted_labels(cohort, [Split(0, np.arange(24), [], [])], 20, seed=0))
     assert len(np.unique(nulls, axis=0)) > 15
     assert ((nulls[:, ::2] == nulls[:, 1::2]) == (labels[0] == labels[1])).all()

@@ -8,7 +8,7 @@ import pytest
 import yaml
 from moto import mock_aws
 
-from omicsbench.cluster.code import fingerprint
+from omicsbench.runner.ray.code import fingerprint
 from support import TESTS, run_python
 
 ROOT = TESTS.parent

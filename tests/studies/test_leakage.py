@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import omicsbench
-from omicsbench.trials import worker
+from omicsbench.runner import worker
 from omicsgraph import GraphStore
 from support import make_tables, write_study
 
@@ -33,13 +33,13 @@ def test_pure_noise_with_5000_genes_stays_at_chance(tmp_path):
 @pytest.fixture
 def run_and_keep_weights(tmp_path, monkeypatch, trained):
     """Runs a study; returns its results and, by the row of `trials`, the fitted weights."""
-    fits, fit = [], worker.fit
+    fits, outcome = [], worker._outcome
 
-    def spy(*arguments):
-        fits.append(fit(*arguments))
-        return fits[-1]
+    def spy(fitted, *arguments):
+        fits.append(fitted)
+        return outcome(fitted, *arguments)
 
-    monkeypatch.setattr(worker, "fit", spy)
+    monkeypatch.setattr(worker, "_outcome", spy)
 
     def run(name, tables, **keys):
         nodes = {"select": ["anova", "variance"], "count": 12}
@@ -53,7 +53,7 @@ def run_and_keep_weights(tmp_path, monkeypatch, trained):
         keys["graphs"] = ["wgcna", {"kind": "knn", "measure": "dcor", "k": 2}]
         study = write_study(tmp_path / name, tables, nodes=nodes, **keys)
         results = omicsbench.run(study, tmp_path / name / "out")
-        weights = {trial.id: one.weights for trial, one in zip(trained, fits, strict=True)}
+        weights = {trial.id: one.state for trial, one in zip(trained, fits, strict=True)}
         return results, [weights[trial] for trial in results.trials["trial_id"]]
 
     return run

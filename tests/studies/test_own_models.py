@@ -45,7 +45,7 @@ def run(tmp_path, trained):
         trained.clear()
         mine = {"class": "net.py:Net", "input": "vector"} | mine
         study = write_study(tmp_path, models={"mine": mine, "svm": {"C": 1}})
-        return omicsbench.run(study, tmp_path / "out"), {trial.model for trial in trained}
+        return omicsbench.run(study, tmp_path / "out"), {trial.model_name for trial in trained}
 
     return run
 

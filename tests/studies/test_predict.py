@@ -13,9 +13,9 @@ from sklearn.preprocessing import StandardScaler
 import omicsbench
 from omicsbench import InputError
 from omicsbench.apply import prediction
-from omicsbench.apply.final_model import usual_blocks
+from omicsbench.apply.choice import Choice
 from omicsbench.apply.model_file import read_model
-from omicsbench.apply.scale import Usual, sample_signs
+from omicsbench.apply.scale import ReferenceRanges, sample_statistics
 from support import make_tables, omicsbench_command, run_here, write_study
 
 RIDGE = {"C": 0.1, "l1_ratio": 0}
@@ -87,7 +87,7 @@ def test_a_network_trains_for_its_median_best_epoch_and_is_kept_as_plain_arrays(
     first = predict(out, model="mlp")
     (path,) = (out / "models").glob("toy-mlp-*")
     epochs = omicsbench.load_results(out).trials.query("model == 'mlp'")["best_epoch"]
-    assert read_model(path).settings["max_epochs"] == round(epochs.median())
+    assert read_model(path).fit.settings["max_epochs"] == round(epochs.median())
     with np.load(path, allow_pickle=False) as arrays:
         assert all(array.dtype != object for array in arrays.values())
     monkeypatch.delattr(prediction, "refit")
@@ -139,9 +139,9 @@ def test_the_scale_guard_passes_single_patients_and_a_rare_class(patients, genes
     cohort, new = values[:patients], values[patients:]
 
     def signs(rows):
-        return sample_signs(rows, (rows - cohort.mean(axis=0)) / cohort.std(axis=0))
+        return sample_statistics(rows, (rows - cohort.mean(axis=0)) / cohort.std(axis=0))
 
-    usual, ordinary = Usual.of(signs(cohort), labels[:patients]), signs(new)
+    usual, ordinary = ReferenceRanges.of(signs(cohort), labels[:patients]), signs(new)
     files = [*np.eye(300, dtype=bool), labels[patients:] == 0, labels[patients:] == 1]
     assert not any(usual.most_lie_beyond(ordinary, among) for among in files)
 
@@ -150,9 +150,14 @@ def test_the_scale_guard_notices_unlogged_values_of_a_centred_cohort():
     (cohort, samples), (new, _) = make_tables(genes=12), make_tables(genes=12, seed=1)
 
     def signs(rows):
-        return sample_signs(rows.to_numpy(), ((rows - cohort.mean()) / cohort.std()).to_numpy())
+        return sample_statistics(
+            rows.to_numpy(), ((rows - cohort.mean()) / cohort.std()).to_numpy()
+        )
 
-    usual, everyone = Usual.of(signs(cohort), samples["status"].to_numpy()), np.ones(48, bool)
+    usual, everyone = (
+        ReferenceRanges.of(signs(cohort), samples["status"].to_numpy()),
+        np.ones(48, bool),
+    )
     assert [usual.most_lie_beyond(signs(one), everyone) for one in (new, 2**new)] == [False, True]
 
 
@@ -164,7 +169,7 @@ def test_the_scale_guard_notices_unlogged_values_of_a_centred_cohort():
     ],
 )
 def test_blocks_that_stand_in_for_each_other_are_all_offered_to_the_refit(flags, blocks):
-    assert usual_blocks(SimpleNamespace(best_trials=lambda: {"flags": flags})) == blocks
+    assert Choice.final_blocks(SimpleNamespace(best_trials=lambda: {"flags": flags})) == blocks
 
 
 @pytest.fixture(scope="module")
@@ -196,7 +201,7 @@ def test_numbers_for_both_genes_and_samples_need_the_side_named(numbered, tmp_pa
 
 
 def test_new_samples_are_grouped_as_the_studys_were(numbered, monkeypatch):
-    monkeypatch.setattr(prediction, "external_scores", lambda test, _: len(set(test.groups)))
+    monkeypatch.setattr(prediction, "external_scores", lambda task, test, _: len(set(test.groups)))
     new, families = NEW.set_axis(range(1, 31), axis=1), LABELS.assign(family=np.arange(40) % 10)
     assert predict(numbered, new, samples=families).scores == 10
     assert predict(numbered, new, samples=families, group="none").scores == 40

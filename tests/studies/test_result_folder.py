@@ -8,10 +8,11 @@ import pytest
 from sklearn.metrics import f1_score
 
 import omicsbench
-from omicsbench import InputError, runner
-from omicsbench.analysis import redo_report
+from omicsbench import InputError
+from omicsbench.report.build import redo_report
 from omicsbench.results.folder import ResultFolder
-from omicsbench.trials.worker import run_pack
+from omicsbench.runner import study_run
+from omicsbench.runner.worker import run_pack
 from support import make_tables, write_study
 
 pytestmark = pytest.mark.usefixtures("trained")
@@ -107,7 +108,7 @@ def test_an_interrupted_run_shows_no_stale_answer(tmp_path, monkeypatch, packs, 
             run_pack(pack, job.workspace, "cpu", lambda *_: None)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(runner, "run_job", interrupt)
+    monkeypatch.setattr(study_run, "run_job", interrupt)
     with pytest.raises(KeyboardInterrupt):
         omicsbench.run(write_study(tmp_path, make_tables(seed=1), splits=splits), out)
     assert not (out / "report.html").exists()

@@ -10,21 +10,21 @@ import pandas as pd
 import pytest
 
 import omicsbench
-from omicsbench import runner
-from omicsbench.cluster.autoscaling import can_add_gpus, cores_without_gpus
-from omicsbench.cluster.joined import joined
-from omicsbench.devices import Hardware
 from omicsbench.models.catalog import MODELS
 from omicsbench.results import folder as folder_module
 from omicsbench.results import lock, records
 from omicsbench.results.status import read_status
+from omicsbench.runner import study_run
+from omicsbench.runner.devices import Hardware
+from omicsbench.runner.ray.autoscaling import can_add_gpus, cores_without_gpus
+from omicsbench.runner.ray.joined import joined
+from omicsbench.runner.scheduling import gpu_share, make_packs
+from omicsbench.runner.trial import Trial
+from omicsbench.runner.worker import run_pack
 from omicsbench.study.tracking import MLflow
-from omicsbench.trials.packs import gpu_share, make_packs
-from omicsbench.trials.trial import Trial
-from omicsbench.trials.worker import run_pack
 from support import TESTS, omicsbench_command, same_predictions, wait_for, write_study
 
-GCN = Trial("id", "toy", 0, "gcn", MODELS["gcn"].kind, {}, "data", None, 0, "float32")
+GCN = Trial("id", "toy", 0, None, "gcn", MODELS["gcn"], {}, "data", None, 0, "float32")
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ GCN = Trial("id", "toy", 0, "gcn", MODELS["gcn"].kind, {}, "data", None, 0, "flo
 def test_a_trial_gets_the_share_of_a_gpu_that_its_memory_needs(gigabytes, share):
     hardware, trial = Hardware(8, 1, "bf16", 24 * 10**9), replace(GCN, memory=gigabytes * 10**9)
     assert gpu_share([GCN, trial], hardware) == share
-    assert gpu_share([replace(trial, kind=MODELS["graphlinear"].kind)], hardware) == 0
+    assert gpu_share([replace(trial, model=MODELS["graphlinear"])], hardware) == 0
 
 
 def test_quick_trials_travel_together_and_long_ones_alone():
@@ -87,10 +87,10 @@ def test_a_relative_mlflow_uri_starts_at_the_study(given, used):
 def test_records_merged_during_a_run_give_the_same_results(tmp_path, trained, monkeypatch):
     study = write_study(tmp_path, models=["elastic_net"])
     plain = omicsbench.run(study, tmp_path / "plain")
-    monkeypatch.setattr(runner, "_RECORDS_BETWEEN_MERGES", 7)
+    monkeypatch.setattr(study_run, "_RECORDS_BETWEEN_MERGES", 7)
     for name, size in {"_TRIALS_PER_ROW_GROUP": 3, "_FULL_PART": 10, "_LARGEST_PART": 12}.items():
         monkeypatch.setattr(records, name, size)
-    monkeypatch.setattr("omicsbench.results.tables._MOST_TRIALS_PER_BATCH", 7)
+    monkeypatch.setattr("omicsbench.results.derived._MOST_TRIALS_PER_BATCH", 7)
     monkeypatch.setattr(folder_module, "_LARGEST_READ_AT_ONCE", 0)
     merged = omicsbench.run(study, tmp_path / "merged")
     assert same_predictions(merged, plain)
@@ -99,7 +99,7 @@ def test_records_merged_during_a_run_give_the_same_results(tmp_path, trained, mo
 
 
 def test_status_follows_a_run_and_explains_its_end(tmp_path, monkeypatch):
-    monkeypatch.setattr(lock, "_SECONDS_BETWEEN_SIGNS", 0.02)
+    monkeypatch.setattr(lock, "_SECONDS_BETWEEN_BEATS", 0.02)
     out, seen = tmp_path / "out", []
 
     def run_some(job, *, log, on_events):
@@ -110,8 +110,8 @@ def test_status_follows_a_run_and_explains_its_end(tmp_path, monkeypatch):
         seen.append(omicsbench_command("status", out).stdout)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(runner, "run_job", run_some)
-    monkeypatch.setattr(runner, "make_packs", lambda trials, workers: [[one] for one in trials])
+    monkeypatch.setattr(study_run, "run_job", run_some)
+    monkeypatch.setattr(study_run, "make_packs", lambda trials, workers: [[one] for one in trials])
     with pytest.raises(KeyboardInterrupt):
         omicsbench.run(write_study(tmp_path, models={"mlp": {"lr": [0.01, 1e30]}}), out)
     after = omicsbench_command("status", out).stdout

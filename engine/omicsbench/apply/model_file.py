@@ -1,49 +1,55 @@
-"""Keeps a final model as plain arrays and JSON in one .npz file, so that loading runs no code."""
+"""Keeps a final model as plain arrays and JSON in one .npz file, so that loading runs no code.
+
+The entry `about` is JSON. Every other is an array named GROUP/KEY. The keys are spelt out here and
+in each step's `stored_keys`, so that no change of a name in the code changes the format.
+"""
 
 import io
 import json
 import zipfile
-from dataclasses import asdict
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from omicsbench.apply.final_model import FinalModel
-from omicsbench.apply.scale import Usual
-from omicsbench.cohorts.cohort import Scaling
+from omicsbase.errors import InputError
+from omicsbench.apply.final_model import FinalModel, KeptKeys
+from omicsbench.apply.scale import ReferenceRanges
+from omicsbench.core.task import Classification
 from omicsbench.models.catalog import MODELS
-from omicsbench.prepare.combat import ComBat
-from omicsbench.prepare.covariates import Regression
-from omicsbench.prepare.preparation import Preparation
-from omicsgraph.errors import InputError
-from omicsgraph.graph import Graph
+from omicsbench.models.fitted import KeptFit, State
+from omicsbench.steps.collapse import Collapse
+from omicsbench.steps.combat import ComBat
+from omicsbench.steps.covariates import CovariateRegression
+from omicsbench.steps.preparation import SPLIT_STEPS, Preparation, Scaling
+from omicsbench.steps.transform import Transform
+from omicsgraph.graphs.graph import Graph
 
 FORMAT_VERSION = 1
 
-_PLAIN = ("kind", "settings", "genes", "classes", "reading")
+_OPTIONAL_STEPS = (CovariateRegression, ComBat)
 
 
-def model_bytes(model: FinalModel) -> bytes:
-    about = {key: getattr(model, key) for key in _PLAIN}
-    about |= {"format_version": FORMAT_VERSION, "scaling": asdict(model.scaling)}
-    about["usual"] = asdict(model.usual)
-    steps, graph = model.preparation, model.graph
-    groups = {
-        "weights": model.weights,
-        "preparation": {
-            key: one for key, one in vars(steps).items() if isinstance(one, np.ndarray)
-        },
-        "regression": vars(steps.regression) if steps.regression else {},
-        "combat": vars(steps.combat) if steps.combat else {},
-        "graph": {"edge_index": graph.edge_index, "weight": graph.weight} if graph else {},
+def model_bytes(final: FinalModel) -> bytes:
+    groups: dict[str, dict[str, Any]] = defaultdict(dict, weights=final.fit.state)
+    for step in (*final.scaling, *final.preparation.steps):
+        groups[step.stored_as] |= step.state()
+    groups["preparation"]["columns"] = np.arange(len(final.fit.genes))  # in `genes`
+    if graph := final.fit.graph:
+        groups["graph"] = {"edge_index": graph.edge_index, "weight": graph.weight}
+    about = groups.pop("about") | {
+        "format_version": FORMAT_VERSION,
+        "kind": final.model.name,
+        "settings": final.fit.settings,
+        "classes": final.fit.task.outputs,
+        "reading": final.keys.model_dump(),
+        "scaling": groups.pop("scaling"),
+        "usual": {"whole": final.ranges.whole, "typical": final.ranges.typical},
     }
-    arrays: dict[str, Any] = {
-        f"{group}/{name}": array for group, named in groups.items() for name, array in named.items()
-    }
-    np.savez_compressed(
-        content := io.BytesIO(), allow_pickle=False, about=json.dumps(about), **arrays
-    )
+    arrays = {f"{group}/{key}": one for group, own in groups.items() for key, one in own.items()}
+    content = io.BytesIO()
+    np.savez_compressed(content, allow_pickle=False, about=json.dumps(about), **arrays)
     return content.getvalue()
 
 
@@ -54,27 +60,29 @@ def read_model(path: Path) -> FinalModel:
         about = json.loads(arrays.pop("about").item())
         if about["format_version"] > FORMAT_VERSION:
             raise InputError(f"{path} was written by a newer omicsbench; upgrade to open it")
-
-        def group(name: str) -> dict[str, Any]:
-            named = ((key.partition("/"), array) for key, array in arrays.items())
-            return {rest: array for (first, _, rest), array in named if first == name}
-
-        if about["kind"] not in MODELS:
-            raise KeyError(about["kind"])
-        regression, combat, edges = group("regression"), group("combat"), group("graph")
-        return FinalModel(
-            **{key: about[key] for key in _PLAIN},
-            scaling=Scaling(**about["scaling"]),
-            usual=Usual(**about["usual"]),
-            preparation=Preparation(
-                **group("preparation"),
-                regression=Regression(**regression) if regression else None,
-                combat=ComBat(**combat) if combat else None,
-            ),
-            graph=Graph(tuple(about["genes"]), **edges) if edges else None,
-            weights=group("weights"),
-        )
+        if (name := about["kind"]) not in MODELS:
+            raise InputError(f"{path} is damaged, or its model {name!r} is not registered")
+        return _final_model(about, arrays)
     except InputError:
         raise
     except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile):
         raise InputError(f"{path} is damaged; delete it, and the model is fitted again") from None
+
+
+def _final_model(about: dict[str, Any], arrays: State) -> FinalModel:
+    groups: dict[str, dict[str, Any]] = defaultdict(dict, about=about)
+    for name, array in arrays.items():
+        group, _, key = name.partition("/")
+        groups[group][key] = array
+    steps = [one for one in SPLIT_STEPS if groups[one.stored_as] or one not in _OPTIONAL_STEPS]
+    genes, edges, scaling = tuple(about["genes"]), groups["graph"], about["scaling"]
+    task = Classification(tuple(about["classes"]))
+    graph = Graph(genes, edges["edge_index"], edges["weight"]) if edges else None
+    return FinalModel(
+        model=MODELS[about["kind"]],
+        fit=KeptFit(groups["weights"], about["settings"], task, genes, graph),
+        keys=KeptKeys(**about["reading"]),
+        scaling=Scaling(Collapse.from_state(scaling), Transform.from_state(scaling)),
+        preparation=Preparation(tuple(one.from_state(groups[one.stored_as]) for one in steps)),
+        ranges=ReferenceRanges(about["usual"]["whole"], about["usual"]["typical"]),
+    )

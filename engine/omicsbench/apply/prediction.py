@@ -1,6 +1,5 @@
 """Predicts new patients with a finished study's model."""
 
-import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,40 +8,64 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from omicsbench.apply.choice import Choice, Refitter, choose_model
+from omicsbase.errors import InputError, counted, some
+from omicsbase.hashing import content_id
+from omicsbase.paths import PathName, make_folder
+from omicsbase.schema import validate
+from omicsbase.staging import replace_file
+from omicsbench.apply.choice import Choice, choose_model
 from omicsbench.apply.external import external_scores
-from omicsbench.apply.final_model import FinalModel, final_settings, refit, usual_blocks
+from omicsbench.apply.final_model import FinalModel, refit
 from omicsbench.apply.model_file import model_bytes, read_model
 from omicsbench.apply.new_patients import NewPatients, read_new_patients
-from omicsbench.cohorts.groups import find_groups
-from omicsbench.cohorts.join import Joined
-from omicsbench.cohorts.labels import in_spelling_of, is_blank
-from omicsbench.cohorts.names import cut
-from omicsbench.cohorts.spec import Layout
+from omicsbench.apply.refitter import Refitter
+from omicsbench.io.formats.table import matching_headings
+from omicsbench.io.groups import find_groups
+from omicsbench.io.join import Joined
+from omicsbench.io.keys import Layout
+from omicsbench.io.labels import in_spelling_of, is_blank
+from omicsbench.io.names import cut
 from omicsbench.models.fitted import Predictor
 from omicsbench.report.sentences import arm_name
 from omicsbench.results.explanations import safe_name
 from omicsbench.results.folder import ResultFolder
+from omicsbench.results.manifest import Manifest
 from omicsbench.results.results import Results
-from omicsbench.results.staging import replace_file
-from omicsbench.stats.held_out import Tested
+from omicsbench.stats.held_out import HeldOutPart
 from omicsbench.study.load import StudySource
-from omicsgraph.errors import InputError, counted, some
-from omicsgraph.files import make_folder
-from omicsgraph.formats.table import matching_headings
-from omicsgraph.hashing import content_id
-from omicsgraph.settings import validate
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    table: pd.DataFrame  # sample, predicted, and p_CLASS for each class
-    scores: pd.DataFrame | None  # metric, score, low and high, if there were labels
+    """What `predict` returns.
+
+    Attributes
+    ----------
+    table
+        A row per sample: `sample`, `predicted`, and `p_CLASS` for each class.
+    scores
+        A row per `metric`, with its `score` and the 95% interval from `low` to `high`. None without
+        labels.
+    notes
+        Sentences on the model that was used, and on what was imputed or left out.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, omicsbench
+    >>> noise = np.random.default_rng(0).normal(size=(3, 120))
+    >>> new = pd.DataFrame(noise, ["a", "b", "c"], [f"gene_{n:03}" for n in range(120)])
+    >>> found = omicsbench.predict("results/planted", new)
+    >>> found.table.columns.tolist(), found.scores
+    (['sample', 'predicted', 'p_coupled', 'p_independent'], None)
+    """
+
+    table: pd.DataFrame
+    scores: pd.DataFrame | None
     notes: list[str]
 
 
 def predict(
-    out: str | os.PathLike[str],
+    out: PathName,
     data: Any,
     *,
     cohort: str | None = None,
@@ -52,11 +75,40 @@ def predict(
     unadjusted: bool = False,
     **keys: Any,
 ) -> Prediction:
-    """Apply the recommended model of the result folder `out`, or a named one, to `data`.
+    """Predict new patients, with a study's model refitted on its whole cohort.
 
-    `keys` are a cohort's, such as `samples` and `label`. `study` says where the study's own inputs
-    are, if the folder cannot. With `unadjusted`, a batch that the study lacked stays as it is,
-    and so do samples that as a whole lie beyond the study's.
+    Parameters
+    ----------
+    out
+        A finished study's result folder.
+    data
+        The new patients' measurements: a file, a DataFrame or an AnnData.
+    cohort
+        Needed only if the study has several.
+    model, graph
+        Their names in the study. By default the recommended model, and for a named one the graph
+        with the best validation score.
+    study
+        The study's file or keys, if its inputs have moved or were tables in memory.
+    unadjusted
+        Whether to take a batch that the study lacked as it is, and samples that as a whole lie
+        beyond the study's.
+    **keys
+        A cohort's keys, such as `samples`, `label` and `group`.
+
+    Returns
+    -------
+    Prediction
+        The calls and, if the patients have labels, their scores.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, omicsbench
+    >>> noise = np.random.default_rng(0).normal(size=(3, 120))
+    >>> new = pd.DataFrame(noise, ["a", "b", "c"], [f"gene_{n:03}" for n in range(120)])
+    >>> found = omicsbench.predict("results/planted", new)
+    >>> found.table["predicted"].tolist()
+    ['independent', 'independent', 'independent']
     """
     layout = validate(Layout, {"data": data, **keys}, "predict", Path())
     folder = ResultFolder(out)
@@ -64,18 +116,18 @@ def predict(
     choice = choose_model(results, cohort, model, graph)
     final, predictor, notes = _final_model(folder, results, choice, study)
     if unadjusted:
-        final = replace(final, reading=final.reading | {"unseen_batch": "unadjusted"})
+        final = replace(final, keys=final.keys.model_copy(update={"unseen_batch": "unadjusted"}))
     new = read_new_patients(layout, final, shifted=unadjusted)
-    probabilities = np.full((len(new.z), len(final.classes)), np.nan)
+    classes = final.fit.task.outputs
+    probabilities = np.full((len(new.z), len(classes)), np.nan)
     with threadpool_limits(1):
         # One at a time, so that not even a last digit depends on the others.
         for row in np.flatnonzero(new.usable):
             probabilities[row] = predictor(new.z[[row]])[0]
-    calls = np.array(final.classes, object)[np.nan_to_num(probabilities).argmax(axis=1)]
-    table = pd.DataFrame(
-        {"sample": new.joined.runs, "predicted": np.where(new.usable, calls, None)}
-    )
-    table[[f"p_{name}" for name in final.classes]] = probabilities
+    calls = np.array(classes, object)[np.nan_to_num(probabilities).argmax(axis=1)]
+    calls[~new.usable] = None
+    table = pd.DataFrame({"sample": new.joined.runs, "predicted": calls})
+    table[[f"p_{name}" for name in classes]] = probabilities
     notes += new.notes
     trained = results.splits["sample"][results.splits["cohort"] == choice.cohort]
     if new.joined.id_columns and (seen := set(trained).intersection(new.joined.runs)):
@@ -89,21 +141,18 @@ def predict(
 def _final_model(
     folder: ResultFolder, results: Results, choice: Choice, study: StudySource | None
 ) -> tuple[FinalModel, Predictor, list[str]]:
-    (spec,) = (one for one in results.manifest["study"]["cohorts"] if one["name"] == choice.cohort)
-    facts, trials = results.manifest["cohorts"][choice.cohort], choice.best_trials()["trial_id"]
-    key = content_id(
-        trials.tolist(), final_settings(choice), usual_blocks(choice), facts["input_hash"], spec
-    )
-    path = folder.models / f"{safe_name(choice.cohort, choice.model, choice.graph)}-{key[:12]}.npz"
-    which = (
-        f"{arm_name(vars(choice))}, fitted on all {facts['patients']:,} samples of {choice.cohort}"
-    )
-    if path.exists():
-        final = read_model(path)
-        return final, final.predictor(), [f"Used {which}, from {path}."]
-    final, predictor = refit(choice, Refitter.of(results, choice, study))
-    if final.kind is None:
-        return final, predictor, [f"Used {which}. Your own model is fitted anew on each call."]
+    path = folder.models / _file_name(results.manifest, choice)
+    name = arm_name(choice.model, choice.graph)
+    patients = results.manifest.cohorts[choice.cohort].patients
+    which = f"{name}, fitted on all {patients:,} samples of {choice.cohort}"
+    final = read_model(path) if path.exists() else None
+    if final and (predictor := final.model.restore(final.fit)):
+        return final, predictor, [f"Used {which}, from {path}."]
+    final, fitted = refit(choice, Refitter.of(results, choice, study))
+    # Restored, so that this call answers as the later ones will.
+    if (predictor := final.model.restore(final.fit)) is None:
+        note = f"Used {which}. Your own model is fitted anew on each call."
+        return final, fitted.predict, [note]
     try:
         make_folder(folder.models)
         replace_file(path, model_bytes(final))
@@ -112,21 +161,31 @@ def _final_model(
     return final, predictor, [f"Used {which}, and kept it as {path}."]
 
 
+def _file_name(manifest: Manifest, choice: Choice) -> str:
+    """Kept models are found by it, so what it hashes never changes."""
+    trials = choice.best_trials()["trial_id"].tolist()
+    data = manifest.cohorts[choice.cohort].input_hash
+    keys = manifest.study.cohort(choice.cohort).model_dump()
+    key = content_id(trials, choice.final_configuration(), choice.final_blocks(), data, keys)
+    return f"{safe_name(choice.cohort, choice.model, choice.graph)}-{key[:12]}.npz"
+
+
 def _scores(
     new: NewPatients, probabilities: np.ndarray, model: FinalModel, layout: Layout, notes: list[str]
 ) -> pd.DataFrame | None:
-    joined, column = new.joined, layout.label or model.reading["label"]
-    if not layout.label and not (column and _has_column(joined, column)):
+    joined, column = new.joined, layout.label or model.keys.label
+    if not column or not (layout.label or _has_column(joined, column)):
         return None
-    class_of = {name: name for name in model.classes} | (model.reading["classes"] or {})
+    classes = model.fit.task.outputs
+    class_of = {name: name for name in classes} | (model.keys.classes or {})
     cells = in_spelling_of(joined.column(column), [*class_of])
     if strange := sorted({cell for cell in cells if cell not in class_of and not is_blank(cell)}):
         notes.append(
             f"Samples labelled {some(strange)} are not scored: the model has no such class."
         )
     rows = [row for row, cell in enumerate(cells) if cell in class_of and new.usable[row]]
-    labels = np.array([model.classes.index(class_of[cells[row]]) for row in rows], int)
-    if lacking := [name for label, name in enumerate(model.classes) if label not in labels]:
+    labels = np.array([classes.index(class_of[cells[row]]) for row in rows], int)
+    if lacking := model.fit.task.lacking(labels):
         notes.append(f"There is no score, because no sample is labelled {some(lacking)}.")
         return None
     layout = _grouped_as_the_study(layout, joined, model, notes)
@@ -136,21 +195,20 @@ def _scores(
         notes.append(f"There is no score, because {error}.")
         return None
     notes.append(f"Scored {counted(len(rows), 'sample')} against the column {column!r}.")
-    return external_scores(
-        Tested(labels, np.unique(groups, return_inverse=True)[1]), probabilities[rows]
-    )
+    test = HeldOutPart(labels, np.unique(groups, return_inverse=True)[1])
+    return external_scores(model.fit.task, test, probabilities[rows])
 
 
 def _grouped_as_the_study(
     layout: Layout, joined: Joined, model: FinalModel, notes: list[str]
 ) -> Layout:
     """Unless the user names the groups, the study's rule does, where it fits the new samples."""
-    grouped = layout.model_copy(update={k: model.reading[k] for k in ("group", "group_pattern")})
-    column, pattern = grouped.group_column(), model.reading["group_pattern"]
+    grouped = layout.model_copy(update=model.keys.model_dump(include={"group", "group_pattern"}))
+    column, pattern = grouped.group_column(), grouped.group_pattern
     if layout.group or layout.group_pattern or not (column or pattern):
         return layout
     rule = f"the column {column!r}" if column else f"the pattern {pattern!r}"
-    if _has_column(joined, column) if column else any(cut(joined.runs, pattern)):
+    if _has_column(joined, column) if column else any(cut(joined.runs, pattern or "")):
         notes.append(f"Samples are grouped by {rule}, as in the study.")
         return grouped
     notes.append(

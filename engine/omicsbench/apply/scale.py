@@ -11,10 +11,10 @@ _MOST_MISSING, _FARTHEST, _SPREAD_FACTOR = 0.5, 3.0, 3.0
 _SLACK, _SLACK_OF_ONE = 0.25, 0.75
 _TYPICAL = (0.05, 0.95)
 
-Signs = dict[str, np.ndarray]
+SampleStatistics = dict[str, np.ndarray]
 
 
-def sample_signs(values: np.ndarray, z: np.ndarray) -> Signs:
+def sample_statistics(values: np.ndarray, z: np.ndarray) -> SampleStatistics:
     """Per sample: its share of missing genes, and three measures of its scale."""
     seen = ~np.isnan(values)
     own = [(row[kept], scores[kept]) for row, scores, kept in zip(values, z, seen, strict=True)]
@@ -27,41 +27,37 @@ def sample_signs(values: np.ndarray, z: np.ndarray) -> Signs:
 
 
 @dataclass(frozen=True)
-class Usual:
-    """The range of each of `sample_signs` in a cohort."""
+class ReferenceRanges:
+    """The range of each of `sample_statistics` in a cohort."""
 
     whole: dict[str, list[float]]
-    # Without each class's extremes: one outlier must not widen it, and a rare class must fit in.
+    # Without each stratum's extremes: one outlier must not widen it, and a rare class must fit in.
     typical: dict[str, list[float]]
 
     @classmethod
-    def of(cls, signs: Signs, labels: np.ndarray) -> Self:
+    def of(cls, statistics: SampleStatistics, strata: np.ndarray) -> Self:
         whole, typical = {}, {}
-        for name, sign in signs.items():
-            ends = np.array([np.quantile(sign[labels == one], _TYPICAL) for one in set(labels)])
-            whole[name] = [float(sign.min()), float(sign.max())]
+        for name, values in statistics.items():
+            ends = np.array([np.quantile(values[strata == one], _TYPICAL) for one in set(strata)])
+            whole[name] = [float(values.min()), float(values.max())]
             typical[name] = [float(ends.min()), float(ends.max())]
         return cls(whole, typical)
 
-    def too_sparse(self, signs: Signs) -> np.ndarray:
-        return signs["missing"] > max(_MOST_MISSING, self.whole["missing"][1])
+    def too_sparse(self, statistics: SampleStatistics) -> np.ndarray:
+        return statistics["missing"] > max(_MOST_MISSING, self.whole["missing"][1])
 
-    def off_scale(self, signs: Signs) -> np.ndarray:
+    def off_scale(self, statistics: SampleStatistics) -> np.ndarray:
         narrowest, widest = self.whole["spread"]
-        return (
-            (signs["distance"] > max(_FARTHEST, 1.5 * self.whole["distance"][1]))
-            | (signs["spread"] < narrowest / _SPREAD_FACTOR)
-            | (signs["spread"] > widest * _SPREAD_FACTOR)
-        )
+        spread, farthest = statistics["spread"], max(_FARTHEST, 1.5 * self.whole["distance"][1])
+        is_misshapen = (spread < narrowest / _SPREAD_FACTOR) | (spread > widest * _SPREAD_FACTOR)
+        return (statistics["distance"] > farthest) | is_misshapen
 
-    def most_lie_beyond(self, signs: Signs, among: np.ndarray) -> bool:
+    def most_lie_beyond(self, statistics: SampleStatistics, among: np.ndarray) -> bool:
         """Each sample may be plausible alone, as with natural logs for log2, but not all."""
         if not among.any():
             return False
         slack = _SLACK + _SLACK_OF_ONE / among.sum()
-        distance, level = (np.median(signs[name][among]) for name in ("distance", "level"))
+        distance, level = (np.median(statistics[name][among]) for name in ("distance", "level"))
         lowest, highest = self.typical["level"]
-        return bool(
-            distance > (1 + slack) * self.typical["distance"][1]
-            or not lowest - slack <= level <= highest + slack
-        )
+        is_far = distance > (1 + slack) * self.typical["distance"][1]
+        return bool(is_far or not lowest - slack <= level <= highest + slack)

@@ -5,78 +5,64 @@ from typing import Annotated
 
 import typer
 
-from omicsbench.cli import cohort_options as files
-from omicsbench.cli.exits import INCOMPLETE, plain_errors
+from omicsbase.errors import InputError
+from omicsbase.paths import typed_path
+from omicsbench.cli.cohort_options import as_in_a_study, cohort_options
+from omicsbench.cli.exits import INCOMPLETE, command
+from omicsbench.cli.options import Keys, Options, flag, option, out_option, with_options
 from omicsbench.cli.study import Folder
-from omicsgraph.errors import InputError
-from omicsgraph.files import typed_path
 
 commands = typer.Typer()
 
-Cohort = Annotated[str | None, typer.Option(help="Which cohort, if the study has several.")]
-Model = Annotated[
-    str | None, typer.Option(help="A model of the study.", show_default="recommended")
-]
-Graph = Annotated[str | None, typer.Option(help="Its graph.", show_default="best on validation")]
-Study = Annotated[str | None, typer.Option(help="The study file, if it or its inputs have moved.")]
+_CHOICE: Options = {
+    "cohort": (str, "Which cohort, if the study has several."),
+    "model": (str, "A model of the study; by default the recommended one."),
+    "graph": (str, "Its graph; by default the best on validation."),
+    "study": (str, "The study file, if it or its inputs have moved."),
+}
+_OF_THE_STUDY = {"data", "classes", "network", "id_map", "transform", "ignore", "keep"}
 
 
-@commands.command()
+@command(commands)
+@with_options({"Options": _CHOICE} | cohort_options(without=_OF_THE_STUDY))
 def predict(
+    keys: Keys,
     folder: Folder,
-    data: Annotated[Path, typer.Option(help="The new patients' measurements.")],
-    out: Annotated[Path, typer.Option("--out", "-o", help="The CSV file to write.")],
-    cohort: Cohort = None,
-    model: Model = None,
-    graph: Graph = None,
-    study: Study = None,
+    data: Annotated[Path, option("The new patients' measurements.")],
+    out: Annotated[Path, out_option("The CSV file to write.")],
     unadjusted: Annotated[
-        bool, typer.Option("--unadjusted", help="Take a new batch or lab as it is, though shifted.")
+        bool, flag("unadjusted", "Take a new batch or lab as it is, though shifted.")
     ] = False,
-    samples: files.Samples = None,
-    label: files.Label = None,
-    group: files.Group = None,
-    group_pattern: files.GroupPattern = None,
-    features: files.Features = None,
-    gene_id: files.GeneId = None,
-    sample_id: files.SampleId = None,
-    sample_pattern: files.SamplePattern = None,
-    sheet: files.Sheet = None,
-    samples_sheet: files.SamplesSheet = None,
 ) -> None:
     """Predict new patients, with a model refitted on the whole cohort. With labels, score it."""
-    options = {key: value for key, value in locals().items() if key not in ("folder", "out")}
-    with plain_errors():
-        from omicsbench.apply import prediction
-        from omicsbench.report.terminal import Terminal
-        from omicsbench.results.spreadsheet import to_csv
-        from omicsbench.results.staging import replace_file
+    from omicsbase.staging import replace_file
+    from omicsbench.apply import prediction
+    from omicsbench.report.terminal import Terminal
+    from omicsbench.results.spreadsheet import to_csv
 
-        out = typed_path(out).absolute()
-        _require_free(out)
-        predicted = prediction.predict(folder, **files.cohort_keys(**options))
-        replace_file(out, to_csv(predicted.table))
-        Terminal().show_prediction(predicted.table, predicted.scores, predicted.notes, out)
+    out = typed_path(out).absolute()
+    _require_free(out)
+    data, keys = typed_path(data).absolute(), as_in_a_study(keys)
+    predicted = prediction.predict(folder, data, unadjusted=unadjusted, **keys)
+    replace_file(out, to_csv(predicted.table))
+    Terminal().show_prediction(predicted.table, predicted.scores, predicted.notes, out)
     raise typer.Exit(INCOMPLETE if predicted.table["predicted"].isna().any() else 0)
 
 
-@commands.command()
+@command(commands)
+@with_options({"Options": _CHOICE})
 def explain(
+    keys: Keys,
     folder: Folder,
-    cohort: Cohort = None,
-    model: Model = None,
-    graph: Graph = None,
-    study: Study = None,
-    permutations: Annotated[int, typer.Option(help="Refits on permuted labels, per split.")] = 19,
+    permutations: Annotated[int, option("Refits on permuted labels, per split.")] = 19,
 ) -> None:
     """Rank the genes and edges behind a model, beside their null, and add them to the report."""
-    options = {key: value for key, value in locals().items() if key != "folder"}
-    with plain_errors():
-        from omicsbench.apply import explanation
-        from omicsbench.report.terminal import Terminal
+    from omicsbench.apply import explanation
+    from omicsbench.report.terminal import Terminal
 
-        terminal = Terminal()
-        terminal.show_explanation(explanation.explain(folder, progress=terminal, **options))
+    terminal = Terminal()
+    found = explanation.explain(folder, permutations=permutations, progress=terminal, **keys)
+    terminal.show_explanation(found)
 
 
 def _require_free(out: Path) -> None:

@@ -5,12 +5,18 @@ from typing import Annotated
 
 import typer
 
-from omicsbench.cli.exits import plain_errors
-from omicsbench.printable import printable
-from omicsgraph.errors import require_known
-from omicsgraph.files import typed_path
+from omicsbase.errors import require_known
+from omicsbase.paths import typed_path
+from omicsbase.staging import replacing
+from omicsbench.cli.exits import command
+from omicsbench.cli.options import option, out_option
+from omicsbench.core.printable import printable
 
 commands = typer.Typer(help="List, download and rebuild the built-in cohorts.")
+
+
+Names = Annotated[list[str], typer.Argument(help="OgBench's cohorts, or all.")]
+To = Annotated[Path | None, option("Copy the files here too, for a machine without a network.")]
 
 
 @commands.callback(invoke_without_command=True)
@@ -22,11 +28,11 @@ def by_default(context: typer.Context) -> None:
 @commands.command("list")
 def list_cohorts() -> None:
     """Show each cohort's size, source, licence and citation."""
-    from omicsbench.cohorts.builtin import BUILT_IN
+    from omicsbench.datasets.catalog import DATASETS
 
-    for name, cohort in BUILT_IN.items():
+    for name, cohort in DATASETS.items():
         lines = [
-            f"{name}: {cohort.patients:,} patients x {cohort.genes:,} features, "
+            f"{name}: {cohort.shape[0]:,} patients x {cohort.shape[1]:,} features, "
             f"{'at hand' if cohort.is_at_hand() else 'not downloaded'}",
             f"  classes: {', '.join(cohort.classes)}",
             f"  source:  {cohort.source}",
@@ -36,41 +42,34 @@ def list_cohorts() -> None:
         typer.echo("\n".join(map(printable, lines)))
 
 
-@commands.command()
-def download(
-    cohorts: Annotated[list[str], typer.Argument(help="OgBench's cohorts, or all.")],
-    to: Annotated[
-        Path | None, typer.Option(help="Copy the files here too, for a machine without a network.")
-    ] = None,
-) -> None:
+@command(commands)
+def download(cohorts: Names, to: To = None) -> None:
     """Download cohorts' processed files into the cache."""
-    with plain_errors():
-        import shutil
+    import shutil
 
-        from omicsbench.paper.cohorts import COHORTS
-        from omicsbench.paper.sites import processed_files
+    from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
+    from omicsbench.datasets.ogbench.sites import processed_files
 
-        asked = [require_known(name, [*COHORTS, "all"], "cohort to download") for name in cohorts]
-        for name in COHORTS if "all" in asked else asked:
-            for remote in processed_files(name).values():
-                path = remote.fetch()
-                if to:
-                    (folder := typed_path(to)).mkdir(parents=True, exist_ok=True)
-                    partial = Path(shutil.copyfile(path, folder / f".{path.name}.partial"))
-                    path = partial.replace(folder / path.name)
-                typer.echo(printable(str(path)))
+    known = [*OGBENCH_COHORTS, "all"]
+    asked = [require_known(name, known, "cohort to download") for name in cohorts]
+    for name in OGBENCH_COHORTS if "all" in asked else asked:
+        for remote in processed_files(name).values():
+            path = remote.fetch()
+            if to:
+                (folder := typed_path(to)).mkdir(parents=True, exist_ok=True)
+                with replacing(folder / path.name) as partial:
+                    shutil.copyfile(path, partial)
+                path = folder / path.name
+            typer.echo(printable(str(path)))
 
 
-@commands.command()
+@command(commands)
 def rebuild(
     cohort: Annotated[str, typer.Argument(help="heritage, parkinsons, addneuromed or brca.")],
-    out: Annotated[
-        Path | None, typer.Option("--out", "-o", help="A new folder.", show_default="COHORT")
-    ] = None,
+    out: Annotated[Path | None, out_option("A new folder.", "COHORT")] = None,
 ) -> None:
     """Rebuild a cohort from its raw sources, so that each split fits its own adjustments."""
-    with plain_errors():
-        from omicsbench.paper import rebuild as builder
+    from omicsbench.datasets.ogbench import rebuild as builder
 
-        study, (patients, genes) = builder.rebuild(cohort, typed_path(out or cohort))
-        typer.echo(printable(f"{cohort}: {patients:,} patients x {genes:,} features; run {study}"))
+    study, (patients, genes) = builder.rebuild(cohort, typed_path(out or cohort))
+    typer.echo(printable(f"{cohort}: {patients:,} patients x {genes:,} features; run {study}"))

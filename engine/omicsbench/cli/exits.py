@@ -2,14 +2,14 @@
 
 import errno
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import typer
 
-from omicsbench.errors import RayError
-from omicsgraph.errors import InputError
+from omicsbase.errors import InputError
+from omicsbench.core.errors import RayError
 
 INCOMPLETE, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -26,7 +26,7 @@ def plain_errors(when_stopped: str = "nothing stored was harmed") -> Iterator[No
         raise  # a reader such as `head` has enough, which Typer ends quietly
     except (RayError, OSError) as error:
         full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-        _fail(f"error: {'a disk is full: ' * full}{error}; {when_stopped}", INCOMPLETE)
+        _fail(f"error: {'a disk is full: ' if full else ''}{error}; {when_stopped}", INCOMPLETE)
     except Exception as error:
         if not type(error).__module__.startswith("botocore"):  # how S3's client loses its service
             raise
@@ -35,6 +35,11 @@ def plain_errors(when_stopped: str = "nothing stored was harmed") -> Iterator[No
         _fail(f"stopped: {when_stopped}", INTERRUPTED)
     finally:
         signal.signal(signal.SIGTERM, previous)
+
+
+def command(commands: typer.Typer) -> Callable[[Callable[..., None]], Any]:
+    """In place of `commands.command()`, for one that runs under `plain_errors` throughout."""
+    return lambda function: commands.command()(plain_errors()(function))
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from omicsbench.printable import printable
+from omicsbench.core.printable import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,7 +19,7 @@ def say(line: str) -> None:
 
 
 def show_table(table: "pd.DataFrame") -> None:
-    from omicsgraph.text.formulas import as_text
+    from omicsbase.text.formulas import as_text
 
     clean = printable if sys.stdout.isatty() else lambda name: as_text(printable(name))
     table = table.set_axis([clean(heading) for heading in table.columns], axis=1)
@@ -31,13 +31,12 @@ def show_table(table: "pd.DataFrame") -> None:
     elif table.empty:
         typer.echo("nothing")
     else:
-        typer.echo(
-            table.to_string(index=False, float_format="{:.4g}".format).replace("<NA>", "    ")
-        )
+        text = table.to_string(index=False, float_format="{:.4g}".format)
+        typer.echo(text.replace("<NA>", "    "))
 
 
 def announce(name: str, size: str, attrs: dict[str, Any]) -> None:
-    from omicsgraph.notes import notes
+    from omicsgraph.store.notes import notes
 
     say(f"{name}: {size}")
     for note in notes(attrs):

@@ -1,4 +1,1 @@
-"""Models and their training: arrays in, probabilities out.
-
-Apart from `catalog`, the neural ones need only torch, NumPy and SciPy.
-"""
+"""Models and their training: arrays in, predictions out. `catalog` has them all."""

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 
-from omicsbench.models.fitted import Fitted, Labelled
+from omicsbench.models.data import Labelled
+from omicsbench.models.fitted import Fitted
 
 
 def fit_estimator(estimator: Any, training: Labelled, **fit_options: Any) -> Fitted:
@@ -26,10 +27,12 @@ def fit_estimator(estimator: Any, training: Labelled, **fit_options: Any) -> Fit
             return called
         # Uncalibrated, but they rank patients. Where they disagree, the estimator's call stands.
         scores = estimator.decision_function(values)
-        ranked = softmax(
-            np.c_[np.zeros(len(values)), scores] if scores.ndim == 1 else scores, axis=1
-        )
+        ranked = softmax(two_columns(scores.reshape(len(values), -1)), axis=1)
         return np.where((ranked.argmax(axis=1) == called.argmax(axis=1))[:, None], ranked, called)
 
-    weights = {n: v for n, v in vars(estimator).items() if isinstance(v, np.ndarray)}
-    return Fitted(predict, weights, flags=("not_converged",) if stopped_early else ())
+    return Fitted(predict, flags=("not_converged",) if stopped_early else ())
+
+
+def two_columns(scores: np.ndarray) -> np.ndarray:
+    """scikit-learn gives two classes one column of scores, the second's against the first's."""
+    return np.c_[np.zeros(len(scores)), scores] if scores.shape[1] == 1 else scores

@@ -1,26 +1,77 @@
-"""What a model learns from, and what learning returns."""
+"""What learning returns."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-Predictor = Callable[[np.ndarray], np.ndarray]  # [patients, genes] to [patients, classes]
-Weights = dict[str, np.ndarray]
+from omicsbench.core.task import Task
+from omicsbench.models.data import Settings
+from omicsgraph.graphs.graph import Graph
+
+State = dict[str, np.ndarray]
+Predictor = Callable[[np.ndarray], np.ndarray]  # [patients, genes] to [patients, outputs]
+
+USES = "uses_"  # in a flag, before the name of an optional block of the model that a trial took
 
 
-class Labelled(NamedTuple):
-    values: np.ndarray  # float32 [patients, genes]
-    labels: np.ndarray  # int64 [patients], positions among the classes
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fitted:
+    """A fitted model. A gene's or an edge's importance is what `margin` loses without it."""
+
     predict: Predictor
-    weights: Weights  # for a built-in model, all that its module's `restore` needs
+    state: State = field(default_factory=dict)  # all that `Model.restore` needs
+    flags: tuple[str, ...] = ()
     best_epoch: int | None = None
     curve: list[dict[str, float]] = field(default_factory=list)  # a row per epoch
-    flags: tuple[str, ...] = ()
-    # Of a network: from a tensor of z-scores and a SharedGraph, differentiably.
-    logits: Callable[[Any, Any], Any] | None = None
+
+    def margin(self, values: np.ndarray, weights: np.ndarray) -> float:
+        """The sum of the patients' logits, weighted by `weights` [patients, outputs]."""
+        return float((np.log(np.maximum(self.predict(values), 1e-15)) * weights).sum())
+
+    def gene_importance(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Sets one gene at a time to its training mean."""
+        whole, losses = self.margin(values, weights), []
+        for gene in range(values.shape[1]):
+            occluded = values.copy()
+            occluded[:, gene] = 0
+            losses.append(whole - self.margin(occluded, weights))
+        return np.array(losses)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FittedOnGraph(Fitted):
+    """A fit that can be run on another graph, which gives the importance of edges."""
+
+    graph: Graph | None  # None if it took nothing from one
+
+    def margin_on(self, graph: Graph, values: np.ndarray, weights: np.ndarray) -> float:
+        raise NotImplementedError
+
+    def edge_importance(
+        self, values: np.ndarray, weights: np.ndarray, edges: list[int]
+    ) -> dict[int, float]:
+        """By the edge's position in the graph."""
+        if (graph := self.graph) is None:
+            return {}
+        whole, losses = self.margin_on(graph, values, weights), {}
+        for edge in edges:
+            ends, kept = np.delete(graph.edge_index, edge, axis=1), np.delete(graph.weight, edge)
+            without = replace(graph, edge_index=ends, weight=kept)
+            losses[edge] = whole - self.margin_on(without, values, weights)
+        return losses
+
+
+class KeptFit(NamedTuple):
+    """What is left of a fit in a kept model."""
+
+    state: State
+    settings: Settings
+    task: Task
+    genes: Sequence[str]
+    graph: Graph | None
+
+
+def used_blocks(flags: Iterable[str]) -> list[str]:
+    return [flag.removeprefix(USES) for flag in flags if flag.startswith(USES)]

@@ -1,19 +1,48 @@
 """What a page of the report is made of."""
 
+import re
 from dataclasses import dataclass, field
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from omicsbench.core.metrics import METRICS, Metric
 from omicsbench.report.sentences import number
 from omicsbench.report.vega import Spec
+from omicsbench.results.manifest import CohortFacts, StoredStudy
 from omicsbench.results.results import Results
 
 _MOST_ROWS = 400
+_HEADINGS = {
+    "p": "p",
+    "part": "Test part",
+    "label": "Class",
+    "view": "By",
+    "difference": "Ahead by",
+    "degree": "Mean degree",
+    "selected": "Share of splits",
+    "p_holm": "p, Holm",
+    "seed_sd": "SD of seeds",
+    "smallest_detectable": "Detectable",
+    "flagged_trials": "Flagged",
+    "baseline": "Best graph-free",
+    "vs_baseline": "Against it",
+    "brier": "Brier score",
+    "null_importance": "Null",
+    "null_recurrence": "Null",
+    "passes_null": "Passes",
+    "other_gene": "With",
+    "collection": "Gene sets",
+    "gene_sets": "Sets",
+    "voting_auroc": "Voting AUROC",
+    "degree_auroc": "Null: degree",
+    "null_edges_inside": "Null: rewired",
+    "enrichment": "Ratio",
+}
 
 
-@dataclass(frozen=True)
-class Figure:
+class Figure(NamedTuple):
     name: str
     caption: str
     spec: Spec
@@ -25,12 +54,17 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class HtmlTable:
     name: str
     data: pd.DataFrame
-    columns: dict[str, str]  # headings, by column
+    shown: str  # columns of `data`, between spaces
     filters: tuple[str, ...] = ()
     folded: bool = False
+    headings: dict[str, str] = field(default_factory=dict)  # in place of the usual ones
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return {one: self.headings.get(one) or _heading(one) for one in self.shown.split()}
 
     @property
     def hidden_rows(self) -> int:
@@ -41,15 +75,14 @@ class Table:
 
     def rows(self) -> list[list[Cell]]:
         shown = self.data[: len(self.data) - self.hidden_rows]
-        return [[_cell(key, row[key]) for key in self.columns] for row in shown.to_dict("records")]
+        return [[*starmap(_cell, row.items())] for row in shown[[*self.columns]].to_dict("records")]
 
 
-@dataclass(frozen=True)
 class Section:
-    title: str
-    text: str
-    figures: list[Figure] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
+    def __init__(self, title: str, text: str, *parts: Figure | HtmlTable) -> None:
+        self.title, self.text = title, text
+        self.figures = [part for part in parts if isinstance(part, Figure)]
+        self.tables = [part for part in parts if isinstance(part, HtmlTable)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,12 +93,16 @@ class CohortView:
     name: str
 
     @property
-    def facts(self) -> dict[str, Any]:
-        return self.results.manifest["cohorts"][self.name]
+    def facts(self) -> CohortFacts:
+        return self.results.manifest.cohorts[self.name]
 
     @property
-    def study(self) -> dict[str, Any]:
-        return self.results.manifest["study"]
+    def study(self) -> StoredStudy:
+        return self.results.manifest.study
+
+    @property
+    def metric(self) -> Metric:
+        return self.facts.task.metric
 
     def __getitem__(self, table: str) -> pd.DataFrame:
         """Empty where the study gave no such analysis."""
@@ -82,8 +119,20 @@ def _cell(column: str, value: Any) -> Cell:
         return Cell("", None)
     if not isinstance(value, float):
         return Cell(str(value), None)
-    is_p = column == "p" or column.startswith("p_")
-    text = (
-        "<0.001" if is_p and value < 0.001 else number(value, ".1f" if abs(value) >= 10 else ".3f")
-    )
+    is_tiny_p = (column == "p" or column.startswith("p_")) and value < 0.001
+    text = "<0.001" if is_tiny_p else number(value, ".1f" if abs(value) >= 10 else ".3f")
     return Cell(text, float(f"{value:.6g}"))
+
+
+def with_interval(column: str) -> str:
+    return f"{column} {column}_low {column}_high"
+
+
+def _heading(column: str) -> str:
+    if column in METRICS:
+        return METRICS[column].heading
+    if column.endswith(("_low", "_high")):
+        return "95% from" if column.endswith("_low") else "to"
+    return (
+        _HEADINGS.get(column) or re.sub("^vs_", "against ", column).replace("_", " ").capitalize()
+    )

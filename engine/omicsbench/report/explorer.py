@@ -1,14 +1,14 @@
 """The report's sections on the graphs themselves."""
 
-import json
 from collections.abc import Iterator
 
 import pandas as pd
 
+from omicsbench.core.arms import EMPTY, NO_GRAPH, REAL
 from omicsbench.report import vega
-from omicsbench.report.blocks import CohortView, Figure, Section, Table
-from omicsbench.report.vega import layer, name, number
-from omicsbench.results.vocabulary import NO_GRAPH, REAL
+from omicsbench.report.blocks import CohortView, Figure, HtmlTable, Section
+from omicsbench.report.vega import layer, number
+from omicsbench.steps.selection import GeneSelection
 
 _ACROSS = {
     "density": "density",
@@ -22,47 +22,25 @@ def graph_sections(cohort: CohortView) -> Iterator[Section]:
     if not cohort["degrees"].empty:
         yield _explorer(cohort)
     if not (pathways := cohort["pathways"]).empty:
-        columns = {
-            "collection": "Gene sets",
-            "graph": "Graph",
-            "control": "Control",
-            "gene_sets": "Sets",
-            "voting_auroc": "Voting AUROC",
-            "degree_auroc": "Null: degree",
-            "edges_inside": "Edges inside",
-            "null_edges_inside": "Null: rewired",
-            "enrichment": "Ratio",
-            "circular": "Circular",
-        }
+        shown = " ".join(pathways.columns.drop("cohort"))
         yield Section(
             "Do the graphs follow known pathways?",
             "Voting: how well a pathway's hidden third is found from its neighbours in the rest. "
             "Its null is what degree alone finds, not 0.5. "
             "Edges inside: the share that joins two genes of one pathway. A circular graph draws "
             "on pathway databases itself, so its scores are too high.",
-            tables=[Table("pathways", pathways, columns)],
+            HtmlTable("pathways", pathways, shown),
         )
     if not (stability := cohort["stability"]).empty:
-        rows = stability.assign(
-            what=[
-                ("genes" if graph == NO_GRAPH else f"edges of {graph}")
-                for graph in stability["graph"]
-            ],
-            selection=[_selection(nodes) for nodes in stability["nodes"]],
-        )
-        columns = {
-            "what": "What",
-            "selection": "Selection",
-            "recurrence": "Recurrence",
-            "null_recurrence": "Null",
-        }
+        what = ["genes" if one == NO_GRAPH else f"edges of {one}" for one in stability["graph"]]
+        rows = stability.assign(what=what, selection=stability["nodes"].map(_selection))
         yield Section(
             "How stable are genes and edges?",
             "Recurrence is the chance that a gene or edge of one split is also in another, over "
             f"the first {rows['splits'].max()}. "
             "Splits share most of their patients, so noise recurs too: the null is the same with "
             "permuted labels. A selector that ignores the labels equals its null.",
-            tables=[Table("stability", rows, columns)],
+            HtmlTable("stability", rows, "what selection recurrence null_recurrence"),
         )
 
 
@@ -74,7 +52,7 @@ def graph_notes(cohort: CohortView) -> list[str]:
             f"Over the splits, {graph} averages {real['edges'].mean():,.0f} edges "
             f"among {real['genes'].mean():,.0f} genes."
         )
-        shuffled = built[~built["control"].isin([REAL, "empty"])]
+        shuffled = built[~built["control"].isin([REAL, EMPTY])]
         for control, left in shuffled.groupby("control")["edges_left"].mean().items():
             note += f" Its {control} control keeps {left:.0%} of them."
         if unfit := int(real["scale_free"].eq(False).sum()):
@@ -89,85 +67,50 @@ def graph_notes(cohort: CohortView) -> list[str]:
 
 
 def _explorer(cohort: CohortView) -> Section:
-    bars = layer(
-        "rect",
-        {"stroke": "white"},
-        x=number("from", "Degree", zero=True),
-        x2={"field": "to"},
-        y=number("share", "Share of genes", zero=True),
-        y2={"datum": 0},
-    )
-    degrees = vega.chart(cohort["degrees"].drop(columns="cohort"), **bars, width=300, height=170)
-    figures = [
-        Figure(
-            "degrees",
-            "How many neighbours the genes have.",
-            vega.with_choice(degrees, "graph", "Graph"),
-        )
-    ]
-    if not (fits := cohort["scale_free"]).empty:
-        axes = {
-            "x": number("power", "Soft-threshold power"),
-            "y": number("r2", "Scale-free fit, R²", domain=[0, 1]),
-        }
-        chosen = layer("point", {"size": 220, "color": vega.COLOURS[1]}, **axes) | {
-            "transform": [{"filter": "datum.chosen"}]
-        }
-        spec = vega.chart(
-            fits.drop(columns="cohort"),
-            layer=[layer("line", {"point": True}, **axes), chosen],
-            width=300,
-            height=170,
-        )
-        figures.append(
-            Figure(
-                "scale-free-fit",
-                "In the first split. The ring is the chosen power.",
-                vega.with_choice(spec, "graph", "Graph"),
-            )
-        )
-    if not (cuts := cohort["thresholds"]).empty:
-        long = cuts.rename(columns=_ACROSS).melt(
-            ["graph", "threshold"], [*_ACROSS.values()], "statistic"
-        )
-        mark = layer(
-            "line",
-            {"point": True},
-            x=number("threshold", "Threshold"),
-            y=number("value", None, zero=True),
-        )
-        spec = vega.chart(
-            long,
-            facet=name("statistic"),
-            spec=mark | {"width": 145, "height": 120},
-            resolve={"scale": {"y": "independent"}},
-        )
-        caption = (
-            "The first split's graph at other cuts of the association, before any power, or of "
-            "the edge weight."
-        )
-        figures.append(Figure("thresholds", caption, vega.with_choice(spec, "graph", "Graph")))
-    columns = {
-        "graph": "Graph",
-        "gene": "Gene",
-        "degree": "Mean degree",
-        "selected": "Share of splits",
-    }
-    hubs: pd.DataFrame = cohort["hubs"]
-    return Section(
-        "Graph explorer",
-        f"Among the genes of the selection {_selection(cohort['graphs']['nodes'].iloc[0])}, over "
-        "up to five splits.",
-        figures,
-        [] if hubs.empty else [Table("hub-genes", hubs, columns, ("graph",), folded=True)],
+    figures = {"degrees": _degrees, "scale_free": _scale_free_fit, "thresholds": _thresholds}
+    parts: list[Figure | HtmlTable] = []
+    for table, draw in figures.items():
+        if not (data := cohort[table]).empty:
+            title, caption, spec = draw(data.drop(columns="cohort"))
+            parts.append(Figure(title, caption, vega.with_choice(spec, "graph", "Graph")))
+    if not (hubs := cohort["hubs"]).empty:
+        shown = "graph gene degree selected"
+        parts.append(HtmlTable("hub-genes", hubs, shown, ("graph",), folded=True))
+    selection = _selection(cohort["graphs"]["nodes"].iloc[0])
+    text = f"Among the genes of the selection {selection}, over up to five splits."
+    return Section("Graph explorer", text, *parts)
+
+
+def _degrees(bins: pd.DataFrame) -> Figure:
+    x, y = number("from", "Degree", zero=True), number("share", "Share of genes", zero=True)
+    bars = layer("rect", {"stroke": "white"}, x=x, x2={"field": "to"}, y=y, y2={"datum": 0})
+    spec = vega.chart(bins, **bars, width=300, height=170)
+    return Figure("degrees", "How many neighbours the genes have.", spec)
+
+
+def _scale_free_fit(fits: pd.DataFrame) -> Figure:
+    x = number("power", "Soft-threshold power")
+    y = number("r2", "Scale-free fit, R²", domain=[0, 1])
+    ring = layer("point", {"size": 220, "color": vega.COLOURS[1]}, x=x, y=y)
+    ring["transform"] = [{"filter": "datum.chosen"}]
+    line = layer("line", {"point": True}, x=x, y=y)
+    spec = vega.chart(fits, layer=[line, ring], width=300, height=170)
+    return Figure("scale-free-fit", "In the first split. The ring is the chosen power.", spec)
+
+
+def _thresholds(cuts: pd.DataFrame) -> Figure:
+    named = cuts.rename(columns=_ACROSS)
+    long = named.melt(["graph", "threshold"], [*_ACROSS.values()], "statistic")
+    x, y = number("threshold", "Threshold"), number("value", None, zero=True)
+    mark = layer("line", {"point": True}, x=x, y=y)
+    return Figure(
+        "thresholds",
+        "The first split's graph at other cuts of the association, before any power, or of "
+        "the edge weight.",
+        vega.panels(long, "statistic", mark, 145, 120, resolve=vega.OWN_Y_AXES),
     )
 
 
-def _selection(nodes: str) -> str:
-    keys = json.loads(nodes)
-    size = (
-        f"{keys['count']} genes"
-        if "count" in keys
-        else f"{keys['samples_per_node']:g} patients per gene"
-    )
-    return f"{keys['select']}, {size}"
+def _selection(label: str) -> str:
+    selection = GeneSelection.from_label(label)
+    return f"{selection.selector}, {selection.size('patients per gene')}"

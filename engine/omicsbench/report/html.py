@@ -11,7 +11,7 @@ import vl_convert
 from omicsbench.report import sentences, vega
 from omicsbench.report.answers import answer_sections, graphs_against_controls
 from omicsbench.report.behaviour import behaviour_sections, explanation_section
-from omicsbench.report.blocks import CohortView, Figure, Section, Table
+from omicsbench.report.blocks import CohortView, Figure, HtmlTable, Section
 from omicsbench.report.explorer import graph_notes, graph_sections
 from omicsbench.report.methods import methods
 from omicsbench.report.settings import setting_sections
@@ -20,7 +20,7 @@ from omicsbench.results.results import Results
 
 
 def render_report(results: Results, explanations: Sequence[Explanation]) -> str:
-    views = [CohortView(results, name) for name in results.manifest["cohorts"]]
+    views = [CohortView(results, name) for name in results.manifest.cohorts]
     return _template().render(
         cohorts=[_cohort(view, explanations) for view in views],
         sizes=_sizes(views),
@@ -52,7 +52,7 @@ def _vega() -> str:
 
 def _cohort(view: CohortView, explanations: Sequence[Explanation]) -> dict[str, Any]:
     return {
-        **view.facts,
+        **view.facts.model_dump(),
         "name": view.name,
         "answers": sentences.answers(view.results, view.name),
         "verdicts": sentences.verdicts(view.results, view.name),
@@ -64,26 +64,19 @@ def _cohort(view: CohortView, explanations: Sequence[Explanation]) -> dict[str, 
             *behaviour_sections(view),
             *graph_sections(view),
         ],
-        "notes": view.facts["notes"] + graph_notes(view),
+        "notes": view.facts.notes + graph_notes(view),
     }
 
 
 def _sizes(views: list[CohortView]) -> Section:
-    data = pd.DataFrame(
-        {"cohort": one.name, "patients": one.facts["patients"], "genes": one.facts["genes"]}
-        for one in views
-    ).assign(ratio=lambda rows: rows["patients"] / rows["genes"])
-    axis = vega.number("ratio", "Samples per measured gene", type="log")
-    spec = vega.chart(
-        data, **vega.points(y=vega.name("cohort"), x=axis), width=420, height={"step": 24}
-    )
-    columns = {
-        "cohort": "Cohort",
-        "patients": "Samples",
-        "genes": "Genes",
-        "ratio": "Samples per gene",
-    }
+    sizes = [(one.name, one.facts.patients, one.facts.genes) for one in views]
+    data = pd.DataFrame(sizes, columns=["cohort", "patients", "genes"])
+    data["ratio"] = data["patients"] / data["genes"]
+    headings = {"patients": "Samples", "ratio": "Samples per gene"}
+    table = HtmlTable("cohorts", data, "cohort patients genes ratio", headings=headings)
+    if len(views) == 1:
+        return Section("Cohort sizes", "", table)
+    x, y = vega.number("ratio", "Samples per measured gene", type="log"), vega.name("cohort")
+    spec = vega.chart(data, **vega.points(y=y, x=x), width=420, height={"step": 24})
     figure = Figure("cohort-sizes", "Below 1, there are more genes than samples.", spec)
-    return Section(
-        "Cohort sizes", "", [figure] * (len(views) > 1), [Table("cohorts", data, columns)]
-    )
+    return Section("Cohort sizes", "", figure, table)

@@ -1,26 +1,21 @@
 """The results in plain words, for the report and the terminal alike."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
+from omicsbase.errors import counted
+from omicsbench.core.arms import NO_GRAPH, REAL
+from omicsbench.core.metrics import Metric
 from omicsbench.results.results import Results
 from omicsbench.results.status import first_line
-from omicsbench.results.vocabulary import NO_GRAPH, REAL
-from omicsgraph.errors import counted
+from omicsbench.results.tables import Row
 
 _HEADLINES = {
     "helps": "The graph {graph} helps {model}.",
     "hurts": "The graph {graph} hurts {model}.",
     "no_difference": "The graph {graph} makes no difference to {model}.",
     "inconclusive": "It is inconclusive whether the graph {graph} helps {model}.",
-}
-_TALLIES = {
-    "helps": "helps",
-    "hurts": "hurts",
-    "no_difference": "no difference",
-    "inconclusive": "inconclusive",
 }
 # Past this share of original edges, a shuffled graph is too like the real one to be a fair null.
 _BARELY_SHUFFLED = 0.5
@@ -37,17 +32,19 @@ class Statement:
 def answers(results: Results, cohort: str) -> list[Statement]:
     """Where there are many verdicts, one sentence sums them up, and the clearest ones follow."""
     rows, statements = rows_of(results.verdicts, cohort), verdicts(results, cohort)
+    metric = results.manifest.cohorts[cohort].task.metric
     if len(statements) > _MOST_IN_FULL:
         clear = [n for n, row in enumerate(rows) if row["verdict"] in ("helps", "hurts")]
-        clearest = sorted(clear, key=lambda n: (rows[n]["verdict"], -rows[n]["f1_macro"]))
-        statements = [_summary(rows), *(statements[n] for n in clearest[:_MOST_IN_FULL])]
+        clearest = sorted(clear, key=lambda n: (rows[n]["verdict"], -rows[n][metric.name]))
+        statements = [_summary(rows, metric), *(statements[n] for n in clearest[:_MOST_IN_FULL])]
     (recommended,) = rows_of(results.recommendations, cohort)
-    return [*statements, _recommendation(recommended)]
+    return [*statements, _recommendation(recommended, metric)]
 
 
 def verdicts(results: Results, cohort: str) -> list[Statement]:
-    controls = results.manifest["study"]["controls"]
-    return [_verdict(row, controls) for row in rows_of(results.verdicts, cohort)]
+    controls = results.manifest.study.controls
+    metric = results.manifest.cohorts[cohort].task.metric
+    return [_verdict(row, controls, metric) for row in rows_of(results.verdicts, cohort)]
 
 
 def problems(results: Results) -> list[str]:
@@ -66,27 +63,26 @@ def problems(results: Results) -> list[str]:
     if len(missing):
         sizes = missing.groupby(["cohort", "model"], sort=False).size()
         which = [f"{size:,} of {model} on {cohort}" for (cohort, model), size in sizes.items()]
+        if len(which) > _MOST_CAUSES:
+            which[_MOST_CAUSES:] = ["and more"]
         lines.append(
             f"The study is unfinished: {len(missing):,} of {len(planned):,} trials have not run "
-            f"({', '.join(which[:_MOST_CAUSES])}{', and more' * (len(which) > _MOST_CAUSES)}). "
-            "Answers rest on the models that finished on every split."
+            f"({', '.join(which)}). Answers rest on the models that finished on every split."
         )
     return lines
 
 
-def rows_of(table: pd.DataFrame, cohort: str) -> list[dict[str, Any]]:
+def rows_of(table: pd.DataFrame, cohort: str) -> list[Row]:
     return table[table["cohort"] == cohort].to_dict("records")
 
 
-def arm_name(row: dict[str, Any]) -> str:
-    graph = "" if row["graph"] == NO_GRAPH else f" on {row['graph']}"
-    control = row.get("control", REAL)
-    return f"{row['model']}{graph}{'' if control == REAL else f' ({control} control)'}"
+def arm_name(model: str, graph: str, control: str = REAL) -> str:
+    name = model if graph == NO_GRAPH else f"{model} on {graph}"
+    return name if control == REAL else f"{name} ({control} control)"
 
 
 def arm_names(table: pd.DataFrame, prefix: str = "") -> list[str]:
-    pairs = zip(table[f"{prefix}model"], table[f"{prefix}graph"], strict=True)
-    return [arm_name({"model": model, "graph": graph}) for model, graph in pairs]
+    return [*map(arm_name, table[f"{prefix}model"], table[f"{prefix}graph"])]
 
 
 def number(value: float, spec: str = ".3f") -> str:
@@ -97,39 +93,37 @@ def interval(low: float, high: float, spec: str = ".3f") -> str:
     return "n/a" if pd.isna(low) else f"{number(low, spec)} to {number(high, spec)}"
 
 
-def _verdict(row: dict[str, Any], controls: list[str]) -> Statement:
+def _verdict(row: Row, controls: list[str], metric: Metric) -> Statement:
     parts = [_sentence(row["reason"])]
     if pd.notna(row.get("vs_empty")):
         parts.append(
-            f"Macro-F1 is {row['f1_macro']:.2f} with the graph and "
-            f"{row['f1_macro'] - row['vs_empty']:.2f} with no edges ({_difference(row, 'empty')})."
+            f"{metric.heading} is {row[metric.name]:.2f} with the graph and "
+            f"{row[metric.name] - row['vs_empty']:.2f} with no edges ({_difference(row, 'empty')})."
         )
     if row["verdict"] in ("helps", "hurts"):
         p = "< 0.001" if row["p_holm"] < 0.001 else f"= {row['p_holm']:.3f}"
         parts.append(f"After Holm's correction, p {p}.")
     if row["verdict"] == "inconclusive" and row["smallest_detectable"] > 0:
-        parts.append(
-            f"This study can detect a difference of {row['smallest_detectable']:.2g} or more."
-        )
+        detectable = row["smallest_detectable"]
+        parts.append(f"This study can detect a difference of {detectable:.2g} or more.")
     for control in controls:
         if (left := row.get(f"edges_left_{control}", 0)) > _BARELY_SHUFFLED:
             parts.append(f"The {control} control is weak: it keeps {left:.0%} of the real edges.")
     if pd.notna(row["vs_baseline"]):
+        rival = row[f"baseline_{metric.name}"]
         parts.append(
-            f"The best graph-free model, {row['baseline']}, scores {row['baseline_f1_macro']:.2f} "
+            f"The best graph-free model, {row['baseline']}, scores {rival:.2f} "
             f"({row['model']} against it: {_difference(row, 'baseline')})."
         )
-    elif pd.notna(row["f1_macro"]):
+    elif pd.notna(row[metric.name]):
         parts.append("There is no graph-free result to compare with.")
     return Statement(row["verdict"], _HEADLINES[row["verdict"]].format(**row), " ".join(parts))
 
 
-def _summary(rows: list[dict[str, Any]]) -> Statement:
+def _summary(rows: list[Row], metric: Metric) -> Statement:
     table = pd.DataFrame(rows)
     tally = table["verdict"].value_counts()
-    counts = [
-        f"{tally[verdict]} {words}" for verdict, words in _TALLIES.items() if verdict in tally
-    ]
+    counts = [f"{tally[one]} {one.replace('_', ' ')}" for one in _HEADLINES if one in tally]
     parts = [f"Of {len(rows)} pairs of a model and a graph, the verdicts are: {', '.join(counts)}."]
     if table["reason"].nunique() == 1 and "inconclusive" in tally:
         parts.append(_sentence(table["reason"].iloc[0]))
@@ -137,34 +131,34 @@ def _summary(rows: list[dict[str, Any]]) -> Statement:
     if (open_ones > 0).any():
         parts.append(
             "Where it is inconclusive, this study can typically detect a difference of "
-            f"{open_ones.median():.2g} macro-F1 or more."
+            f"{open_ones.median():.2g} {metric.label} or more."
         )
     if len(compared := table.dropna(subset="vs_baseline")):
-        best = compared.sort_values("f1_macro", kind="stable").iloc[-1].to_dict()
+        best = compared.sort_values(metric.name, kind="stable").iloc[-1].to_dict()
+        name, rival = arm_name(best["model"], best["graph"]), best[f"baseline_{metric.name}"]
         parts.append(
-            f"The best with a graph, {arm_name(best)}, scores {best['f1_macro']:.2f}, and the best "
-            f"graph-free model, {best['baseline']}, {best['baseline_f1_macro']:.2f} "
-            f"({_difference(best, 'baseline')})."
+            f"The best with a graph, {name}, scores {best[metric.name]:.2f}, and the best "
+            f"graph-free model, {best['baseline']}, {rival:.2f} ({_difference(best, 'baseline')})."
         )
     if "helps" in tally:
         return Statement("helps", "A graph helps some models here.", " ".join(parts))
     return Statement("inconclusive", "No graph was shown to help any model.", " ".join(parts))
 
 
-def _recommendation(row: dict[str, Any]) -> Statement:
+def _recommendation(row: Row, metric: Metric) -> Statement:
     if pd.isna(row["model"]):
         return Statement("recommendation", "No model is recommended.", _sentence(row["reason"]))
-    low = min(row["f1_macro_low"], 0.99)  # rounding must not make it a certainty
+    score, low, high = (row[f"{metric.name}{end}"] for end in ("", "_low", "_high"))
+    bounds = interval(min(low, 0.99), high, ".2f")  # rounding must not make it a certainty
     expected = (
-        f"On new patients like these, expect a macro-F1 of {row['f1_macro']:.2f} (95% interval "
-        f"{interval(low, row['f1_macro_high'], '.2f')}), corrected for the choice."
+        f"On new patients like these, expect a {metric.label} of {score:.2f} (95% interval "
+        f"{bounds}), corrected for the choice."
     )
-    return Statement(
-        "recommendation", f"Use {arm_name(row)}.", f"{_sentence(row['reason'])} {expected}"
-    )
+    headline = f"Use {arm_name(row['model'], row['graph'])}."
+    return Statement("recommendation", headline, f"{_sentence(row['reason'])} {expected}")
 
 
-def _difference(row: dict[str, Any], rival: str) -> str:
+def _difference(row: Row, rival: str) -> str:
     bounds = interval(row[f"vs_{rival}_low"], row[f"vs_{rival}_high"], "+.2f")
     return f"{number(row[f'vs_{rival}'], '+.2f')}, 95% interval {bounds}"
 

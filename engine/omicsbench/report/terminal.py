@@ -12,14 +12,14 @@ from rich.progress import Progress as Bar
 from rich.table import Column, Table
 from rich.text import Text
 
-from omicsbench.printable import duration, printable
-from omicsbench.progress import Progress
+from omicsbase.errors import counted
+from omicsbench.core.arms import ARM, REAL
+from omicsbench.core.printable import duration, printable
 from omicsbench.report import sentences
+from omicsbench.report.progress import Progress
 from omicsbench.results.explanations import Explanation
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.results import Results
-from omicsbench.results.vocabulary import REAL
-from omicsgraph.errors import counted
 
 _STYLES = {"helps": "bold green", "hurts": "bold red", "inconclusive": "bold yellow"}
 _SECONDS_BETWEEN_LOG_LINES = 20
@@ -61,7 +61,7 @@ class Terminal(Progress):
         self._bar = None
 
     def show(self, results: Results) -> None:
-        for cohort in results.manifest["cohorts"]:
+        for cohort in results.manifest.cohorts:
             self.say("")
             self._console.print(_text(cohort, "bold underline"))
             self._console.print(_leaderboard(results, cohort))
@@ -81,21 +81,19 @@ class Terminal(Progress):
         if scores is not None:
             shown = Table("metric", "score", "95% interval", box=box.SIMPLE_HEAD)
             for row in scores.itertuples():
-                shown.add_row(
-                    row.metric, sentences.number(row.score), sentences.interval(row.low, row.high)
-                )
+                ends = sentences.interval(row.low, row.high)
+                shown.add_row(row.metric, sentences.number(row.score), ends)
             self._console.print(shown)
         calls = ", ".join(f"{n:,} {name}" for name, n in table["predicted"].value_counts().items())
         self.say(f"Predicted {calls}: {out}")
 
     def show_explanation(self, explanation: Explanation) -> None:
+        name = sentences.arm_name(explanation.model, explanation.graph)
         for what, rows in (("gene", explanation.genes), ("edge", explanation.edges)):
             if rows.empty:
                 continue
             scores = ("importance", "null", "p", "passes", "stability", "null")
-            shown = Table(
-                what, *(Column(name, justify="right") for name in scores), box=box.SIMPLE_HEAD
-            )
+            shown = _table(what, *scores)
             for row in rows[:_TOP_EXPLAINED].to_dict("records"):
                 shown.add_row(
                     _text(" - ".join(row[key] for key in ("gene", "other_gene") if key in row)),
@@ -105,25 +103,30 @@ class Terminal(Progress):
                 )
             self._console.print(shown)
             passing = counted(int(rows["passes_null"].sum()), what)
-            self.say(f"{sentences.arm_name(vars(explanation))}: {passing} passed the null.")
+            self.say(f"{name}: {passing} passed the null.")
 
 
 def _leaderboard(results: Results, cohort: str) -> Table:
-    scores = (Column(name, justify="right") for name in ("macro-F1", "95% interval", "AUROC"))
-    table = Table("model", *scores, box=box.SIMPLE_HEAD)
-    plan, unscored = results.plan, results.manifest["cohorts"][cohort]["unscored_splits"]
+    facts = results.manifest.cohorts[cohort]
+    metric, second = facts.task.metric, facts.task.second_metric
+    table = _table("model", metric.label, "95% interval", second.label)
+    plan, unscored = results.plan, facts.unscored_splits
     splits = plan["split"][plan["cohort"] == cohort].nunique() - len(unscored)
     rows = sentences.rows_of(results.leaderboard, cohort)
     for row in (row for row in rows if row["control"] == REAL or len(rows) <= _MOST_WITH_CONTROLS):
         partly = f", {row['splits']} of {splits} splits" if row["splits"] < splits else ""
         table.add_row(
-            _text(sentences.arm_name(row) + partly),
-            sentences.number(row["f1_macro"]),
-            sentences.interval(row["f1_macro_low"], row["f1_macro_high"]),
-            sentences.number(row["auroc"]),
+            _text(sentences.arm_name(*(row[key] for key in ARM)) + partly),
+            sentences.number(row[metric.name]),
+            sentences.interval(row[f"{metric.name}_low"], row[f"{metric.name}_high"]),
+            sentences.number(row[second.name]),
             style=None if row["control"] == REAL else "dim",
         )
     return table
+
+
+def _table(first: str, *numbers: str) -> Table:
+    return Table(first, *(Column(one, justify="right") for one in numbers), box=box.SIMPLE_HEAD)
 
 
 def _text(words: str, style: str = "") -> Text:

@@ -6,11 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from omicsbench.core.metrics import Metric
+
 Spec = dict[str, Any]
 
 # Okabe and Ito's colours, and a shape each for readers who see none of them.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8a8a8a")
 GREY = COLOURS[-1]
+OWN_Y_AXES = {"scale": {"y": "independent"}}
 _SHAPES = ("circle", "square", "diamond", "triangle-up", "cross", "triangle-down", "triangle-left")
 _STYLE = {
     "background": "white",
@@ -36,13 +39,8 @@ def chart(data: pd.DataFrame, **spec: Any) -> Spec:
 
 
 def number(field: str, title: str | None, **scale: Any) -> Spec:
-    return {
-        "field": field,
-        "type": "quantitative",
-        "title": title,
-        "scale": {"zero": False, **scale},
-        "axis": {"tickCount": 6},
-    }
+    look = {"scale": {"zero": False, **scale}, "axis": {"tickCount": 6}}
+    return {"field": field, "type": "quantitative", "title": title, **look}
 
 
 def name(field: str, **more: Any) -> Spec:
@@ -81,12 +79,9 @@ def forest(
     shared = {"y": name("row")} | ({"color": kinds} if kinds else {})
     shared |= {"yOffset": name(by or "")} if dodge else {}
     series = data[by].nunique() if dodge else 1
-    interval = {
-        "x": number(f"{value}_low", title, nice=False, padding=12),
-        "x2": {"field": f"{value}_high"},
-    }
+    low, high = number(f"{value}_low", title, nice=False, padding=12), {"field": f"{value}_high"}
     marks = [
-        layer("rule", {"strokeWidth": 2}, **shared, **interval),
+        layer("rule", {"strokeWidth": 2}, **shared, x=low, x2=high),
         points(**shared, x=number(value, title), **({"shape": kinds} if kinds else {})),
     ]
     height = {"step": max(12 + 9 * series, 22), "for": "position"}
@@ -99,3 +94,28 @@ def with_choice(spec: Spec, field: str, label: str) -> Spec:
     menu = {"input": "select", "options": options, "name": f"{label} "}
     choice = {"name": "picked", "value": options[0], "bind": menu}
     return spec | {"params": [choice], "transform": [{"filter": f"datum.{field} === picked"}]}
+
+
+def score_forest(data: pd.DataFrame, metric: Metric, **options: Any) -> Spec:
+    return forest(data, metric.name, f"Test {metric.label}, with its 95% interval", **options)
+
+
+def heatmap(
+    cells: pd.DataFrame,
+    x: Spec,
+    y: Spec,
+    value: str,
+    format: str,
+    size: tuple[int, int],
+    **shade: Any,
+) -> Spec:
+    """Each cell shows its `value`. `size` is a cell's, and `shade` describes its colour."""
+    field = {"field": value, "type": "quantitative"}
+    boxes = layer("rect", x=x, y=y, color=field | shade)
+    labels = layer("text", {"color": "black"}, x=x, y=y, text=field | {"format": format})
+    return chart(cells, layer=[boxes, labels], width={"step": size[0]}, height={"step": size[1]})
+
+
+def panels(data: pd.DataFrame, by: str, mark: Spec, width: int, height: int, **more: Any) -> Spec:
+    """One for each value of `by`."""
+    return chart(data, facet=name(by), spec=mark | {"width": width, "height": height}, **more)

@@ -1,5 +1,6 @@
 """The tables that `explain` leaves in a result folder."""
 
+import io
 import json
 import re
 from dataclasses import dataclass
@@ -7,27 +8,51 @@ from typing import Any
 
 import pandas as pd
 
+from omicsbase.hashing import content_id
+from omicsbase.paths import children
+from omicsbase.staging import staging
+from omicsbench.core.arms import REAL
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.results import Results
 from omicsbench.results.spreadsheet import read_csv, to_csv
-from omicsbench.results.staging import staging
-from omicsgraph.files import children
-from omicsgraph.hashing import content_id
+from omicsbench.results.tables import EXPLAINED_EDGES, EXPLAINED_GENES
 
 TOP = 20  # the ranks that count towards stability
 
 _ABOUT = "about.json"
+_ABOUT_KEYS = ("cohort", "model", "graph", "splits", "permutations")  # files hold these
 
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
+    """What `explain` returns. docs/predict-explain.md gives the columns.
+
+    Attributes
+    ----------
+    cohort, model, graph
+        What was explained.
+    splits, permutations
+        How many splits were refitted, and under how many permutations of the labels.
+    genes
+        A row per gene that any split selected, the most important first.
+    edges
+        Likewise. It is empty for a model that took nothing from a graph.
+
+    Examples
+    --------
+    >>> import omicsbench
+    >>> found = omicsbench.explain("results/planted")
+    >>> found.model, found.splits, len(found.genes)
+    ('graphlinear', 5, 120)
+    """
+
     cohort: str
     model: str
     graph: str
     splits: int
     permutations: int
     genes: pd.DataFrame
-    edges: pd.DataFrame  # empty for a model without a graph
+    edges: pd.DataFrame
 
 
 def safe_name(*names: str) -> str:
@@ -37,13 +62,14 @@ def safe_name(*names: str) -> str:
 
 def write_explanation(folder: ResultFolder, results: Results, explanation: Explanation) -> str:
     """Returns where its tables are."""
-    tables = {"genes.csv": explanation.genes, "edges.csv": explanation.edges}
-    about = {
-        key: one for key, one in vars(explanation).items() if not isinstance(one, pd.DataFrame)
-    }
-    contents = {name: to_csv(table) for name, table in tables.items()}
-    contents[_ABOUT] = json.dumps(about | {"trials": _trials_hash(results, about)}).encode()
     arm = explanation.cohort, explanation.model, explanation.graph
+    facts = (*arm, explanation.splits, explanation.permutations)
+    about = dict(zip(_ABOUT_KEYS, facts, strict=True))
+    contents = {
+        EXPLAINED_GENES.file: to_csv(explanation.genes),
+        EXPLAINED_EDGES.file: to_csv(explanation.edges),
+        _ABOUT: json.dumps(about | {"trials": _trials_hash(results, about)}).encode(),
+    }
     place = f"{folder.explanations.name}/{safe_name(*arm)}-{content_id(arm)[:6]}"
     with staging(folder.path) as stage:
         for name, content in contents.items():
@@ -59,11 +85,9 @@ def read_explanations(folder: ResultFolder, results: Results) -> list[Explanatio
         try:
             about = json.loads((place / _ABOUT).read_bytes())
             if about.pop("trials") == _trials_hash(results, about):
-                with (
-                    (place / "genes.csv").open("rb") as genes,
-                    (place / "edges.csv").open("rb") as edges,
-                ):
-                    found.append(Explanation(**about, genes=read_csv(genes), edges=read_csv(edges)))
+                files = (place / table.file for table in (EXPLAINED_GENES, EXPLAINED_EDGES))
+                tables = [read_csv(io.BytesIO(file.read_bytes())) for file in files]
+                found.append(Explanation(*(about[key] for key in _ABOUT_KEYS), *tables))
         except (FileNotFoundError, NotADirectoryError, ValueError):
             continue  # none of ours
     return found
@@ -71,6 +95,6 @@ def read_explanations(folder: ResultFolder, results: Results) -> list[Explanatio
 
 def _trials_hash(results: Results, about: dict[str, Any]) -> str:
     plan, arm = results.plan, ["cohort", "model", "graph"]
-    own = (plan[arm] == [about[key] for key in arm]).all(axis=1) & (plan["control"] == "real")
+    own = (plan[arm] == [about[key] for key in arm]).all(axis=1) & (plan["control"] == REAL)
     finished = results.trials["trial_id"][results.trials["status"] == "ok"]
     return content_id(plan["trial_id"][own & plan["trial_id"].isin(finished)].tolist())

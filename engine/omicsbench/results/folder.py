@@ -1,36 +1,34 @@
 """Reads and writes a result folder's files."""
 
 import json
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from omicsbase.errors import InputError, some
+from omicsbase.paths import PathName, children, located, make_folder, read_changing, remote
+from omicsbase.staging import Stage, remove_abandoned, replace_file, staging
 from omicsbench.results import migrations
 from omicsbench.results.lock import locked
+from omicsbench.results.manifest import Manifest
 from omicsbench.results.results import PlanTables, Results
 from omicsbench.results.spreadsheet import read_csv, to_csv
-from omicsbench.results.staging import Stage, remove_abandoned, replace_file, staging
-from omicsbench.results.vocabulary import ANALYSES
-from omicsgraph.errors import InputError, some
-from omicsgraph.files import children, located, make_folder, read_changing, remote
+from omicsbench.results.tables import ANALYSES, ANSWERS, LARGE, PLAN_TABLES, TRIALS
 
 FORMAT_VERSION = 2
 
 _FORMAT = {"format": "omicsbench", "format_version": FORMAT_VERSION}
 _MANIFEST, _REPORT, _ANALYSES = "manifest.json", "report.html", "analyses"
-_PLANNED = tuple(f"{table.name}.parquet" for table in fields(PlanTables))
-LARGE = ("predictions.parquet", "curves.parquet")
-_ANSWERS = ("trials.parquet", "leaderboard.csv", "verdicts.csv", "recommendations.csv")
+_PLANNED = tuple(table.file for table in PLAN_TABLES)
+_ANSWERS = tuple(table.file for table in (TRIALS, *ANSWERS))
 _LARGEST_READ_AT_ONCE = 5 * 2**20  # bytes
 
 
 class ResultFolder:
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: PathName) -> None:
         self.path = located(path)
         self.records = self.path / "records"
         self.cache = self.path / ".omicsbench-cache"
@@ -66,11 +64,11 @@ class ResultFolder:
             make_folder(self.records)
             yield
 
-    def write_plan(self, manifest: dict[str, Any], tables: PlanTables) -> None:
+    def write_plan(self, manifest: Manifest, tables: PlanTables) -> None:
         """Make this the folder's study. The answers to another one go; its records stay."""
         with staging(self.path) as stage:
             _stage_tables(stage, {name: getattr(tables, Path(name).stem) for name in _PLANNED})
-            stage.path(_MANIFEST).write_bytes(_manifest_text(manifest))
+            stage.path(_MANIFEST).write_bytes(_manifest_text(manifest.model_dump()))
             if all(_is_same(stage.path(n), self.path / n) for n in (_MANIFEST, *_PLANNED)):
                 return
             self.require_ours()
@@ -79,32 +77,32 @@ class ResultFolder:
                 (self.path / name).unlink(missing_ok=True)
             stage.publish(*_PLANNED, _MANIFEST)
 
-    def read_plan(self) -> tuple[dict[str, Any], PlanTables]:
-        manifest = self.read_manifest()
-        if "study" not in manifest:
-            raise InputError(f"the run in {self.path} has not finished planning; run it again")
-        is_first = manifest["format_version"] == 1
-        stems = [Path(name).stem for name in _PLANNED]
-        stored = [stem for stem in stems if not (is_first and stem in migrations.ADDED_IN_2)]
-        tables = {stem: self._read_table(f"{stem}.parquet") for stem in stored}
-        if is_first:
-            migrations.from_version_1(manifest, tables)
-        return manifest, PlanTables(**tables)
+    def is_planned(self) -> bool:
+        return "study" in self._required_manifest()
 
-    def read_manifest(self) -> dict[str, Any]:
+    def read_plan(self) -> tuple[Manifest, PlanTables]:
+        if "study" not in (stored := self._required_manifest()):
+            raise InputError(f"the run in {self.path} has not finished planning; run it again")
+        absent = migrations.ADDED_IN_2 if stored["format_version"] == 1 else ()
+        tables = {t.name: self.read_table(t.file) for t in PLAN_TABLES if t.name not in absent}
+        if stored["format_version"] == 1:
+            migrations.from_version_1(stored, tables)
+        return Manifest.model_validate(stored), PlanTables(**tables)
+
+    def _required_manifest(self) -> dict[str, Any]:
         if (manifest := self._read_manifest()) is None:
             raise InputError(f"{self.path} is not a result folder: it has no manifest.json of ours")
         return manifest
 
     def write_results(self, stage: Stage, results: Results, report: str) -> None:
         """`stage` holds the large tables already."""
-        tables = {f"{_ANALYSES}/{name}.csv": table for name, table in results.analyses.items()}
+        tables = {t.file: results.analyses[t.name] for t in ANALYSES if t.name in results.analyses}
         tables |= {name: getattr(results, Path(name).stem) for name in _ANSWERS[::-1]}
         _stage_tables(stage, tables)
         stage.path(_REPORT).write_text(report, encoding="utf-8")
         self.require_ours()
         # Readers need trials.parquet, so with it gone they see no mix of old and new.
-        for name in (_ANSWERS[0], *self._analysis_files()):
+        for name in (TRIALS.file, *self._analysis_files()):
             (self.path / name).unlink(missing_ok=True)
         stage.publish(*LARGE, _REPORT, *tables)
 
@@ -115,53 +113,39 @@ class ResultFolder:
                 f"the study in {self.path} is unfinished; run it again, "
                 "or use omicsbench report for the trials it has"
             )
-        answers = {Path(name).stem: self._read_table(name) for name in _ANSWERS}
-        analyses = {Path(name).stem: self._read_table(name) for name in self._analysis_files()}
-        results = self.results(manifest, planned, answers, analyses)
-        return replace(results, _read=self.large_tables())
-
-    def results(
-        self,
-        manifest: dict[str, Any],
-        planned: PlanTables,
-        answers: dict[str, pd.DataFrame],
-        analyses: dict[str, pd.DataFrame],
-    ) -> Results:
-        tables = vars(planned) | answers
-
-        def read(table: str) -> pd.DataFrame:
-            return self._read_table(f"{table}.parquet")
-
-        return Results(path=self.path, manifest=manifest, analyses=analyses, _read=read, **tables)
+        answers = {Path(name).stem: self.read_table(name) for name in _ANSWERS}
+        analyses = {Path(name).stem: self.read_table(name) for name in self._analysis_files()}
+        tables = vars(planned) | answers | {"analyses": analyses}
+        return Results(path=self.path, manifest=manifest, _read=self.large_tables(), **tables)
 
     def large_tables(self) -> Callable[[str], pd.DataFrame]:
-        """Reads `predictions` or `curves` as they are now, or says that they were replaced."""
+        """Reads one of the large tables as it is now, or says that it was replaced."""
         stats = {name: (self.path / name).stat() for name in LARGE}
         small = [name for name, stat in stats.items() if stat.st_size <= _LARGEST_READ_AT_ONCE]
-        at_hand = {name: self._read_table(name) for name in small}
+        at_hand = {name: self.read_table(name) for name in small}
 
-        def read(table: str) -> pd.DataFrame:
-            if (name := f"{table}.parquet") in at_hand:
+        def read(name: str) -> pd.DataFrame:
+            if name in at_hand:
                 return at_hand[name]
             if (self.path / name).stat().st_mtime != stats[name].st_mtime:
                 raise InputError(f"{self.path} has changed since it was opened; load it again")
-            return self._read_table(name)
+            return self.read_table(name)
 
         return read
 
     def reported_ids(self) -> set[str]:
         """The trials that the folder's present results rest on."""
-        if not (self.path / "trials.parquet").exists():
+        if not (self.path / TRIALS.file).exists():
             return set()
-        trials = self._read_table("trials.parquet", columns=["trial_id", "status"])
+        trials = self.read_table(TRIALS.file, columns=["trial_id", "status"])
         return set(trials["trial_id"][trials["status"] == "ok"])
 
-    def graph_store(self, manifest: dict[str, Any]) -> str | Path:
-        return self.store if manifest["store"] == self.store.name else manifest["store"]
+    def graph_store(self, manifest: Manifest) -> str | Path:
+        return self.store if manifest.store == self.store.name else manifest.store
 
     def _analysis_files(self) -> list[str]:
         present = {path.name for path in children(self.path / _ANALYSES)}
-        return [f"{_ANALYSES}/{name}.csv" for name in ANALYSES if f"{name}.csv" in present]
+        return [table.file for table in ANALYSES if Path(table.file).name in present]
 
     def _read_manifest(self) -> dict[str, Any] | None:
         try:
@@ -174,7 +158,7 @@ class ResultFolder:
             raise InputError(f"{self.path} was written by a newer omicsbench; upgrade to open it")
         return manifest
 
-    def _read_table(self, name: str, **options: Any) -> pd.DataFrame:
+    def read_table(self, name: str, **options: Any) -> pd.DataFrame:
         try:
             with (self.path / name).open("rb") as file:
                 return read_csv(file) if name.endswith(".csv") else pd.read_parquet(file, **options)
@@ -184,8 +168,25 @@ class ResultFolder:
             ) from None
 
 
-def load_results(out: str | os.PathLike[str]) -> Results:
-    """Open a finished study's result folder. This needs neither Ray nor torch."""
+def load_results(out: PathName) -> Results:
+    """Open a finished study's result folder. This needs neither Ray nor torch.
+
+    Parameters
+    ----------
+    out
+        The folder, as a path or a URL.
+
+    Returns
+    -------
+    Results
+        Its tables.
+
+    Examples
+    --------
+    >>> import omicsbench
+    >>> omicsbench.load_results("results/planted").recommendations["model"].tolist()
+    ['graphlinear']
+    """
     return ResultFolder(out).read_results()
 
 

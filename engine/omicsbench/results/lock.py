@@ -13,29 +13,29 @@ from typing import Any
 import psutil
 from filelock import FileLock, Timeout
 
-from omicsgraph.errors import InputError
-from omicsgraph.files import children, create_object, read_changing, remote
+from omicsbase.errors import InputError
+from omicsbase.paths import children, create_object, read_changing, remote
 
-_SECONDS_BETWEEN_SIGNS = 2
+_SECONDS_BETWEEN_BEATS = 2
 SILENT_AFTER = 60  # seconds
 
 
-def sign_of_life() -> dict[str, Any]:
+def heartbeat() -> dict[str, Any]:
     process = psutil.Process()
     where = {"host": socket.gethostname(), "pid": os.getpid(), "started": process.create_time()}
     return where | {"at": time.time()}
 
 
-def is_alive(sign: dict[str, Any]) -> bool:
+def is_alive(beat: dict[str, Any]) -> bool:
     """On its own machine a dead process is seen at once, and elsewhere by its silence."""
-    if sign["host"] == socket.gethostname():
+    if beat["host"] == socket.gethostname():
         try:
-            process = psutil.Process(sign["pid"])
-            if abs(process.create_time() - sign["started"]) > 2 or process.status() == "zombie":
+            process = psutil.Process(beat["pid"])
+            if abs(process.create_time() - beat["started"]) > 2 or process.status() == "zombie":
                 return False
         except psutil.NoSuchProcess:
             return False
-    return time.time() - sign["at"] < SILENT_AFTER
+    return time.time() - beat["at"] < SILENT_AFTER
 
 
 @contextmanager
@@ -44,7 +44,7 @@ def repeating(work: Callable[[], None]) -> Iterator[None]:
     done = threading.Event()
 
     def repeat() -> None:
-        while not done.wait(_SECONDS_BETWEEN_SIGNS):
+        while not done.wait(_SECONDS_BETWEEN_BEATS):
             with suppress(Exception):
                 work()
 
@@ -85,9 +85,9 @@ def _leased(folder: Path) -> Iterator[Callable[[], None]]:
             raise _taken(folder)
 
     def renew(**changes: Any) -> None:
-        ours.write_bytes(json.dumps(sign_of_life() | changes).encode())
+        ours.write_bytes(json.dumps(heartbeat() | changes).encode())
 
-    if not create_object(ours, json.dumps(sign_of_life()).encode()):
+    if not create_object(ours, json.dumps(heartbeat()).encode()):
         raise _taken(folder)
     require_ours()
     for lease in earlier:

@@ -1,62 +1,83 @@
-"""What a result folder says about the study that made it."""
+"""What a result folder's manifest.json says about the study that made it.
 
-import platform
-from importlib.metadata import version
+The names of the fields are the keys in the file, so they never change.
+"""
+
 from typing import Any
 
-from omicsbench.devices import Hardware
-from omicsbench.paper.cohorts import COHORTS
-from omicsbench.splits import lacking_classes
-from omicsbench.study.inputs import CohortInputs
-from omicsbench.study.schema import Study
+from pydantic import BaseModel, ConfigDict
 
-_PACKAGES = (
-    *("omicsbench", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels"),
-    *("torch", "torch-geometric", "ray", "dask", "zarr"),
-)
+from omicsbench.core.task import Classification
 
 
-def describe_run(
-    study: Study,
-    inputs: list[CohortInputs],
-    hardware: Hardware,
-    *,
-    store: str,
-) -> dict[str, Any]:
-    return {
-        "study": study.model_dump(mode="json", exclude={"tracking"}),
-        "source": study._source,
-        "cohorts": {one.name: _describe_cohort(one) for one in inputs},
-        "families": {name: model.kind.family for name, model in study.models.items()},
-        "precision": hardware.precision,
-        "store": store,
-        "versions": {"python": platform.python_version(), **{p: version(p) for p in _PACKAGES}},
-    }
+class Stored(BaseModel):
+    """Keys that no code reads, such as most of a study's, are carried along."""
+
+    model_config = ConfigDict(extra="allow")
+
+    def __getitem__(self, key: str) -> Any:
+        """The value as the file has it."""
+        return self.model_dump(include={key})[key]
 
 
-def _describe_cohort(inputs: CohortInputs) -> dict[str, Any]:
-    cohort, splits = inputs.cohort, inputs.splits
-    lacking = {str(one.number): one.name for one in splits if lacking_classes(cohort, one.test)}
-    tested = [len(one.test) for one in splits if str(one.number) not in lacking]
-    # For k folds this is 1 / (k - 1).
-    ratio = sum(tested) / (len(tested) * len(cohort.samples) - sum(tested))
-    paper = COHORTS.get(inputs.name) if inputs.spec.built_in else None
-    as_published = paper and (paper.patients, paper.classes) == (
-        len(cohort.samples),
-        cohort.classes,
-    )
-    return {
-        "source": inputs.source,
-        "input_hash": cohort.content_hash(),
-        "network_hashes": {name: graph.content_hash for name, graph in inputs.networks.items()},
-        "patients": len(cohort.samples),
-        "genes": len(cohort.genes),
-        "classes": list(cohort.classes),
-        "class_sizes": list(cohort.class_sizes().values()),
-        "groups": cohort.groups and len(set(cohort.groups)),
-        "transform": cohort.scaling.transform,
-        "test_to_train": ratio if len(splits) > 1 else None,
-        "unscored_splits": lacking,
-        "published_as": inputs.name if as_published else None,
-        "notes": inputs.notes,
-    }
+class StoredCohortKeys(Stored):
+    name: str
+    covariates: list[str]
+    batch: str | None
+    max_missing: int | float  # as it was written, because kept models are named by a hash of it
+    impute: str
+    graphs: list[dict[str, Any]]  # each graph's keys
+
+
+class StoredSplits(Stored):
+    folds: int
+    repeats: int
+    seed: int
+    column: str | None
+    leave_out: str | None
+    ogbench: bool
+
+
+class StoredStudy(Stored):
+    """With every default filled in."""
+
+    cohorts: list[StoredCohortKeys]
+    splits: StoredSplits
+    controls: list[str]
+    search: dict[str, int] | None
+    models: dict[str, dict[str, Any]]  # each model's axes
+    seeds: list[int]
+    margin: float
+
+    def cohort(self, name: str) -> StoredCohortKeys:
+        return next(one for one in self.cohorts if one.name == name)
+
+
+class CohortFacts(Stored):
+    source: str
+    input_hash: str
+    network_hashes: dict[str, str] = {}
+    patients: int
+    genes: int
+    classes: list[str]
+    class_sizes: list[int]
+    groups: int | None
+    transform: str
+    test_to_train: float | None  # None for a single split
+    unscored_splits: dict[str, str]  # the names of those whose test part lacks a class, by number
+    published_as: str | None  # if it is one of OgBench's cohorts, whole
+    notes: list[str]
+
+    @property
+    def task(self) -> Classification:
+        return Classification(tuple(self.classes))
+
+
+class Manifest(Stored):
+    study: StoredStudy
+    source: dict[str, Any] | None  # for `reload_study`; None if a table was given in memory
+    cohorts: dict[str, CohortFacts]
+    families: dict[str, str]  # by model
+    precision: str
+    store: str
+    versions: dict[str, str]

@@ -16,20 +16,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from omicsgraph.files import children, remote
-from omicsgraph.tiles import spans
+from omicsbase.batches import spans
+from omicsbase.paths import children, remote
 
-PREDICTION = pa.struct(
-    {
-        "sample": pa.string(),
-        "part": pa.string(),
-        "label": pa.int32(),
-        "probabilities": pa.list_(pa.float32()),
-    }
-)
-EPOCH = pa.struct(
-    dict.fromkeys(("training_loss", "validation_f1_macro", "validation_log_loss"), pa.float32())
-)
+_PATIENT = {"sample": pa.string(), "part": pa.string(), "label": pa.int32()}
+PREDICTION = pa.struct(_PATIENT | {"probabilities": pa.list_(pa.float32())})
+_PER_EPOCH = ("training_loss", "validation_f1_macro", "validation_log_loss")
+EPOCH = pa.struct(dict.fromkeys(_PER_EPOCH, pa.float32()))
 RECORD = pa.schema(
     {
         "trial_id": pa.string(),

@@ -1,12 +1,14 @@
 """A result folder's tables, in memory."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
+
+from omicsbench.results.manifest import Manifest
+from omicsbench.results.tables import PLAN_TABLES
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,37 +23,98 @@ class PlanTables:
     thresholds: pd.DataFrame
     gene_sets: pd.DataFrame
 
+    def of_cohort(self, name: str) -> "PlanTables":
+        tables = (getattr(self, table.name) for table in PLAN_TABLES)
+        return PlanTables(*(one[one["cohort"] == name] for one in tables))
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results(PlanTables):
-    """A result folder's tables, each named after its file."""
+    """A result folder's tables, as `run` and `load_results` return them.
+
+    Each is a DataFrame named after its file. docs/results.md gives their columns.
+
+    Attributes
+    ----------
+    leaderboard, verdicts, recommendations
+        The answers.
+    analyses
+        The further analyses, in a dictionary by name.
+    trials, predictions, curves
+        What each trial returned.
+    plan, splits, genes, graphs, stability, thresholds, gene_sets
+        What the run knew before it trained.
+    manifest
+        The study as it ran. Indexing it gives the values of manifest.json.
+    path
+        The folder.
+
+    Examples
+    --------
+    >>> import omicsbench
+    >>> results = omicsbench.load_results("results/planted")
+    >>> results.leaderboard["control"][0], results.manifest["cohorts"]["planted"]["classes"]
+    ('real', ['coupled', 'independent'])
+    """
 
     path: Path
-    manifest: dict[str, Any]
+    manifest: Manifest
     trials: pd.DataFrame
     leaderboard: pd.DataFrame
     verdicts: pd.DataFrame
     recommendations: pd.DataFrame
     analyses: dict[str, pd.DataFrame]
-    _read: Callable[[str], pd.DataFrame] = field(kw_only=True)
+    _read: Callable[[str], pd.DataFrame]
 
     # The two tables that can outgrow the memory are read on first use.
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        return self._read("predictions")
+        return self._read("predictions.parquet")
 
     @cached_property
     def curves(self) -> pd.DataFrame:
-        return self._read("curves")
+        return self._read("curves.parquet")
 
     @property
     def failed(self) -> pd.DataFrame:
+        """The trials that failed.
+
+        Returns
+        -------
+        DataFrame
+            Those rows of `trials`. Their column `error` has the cause.
+
+        Examples
+        --------
+        >>> import omicsbench
+        >>> results = omicsbench.load_results("results/planted")
+        >>> len(results.failed)
+        0
+        """
         return self.trials[self.trials["status"] == "failed"]
 
     @property
     def complete(self) -> bool:
-        """Whether every planned trial succeeded."""
+        """Whether every planned trial succeeded.
+
+        Returns
+        -------
+        bool
+            False if any failed or has not run.
+
+        Examples
+        --------
+        >>> import omicsbench
+        >>> results = omicsbench.load_results("results/planted")
+        >>> results.complete
+        True
+        """
         return len(self.trials) - len(self.failed) == self.plan["trial_id"].nunique()
 
     def __repr__(self) -> str:
         return f"<Results at {self.path}: {len(self.trials)} trials, {len(self.failed)} failed>"
+
+
+def with_outcomes(plan: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
+    """A row per arm and trial. `trials` lists one that arms or cohorts share only once."""
+    return plan.merge(trials.drop(columns=plan.columns.drop("trial_id")), "left", "trial_id")

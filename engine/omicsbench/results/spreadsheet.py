@@ -5,13 +5,8 @@ from typing import IO
 
 import pandas as pd
 
-from omicsgraph.text.formulas import as_text, from_text
-
-_TEXT = (
-    *("cohort", "model", "graph", "control", "verdict", "reason", "baseline", "level", "size"),
-    *("other_model", "other_graph", "label", "predicted", "gene", "other_gene", "part", "sample"),
-    "collection",
-)
+from omicsbase.text.formulas import as_text, from_text
+from omicsbench.results.tables import TEXT_COLUMNS
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
@@ -20,12 +15,11 @@ def to_csv(table: pd.DataFrame) -> bytes:
 
 
 def read_csv(file: IO[bytes]) -> pd.DataFrame:
-    types = dict.fromkeys(_TEXT, str)
-    return _map_text(
-        pd.read_csv(file, dtype=types, keep_default_na=False, na_values=[""]), from_text
-    )
+    types = dict.fromkeys(TEXT_COLUMNS, str)
+    table = pd.read_csv(file, dtype=types, keep_default_na=False, na_values=[""])
+    return _map_text(table, from_text)
 
 
 def _map_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
-    text = table.columns.intersection(_TEXT)
+    text = table.columns.intersection(TEXT_COLUMNS)
     return table.assign(**{name: table[name].map(change, na_action="ignore") for name in text})

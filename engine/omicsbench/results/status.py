@@ -1,19 +1,18 @@
 """How far a folder's study is: from the driver's own word while it runs, else from the records."""
 
 import json
-import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 
-from omicsbench.printable import duration
+from omicsbase.errors import counted
+from omicsbase.paths import PathName, read_changing
+from omicsbase.staging import replace_file
+from omicsbench.core.printable import duration
 from omicsbench.results.folder import ResultFolder
-from omicsbench.results.lock import is_alive, repeating, sign_of_life
+from omicsbench.results.lock import heartbeat, is_alive, repeating
 from omicsbench.results.records import Records
-from omicsbench.results.staging import replace_file
-from omicsgraph.errors import counted
-from omicsgraph.files import read_changing
 
 _MOST_CAUSES = 20
 
@@ -65,7 +64,7 @@ def announced(folder: ResultFolder) -> Iterator[Status]:
     status = Status()
 
     def write() -> None:
-        replace_file(folder.status, json.dumps([sign_of_life(), asdict(status)]).encode())
+        replace_file(folder.status, json.dumps([heartbeat(), asdict(status)]).encode())
 
     write()
     try:
@@ -76,15 +75,15 @@ def announced(folder: ResultFolder) -> Iterator[Status]:
             folder.status.unlink()
 
 
-def read_status(out: str | os.PathLike[str]) -> Status:
+def read_status(out: PathName) -> Status:
     """This only reads, so it works during a run and from any machine that sees the folder."""
     folder = ResultFolder(out)
-    manifest = folder.read_manifest()
+    is_planned = folder.is_planned()
     with suppress(FileNotFoundError, ValueError):
-        sign, said = json.loads(read_changing(folder.status))
-        if is_alive(sign):
-            return Status(**said | {"host": sign["host"]})
-    if "study" not in manifest:
+        beat, said = json.loads(read_changing(folder.status))
+        if is_alive(beat):
+            return Status(**said | {"host": beat["host"]})
+    if not is_planned:
         return Status("stopped")
     plan = folder.read_plan()[1].plan.drop_duplicates("trial_id")
     ended = plan.join(Records(folder.records).facts[["status", "error"]], "trial_id", how="inner")

@@ -1,137 +1,134 @@
-"""Derives the tables of trials, predictions and learning curves from the plan and the records.
+"""Every table of a result folder, with its columns. docs/results.md says what they mean."""
 
-Predictions pass through a batch of trials at a time, so memory does not grow with their number.
-"""
-
-from collections.abc import Iterator
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import dask.dataframe as dd
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
-from omicsbench.metrics import METRICS, all_metrics
-from omicsbench.results.records import EPOCH, Records
-from omicsgraph.tiles import spans
+from omicsbench.core.arms import EMPTY
+from omicsbench.core.task import Task
+from omicsbench.models.grid import expand
+from omicsbench.results.records import EPOCH
 
-_HELD_OUT = ("validation", "test")
-_SCORES = [f"{part}_{metric}" for part in _HELD_OUT for metric in (*METRICS, "log_loss")]
-_ROWS_PER_BATCH, _MOST_TRIALS_PER_BATCH = 200_000, 2000
+Row = dict[str, Any]  # a value by column
 
-_TEXT = pa.string()
-_PREDICTIONS = pa.schema(
-    {"trial_id": _TEXT, "cohort": _TEXT, "split": pa.int64()}
-    | dict.fromkeys(("sample", "part", "label", "predicted"), _TEXT)
+
+class ResultTable:
+    """Each of `lines` lists columns. One with a {placeholder} repeats for each of its values.
+
+    {score} is the metric that decides, {other} each further one, and {any} each of both. {part} is
+    validation and test, {control} each control, and {shuffled} each but the empty one.
+    """
+
+    def __init__(self, file: str, *lines: str) -> None:
+        self.file, self.name, self._lines = file, Path(file).stem, lines
+
+    def columns(self, tasks: Sequence[Task] = (), controls: Sequence[str] = ()) -> list[str]:
+        deciding = [task.metric.name for task in tasks]
+        metrics = [metric.name for task in tasks for metric in task.metrics]
+        values = {
+            "score": deciding,
+            "other": [name for name in metrics if name not in deciding],
+            "any": metrics,
+            "part": HELD_OUT,
+            "control": controls,
+            "shuffled": [control for control in controls if control != EMPTY],
+        }
+        columns: list[str] = []
+        for line in self._lines:
+            placeholders = dict.fromkeys(re.findall(r"{(\w+)}", line))
+            for filled in expand({key: [*values[key]] for key in placeholders}):
+                columns += line.format(**filled).split()
+        return [*dict.fromkeys(columns)]
+
+    def frame(
+        self, rows: Any, tasks: Sequence[Task] = (), controls: Sequence[str] = ()
+    ) -> pd.DataFrame:
+        """`rows` are a list of `Row` or a DataFrame. A column that they lack is blank."""
+        return pd.DataFrame(rows, columns=self.columns(tasks, controls))
+
+
+HELD_OUT = ("validation", "test")
+
+# The columns of CSV files that hold users' names or other text, whatever it looks like.
+TEXT_COLUMNS = (
+    *("cohort", "model", "graph", "control", "verdict", "reason", "baseline", "level", "size"),
+    *("other_model", "other_graph", "label", "predicted", "gene", "other_gene", "part", "sample"),
+    "collection",
+)
+
+_PLANNED = "trial_id cohort split model graph control seed nodes settings stored_as"
+_OUTCOME = "status error flags best_epoch seconds host device finished_at epochs"
+_BUILT = "genes edges density isolated power scale_free edges_left"
+_SHAPE = "edges density degree_mean degree_sd isolated components largest_component_share"
+_SCORE = "{score} {score}_low {score}_high"
+_IMPORTANCE = "importance null_importance p passes_null stability null_stability selected"
+
+# What a run knows before it trains.
+PLAN = ResultTable("plan.parquet", _PLANNED)
+SPLITS = ResultTable("splits.parquet", "cohort split sample part group")
+GENES = ResultTable("genes.parquet", "cohort split nodes gene score")
+GRAPHS = ResultTable("graphs.parquet", "cohort split nodes graph control stored_as", _BUILT)
+STABILITY = ResultTable("stability.parquet", "cohort nodes graph splits recurrence null_recurrence")
+THRESHOLD_STATISTICS = ResultTable("thresholds.parquet", "cohort graph threshold nodes", _SHAPE)
+GENE_SETS = ResultTable("gene_sets.parquet", "collection gene_set gene cohort")
+PLAN_TABLES = (PLAN, SPLITS, GENES, GRAPHS, STABILITY, THRESHOLD_STATISTICS, GENE_SETS)
+
+# What is derived from the records.
+TRIALS = ResultTable("trials.parquet", _PLANNED, _OUTCOME, "{part}_{any}")
+ANSWERS = (
+    ResultTable(
+        "leaderboard.csv",
+        f"cohort model graph control {_SCORE}",
+        "{other}",
+        "validation_{score} splits flagged_trials brier calibration_error seed_sd",
+    ),
+    ResultTable(
+        "verdicts.csv",
+        "cohort model graph verdict reason {score} p_holm smallest_detectable",
+        "vs_{control} vs_{control}_low vs_{control}_high vs_{control}_p",
+        "edges_left_{shuffled}",
+        "edges baseline baseline_{score}",
+        "vs_baseline vs_baseline_low vs_baseline_high vs_baseline_p",
+    ),
+    ResultTable("recommendations.csv", f"cohort model graph reason {_SCORE} optimism"),
+)
+ANALYSES = tuple(
+    ResultTable(f"analyses/{name}.csv", f"cohort {columns}")
+    for name, columns in {
+        "comparisons": "model graph other_model other_graph difference difference_low "
+        "difference_high p p_holm verdict smallest_detectable p_t_training_noise_only "
+        "p_wilcoxon_training_noise_only",
+        "breakdown": f"view model level size {_SCORE} seed_sd",
+        "trends": "model graph slope slope_low slope_high intercept from to p p_holm",
+        "effects": "factor level effect effect_low effect_high p p_holm",
+        "ensembles": f"model top {_SCORE} seed_sd",
+        "ranks": "rank validation_{score} {score}",
+        "drops": "model graph validation_{score} {score} drop drop_low drop_high",
+        "calibration": "model graph confidence accuracy share",
+        "confusion": "model graph label predicted share",
+        "unscored": "part model graph control label samples recall",
+        "learning": "model graph epoch training_loss validation_{score} validation_log_loss",
+        "degrees": "graph from to share",
+        "hubs": "graph gene degree selected",
+        "scale_free": "graph power r2 slope mean_k median_k max_k chosen",
+        "pathways": "collection graph control gene_sets voting_auroc degree_auroc edges_inside "
+        "null_edges_inside enrichment circular",
+    }.items()
+)
+
+# These two can outgrow the memory, and are written a batch at a time under their Arrow schemas.
+LARGE = ("predictions.parquet", "curves.parquet")
+PREDICTIONS = pa.schema(
+    {"trial_id": pa.string(), "cohort": pa.string(), "split": pa.int64()}
+    | dict.fromkeys(("sample", "part", "label", "predicted"), pa.string())
     | {"probabilities": pa.list_(pa.float32())}
 )
-_CURVES = pa.schema([("trial_id", _TEXT), ("epoch", pa.int64()), *EPOCH])
+CURVES = pa.schema([("trial_id", pa.string()), ("epoch", pa.int64()), *EPOCH])
 
-
-def derive_tables(
-    plan: pd.DataFrame, records: Records, cohorts: dict[str, Any], predictions: Path, curves: Path
-) -> pd.DataFrame:
-    """Writes the two large tables, and returns that of trials.
-
-    They hold the plan's trials only, in its order. A shared trial stands once, under its first arm.
-    """
-    trials = plan.drop_duplicates("trial_id").join(records.facts, "trial_id", how="inner")
-    trials = trials.reset_index(drop=True)
-    epochs = np.zeros(len(trials), np.int32)
-    with (
-        pq.ParquetWriter(predictions, _PREDICTIONS, compression="zstd") as of_patients,
-        pq.ParquetWriter(curves, _CURVES, compression="zstd") as of_epochs,
-    ):
-        for cohort, batch in batches(trials, cohorts):
-            read = records.read(batch["trial_id"], ["trial_id", "predictions", "curve"])
-            table = _predictions(read, batch, cohorts[cohort]["classes"])
-            if len(table):
-                of_patients.write_table(table, row_group_size=len(table))
-            of_epochs.write_table(curve_rows(read))
-            epochs[batch.index] = pc.list_value_length(read["curve"])
-    scored = trials.assign(epochs=epochs).join(_scores(predictions, cohorts), "trial_id")
-    scored["flags"] = [
-        " ".join([*flags, *(["one_class"] * (classes == 1))])
-        for flags, classes in zip(scored["flags"], scored.pop("classes_called"), strict=True)
-    ]
-    return scored.astype({"best_epoch": "Int64"})
-
-
-def batches(trials: pd.DataFrame, cohorts: dict[str, Any]) -> Iterator[tuple[str, pd.DataFrame]]:
-    for cohort, rows in trials.groupby("cohort", sort=False):
-        size = min(
-            max(2 * _ROWS_PER_BATCH // cohorts[cohort]["patients"], 1), _MOST_TRIALS_PER_BATCH
-        )
-        yield from ((cohort, rows.iloc[span]) for span in spans(len(rows), size))
-
-
-def unnested(records: pa.Table, column: str) -> tuple[np.ndarray, pa.Table]:
-    """The rows of a nested column, and the position of each one's record."""
-    nested = records[column].combine_chunks()
-    return pc.list_parent_indices(nested).to_numpy(), pa.Table.from_struct_array(nested.flatten())
-
-
-def probability_matrix(table: pa.Table, classes: int) -> np.ndarray:
-    return table["probabilities"].combine_chunks().flatten().to_numpy().reshape(-1, classes)
-
-
-def curve_rows(records: pa.Table) -> pa.Table:
-    owners, rows = unnested(records, "curve")
-    epoch = np.arange(len(owners)) - np.searchsorted(owners, owners) + 1
-    return pa.table([records["trial_id"].take(owners), epoch, *rows.columns], schema=_CURVES)
-
-
-def _predictions(records: pa.Table, trials: pd.DataFrame, classes: list[str]) -> pa.Table:
-    owners, rows = unnested(records, "predictions")
-    names, called = pa.array(classes), probability_matrix(rows, len(classes)).argmax(axis=1)
-    keys = [pa.array(trials[key].tolist()).take(owners) for key in ("trial_id", "cohort", "split")]
-    named = [names.take(rows["label"]), names.take(called), rows["probabilities"]]
-    return pa.table([*keys, rows["sample"], rows["part"], *named], schema=_PREDICTIONS)
-
-
-def _scores(predictions: Path, cohorts: dict[str, Any]) -> pd.DataFrame:
-    """Each trial's metrics, and how many classes it gave its held-out patients."""
-    blank = pd.DataFrame(columns=[*_SCORES, "classes_called"], dtype=float)
-    if not (groups := pq.read_metadata(predictions).num_row_groups):
-        return blank
-    widest = max(len(cohort["classes"]) for cohort in cohorts.values())
-
-    def partition(group: int) -> pd.DataFrame:
-        with pq.ParquetFile(predictions) as file:
-            columns = ["trial_id", "cohort", "split", "part", "label", "probabilities"]
-            rows = file.read_row_group(group, columns, use_threads=False)
-        classes = cohorts[rows["cohort"][0].as_py()]["classes"]
-        probabilities = np.full((len(rows), widest), np.nan, np.float32)
-        probabilities[:, : len(classes)] = probability_matrix(rows, len(classes))
-        return pd.DataFrame(probabilities).assign(
-            trial_id=rows["trial_id"].dictionary_encode().to_pandas(),
-            split=rows["split"].to_numpy(),
-            is_test=pc.equal(rows["part"], "test").to_numpy(),
-            label=pc.index_in(rows["label"], pa.array(classes)).to_numpy(),
-        )
-
-    rows = dd.from_map(partition, range(groups), meta=partition(0)[:0], enforce_metadata=False)
-    scores = rows.map_partitions(_score_partition, meta=blank)
-    return scores.compute(scheduler="threads", num_workers=2)
-
-
-def _score_partition(rows: pd.DataFrame) -> pd.DataFrame:
-    """A split's trials have the same patients in the same order, and so are scored as one array."""
-    scored = []
-    for _, of_split in rows.groupby("split"):
-        ids = of_split["trial_id"].unique().tolist()
-        values = of_split.drop(columns=["trial_id", "split", "is_test", "label"]).dropna(axis=1)
-        probabilities = values.to_numpy().reshape(len(ids), -1, values.shape[1])
-        first = of_split[: probabilities.shape[1]]
-        columns: dict[str, np.ndarray] = {}
-        for part, members in zip(_HELD_OUT, (~first["is_test"], first["is_test"]), strict=True):
-            metrics = all_metrics(first["label"][members].to_numpy(), probabilities[:, members])
-            columns |= {f"{part}_{name}": value for name, value in metrics.items()}
-        calls = probabilities.argmax(axis=2)[..., None] == np.arange(values.shape[1])
-        scored.append(
-            pd.DataFrame(columns, ids).assign(classes_called=calls.any(axis=1).sum(axis=1))
-        )
-    return pd.concat(scored).astype(float)
+# In an explanation's folder.
+EXPLAINED_GENES = ResultTable("genes.csv", "gene", _IMPORTANCE)
+EXPLAINED_EDGES = ResultTable("edges.csv", "gene other_gene", _IMPORTANCE)

@@ -6,15 +6,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from omicsbench.results.vocabulary import ARM, CONFIGURATION, REAL
+from omicsbench.core.arms import ARM, CONFIGURATION, REAL
+from omicsbench.core.task import Task
 from omicsbench.stats.design import Design
-from omicsbench.stats.estimate import Estimate
+from omicsbench.stats.estimate import Estimate, Interval
 
 
 class ArmKey(NamedTuple):
     model: str
     graph: str
     control: str
+
+    def named(self, prefix: str = "") -> dict[str, str]:
+        return {f"{prefix}model": self.model, f"{prefix}graph": self.graph}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,40 +36,47 @@ class Arms:
     by_key: dict[ArmKey, Arm]
     ranked: pd.DataFrame  # see `rank_configurations`
     design: Design
-    chance: float
+    task: Task
 
-    def score(self, key: ArmKey) -> Estimate:
-        return self.design.estimate_score(self.by_key[key].scores)
+    def score(self, key: ArmKey) -> Interval:
+        return self.design.score_interval(self.by_key[key].scores)
 
     def difference(self, key: ArmKey, other: ArmKey) -> Estimate:
         return self.design.estimate(self.by_key[key].scores - self.by_key[other].scores)
 
     def above_chance(self, key: ArmKey) -> bool:
-        return self.score(key).low > self.chance
+        return self.score(key).low > self.task.chance
 
     def best(self, keys: list[ArmKey]) -> ArmKey | None:
         """Of the complete arms among `keys`, the one with the highest test score."""
         complete = sorted(key for key in keys if self.by_key[key].complete)
-        return max(complete, key=lambda key: self.score(key).mean, default=None)
+        return max(complete, key=lambda key: self.score(key).value, default=None)
+
+    def score_by_seed(self, chosen: pd.DataFrame) -> pd.Series:
+        """The mean test score of each seed. Their spread shows training noise alone."""
+        return chosen.groupby("seed")[self.task.metric.column("test")].mean()
 
     def real(self) -> list[ArmKey]:
         """The arms that are no control, and finished on every split."""
         return [key for key, arm in self.by_key.items() if key.control == REAL and arm.complete]
 
 
-def rank_configurations(trials: pd.DataFrame) -> pd.DataFrame:
+def rank_configurations(trials: pd.DataFrame, task: Task) -> pd.DataFrame:
     """The trials whose configuration finished with every seed, with its `rank`: lower is better.
 
-    The mean validation macro-F1 over seeds decides, then the validation log loss, then the name.
-    Ranks compare within a split.
+    The mean validation scores over seeds decide, and then the name. Ranks compare within a split.
     """
     keys = ["split", *CONFIGURATION, *ARM]
     whole = (trials["status"] == "ok").groupby([trials[key] for key in keys]).transform("all")
     usable = trials[whole]
     by_configuration = usable.groupby(keys)
-    means = by_configuration[["validation_f1_macro", "validation_log_loss"]].mean()
-    order = np.lexsort((means["validation_log_loss"], -means["validation_f1_macro"].round(9)))
+    order = best_first(by_configuration[task.validation_columns].mean(), task)
     return usable.assign(rank=np.argsort(order)[by_configuration.ngroup()])
+
+
+def best_first(validation_scores: pd.DataFrame, task: Task) -> np.ndarray:
+    """The positions of the rows. Equal ones stay in their order."""
+    return np.lexsort(task.preference(validation_scores)[::-1])
 
 
 def choose(ranked: pd.DataFrame, by: list[str]) -> pd.DataFrame:
@@ -73,9 +84,9 @@ def choose(ranked: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     return ranked[ranked["rank"] == ranked.groupby([*by, "split"])["rank"].transform("min")]
 
 
-def collect_arms(trials: pd.DataFrame, design: Design, *, classes: int) -> Arms:
+def collect_arms(trials: pd.DataFrame, design: Design, task: Task) -> Arms:
     """`trials` has a row per arm and planned trial of one cohort."""
-    ranked, splits = rank_configurations(trials), trials["split"].nunique()
+    ranked, splits = rank_configurations(trials, task), trials["split"].nunique()
     usable = dict(list(ranked.groupby(ARM)))
     by_key = {}
     for key in trials[ARM].drop_duplicates().itertuples(index=False, name=None):
@@ -87,10 +98,4 @@ def collect_arms(trials: pd.DataFrame, design: Design, *, classes: int) -> Arms:
             complete=chosen["split"].nunique() == splits,
             scores=design.scores(chosen),
         )
-    # Guessing scores best when it matches the class shares, and then expects 1 / classes.
-    return Arms(by_key, ranked, design, 1 / classes)
-
-
-def seed_spread(chosen: pd.DataFrame) -> float:
-    """The SD over seeds of the test score. It shows training noise alone."""
-    return float(chosen.groupby("seed")["test_f1_macro"].mean().std())
+    return Arms(by_key, ranked, design, task)

@@ -1,18 +1,18 @@
 """The stored graphs of a cohort: degrees, hubs, the scale-free fit and pathways."""
 
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from omicsbench.results.vocabulary import REAL
+from omicsbase.errors import InputError
+from omicsbench.core.arms import EMPTY, REAL
+from omicsbench.results.tables import Row
 from omicsbench.stats.pathways import pathway_scores
-from omicsgraph.errors import InputError
-from omicsgraph.graph import Graph
-from omicsgraph.store import GraphStore
+from omicsgraph.graphs.graph import Graph
+from omicsgraph.store.graph_store import GraphStore
 
-Rows = dict[str, list[dict[str, Any]]]
+RowsByTable = dict[str, list[Row]]
 
 _SPLITS, _HUBS, _DEGREE_BINS = 5, 15, 25
 _MOST_EDGES = 2_000_000  # for pathways
@@ -20,11 +20,11 @@ _MOST_EDGES = 2_000_000  # for pathways
 
 def graph_facts(
     built: pd.DataFrame, gene_sets: pd.DataFrame, kinds: dict[str, str], store: GraphStore
-) -> Rows:
+) -> RowsByTable:
     """Of the first point of the `nodes` grid, over the first splits. `built` lists the graphs."""
-    rows: Rows = defaultdict(list)
+    rows: RowsByTable = defaultdict(list)
     first = built[(built["nodes"] == built["nodes"].iloc[0]) & (built["split"] < _SPLITS)]
-    for (name, control), listed in first[first["control"] != "empty"].groupby(
+    for (name, control), listed in first[first["control"] != EMPTY].groupby(
         ["graph", "control"], sort=False
     ):
         if control != REAL and gene_sets.empty:
@@ -41,7 +41,7 @@ def graph_facts(
         for collection, members in gene_sets.groupby("collection"):
             scores = pd.DataFrame(pathway_scores(g, members, seed) for seed, g in enumerate(graphs))
             means = scores.mean().to_dict()
-            null = means["null_edges_inside"]
+            null = means.get("null_edges_inside", np.nan)
             rows["pathways"].append(
                 {"collection": collection, "graph": name, "control": control, **means}
                 | {"enrichment": means["edges_inside"] / null if null > 0 else np.nan}
@@ -50,7 +50,7 @@ def graph_facts(
     return rows
 
 
-def _description(graphs: list[Graph]) -> Rows:
+def _description(graphs: list[Graph]) -> RowsByTable:
     degrees = pd.concat(pd.Series(graph.degrees(), graph.node) for graph in graphs)
     width = max(-(-int(degrees.max() + 1) // _DEGREE_BINS), 1)
     shares = (degrees // width * width).value_counts(normalize=True).sort_index()
@@ -58,16 +58,9 @@ def _description(graphs: list[Graph]) -> Rows:
     # A gene that a split did not select has no neighbours there.
     hubs = (by_gene.sum() / len(graphs)).sort_values(ascending=False, kind="stable")[:_HUBS]
     selected, attrs = by_gene.size() / len(graphs), graphs[0].attrs
+    fits = attrs.get("soft_threshold", ())
     return {
-        "degrees": [
-            {"from": low, "to": low + width, "share": share} for low, share in shares.items()
-        ],
-        "hubs": [
-            {"gene": gene, "degree": degree, "selected": selected[gene]}
-            for gene, degree in hubs[hubs > 0].items()
-        ],
-        "scale_free": [
-            row | {"chosen": row["power"] == attrs["power"]}
-            for row in attrs.get("soft_threshold", ())
-        ],
+        "degrees": [{"from": low, "to": low + width, "share": s} for low, s in shares.items()],
+        "hubs": [{"gene": g, "degree": d, "selected": selected[g]} for g, d in hubs.items() if d],
+        "scale_free": [row | {"chosen": row["power"] == attrs["power"]} for row in fits],
     }

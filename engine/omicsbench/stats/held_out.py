@@ -1,44 +1,49 @@
-"""A cohort's test patients, and the probabilities that each trial gave them."""
+"""A cohort's test patients, and the predictions that each trial gave them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from omicsbench.results.derived import Cohorts, batches, probability_matrix, unnested
 from omicsbench.results.records import Records
-from omicsbench.results.tables import batches, probability_matrix, unnested
 
 
 @dataclass(frozen=True, eq=False)
-class Tested:
+class HeldOutPart:
     labels: np.ndarray
     groups: np.ndarray  # numbered over the whole cohort
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    parts: dict[int, Tested]  # by split
-    probabilities: dict[str, np.ndarray]  # by trial: [test patients, classes]
+    parts: dict[int, HeldOutPart]  # by split
+    predictions: dict[str, np.ndarray]  # by trial: [test patients, outputs]
 
     @classmethod
     def read(
-        cls, records: Records, trials: pd.DataFrame, splits: pd.DataFrame, cohorts: dict[str, Any]
+        cls, records: Records, trials: pd.DataFrame, splits: pd.DataFrame, cohorts: Cohorts
     ) -> "HeldOut":
         """`trials` and `splits` are those of one cohort."""
         group_of = dict(zip(splits["sample"], splits["group"], strict=True))
-        parts, probabilities = {}, {}
+        parts, predictions = {}, {}
         for cohort, batch in batches(trials[trials["status"] == "ok"], cohorts):
             owners, rows = unnested(records.read(batch["trial_id"], ["predictions"]), "predictions")
             is_test = pc.equal(rows["part"], "test")
             owners, rows = owners[is_test.to_numpy()], rows.filter(is_test)
-            values = probability_matrix(rows, len(cohorts[cohort]["classes"]))
+            values = probability_matrix(rows, len(cohorts[cohort].classes))
             starts = np.searchsorted(owners, range(len(batch) + 1))
             for n, (trial, split) in enumerate(zip(batch["trial_id"], batch["split"], strict=True)):
-                probabilities[trial] = values[starts[n] : starts[n + 1]]
+                predictions[trial] = values[starts[n] : starts[n + 1]]
                 if split not in parts:
                     own = rows[starts[n] : starts[n + 1]].to_pydict()
                     groups = [group_of[sample] for sample in own["sample"]]
-                    parts[split] = Tested(np.array(own["label"]), np.array(groups))
-        return cls(parts, probabilities)
+                    parts[split] = HeldOutPart(np.array(own["label"]), np.array(groups))
+        return cls(parts, predictions)
+
+    def pooled(self, trials: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """The labels and predictions of all these trials' test patients, one after another."""
+        labels = np.concatenate([self.parts[split].labels for split in trials["split"]])
+        predictions = np.concatenate([self.predictions[one] for one in trials["trial_id"]])
+        return labels, predictions.astype(np.float64)

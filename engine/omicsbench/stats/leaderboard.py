@@ -1,30 +1,28 @@
 """Each arm's test scores."""
 
-from typing import Any
-
 import numpy as np
 
-from omicsbench.metrics import METRICS
-from omicsbench.stats.arms import Arms, seed_spread
+from omicsbench.results.tables import Row
+from omicsbench.stats.arms import Arm, Arms
 from omicsbench.stats.calibration import calibration_scores
 from omicsbench.stats.held_out import HeldOut
 
 _DOUBTFUL = "diverged|not_converged|one_class"
 
 
-def leaderboard_rows(arms: Arms, held_out: HeldOut) -> list[dict[str, Any]]:
-    others = [metric for metric in (*METRICS, "log_loss") if metric != "f1_macro"]
-    rows = [
-        {
-            **key._asdict(),
-            **arms.score(key).columns("f1_macro", 0, 1),
-            **{metric: arm.chosen[f"test_{metric}"].mean() for metric in others},
-            "validation_f1_macro": arm.chosen["validation_f1_macro"].mean(),
-            "splits": arm.chosen["split"].nunique(),
-            "flagged_trials": int(arm.chosen["flags"].astype(str).str.contains(_DOUBTFUL).sum()),
-            **calibration_scores(arm.chosen, held_out),
-            "seed_sd": seed_spread(arm.chosen),
-        }
-        for key, arm in arms.by_key.items()
-    ]
-    return sorted(rows, key=lambda row: -np.nan_to_num(row["f1_macro"], nan=-1))
+def leaderboard_rows(arms: Arms, held_out: HeldOut) -> list[Row]:
+    rows = [key._asdict() | _scores(arm, arms, held_out) for key, arm in arms.by_key.items()]
+    return sorted(rows, key=lambda row: -np.nan_to_num(row[arms.task.metric.name], nan=-np.inf))
+
+
+def _scores(arm: Arm, arms: Arms, held_out: HeldOut) -> Row:
+    trials, validation = arm.chosen, arms.task.metric.column("validation")
+    return {
+        **{metric.name: trials[metric.column("test")].mean() for metric in arms.task.metrics},
+        **arms.design.score_columns(arm.scores),
+        validation: trials[validation].mean(),
+        "splits": trials["split"].nunique(),
+        "flagged_trials": int(trials["flags"].astype(str).str.contains(_DOUBTFUL).sum()),
+        **calibration_scores(trials, held_out),
+        "seed_sd": arms.score_by_seed(trials).std(),
+    }

@@ -1,14 +1,14 @@
 """The mean learning curve of each arm's chosen trials."""
 
 from collections.abc import Iterator
-from typing import Any
 
+from omicsbench.results.derived import curve_rows
 from omicsbench.results.records import EPOCH, Records
-from omicsbench.results.tables import curve_rows
+from omicsbench.results.tables import Row
 from omicsbench.stats.arms import Arms
 
 
-def learning_rows(arms: Arms, records: Records) -> Iterator[dict[str, Any]]:
+def learning_rows(arms: Arms, records: Records) -> Iterator[Row]:
     """Up to the epoch that half the trials reach. One that has stopped keeps its last values."""
     for key in arms.real():
         chosen = arms.by_key[key].chosen
@@ -19,4 +19,4 @@ def learning_rows(arms: Arms, records: Records) -> Iterator[dict[str, Any]]:
         means = {score: wide[score].mean(axis=1) for score in (field.name for field in EPOCH)}
         for epoch in range(1, int(chosen["epochs"].median()) + 1):
             values = {score: float(mean[epoch]) for score, mean in means.items()}
-            yield {"model": key.model, "graph": key.graph, "epoch": epoch, **values}
+            yield {**key.named(), "epoch": epoch, **values}

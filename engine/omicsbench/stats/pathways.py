@@ -8,24 +8,21 @@ import pandas as pd
 from scipy import sparse
 from scipy.stats import rankdata
 
-from omicsgraph.controls import rewired
-from omicsgraph.graph import Graph
-
-SCORES = ["gene_sets", "voting_auroc", "degree_auroc", "edges_inside", "null_edges_inside"]
+from omicsgraph.graphs.controls import rewired
+from omicsgraph.graphs.graph import Graph
 
 _FOLDS, _LEAST_MEMBERS = 3, 6
 _NULL_EDGES, _NULLS = 200_000, (2, 20)  # as many nulls as hold that many edges, within these bounds
 
 
 def pathway_scores(graph: Graph, members: pd.DataFrame, seed: int) -> dict[str, float]:
-    """`members` has a row per `gene_set` and `gene`."""
+    """`members` has a row per `gene_set` and `gene`. Empty if too few genes are in any set."""
     members = members[members["gene"].isin(graph.node)]
     gene, genes = pd.factorize(members["gene"], sort=True)
     if len(genes) < 2 * _LEAST_MEMBERS:
-        return dict.fromkeys(SCORES, np.nan)
-    membership = sparse.csr_array(
-        (np.ones(len(gene)), (gene, pd.factorize(members["gene_set"])[0]))
-    )
+        return {}
+    gene_set = pd.factorize(members["gene_set"])[0]
+    membership = sparse.csr_array((np.ones(len(gene)), (gene, gene_set)))
     annotated, rng = graph.subgraph(genes.tolist()), np.random.default_rng(seed)
 
     sizes = membership.sum(axis=0)
@@ -37,8 +34,13 @@ def pathway_scores(graph: Graph, members: pd.DataFrame, seed: int) -> dict[str, 
     )
     nulls = int(np.clip(_NULL_EDGES // max(annotated.edge_count, 1), *_NULLS))
     null = np.mean([_inside(rewired(annotated, rng), membership) for _ in range(nulls)])
-    values = (sets.shape[1], np.mean(voting), np.mean(degree), _inside(annotated, membership), null)
-    return dict(zip(SCORES, map(float, values), strict=True))
+    return {
+        "gene_sets": sets.shape[1],
+        "voting_auroc": float(np.mean(voting)),
+        "degree_auroc": float(np.mean(degree)),
+        "edges_inside": _inside(annotated, membership),
+        "null_edges_inside": float(null),
+    }
 
 
 def neighbour_voting(
@@ -62,9 +64,8 @@ def neighbour_voting(
 def _auroc(scores: np.ndarray, positive: np.ndarray, negative: np.ndarray) -> np.ndarray:
     ranks = rankdata(np.where(positive | negative, scores, np.inf), axis=0)
     count = positive.sum(axis=0)
-    return ((ranks * positive).sum(axis=0) - count * (count + 1) / 2) / (
-        count * negative.sum(axis=0)
-    )
+    wins = (ranks * positive).sum(axis=0) - count * (count + 1) / 2
+    return wins / (count * negative.sum(axis=0))
 
 
 def _inside(graph: Graph, membership: sparse.csr_array) -> float:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from omicsbench.metrics import f1_macro
-from omicsbench.results.vocabulary import REAL
+from omicsbench.core.arms import REAL
+from omicsbench.results.tables import HELD_OUT, Row
 from omicsbench.stats.arms import Arms
 from omicsbench.stats.held_out import HeldOut
 
@@ -17,18 +17,21 @@ ALL_MODELS = "all models"
 _SIZES = (1, 3, 5, 10)
 
 
-def rank_rows(arms: Arms) -> list[dict[str, Any]]:
+def rank_rows(arms: Arms) -> list[Row]:
     """Ranks are taken within each split: one's validation patients are another's test patients."""
-    scores = ["validation_f1_macro", "test_f1_macro"]
+    metric = arms.task.metric
+    scores = [metric.column(part) for part in HELD_OUT]
     configurations = _placed(_real(arms)).groupby(["place", "split"])[scores].mean()
-    means = configurations.groupby("place").mean().rename(columns={"test_f1_macro": "f1_macro"})
+    means = configurations.groupby("place").mean().rename(columns={scores[1]: metric.name})
     return means.rename_axis("rank").reset_index().to_dict("records")
 
 
-def ensemble_rows(arms: Arms, held_out: HeldOut) -> Iterator[dict[str, Any]]:
+def ensemble_rows(arms: Arms, held_out: HeldOut) -> Iterator[Row]:
     """Within each split and seed, the mean probabilities of the top configurations."""
     real = _real(arms)
-    scopes = [*real.groupby("model"), *[(ALL_MODELS, real)] * (real["model"].nunique() > 1)]
+    scopes = [*real.groupby("model")]
+    if len(scopes) > 1:
+        scopes.append((ALL_MODELS, real))
     for model, trials in scopes:
         placed, seeds = _placed(trials), sorted(trials["seed"].dropna().unique()) or [None]
         available = placed.groupby("split")["place"].max().min()
@@ -38,18 +41,17 @@ def ensemble_rows(arms: Arms, held_out: HeldOut) -> Iterator[dict[str, Any]]:
             for trial, split, own in zip(top["trial_id"], top["split"], top["seed"], strict=True):
                 # A model that draws nothing at random stands in every seed's ensemble.
                 for seed in seeds if pd.isna(own) else [own]:
-                    members[split][seed].append(held_out.probabilities[trial])
-            calls = {
+                    members[split][seed].append(held_out.predictions[trial])
+            predictions = {
                 split: [np.mean(by_seed[seed], axis=0) for seed in seeds]
                 for split, by_seed in members.items()
             }
             per_seed = pd.DataFrame(
-                [f1_macro(held_out.parts[split].labels, one) for one in own]
-                for split, own in calls.items()
+                arms.task.metric.score_each(held_out.parts[split].labels, np.array(own))
+                for split, own in predictions.items()
             )
-            score = arms.design.estimate_score(arms.design.scores_of_calls(calls))
-            spread = {"seed_sd": per_seed.mean().std()}
-            yield {"model": model, "top": size, **score.columns("f1_macro", 0, 1), **spread}
+            score = arms.design.score_columns(arms.design.scores_of(predictions))
+            yield {"model": model, "top": size, **score, "seed_sd": per_seed.mean().std()}
 
 
 def _real(arms: Arms) -> pd.DataFrame:

@@ -1,11 +1,11 @@
 """Does the graph help? One verdict per model and graph of a cohort."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from omicsbench.results.vocabulary import NO_GRAPH, REAL
+from omicsbench.core.arms import EMPTY, NO_GRAPH, REAL
+from omicsbench.core.metrics import Metric
+from omicsbench.results.tables import Row
 from omicsbench.stats.arms import ArmKey, Arms
 from omicsbench.stats.estimate import ALPHA, Estimate, holm
 
@@ -18,66 +18,51 @@ _UNFINISHED = {
 }
 
 
-def verdict_columns(controls: list[str]) -> list[str]:
-    def evidence(rival: str) -> list[str]:
-        return [f"vs_{rival}{suffix}" for suffix in ("", "_low", "_high", "_p")]
-
-    return [
-        *("model", "graph", "verdict", "reason", "f1_macro", "p_holm", "smallest_detectable"),
-        *(column for control in controls for column in evidence(control)),
-        *(f"edges_left_{control}" for control in controls if control != "empty"),
-        *("edges", "baseline", "baseline_f1_macro", *evidence("baseline")),
-    ]
-
-
-def verdict_rows(arms: Arms, graphs: pd.DataFrame, *, margin: float) -> list[dict[str, Any]]:
+def verdict_rows(arms: Arms, graphs: pd.DataFrame, *, margin: float) -> list[Row]:
     """`graphs` has the `genes`, `edges` and `edges_left` of stored graphs, by their names."""
     keys = [key for key in arms.by_key if key.graph != NO_GRAPH and key.control == REAL]
     if not keys:
         return []
     baseline = arms.best([key for key in arms.by_key if key.graph == NO_GRAPH])
-    differences = [
-        {control.control: arms.difference(key, control) for control in _controls(arms, key)}
-        if _comparable(arms, key)
-        else {}
-        for key in keys
-    ]
+    differences = [_against_controls(arms, key) if _comparable(arms, key) else {} for key in keys]
     adjusted = holm([_claim_p(versus) for versus in differences])
 
-    rows = []
+    metric, rows = arms.task.metric, []
     for key, versus, p_holm in zip(keys, differences, adjusted, strict=True):
         used = graphs.loc[arms.by_key[key].chosen["stored_as"]]
         if not _comparable(arms, key):
             # Its scores would rest on other splits or settings than those beside them.
-            rows.append({"model": key.model, "graph": key.graph, **_UNFINISHED})
+            rows.append(key.named() | _UNFINISHED)
             continue
         obstacle = _obstacle(arms, key, used)
-        verdict, reason = (
-            ("inconclusive", obstacle) if obstacle else _decide(versus, p_holm, margin)
-        )
-        row = {
-            "model": key.model,
-            "graph": key.graph,
+        verdict, why = ("inconclusive", obstacle) if obstacle else _decide(versus, p_holm, margin)
+        row: Row = {
+            **key.named(),
             "verdict": verdict,
-            "reason": reason,
-            "f1_macro": arms.score(key).mean,
-            "p_holm": p_holm if "empty" in versus else np.nan,
-            "smallest_detectable": versus.get("empty", Estimate()).detectable,
+            "reason": why,
+            metric.name: arms.score(key).value,
+            "p_holm": p_holm if EMPTY in versus else np.nan,
+            "smallest_detectable": versus.get(EMPTY, Estimate()).smallest_detectable,
             "edges": used["edges"].mean(),
         }
         for control in _controls(arms, key):
             null = graphs.loc[arms.by_key[control].chosen["stored_as"]]
-            row |= _evidence(control.control, versus[control.control])
+            row |= _evidence(control.control, versus[control.control], metric)
             row[f"edges_left_{control.control}"] = null["edges_left"].mean()
         if baseline:
-            row |= {"baseline": baseline.model, "baseline_f1_macro": arms.score(baseline).mean}
-            row |= _evidence("baseline", arms.difference(key, baseline))
+            row["baseline"] = baseline.model
+            row[f"baseline_{metric.name}"] = arms.score(baseline).value
+            row |= _evidence("baseline", arms.difference(key, baseline), metric)
         rows.append(row)
     return rows
 
 
 def _controls(arms: Arms, real: ArmKey) -> list[ArmKey]:
     return [key for key in arms.by_key if key[:2] == real[:2] and key != real]
+
+
+def _against_controls(arms: Arms, key: ArmKey) -> dict[str, Estimate]:
+    return {control.control: arms.difference(key, control) for control in _controls(arms, key)}
 
 
 def _comparable(arms: Arms, key: ArmKey) -> bool:
@@ -90,18 +75,18 @@ def _claim_p(versus: dict[str, Estimate]) -> float:
 
     To help, the graph must beat every control, so the largest of those p-values counts.
     """
-    if "empty" not in versus:
+    if EMPTY not in versus:
         return 1.0
-    if versus["empty"].mean < 0:
-        p = versus["empty"].p
+    if versus[EMPTY].value < 0:
+        p = versus[EMPTY].p
     else:
-        p = np.max([one.p if one.mean > 0 else 1.0 for one in versus.values()])
+        p = np.max([one.p if one.value > 0 else 1.0 for one in versus.values()])
     return float(np.nan_to_num(p, nan=1.0))
 
 
 def _obstacle(arms: Arms, key: ArmKey, used: pd.DataFrame) -> str | None:
     """Why no test could settle the question, if so."""
-    empty = key._replace(control="empty")
+    empty = key._replace(control=EMPTY)
     if empty not in arms.by_key:
         return "no empty control was run"
     if arms.design.untestable:
@@ -114,20 +99,21 @@ def _obstacle(arms: Arms, key: ArmKey, used: pd.DataFrame) -> str | None:
 
 
 def _decide(versus: dict[str, Estimate], p_holm: float, margin: float) -> tuple[str, str]:
-    empty = versus["empty"]
-    if p_holm < ALPHA and empty.mean > 0:
+    empty = versus[EMPTY]
+    if p_holm < ALPHA and empty.value > 0:
         return "helps", f"it beats every control that was run ({', '.join(versus)})"
     if p_holm < ALPHA:
         return "hurts", "the same model does better with no edges"
-    if empty.reach < margin:
+    if empty.is_equivalent(margin):
         return "no_difference", f"with and without it, scores are equivalent within ±{margin:g}"
-    unbeaten = [name for name, one in versus.items() if not (one.mean > 0 and one.p < ALPHA)]
+    unbeaten = [name for name, one in versus.items() if not (one.value > 0 and one.p < ALPHA)]
     if empty.p >= ALPHA:
         return "inconclusive", "the difference from no edges is within the noise"
-    if empty.mean > 0 and unbeaten:
+    if empty.value > 0 and unbeaten:
         return "inconclusive", f"it does not clearly beat a shuffled graph ({', '.join(unbeaten)})"
     return "inconclusive", "the difference does not survive the correction for multiple tests"
 
 
-def _evidence(rival: str, difference: Estimate) -> dict[str, float]:
-    return difference.columns(f"vs_{rival}", -1, 1) | {f"vs_{rival}_p": difference.p}
+def _evidence(rival: str, difference: Estimate, metric: Metric) -> dict[str, float]:
+    ends = difference.interval.columns(f"vs_{rival}", *metric.difference_bounds)
+    return ends | {f"vs_{rival}_p": difference.p}

@@ -3,34 +3,36 @@
 import numpy as np
 from scipy.stats import chi2_contingency
 
-from omicsbench.cohorts.cohort import Cohort
-from omicsbench.cohorts.spec import CohortFiles
-from omicsbench.prepare.combat import LEAST_PER_BATCH, estimable
-from omicsbench.prepare.covariates import Regression
-from omicsbench.prepare.preparation import too_sparse, varying
-from omicsbench.splits import Split, lacking_classes, names_a_patient
-from omicsgraph.errors import InputError, counted, some
+from omicsbase.errors import InputError, counted, some
+from omicsbench.core.cohort import Cohort
+from omicsbench.core.splits import Split
+from omicsbench.steps.combat import LEAST_PER_BATCH, estimable
+from omicsbench.steps.covariates import CovariateRegression
+from omicsbench.steps.gene_filter import too_sparse, varying
+from omicsbench.study.cohorts import CohortSpec
+from omicsbench.study.splits import names_a_patient
 
 _CONFOUNDED_BELOW = 0.01
 
 
-def check_splits(cohort: Cohort, splits: list[Split], spec: CohortFiles) -> list[str]:
+def check_splits(cohort: Cohort, splits: list[Split], spec: CohortSpec) -> list[str]:
     """Raises what would stop the study, and returns notes on the rest."""
     sparse = constant = 0
     unseen: set[str] = set()
+    batches = cohort.layer.covariates.batches
     for split in splits:
-        training = cohort.values[split.train]
-        dense, varies = ~too_sparse(training, spec), varying(training)
+        training = cohort.layer.rows(split.train)
+        dense, varies = ~too_sparse(training.values, spec), varying(training.values)
         if (dense & varies).sum() < 2:
             raise InputError(
                 f"fewer than two genes vary, and are measured in enough patients (max_missing), "
                 f"among the training patients of split {split.number}"
             )
         sparse, constant = max(sparse, (~dense).sum()), max(constant, (dense & ~varies).sum())
-        if (batches := cohort.traits.batches) is not None:
+        if batches is not None:
             unseen |= set(batches.tolist()) - set(estimable(batches[split.train]).tolist())
-        if cohort.traits.covariates:
-            Regression.fit(training[:, :1], cohort.traits[split.train])
+        # On one gene, which is enough for it to refuse covariates with too many terms.
+        CovariateRegression.fit(training.take(training.genes[:1]), spec)
     if unseen and spec.unseen_batch == "refuse":
         raise InputError(
             f"some split has under {LEAST_PER_BATCH} training patients of the batch "
@@ -46,25 +48,25 @@ def check_splits(cohort: Cohort, splits: list[Split], spec: CohortFiles) -> list
         for why, count in dropped.items()
         if count
     ]
-    if all(lacking_classes(cohort, split.test) for split in splits):
+    if all(cohort.lacking(split.test) for split in splits):
         raise InputError("no test part has patients of every class, so none could be scored")
     if unseen:
         which = _batches(cohort, spec.batch or "", sorted(unseen))
         notes.append(f"Where training lacks a batch ({which}), it stays unadjusted.")
     for split in splits:
-        if lacking := lacking_classes(cohort, split.test):
+        if lacking := cohort.lacking(split.test):
             notes.append(
                 f"The test part of {split.name} has no {some(lacking)}. It is reported apart, by "
                 "recall, and left out of means and tests."
             )
-    if cohort.traits.batches is not None:
-        notes += _confounding(cohort, cohort.traits.batches, spec.batch or "")
+    if batches is not None:
+        notes += _confounding(cohort, batches, spec.batch or "")
     return notes
 
 
 def _batches(cohort: Cohort, column: str, names: list[str]) -> str:
     """Notes go into the report, so batches that stand for a patient are only counted."""
-    members = (np.flatnonzero(cohort.traits.batches == name) for name in names)
+    members = (np.flatnonzero(cohort.layer.covariates.batches == name) for name in names)
     if any(names_a_patient(cohort, column, rows) for rows in members):
         return f"{len(names):,} of the batches"
     return some(names)
@@ -72,8 +74,8 @@ def _batches(cohort: Cohort, column: str, names: list[str]) -> str:
 
 def _confounding(cohort: Cohort, batches: np.ndarray, column: str) -> list[str]:
     names, batch = np.unique(batches, return_inverse=True)
-    counts = np.zeros((len(names), len(cohort.classes)))
-    np.add.at(counts, (batch, cohort.labels), 1)
+    counts = np.zeros((len(names), len(cohort.task.strata)))
+    np.add.at(counts, (batch, cohort.strata()), 1)
     if (
         len(names) < 2
         or (test := chi2_contingency(counts, correction=False)).pvalue >= _CONFOUNDED_BELOW

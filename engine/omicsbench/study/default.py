@@ -4,11 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from omicsbench.splits import patients_per_class
-from omicsbench.study.inputs import cohort_inputs, load_cohort
+from omicsbase.paths import typed_path
+from omicsbench.study.cohorts import load_cohort
+from omicsbench.study.inputs import cohort_inputs
 from omicsbench.study.load import load_study
-from omicsbench.study.workload import Shape, workload
-from omicsgraph.files import typed_path
+from omicsbench.study.workload import CohortSize, workload
 
 # A fixed budget, so that the same files give the same study on any machine.
 _CORE_SECONDS = 20 * 60
@@ -31,16 +31,16 @@ def default_study(cohort: dict[str, Any], network: Path | None) -> dict[str, Any
     keys: dict[str, Any] = {"cohorts": [cohort]}
     if network:
         keys["graphs"] = ["wgcna", _graph_in(typed_path(network).absolute())]
-    read = load_cohort(load_study(keys).cohorts[0])
-    folds = max(min(5, *patients_per_class(read).values()), 4)
+    loaded = load_cohort(load_study(keys).cohorts[0])
+    folds = max(min(5, *loaded.cohort.patients_per_stratum().values()), 4)
     keys["splits"] = {"folds": folds, "repeats": 1}
     study = load_study(keys)
-    shape = Shape.of(cohort_inputs(study.cohorts[0], study, cohort=read))
+    size = CohortSize.of(cohort_inputs(study.cohorts[0], study, loaded=loaded))
     for genes, repeats, training in _LADDER:
         sized = keys | {"splits": {"folds": folds, "repeats": repeats}, "nodes": {"count": genes}}
         sized |= {"training": training} if training else {}
         study = load_study(sized)
-        resized = replace(shape, spec=study.cohorts[0], splits=folds * repeats)
+        resized = replace(size, spec=study.cohorts[0], splits=folds * repeats)
         if workload(study, [resized]).seconds <= _CORE_SECONDS:
             break
     return sized

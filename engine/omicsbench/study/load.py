@@ -9,14 +9,14 @@ from typing import Any
 
 import yaml
 
-from omicsbench.study.scalars import Unquoted
+from omicsbase.errors import InputError, some
+from omicsbase.paths import PathName, typed_path
+from omicsbase.scalars import Unquoted
+from omicsbase.schema import validate
+from omicsbase.text.rows import read_text
 from omicsbench.study.schema import Study
-from omicsgraph.errors import InputError, some
-from omicsgraph.files import typed_path
-from omicsgraph.settings import validate
-from omicsgraph.text.rows import read_text
 
-StudySource = str | os.PathLike[str] | Mapping[str, Any]
+StudySource = PathName | Mapping[str, Any]
 
 PRESETS = {path.stem: path for path in Path(__file__).with_name("presets").glob("*.yaml")}
 
@@ -38,9 +38,8 @@ class _Loader(yaml.SafeLoader):
         seen = []
         for key, _ in node.value:
             if key.value in seen:
-                raise yaml.MarkedYAMLError(
-                    problem=f"the key {key.value!r} appears twice", problem_mark=key.start_mark
-                )
+                problem = f"the key {key.value!r} appears twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
             seen.append(key.value)
         return node
 

@@ -9,22 +9,24 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from omicsbench.models.catalog import MODELS, Grid, Schedule, expand
-from omicsbench.models.kind import ModelKind
+from omicsbase.errors import InputError, require_known
+from omicsbase.schema import Schema
+from omicsbench.models.catalog import MODELS
+from omicsbench.models.data import Settings
+from omicsbench.models.grid import Grid, expand
+from omicsbench.models.model import Model
+from omicsbench.models.user.loading import user_model
 from omicsbench.study.nodes import Nodes
 from omicsbench.study.search import Range, Search, is_range, read_range, sample, with_ends
-from omicsbench.study.user_models import user_model
-from omicsgraph.errors import InputError, require_known
-from omicsgraph.settings import Section
 
 
-class _OwnNodes(Section):
+class _OwnNodes(Schema):
     nodes: Nodes | None
 
 
 @dataclass(frozen=True)
 class ModelSpec:
-    kind: ModelKind
+    model: Model
     grid: Grid
     own_axes: dict[str, list[Any]]  # the arguments of a user's class
     nodes: Nodes | None
@@ -47,24 +49,23 @@ class ModelSpec:
             if name in MODELS:
                 raise InputError("that is a built-in model's name; give yours another")
             nodes = keys.pop("nodes", None)
-            kind, own_axes = user_model(keys, with_ends(training), folder)
-            grid: type[Grid] = Grid if kind.family == "classical" else Schedule
-            keys = {key: keys[key] for key in keys if key in grid.model_fields}
+            model, own_axes = user_model(keys, with_ends(training), folder)
+            keys = {key: keys[key] for key in keys if key in model.grid.model_fields}
         else:
-            built_in = MODELS[require_known(str(keys.pop("kind", name)), MODELS, "model")]
-            kind, grid, nodes = built_in.kind, built_in.grid, keys.pop("nodes", built_in.nodes)
-        inherited = {key: axis for key, axis in training.items() if key in grid.model_fields}
-        checked = grid.model_validate(with_ends(inherited) | keys)
+            model = MODELS[require_known(str(keys.pop("kind", name)), MODELS, "model")]
+            nodes = keys.pop("nodes", model.nodes)
+        inherited = {key: axis for key, axis in training.items() if key in model.grid.model_fields}
+        checked = model.grid.model_validate(with_ends(inherited) | keys)
         axes = checked.model_dump() | own_axes
         ranges = {
             key: read_range(key, one, axes[key])
-            for key, one in ((training if kind.neural else {}) | written).items()
+            for key, one in ((training if model.neural else {}) | written).items()
             if search and key in axes and is_range(one)
         }
-        return cls(kind, checked, own_axes, _OwnNodes(nodes=nodes).nodes, search, ranges)
+        return cls(model, checked, own_axes, _OwnNodes(nodes=nodes).nodes, search, ranges)
 
     @cached_property
-    def configurations(self) -> list[dict[str, Any]]:
+    def configurations(self) -> list[Settings]:
         if self.search:
             return sample(self._axes() | self.ranges, self.search, self._settle)
         own = expand(self.own_axes)
@@ -74,18 +75,14 @@ class ModelSpec:
         return self.search.samples if self.search else prod(map(len, self._axes().values()))
 
     def describe(self) -> dict[str, Any]:
-        described = self._axes() | {
-            key: {"min": one.low, "max": one.high, "log": one.log}
-            for key, one in self.ranges.items()
-        }
-        if self.kind.source:
-            described |= {"class": self.kind.entry, "source_hash": self.kind.source.content_hash}
+        ranges = {k: {"min": r.low, "max": r.high, "log": r.log} for k, r in self.ranges.items()}
+        described = self._axes() | ranges | self.model.describe()
         return described | ({"nodes": self.nodes.model_dump()} if self.nodes else {})
 
     def _axes(self) -> dict[str, Any]:
         return self.grid.model_dump() | self.own_axes
 
-    def _settle(self, drawn: dict[str, Any]) -> dict[str, Any] | None:
+    def _settle(self, drawn: Settings) -> Settings | None:
         own = {key: drawn.pop(key) for key in self.own_axes}
         try:
             one = type(self.grid).model_validate({key: [value] for key, value in drawn.items()})

@@ -1,11 +1,13 @@
 """A study's `nodes`: how genes are selected."""
 
+from itertools import product
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
-from omicsbench.selectors import SELECTORS
-from omicsgraph.settings import Axis, Positive, Section, one_of
+from omicsbase.schema import Axis, Positive, Schema, one_of
+from omicsbench.steps.selection import GeneSelection
+from omicsbench.steps.selectors import SELECTORS
 
 
 def _count_or_all(given: Any, as_count: ValidatorFunctionWrapHandler) -> Any:
@@ -18,7 +20,7 @@ def _count_or_all(given: Any, as_count: ValidatorFunctionWrapHandler) -> Any:
 GeneCount = Annotated[Annotated[int, Field(ge=2)] | Literal["all"], WrapValidator(_count_or_all)]
 
 
-class Nodes(Section):
+class Nodes(Schema):
     select: Axis[Annotated[str, one_of(SELECTORS, "selector")]] = ["anova"]
     count: Axis[GeneCount] = [300]
     samples_per_node: Axis[Positive] | None = None
@@ -30,7 +32,9 @@ class Nodes(Section):
             raise ValueError("give either count or samples_per_node")
         return self
 
-    def sizes(self) -> list[dict[str, Any]]:
+    def selections(self) -> list[GeneSelection]:
+        sizes: list[tuple[Any, Any]] = [(count, None) for count in self.count]
         if self.samples_per_node:
-            return [{"samples_per_node": ratio} for ratio in self.samples_per_node]
-        return [{"count": count} for count in self.count]
+            sizes = [(None, ratio) for ratio in self.samples_per_node]
+        points = product(self.select, sizes)
+        return [GeneSelection(by, count, ratio, self.class_coding) for by, (count, ratio) in points]

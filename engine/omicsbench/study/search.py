@@ -10,9 +10,10 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from omicsbench.study.scalars import typed
-from omicsgraph.errors import InputError
-from omicsgraph.settings import Section
+from omicsbase.errors import InputError
+from omicsbase.scalars import typed
+from omicsbase.schema import Schema
+from omicsbench.models.data import Settings
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
@@ -20,7 +21,7 @@ Seed = Annotated[int, Field(ge=0, lt=2**32)]
 _REPEATS_BEFORE_GIVING_UP = 2000
 
 
-class Search(Section):
+class Search(Schema):
     samples: Annotated[int, Field(ge=1, le=10_000)]
     seed: Seed = 0
 
@@ -33,15 +34,16 @@ class Range:
 
     def at(self, quantile: float) -> float:
         whole = isinstance(self.low, int) and isinstance(self.high, int)
-        low, high = self.low, self.high + whole
-        value = (
-            exp(log(low) + quantile * log(high / low))
-            if self.log
-            else low + quantile * (high - low)
-        )
+        low, high = self.low, self.high + 1 if whole else self.high
+        value = low + quantile * (high - low)
+        if self.log:
+            value = exp(log(low) + quantile * log(high / low))
         # Rounded, so that the last digit of another machine's exp cannot change a trial's id.
         rounded = floor(value + 1e-9) if whole else float(f"{value:.4g}")
         return min(max(rounded, self.low), self.high)
+
+
+Axes = dict[str, list[Any] | Range]
 
 
 def is_range(given: Any) -> bool:
@@ -64,10 +66,8 @@ def read_range(key: str, given: dict[str, Any], ends: list[Any]) -> Range:
 
 
 def sample(
-    axes: dict[str, list[Any] | Range],
-    search: Search,
-    settle: Callable[[dict[str, Any]], dict[str, Any] | None],
-) -> list[dict[str, Any]]:
+    axes: Axes, search: Search, settle: Callable[[Settings], Settings | None]
+) -> list[Settings]:
     """The first distinct draws. `settle` makes a configuration of one, or rejects it.
 
     Each axis has its own stream, so a larger budget keeps the earlier samples, and models get the
@@ -79,7 +79,7 @@ def sample(
         axis, quantile = axes[key], streams[key].random()
         return axis.at(quantile) if isinstance(axis, Range) else axis[int(quantile * len(axis))]
 
-    def distinct() -> Iterator[dict[str, Any]]:
+    def distinct() -> Iterator[Settings]:
         seen, last_new = set(), 0
         for attempt in count():
             settings = settle({key: draw(key) for key in axes})

@@ -7,10 +7,10 @@ from typing import Self
 
 from pydantic import ValidationInfo, field_validator, model_validator
 
-from omicsgraph.settings import InputFile, Section, from_folder
+from omicsbase.schema import InputFile, Schema, from_folder
 
 
-class MLflow(Section):
+class MLflow(Schema):
     uri: str
     experiment: str = "omicsbench"
 
@@ -23,12 +23,12 @@ class MLflow(Section):
         return uri
 
 
-class WeightsAndBiases(Section):
+class WeightsAndBiases(Schema):
     project: str
     group: str | None = None
 
 
-class Tracking(Section):
+class Tracking(Schema):
     tensorboard: InputFile | None = None  # a folder
     mlflow: MLflow | None = None
     wandb: WeightsAndBiases | None = None

@@ -1,16 +1,19 @@
 """How many trials a study has and what they cost, counted without preparing any."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import dataclass, replace
 
-from omicsbench.models.catalog import Readouts
-from omicsbench.models.costs import Size
-from omicsbench.splits import VALIDATION_SHARE
+from omicsbench.core.arms import EMPTY, NO_GRAPH
+from omicsbench.core.splits import VALIDATION_SHARE
+from omicsbench.models.data import Settings
+from omicsbench.models.gnn.grids import ReadoutGrid
+from omicsbench.models.model import TrialSize
+from omicsbench.study.cohorts import CohortSpec
 from omicsbench.study.inputs import CohortInputs
-from omicsbench.study.schema import CohortSpec, Study
-from omicsbench.trials.selection import gene_count
-from omicsgraph.graph import pair_count
+from omicsbench.study.schema import Study
+from omicsbench.study.trials import TrialGrid, trial_grids
+from omicsgraph.graphs.graph import pair_count
 from omicsgraph.kinds.base import DEFAULT_DENSITY, FromMatrix, Recipe
 
 _USUAL_NETWORK_DENSITY = 0.015
@@ -20,7 +23,7 @@ _DRIVER_BYTES = 2**30  # the libraries, and Ray's own processes
 
 
 @dataclass(frozen=True)
-class Shape:
+class CohortSize:
     """What the cost of a cohort's trials depends on."""
 
     spec: CohortSpec
@@ -31,21 +34,20 @@ class Shape:
     densities: dict[str, float]  # of the networks that were read
 
     @classmethod
-    def of(cls, inputs: CohortInputs) -> "Shape":
-        samples, genes = inputs.cohort.values.shape
+    def of(cls, inputs: CohortInputs) -> "CohortSize":
+        samples, genes = inputs.cohort.layer.values.shape
         training = round(sum(len(split.train) for split in inputs.splits) / len(inputs.splits))
         densities = {n: g.edge_count / pair_count(genes) for n, g in inputs.networks.items()}
         return cls(inputs.spec, samples, genes, len(inputs.splits), training, densities)
 
     @classmethod
-    def as_published(cls, spec: CohortSpec, study: Study) -> "Shape":
+    def as_published(cls, spec: CohortSpec, study: Study) -> "CohortSize":
         assert spec.built_in is not None
-        samples, rule = spec.built_in.patients, study.splits
+        (samples, genes), rule = spec.built_in.shape, study.splits
         share = (1 - 1 / rule.folds) * (1 - VALIDATION_SHARE)
-        splits, share = (
-            (1, _OGBENCH_TRAINING_SHARE) if rule.is_single else (rule.folds * rule.repeats, share)
-        )
-        return cls(spec, samples, spec.built_in.genes, splits, int(share * samples), {})
+        if rule.is_single:
+            return cls(spec, samples, genes, 1, int(_OGBENCH_TRAINING_SHARE * samples), {})
+        return cls(spec, samples, genes, rule.folds * rule.repeats, int(share * samples), {})
 
     def edges(self, recipe: Recipe, genes: int) -> int:
         if isinstance(recipe, FromMatrix):
@@ -69,43 +71,41 @@ class Workload:
         return self.neural + self.classical
 
 
-def workload(study: Study, shapes: list[Shape]) -> Workload:
+def workload(study: Study, cohorts: list[CohortSize]) -> Workload:
     total = Workload()
-    for shape in shapes:
-        driver = _DRIVER_BYTES + _COPIES_OF_THE_DATA * 8 * shape.samples * shape.genes
+    grids = [one.grid for one in study.models.values() if isinstance(one.grid, ReadoutGrid)]
+    readouts = len({readout for grid in grids for readout in grid.readout})
+    for cohort in cohorts:
+        driver = _DRIVER_BYTES + _COPIES_OF_THE_DATA * 8 * cohort.samples * cohort.genes
         total.driver_bytes = max(total.driver_bytes, driver)
-        for size, copies, in_product in _sizes(study, shape):
-            total.seconds += copies * size.seconds()
-            total.trial_bytes = max(total.trial_bytes, size.memory())
-            if size.kind.neural:
-                total.neural += copies
-                total.neural_duplicates += in_product - copies
-            else:
-                total.classical += copies
+        for grid in trial_grids(study, cohort.spec):
+            model, trials = grid.spec.model, 0
+            for size, settings, copies in _distinct_trials(grid, cohort):
+                trials += copies
+                total.seconds += copies * model.seconds(size, settings)
+                total.trial_bytes = max(total.trial_bytes, model.memory(size, settings))
+            if not model.neural:
+                total.classical += trials
+                continue
+            in_product = cohort.splits * grid.size(len(grid.spec.configurations))
+            if not model.needs_graph:
+                in_product *= max(len(cohort.spec.graphs or []), 1) * max(readouts, 1)
+            total.neural += trials
+            total.neural_duplicates += in_product - trials
     return total
 
 
-def _sizes(study: Study, shape: Shape) -> Iterator[tuple[Size, int, int]]:
-    """Each size of trial, how often it runs, and how often a plain product would run it."""
-    graphs = shape.spec.graphs or []
-    grids = [one.grid for one in study.models.values() if isinstance(one.grid, Readouts)]
-    readouts = len({readout for grid in grids for readout in grid.readout})
-    shuffled = len(set(study.controls) - {"empty"})
-    for model in study.models.values():
-        nodes = model.nodes or shape.spec.nodes or study.nodes
-        seeds = len(study.seeds) if model.kind.seeded else 1
-        counts = [
-            min(gene_count(s, shape.training, shape.genes), shape.genes) for s in nodes.sizes()
-        ]
-        for genes, settings in product(set(counts), model.configurations):
-            # Where all genes are kept, every selector picks the same.
-            runs = shape.splits * seeds * (1 if genes == shape.genes else len(nodes.select))
-            asked = shape.splits * seeds * len(nodes.select) * counts.count(genes)
-            if model.kind.family != "graph":
-                arms = [(0, 1, max(len(graphs), 1) * max(readouts, 1))]
-            else:
-                arms = [(shape.edges(one, genes), 1 + shuffled, 1 + shuffled) for one in graphs]
-                arms += [(0, 1, len(graphs))] * ("empty" in study.controls)
-            for edges, distinct, repeated in arms:
-                size = Size(model.kind, settings, shape.training, genes, edges)
-                yield size, runs * distinct, asked * repeated
+def _distinct_trials(
+    grid: TrialGrid, cohort: CohortSize
+) -> Iterator[tuple[TrialSize, Settings, int]]:
+    """Each size and settings, and how many trials with different ids have them."""
+    counts = [(s.selector, s.gene_count(cohort.training, cohort.genes)) for s in grid.selections]
+    # Where all genes are kept, every selector picks the same. All graphs share one empty control.
+    selections = {(selector if genes < cohort.genes else "", genes) for selector, genes in counts}
+    arms = {(NO_GRAPH if control == EMPTY else graph, control) for graph, control in grid.arms}
+    distinct = replace(grid, arms=sorted(arms), seeds=[None])
+    for genes, selectors in sorted(Counter(genes for _, genes in selections).items()):
+        edges = {recipe.name: cohort.edges(recipe, genes) for recipe in cohort.spec.graphs or []}
+        for point in distinct.points():
+            size = TrialSize(cohort.training, genes, edges.get(point.graph, 0))
+            yield size, point.settings, cohort.splits * selectors * len(grid.seeds)

@@ -1,9 +1,8 @@
 """The kinds of graph. Each is a recipe: its settings, and how they make a graph."""
 
+from omicsgraph.kinds.associations import Density, Knn
 from omicsgraph.kinds.base import Recipe
-from omicsgraph.kinds.density import Density
 from omicsgraph.kinds.edges import Edges
-from omicsgraph.kinds.knn import Knn
 from omicsgraph.kinds.pathways import Pathways
 from omicsgraph.kinds.string import String
 from omicsgraph.kinds.wgcna import Wgcna

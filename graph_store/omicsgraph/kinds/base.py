@@ -7,20 +7,20 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from omicsgraph.adjacency import Adjacency
-from omicsgraph.graph import Graph, pair_count
-from omicsgraph.matrix import Matrix
+from omicsbase.schema import Name, Schema, one_of
+from omicsgraph.graphs.graph import Graph, pair_count
+from omicsgraph.kinds.pairs import Pairs, count_above, pairs_above, strongest_pairs
 from omicsgraph.measures import MEASURES
 from omicsgraph.networks.network import Network
-from omicsgraph.pairs import Pairs, count_above, pairs_above, strongest_pairs
-from omicsgraph.settings import Name, Section, one_of
-from omicsgraph.storage import Storage
-from omicsgraph.tiles import Scheduler
+from omicsgraph.storage.entries import Storage
+from omicsgraph.storage.matrix import Matrix
+from omicsgraph.storage.tiles import Scheduler
+from omicsgraph.wgcna.adjacency import Adjacency
 
 DEFAULT_DENSITY = 0.1
 
 
-class Recipe(Section):
+class Recipe(Schema):
     version: ClassVar[int] = 1  # raise it when the same settings come to give another graph
 
     kind: str

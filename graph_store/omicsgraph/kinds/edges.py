@@ -5,10 +5,10 @@ from typing import Annotated
 
 from pydantic import Field
 
+from omicsbase.schema import InputFile
 from omicsgraph.kinds.base import FromNetwork
 from omicsgraph.networks.edge_list import read_edge_list
 from omicsgraph.networks.network import Network
-from omicsgraph.settings import InputFile
 
 
 class Edges(FromNetwork):

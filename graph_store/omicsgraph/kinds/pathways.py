@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from omicsgraph.errors import InputError
-from omicsgraph.graph import Graph
+from omicsbase.errors import InputError
+from omicsbase.schema import Count, InputFile
+from omicsgraph.graphs.graph import Graph
 from omicsgraph.kinds.base import FromNetwork
 from omicsgraph.networks.gmt import read_gmt
 from omicsgraph.networks.ids import placeholders
 from omicsgraph.networks.network import Network
-from omicsgraph.settings import Count, InputFile
 
 
 class Pathways(FromNetwork):

@@ -7,12 +7,12 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from omicsgraph.download import Remote
-from omicsgraph.errors import InputError, some
+from omicsbase.download import Download
+from omicsbase.errors import InputError, some
+from omicsbase.schema import Count, InputFile
 from omicsgraph.kinds.base import FromNetwork
 from omicsgraph.networks.network import Network
 from omicsgraph.networks.string_files import read_string
-from omicsgraph.settings import Count, InputFile
 
 HUMAN = 9606
 _SITE = "https://stringdb-downloads.org/download"
@@ -42,22 +42,22 @@ class String(FromNetwork):
         )
 
     def is_at_hand(self) -> bool:
-        needed = (self._links, *(["info"] * (not self.info)), *(["aliases"] * (not self.aliases)))
-        return bool(self.path) or all(self._remote(content).local() for content in needed)
+        given = {self._links: None, "info": self.info, "aliases": self.aliases}
+        return bool(self.path) or all(given[one] or self._download(one).local() for one in given)
 
     @property
     def _links(self) -> str:
         return "physical.links" if self.physical else "links"
 
-    def _remote(self, content: str) -> Remote:
+    def _download(self, content: str) -> Download:
         name = f"{self.species or HUMAN}.protein.{content}.v{self.release}.txt.gz"
         site = os.environ.get("OMICSBENCH_STRING_URL", _SITE)
         url = f"{site}/protein.{content}.v{self.release}/{name}"
-        return Remote(url, name, "string", "check the species and release")
+        return Download(url, name, "string", "check the species and release")
 
     def _file(self, content: str, links: Path | None = None) -> Path:
         if self.path is None:
-            return self._remote(content).fetch()
+            return self._download(content).fetch()
         if not self.path.exists():
             raise InputError(f"cannot read {self.path}: No such file or directory")
         if "release" in self.model_fields_set:

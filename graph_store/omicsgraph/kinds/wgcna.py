@@ -4,15 +4,15 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from omicsgraph.adjacency import NETWORKS, Adjacency
-from omicsgraph.graph import Graph
+from omicsbase.schema import one_of
+from omicsgraph.graphs.graph import Graph
 from omicsgraph.kinds.base import Cut
-from omicsgraph.matrix import Matrix
-from omicsgraph.overlap import overlap_matrix
-from omicsgraph.settings import one_of
-from omicsgraph.soft_threshold import choose_power, scan_powers
-from omicsgraph.storage import Storage
-from omicsgraph.tiles import Scheduler
+from omicsgraph.storage.entries import Storage
+from omicsgraph.storage.matrix import Matrix
+from omicsgraph.storage.tiles import Scheduler
+from omicsgraph.wgcna.adjacency import NETWORKS, Adjacency
+from omicsgraph.wgcna.overlap import overlap_matrix
+from omicsgraph.wgcna.soft_threshold import choose_power, scan_powers
 
 NetworkType = Annotated[
     str,
@@ -28,7 +28,7 @@ class Wgcna(Cut):
     overlap: bool = False
 
     def known_size(self, genes: int) -> tuple[int, int]:
-        return 1 + self.overlap, super().known_size(genes)[1]
+        return 2 if self.overlap else 1, super().known_size(genes)[1]
 
     def build(self, matrix: Matrix, store: Storage, scheduler: Scheduler = "threads") -> Graph:
         power, facts = self.power, {}

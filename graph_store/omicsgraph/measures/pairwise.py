@@ -116,10 +116,8 @@ def _dcor(x: Array, y: Array, means_x: Array, means_y: Array) -> float:
         for other in range(k):
             products += abs((x[k] - x[other]) * (y[k] - y[other]))
     covariance = 2 * products / count**2 + _centring(means_x, means_y)
-    of_x, of_y = (
-        2 * x.var() + _centring(means_x, means_x),
-        2 * y.var() + _centring(means_y, means_y),
-    )
+    of_x = 2 * x.var() + _centring(means_x, means_x)
+    of_y = 2 * y.var() + _centring(means_y, means_y)
     return (
         np.sqrt(max(covariance, 0) / np.sqrt(of_x) / np.sqrt(of_y)) if min(of_x, of_y) > 0 else 0.0
     )

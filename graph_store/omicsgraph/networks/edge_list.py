@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from omicsgraph.errors import InputError, suggest
-from omicsgraph.graph import Graph
+from omicsbase.errors import InputError, suggest
+from omicsbase.text.numbers import NumberReader, parse_number
+from omicsbase.text.rows import TextRow, read_rows
+from omicsgraph.graphs.graph import Graph
 from omicsgraph.networks.ids import placeholders
-from omicsgraph.text.numbers import NumberReader, parse_number
-from omicsgraph.text.rows import Row, read_rows
 
 _HEADING = re.compile(
     r"gene|protein|node|source|target|interact|symbol|name|bait|prey|regulator|ligand|receptor|"
@@ -23,9 +23,8 @@ def read_edge_list(
     path: Path, genes: Sequence[str], columns: Sequence[str] | None, *, weighted: bool
 ) -> Graph:
     """`columns` picks the two or three to use, by heading or by number from 1."""
-    rows = [
-        Row(line, [cell.strip() for cell in cells]) for line, cells in read_rows(path, ragged=True)
-    ]
+    written = read_rows(path, ragged=True)
+    rows = [TextRow(line, [cell.strip() for cell in cells]) for line, cells in written]
     rows = _without_row_names(rows, set(genes))
     if columns:
         rows = _pick_columns(path, rows, columns)
@@ -48,7 +47,7 @@ def read_edge_list(
     return Graph.from_pairs(node, ends[0, weight > 0], ends[1, weight > 0], weight[weight > 0])
 
 
-def _without_row_names(rows: list[Row], genes: set[str]) -> list[Row]:
+def _without_row_names(rows: list[TextRow], genes: set[str]) -> list[TextRow]:
     """R and pandas write row names first, under a blank heading or under none."""
     header, *body = rows
     unheaded = not genes.issuperset(header.cells[:2]) and all(
@@ -58,10 +57,11 @@ def _without_row_names(rows: list[Row], genes: set[str]) -> list[Row]:
     if not body or (header.cells[0] and not unheaded):
         return rows
     headings = header.cells if unheaded else header.cells[1:]
-    return [Row(header.line, headings), *(Row(line, cells[1:] or [""]) for line, cells in body)]
+    edges = [TextRow(line, cells[1:] or [""]) for line, cells in body]
+    return [TextRow(header.line, headings), *edges]
 
 
-def _pick_columns(path: Path, rows: list[Row], columns: Sequence[str]) -> list[Row]:
+def _pick_columns(path: Path, rows: list[TextRow], columns: Sequence[str]) -> list[TextRow]:
     headings = [cell.lstrip("# ") for cell in rows[0].cells]
     positions = []
     for column in (column.lstrip("# ") for column in columns):
@@ -73,13 +73,13 @@ def _pick_columns(path: Path, rows: list[Row], columns: Sequence[str]) -> list[R
             raise InputError(f"{path} has no column {column!r}; {suggest(column, headings)}")
     by_heading = not all(column.isdecimal() for column in columns)
     return [
-        Row(line, ["".join(cells[position : position + 1]) for position in positions])
+        TextRow(line, ["".join(cells[position : position + 1]) for position in positions])
         for line, cells in rows[by_heading:]
         if not cells[0].startswith("#")
     ]
 
 
-def _is_header(rows: list[Row], genes: set[str]) -> bool:
+def _is_header(rows: list[TextRow], genes: set[str]) -> bool:
     """Whether the first row names no two genes, and has text above numbers or reads as headings."""
     first, *others = (row.cells for row in rows)
     known = genes.union(*(cells[:2] for cells in others))
@@ -93,7 +93,7 @@ def _is_header(rows: list[Row], genes: set[str]) -> bool:
     return worded and known.isdisjoint(first[:2])
 
 
-def _weights(path: Path, rows: list[Row]) -> np.ndarray:
+def _weights(path: Path, rows: list[TextRow]) -> np.ndarray:
     advice = "pick the columns with columns (1,3 for SIF), or the first two with weighted: false"
     numbers, weights = NumberReader(path), []
     for line, cells in rows:

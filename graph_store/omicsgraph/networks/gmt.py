@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from omicsgraph.errors import InputError
-from omicsgraph.text.rows import read_text
+from omicsbase.errors import InputError
+from omicsbase.text.rows import read_text
 
 
 def read_gmt(path: Path) -> dict[str, frozenset[str]]:

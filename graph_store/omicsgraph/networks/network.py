@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from omicsgraph.errors import InputError, some
-from omicsgraph.graph import Graph
+from omicsbase.errors import InputError, some
+from omicsgraph.graphs.graph import Graph
 from omicsgraph.networks.ids import Matches, match_genes
 
 # Of the genes or the nodes, whichever are fewer. Unrelated species share a few symbols by chance.

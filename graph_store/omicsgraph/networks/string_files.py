@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from omicsgraph.errors import InputError
-from omicsgraph.graph import Graph
-from omicsgraph.hashing import file_sha256
+from omicsbase.errors import InputError
+from omicsbase.hashing import file_sha256
+from omicsgraph.graphs.graph import Graph
 from omicsgraph.networks.ids import bare, parts
 from omicsgraph.networks.network import Network
 
@@ -52,9 +52,8 @@ def read_string(
         kept.append(columns[:, columns[2] / 1000 > min_score])
     source, target, score = np.concatenate(kept, axis=1)
     sources = {file.name: file_sha256(file) for file in (links, info, aliases) if file}
-    graph = Graph.from_pairs(
-        node, source, target, score / 1000 if weighted else None, sources=sources
-    )
+    weight = score / 1000 if weighted else None
+    graph = Graph.from_pairs(node, source, target, weight, sources=sources)
     if not graph.edge_count:
         raise InputError(f"{links} has no link that scores above {min_score}")
     known = _aliases(aliases, ids, genes) if aliases else []

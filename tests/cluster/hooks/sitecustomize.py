@@ -26,7 +26,10 @@ def _note_tiles(module):
 
 
 class _AfterImport:
-    changes = {"ray._common.network_utils": _stay_on_the_bridge, "omicsgraph.matrix": _note_tiles}
+    changes = {
+        "ray._common.network_utils": _stay_on_the_bridge,
+        "omicsgraph.storage.matrix": _note_tiles,
+    }
 
     def find_spec(self, name, path, target=None):
         if name not in self.changes:

@@ -1,0 +1,95 @@
+"""Fits a finished study's model again, on its inputs as they were."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from omicsbase.errors import InputError, require_known
+from omicsbench.apply.choice import Choice
+from omicsbench.core import seeds
+from omicsbench.core.arms import NO_GRAPH
+from omicsbench.core.splits import Split
+from omicsbench.models.data import TrainingData
+from omicsbench.models.model import Model
+from omicsbench.results.results import Results
+from omicsbench.runner.graphs import unstored_graph
+from omicsbench.runner.prepared import PreparedSplit, SelectedGenes
+from omicsbench.steps.selection import GeneSelection
+from omicsbench.study.inputs import CohortInputs, cohort_inputs
+from omicsbench.study.load import StudySource, load_study, reload_study
+from omicsbench.study.models import ModelSpec
+from omicsbench.study.schema import Study
+from omicsgraph.kinds.base import FromMatrix
+
+_STORED_RULES = {"max_missing", "impute", "unseen_batch"}
+
+
+@dataclass(frozen=True, eq=False)
+class Refitter:
+    inputs: CohortInputs  # with only the chosen graph
+    model: Model
+    class_coding: str
+    split_seed: int
+    training_seed: int
+
+    @classmethod
+    def of(cls, results: Results, choice: Choice, source: StudySource | None) -> "Refitter":
+        stored, study = results.manifest.study, _study(results, source)
+        specs = {spec.name: spec for spec in study.cohorts}
+        spec = specs[require_known(choice.cohort, specs, "cohort")]
+        entry = study.models[require_known(choice.model, study.models, "model")]
+        graphs = [recipe for recipe in spec.graphs or [] if recipe.name == choice.graph]
+        rules = stored.cohort(choice.cohort).model_dump(include=_STORED_RULES)
+        spec = spec.model_copy(update=rules | {"graphs": graphs})
+        try:
+            inputs = cohort_inputs(spec, study.model_copy(update={"gene_sets": []}))
+        except InputError as error:
+            raise InputError(f"refitting needs the study's own files: {error}") from None
+        if changed := _what_changed(results, choice, inputs, entry):
+            raise InputError(
+                f"the {changed} of {choice.cohort} changed after the study ran; run it again"
+            )
+        coding = (entry.nodes or inputs.nodes).class_coding
+        return cls(inputs, entry.model, coding, stored.splits.seed, stored.seeds[0])
+
+    def prepare(self, split: Split) -> PreparedSplit:
+        return PreparedSplit(self.inputs.cohort, split, self.inputs.spec, self.split_seed)
+
+    def select(
+        self, prepared: PreparedSplit, nodes: str, labels: np.ndarray | None = None
+    ) -> tuple[SelectedGenes, TrainingData]:
+        """Selects the genes that the label `nodes` stands for, and builds their graph."""
+        # The labels in the first folders leave the coding out.
+        selection = replace(GeneSelection.from_label(nodes), class_coding=self.class_coding)
+        (selected,) = prepared.select([selection], labels)
+        graphs = (unstored_graph(one, self.inputs, selected.data) for one in self.inputs.graphs)
+        seed = seeds.training_seed(self.training_seed, prepared.split.number)
+        task = self.inputs.cohort.task
+        return selected, selected.data.for_training(task, next(graphs, None), seed=seed)
+
+
+def _what_changed(
+    results: Results, choice: Choice, inputs: CohortInputs, entry: ModelSpec
+) -> str | None:
+    stored, facts = results.manifest.study, results.manifest.cohorts[choice.cohort]
+    tested = results.splits.query("cohort == @choice.cohort and part == 'test'")["sample"]
+    samples, recipes = inputs.cohort.samples, stored.cohort(choice.cohort).graphs
+    same = {
+        "data": inputs.cohort.content_hash() == facts.input_hash,
+        "splits": tested.tolist() == [samples[row] for one in inputs.splits for row in one.test],
+        "model": entry.describe() == stored.models[choice.model],
+        "graph": (choice.graph == NO_GRAPH) != bool(inputs.graphs)
+        and all(g.content_hash == facts.network_hashes.get(n) for n, g in inputs.networks.items())
+        and all(g.model_dump() in recipes for g in inputs.graphs if isinstance(g, FromMatrix)),
+    }
+    return next((what for what, is_same in same.items() if not is_same), None)
+
+
+def _study(results: Results, source: StudySource | None) -> Study:
+    if source is not None:
+        return load_study(source)
+    if results.manifest.source is None:
+        raise InputError(
+            f"{results.path} does not say where its inputs are; give its study with --study"
+        )
+    return reload_study(results.manifest.source)

@@ -1,1 +1,0 @@
-"""Cohorts: built in, or read from users' files."""

@@ -1,0 +1,8 @@
+"""An arm is a model on one graph or control. These are the words that name one."""
+
+NO_GRAPH = "none"  # the `graph` of a graph-free model
+REAL = "real"  # the `control` of an arm that is no control
+EMPTY = "empty"  # the control without edges
+
+ARM = ["model", "graph", "control"]
+CONFIGURATION = ["nodes", "settings"]  # the columns that tell an arm's configurations apart

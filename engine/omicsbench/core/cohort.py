@@ -1,0 +1,71 @@
+"""Samples, their outcome and their layers of measurements."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from omicsbase.hashing import content_id
+from omicsbench.core.layer import Layer
+from omicsbench.core.task import Task
+from omicsgraph.graphs.graph import Graph
+
+DATA = "data"  # the layer that a study's key `data` names
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    samples: tuple[str, ...]
+    layers: dict[str, Layer]  # each with a row per sample
+    task: Task
+    labels: np.ndarray  # [samples]: the outcome, as `task` encodes it
+    groups: tuple[str, ...] | None = None  # None if each sample is a patient of its own
+    parts: tuple[str, ...] | None = None  # each sample's cell of the study's split column
+    file_order: np.ndarray | None = None  # once sorted: the rows, in the order of their file
+    true_graph: Graph | None = None
+    notes: tuple[str, ...] = ()  # what was left out or changed while reading; names no sample
+    left_out: dict[str, list[str]] = field(default_factory=dict)  # samples, by the note on them
+
+    @property
+    def layer(self) -> Layer:
+        """For the code that takes a single layer."""
+        (layer,) = self.layers.values()
+        return layer
+
+    def sorted(self) -> "Cohort":
+        """With samples and genes sorted by name, so that the order in a file changes nothing."""
+        rows = np.array(sorted(range(len(self.samples)), key=self.samples.__getitem__))
+        return replace(
+            self,
+            samples=tuple(self.samples[row] for row in rows),
+            layers={name: layer.sorted(rows) for name, layer in self.layers.items()},
+            labels=self.labels[rows],
+            groups=self.groups and tuple(self.groups[row] for row in rows),
+            parts=self.parts and tuple(self.parts[row] for row in rows),
+            file_order=np.argsort(rows),
+        )
+
+    def strata(self) -> np.ndarray:
+        return self.task.stratify(self.labels)
+
+    def samples_per_stratum(self) -> dict[str, int]:
+        return dict(zip(self.task.strata, np.bincount(self.strata()).tolist(), strict=True))
+
+    def patients_per_stratum(self) -> dict[str, int]:
+        """A group counts once."""
+        groups, strata = self.group_numbers(), self.strata()
+        return {name: len(set(groups[strata == n])) for n, name in enumerate(self.task.strata)}
+
+    def lacking(self, rows: np.ndarray) -> list[str]:
+        """The strata that none of these rows is in."""
+        return self.task.lacking(self.labels[rows])
+
+    def group_numbers(self) -> np.ndarray:
+        """Each sample's group, numbered by its first sample, so that its name plays no part."""
+        numbers: dict[str, int] = {}
+        return np.array([numbers.setdefault(g, len(numbers)) for g in self.groups or self.samples])
+
+    def content_hash(self) -> str:
+        """Result folders keep it, to tell whether their data has changed."""
+        layer = self.layer
+        content = (self.samples, layer.genes, self.task.outputs, layer.values, self.labels)
+        return content_id(*content, *layer.covariates.content())

@@ -1,0 +1,121 @@
+"""Divides a cohort's patients into training, validation and test parts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+from sklearn.utils import shuffle
+
+from omicsbase.errors import InputError, some
+from omicsbench.core.cohort import Cohort
+
+PARTS = ("train", "validation", "test")
+VALIDATION_SHARE = 0.2
+_DRAWS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    number: int
+    train: np.ndarray  # row positions, ascending
+    validation: np.ndarray
+    test: np.ndarray
+    left_out: str | None = None  # the site that is its test part, unless that would name a patient
+
+    @property
+    def name(self) -> str:
+        return f"split {self.number}" if self.left_out is None else f"the site {self.left_out!r}"
+
+
+def repeated_splits(cohort: Cohort, *, folds: int, repeats: int, seed: int) -> list[Split]:
+    """Stratified k-fold, with a fifth of each stratum's remaining patients kept for validation.
+
+    Each repeat has its own random stream, so more repeats keep the earlier splits.
+    """
+    # One patient per test fold, and then at least one each to train and validate on.
+    _require_patients(cohort, max(folds, 4), f"{folds} folds need")
+    splits: list[Split] = []
+    for repeat in range(repeats):
+        rng = np.random.default_rng([seed, repeat])
+        for test in _folds(cohort, folds, rng):
+            splits.append(_around(cohort, test, len(splits), rng))
+    return splits
+
+
+def site_splits(cohort: Cohort, sites: np.ndarray, origin: str, *, seed: int) -> list[Split]:
+    """Each site is the test part once. `origin` says where the sites come from."""
+    _require_patients(cohort, 3, "leaving a site out needs")
+    splits = [
+        _around(cohort, np.flatnonzero(sites == name), n, np.random.default_rng([seed, n]), name)
+        for n, name in enumerate(np.unique(sites).tolist())
+    ]
+    return [_undivided(cohort, split, origin) for split in splits]
+
+
+def ogbench_split(cohort: Cohort) -> Split:
+    """OgBench's one unstratified split, which depends on the order of the file's rows."""
+    order = shuffle(cohort.file_order, random_state=42)
+    cuts = [int(0.7 * len(order)), int((0.7 + 0.15) * len(order))]
+    return fixed_split(cohort, [np.sort(rows) for rows in np.split(order, cuts)], "OgBench's split")
+
+
+def _require_patients(cohort: Cohort, least: int, who_needs: str) -> None:
+    if small := [name for name, size in cohort.patients_per_stratum().items() if size < least]:
+        unit = "groups" if cohort.groups else "patients"
+        raise InputError(f"{who_needs} {cohort.task.too_few(small, least, unit)}")
+
+
+def _folds(cohort: Cohort, folds: int, rng: np.random.Generator) -> list[np.ndarray]:
+    strata, state = cohort.strata(), int(rng.integers(2**32))
+    if not cohort.groups:
+        parts = StratifiedKFold(folds, shuffle=True, random_state=state).split(strata, strata)
+    else:
+        folding = StratifiedGroupKFold(folds, shuffle=True, random_state=state)
+        parts = folding.split(strata, strata, cohort.group_numbers())
+    return [held for _, held in parts]
+
+
+def _around(
+    cohort: Cohort, test: np.ndarray, number: int, rng: np.random.Generator, site: str | None = None
+) -> Split:
+    """The split with this test part."""
+    rest = np.setdiff1d(np.arange(len(cohort.samples)), test)
+    for _ in range(_DRAWS):
+        validation = _draw_validation(cohort, rest, rng)
+        train = np.setdiff1d(rest, validation)
+        if not (short := cohort.lacking(train) or cohort.lacking(validation)):
+            return Split(number, train, validation, test, site)
+    raise InputError(
+        f"without {repr(site) if site else f'the test part of split {number}'}, too few patients "
+        f"of {some(short)} are left to train and validate on"
+    )
+
+
+def _draw_validation(cohort: Cohort, rest: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A fifth of each stratum's groups. A group of several strata counts for its rarest."""
+    groups, strata = cohort.group_numbers()[rest], cohort.strata()[rest]
+    held: list[int] = []
+    sizes, placed = np.bincount(strata), np.array([], groups.dtype)
+    # Without groups the strata cannot overlap, and are taken in order.
+    for stratum in np.argsort(sizes, kind="stable") if cohort.groups else range(len(sizes)):
+        members = np.setdiff1d(groups[strata == stratum], placed)
+        placed = np.union1d(placed, members)
+        least = 0 if stratum in strata[np.isin(groups, held)] else 1
+        count = min(max(round(VALIDATION_SHARE * len(members)), least), len(members))
+        held += rng.choice(members, count, replace=False).tolist()
+    return rest[np.isin(groups, held)]
+
+
+def fixed_split(cohort: Cohort, rows: list[np.ndarray], origin: str) -> Split:
+    for part, members in zip(PARTS, rows, strict=True):
+        if absent := cohort.lacking(members):
+            raise InputError(f"{origin} puts no patient of {some(absent)} in {part}")
+    return _undivided(cohort, Split(0, rows[0], rows[1], rows[2]), origin)
+
+
+def _undivided(cohort: Cohort, split: Split, origin: str) -> Split:
+    groups = np.array(cohort.groups or cohort.samples)
+    train, validation, test = (set(groups[getattr(split, part)].tolist()) for part in PARTS)
+    if divided := sorted(train & validation | train & test | validation & test):
+        raise InputError(f"{origin} puts samples of the group {some(divided)} into several parts")
+    return split

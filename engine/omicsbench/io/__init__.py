@@ -1,0 +1,1 @@
+"""From files to a cohort: formats, joining, and the checks of values."""

@@ -1,0 +1,43 @@
+"""The batches and covariates of samples."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from omicsbase.errors import InputError, some
+from omicsbase.text.numbers import parse_number
+from omicsbench.core.layer import Covariates
+from omicsbench.io.formats.table import Columns
+from omicsbench.io.labels import is_blank, usual_spellings
+
+
+def read_covariates(samples: Sequence[str], batch: Columns, covariates: Columns) -> Covariates:
+    """`batch` has one column, or none."""
+    batches = next((levels(name, cells, samples) for name, cells in batch.items()), None)
+    return Covariates(batches, {name: _covariate(name, own) for name, own in covariates.items()})
+
+
+def levels(name: str, cells: Sequence[str], samples: Sequence[str]) -> np.ndarray:
+    """The categories of a column that must have no blank."""
+    if blank := [sample for sample, cell in zip(samples, cells, strict=True) if is_blank(cell)]:
+        raise InputError(f"the column {name!r} is blank for {some(blank, 3)}")
+    return np.array(usual_spellings(cells))
+
+
+def numbers_and_words(cells: Sequence[str]) -> tuple[list[float | None], list[str]]:
+    """Each cell's number, and the cells that hold none."""
+    numbers = [np.nan if is_blank(cell) else parse_number(cell) for cell in cells]
+    return numbers, [c for c, n in zip(cells, numbers, strict=True) if n is None or np.isinf(n)]
+
+
+def _covariate(name: str, cells: Sequence[str]) -> np.ndarray:
+    numbers, words = numbers_and_words(cells)
+    if not words:
+        return np.array(numbers)
+    # A few words among many numbers, such as ">89" among ages, would make each number a category.
+    others = {cell for cell in cells if not is_blank(cell)}.difference(words)
+    if len(others) > max(len(set(words)), 5):
+        raise InputError(
+            f"the covariate {name!r} holds numbers, and also {some(sorted(set(words)))}"
+        )
+    return np.array(usual_spellings(["" if is_blank(cell) else cell for cell in cells]))

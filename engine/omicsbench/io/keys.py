@@ -1,0 +1,96 @@
+"""The keys that say how to read a cohort. docs/study-file.md describes them."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import pydantic
+
+from omicsbase.schema import InputFile, Listed, Name, Schema, as_list
+from omicsbench.io.formats.files import InMemory, Source
+
+NO_GROUP = "none"
+
+_FILE: pydantic.TypeAdapter[Path] = pydantic.TypeAdapter(InputFile)
+
+
+def _source(given: Any, info: pydantic.ValidationInfo) -> Source:
+    if hasattr(given, "obs_names"):
+        return InMemory(given)
+    if any(hasattr(given, sign) for sign in ("columns", "to_frame", "to_pandas")):
+        return InMemory(_frame(given))
+    if isinstance(given, str) and "://" in given:
+        raise ValueError(f"{given} is a URL; download it, and give the file")
+    if not isinstance(given, str | Path | InMemory):
+        raise ValueError(f"expected a file, a DataFrame or an AnnData, not {type(given).__name__}")
+    return (
+        given if isinstance(given, InMemory) else _FILE.validate_python(given, context=info.context)
+    )
+
+
+def _frame(given: Any) -> Any:
+    import pandas as pd
+
+    frame = given.to_pandas() if hasattr(given, "to_pandas") else given  # Arrow's and Polars'
+    if not isinstance(frame, pd.DataFrame | pd.Series | pd.Index):
+        kind = f"{type(given).__module__}.{type(given).__name__}"
+        raise ValueError(f"expected a file, a pandas DataFrame or an AnnData, not {kind}")
+    return frame if isinstance(frame, pd.DataFrame) else frame.to_frame()
+
+
+def _as_mapping(given: Any) -> Any:
+    return given if isinstance(given, dict) else {str(name): str(name) for name in as_list(given)}
+
+
+def _pattern(text: str) -> str:
+    try:
+        if re.compile(text).groups > 1:
+            raise ValueError(f"{text!r} has several pairs of brackets; put one around the id")
+    except re.error as error:
+        raise ValueError(f"{text!r} is no regular expression: {error}") from None
+    return text
+
+
+TableSource = Annotated[Source, pydantic.PlainValidator(_source), pydantic.PlainSerializer(str)]
+Pattern = Annotated[str, pydantic.AfterValidator(_pattern)]
+
+
+class IdMap(Schema):
+    path: TableSource
+    column: str | None = None
+
+
+def _id_map(given: Any) -> Any:
+    return given if isinstance(given, dict | IdMap) else {"path": given}
+
+
+class Layout(Schema):
+    """Where a cohort's files have their samples, genes and clinical columns."""
+
+    data: TableSource | None = None
+    samples: Listed[TableSource] = []
+    sheet: str | None = None
+    samples_sheet: str | None = None
+    features: Literal["rows", "columns"] | None = None
+    gene_id: str | None = None
+    sample_id: str | None = None
+    sample_pattern: Pattern | None = None
+    label: str | None = None
+    group: str | None = None
+    group_pattern: Pattern | None = None
+    covariates: Listed[str] = []
+    batch: str | None = None
+    ignore: Listed[str] = []
+    keep: Listed[str] = []
+
+    def group_column(self) -> str | None:
+        return None if (self.group or NO_GROUP).casefold() == NO_GROUP else self.group
+
+    def clinical_columns(self) -> list[str]:
+        named = [self.label, self.sample_id, self.group_column(), self.batch, *self.covariates]
+        return [name for name in named if name]
+
+
+class ReadingKeys(Layout):
+    classes: Annotated[dict[str, Name], pydantic.BeforeValidator(_as_mapping)] | None = None
+    id_map: Annotated[IdMap, pydantic.BeforeValidator(_id_map)] | None = None

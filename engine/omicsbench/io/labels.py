@@ -1,0 +1,67 @@
+"""From the cells of a label column to classes."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from omicsbase.errors import InputError, suggest
+from omicsbase.text.numbers import MISSING
+
+# With the placeholders of TCGA's and the GDC's clinical tables.
+_NO_LABEL = MISSING | {"--", "'--", "[unknown]"}
+_NO_LABEL |= {f"[not {word}]" for word in ("available", "applicable", "evaluated")}
+
+
+def assign_classes(
+    cells: Sequence[str], classes: Mapping[str, str] | None
+) -> tuple[list[str | None], list[str]]:
+    """Each cell's class, or None to leave its sample out; and notes on spellings that were merged.
+
+    `classes` maps the values to keep to their class. Values that it tells apart stay apart.
+    """
+    if classes is None:
+        labelled = [cell for cell in cells if not is_blank(cell)]
+        classes = {spelling: spelling for spelling in usual_spellings(labelled)}
+    listed = defaultdict(list)
+    for value in classes:
+        listed[_fold(value)].append(value)
+
+    def listed_value(cell: str) -> str | None:
+        alike = listed[_fold(cell)]
+        return cell if cell in classes else alike[0] if len(alike) == 1 else None
+
+    values = {cell: listed_value(cell) for cell in sorted(set(cells))}
+    found = set(values.values())
+    for value in classes:
+        if value not in found:
+            raise InputError(f"no sample has the label {value!r}; {suggest(value, values)}")
+    notes = [
+        f"The label {cell!r} was read as {value!r}."
+        for cell, value in values.items()
+        if value not in (None, cell)
+    ]
+    class_of = {cell: classes[value] for cell, value in values.items() if value is not None}
+    return [class_of.get(cell) for cell in cells], notes
+
+
+def is_blank(cell: str) -> bool:
+    return _fold(cell) in _NO_LABEL
+
+
+def usual_spellings(cells: Sequence[str]) -> list[str]:
+    """Cells that differ only in case, spaces or a trailing .0 take their commonest form."""
+    uses = Counter(cells)
+    usual: dict[str, str] = {}
+    for spelling in sorted(uses, key=lambda cell: (-uses[cell], cell)):
+        usual.setdefault(_fold(spelling), spelling)
+    return [usual[_fold(cell)] for cell in cells]
+
+
+def in_spelling_of(cells: Sequence[str], known: Sequence[str]) -> list[str]:
+    """Each cell as `known` spells it, if it is there in any such form."""
+    spelling = {_fold(one): one for one in known}
+    return [cell if cell in known else spelling.get(_fold(cell), cell) for cell in cells]
+
+
+def _fold(cell: str) -> str:
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(cell.casefold().split()))

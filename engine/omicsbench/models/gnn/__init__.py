@@ -1,0 +1,1 @@
+"""The networks, as torch modules that need only torch, NumPy and SciPy."""

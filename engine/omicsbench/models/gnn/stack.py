@@ -1,0 +1,83 @@
+"""PyG's `BasicGNN` between an encoder and a readout, and the layer that most of its models use."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from omicsbench.models.gnn.aggregation import Aggregation
+from omicsbench.models.gnn.dropout import Dropout
+from omicsbench.models.gnn.encoder import Encoder, linear
+from omicsbench.models.gnn.readout import MeanReadout, make_readout
+from omicsbench.models.gnn.shared_graph import SharedGraph
+
+
+class Stack(nn.Module):
+    """Layers of one width, with ReLU and dropout between them. A subclass gives `layer`.
+
+    A layer is called as `layer(h, graph, before)`, and stands for itself applied to `before(h)`.
+    """
+
+    layer: Callable[[int], nn.Module]
+
+    def __init__(
+        self, nodes: int, classes: int, *, hidden: int, layers: int, dropout: float, **readout: Any
+    ) -> None:
+        super().__init__()
+        self.encoder = Encoder(hidden)
+        self.layers = nn.ModuleList(self.layer(hidden) for _ in range(layers))
+        self.dropout = Dropout(dropout)
+        self.readout = make_readout(nodes, hidden, classes, dropout=dropout, **readout)
+
+    def forward(self, x: Tensor, graph: SharedGraph) -> Tensor:
+        """Logits for `x` [patients, genes]."""
+        *inner, last = self.layers
+        h = self.encoder.activations(x)
+        before: nn.Linear | None = self.encoder.mix
+        for layer in inner:
+            h, before = self.dropout(layer(h, graph, before).relu_()), None
+        if isinstance(self.readout, MeanReadout) and isinstance(last, LinearLayer):
+            return self.readout.head(last.mean(h, graph, before))
+        return self.readout(last(h, graph, before))
+
+
+class LinearLayer(nn.Module):
+    """h' = P h W + b, and optionally + h V, for a matrix P that depends on the graph alone.
+
+    h and h' are [genes, patients, width].
+    """
+
+    has_own_term = False  # h V
+    glorot = False  # whether it starts as Glorot and Bengio propose, and not as nn.Linear
+
+    @staticmethod
+    def operator(graph: SharedGraph) -> Aggregation:
+        """P."""
+        raise NotImplementedError
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.around = nn.Linear(width, width)
+        self.own = nn.Linear(width, width, bias=False) if self.has_own_term else None
+        if self.glorot:
+            nn.init.zeros_(self.around.bias)
+            for part in filter(None, (self.around, self.own)):
+                nn.init.xavier_uniform_(part.weight)
+
+    def forward(self, h: Tensor, graph: SharedGraph, before: nn.Linear | None) -> Tensor:
+        gathered = graph.once(self.operator)(linear(h, self.around.weight, None, before))
+        if self.own is None:
+            return gathered.add_(self.around.bias)
+        return gathered.add_(linear(h, self.own.weight, self.around.bias, before))
+
+    def mean(self, h: Tensor, graph: SharedGraph, before: nn.Linear | None) -> Tensor:
+        """The output's mean over genes. That is a weighted sum of `h`, and needs no aggregation."""
+        shares = graph.once(self.operator).column_means
+        gathered = torch.tensordot(shares, h, dims=1)
+        if before is not None:
+            gathered = functional.linear(gathered, before.weight, shares.sum() * before.bias)
+        if self.own is None:
+            return self.around(gathered)
+        return self.around(gathered) + linear(h.mean(dim=0), self.own.weight, None, before)

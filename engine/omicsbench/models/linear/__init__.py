@@ -1,0 +1,1 @@
+"""The elastic net, the support vector machine and graphlinear."""

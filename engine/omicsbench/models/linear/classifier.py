@@ -1,0 +1,106 @@
+"""`graphlinear` outside a study, on plain arrays."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from omicsbench.models.data import Labelled
+from omicsbench.models.fitted import used_blocks
+from omicsbench.models.linear.graphlinear import fit_graphlinear, graphlinear_probabilities
+from omicsgraph.graphs.graph import normalise
+
+
+class GraphLinearClassifier(ClassifierMixin, BaseEstimator):
+    """`graphlinear` as a scikit-learn classifier. It standardises the genes itself.
+
+    Parameters
+    ----------
+    adjacency
+        A symmetric [genes, genes] array or sparse matrix of weights of 0 or more. Without one, this
+        is a class-balanced elastic net.
+    C, l1_ratio
+        The elastic net's inverse penalty, and the lasso's share in it.
+
+    Attributes
+    ----------
+    blocks_
+        After `fit`, the names of the graph's features that were taken.
+    classes_
+        After `fit`, the sorted classes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from omicsbench import GraphLinearClassifier
+    >>> X, y = np.array([[0, 1], [0, 2], [3, 1], [4, 2]]), ["a", "a", "b", "b"]
+    >>> GraphLinearClassifier([[0, 1], [1, 0]]).fit(X, y).score(X, y)
+    1.0
+    """
+
+    def __init__(self, adjacency: Any = None, C: float = 1.0, l1_ratio: float = 0.5) -> None:
+        self.adjacency = adjacency
+        self.C = C
+        self.l1_ratio = l1_ratio
+
+    def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
+        """Choose among the graph's features, and fit the elastic net.
+
+        Parameters
+        ----------
+        X, y
+            The measurements [patients, genes], and the classes.
+        X_val, y_val
+            Other patients, to confirm the choice on. Give them if `y` had a part in selecting the
+            genes.
+
+        Returns
+        -------
+        GraphLinearClassifier
+            Itself.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from omicsbench import GraphLinearClassifier
+        >>> X, y = np.array([[0, 1], [0, 2], [3, 1], [4, 2]]), ["a", "a", "b", "b"]
+        >>> GraphLinearClassifier().fit(X, y).blocks_
+        []
+        """
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        self.mean_, self.scale_ = X.mean(axis=0), np.where(np.ptp(X, axis=0), X.std(axis=0), 1)
+        self.adjacency_ = self._checked_adjacency()
+        validation = None
+        if X_val is not None:
+            if not np.isin(y_val, self.classes_).all():
+                raise ValueError("y_val must hold a class of y for each row of X_val")
+            validation = Labelled(self._z_scores(X_val), np.searchsorted(self.classes_, y_val))
+        training = Labelled((X - self.mean_) / self.scale_, labels)
+        settings = {"C": self.C, "l1_ratio": self.l1_ratio}
+        (fitted,) = fit_graphlinear(training, validation, normalise(self.adjacency_), [settings])
+        self.weights_, self.blocks_ = fitted.state, used_blocks(fitted.flags)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        a = normalise(self.adjacency_)
+        return graphlinear_probabilities(self.weights_, a, self._z_scores(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        calls = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[calls]
+
+    def _z_scores(self, X: Any) -> np.ndarray:
+        return (validate_data(self, X, dtype=np.float64, reset=False) - self.mean_) / self.scale_
+
+    def _checked_adjacency(self) -> sparse.csr_array:
+        shape = (self.n_features_in_, self.n_features_in_)
+        given = sparse.csr_array(shape if self.adjacency is None else self.adjacency, dtype=float)
+        if given.shape != shape or not (given.data >= 0).all() or abs(given - given.T).max() > 1e-6:
+            raise ValueError(f"adjacency must be symmetric, not negative, and of shape {shape}")
+        return sparse.csr_array(sparse.triu(given, 1) + sparse.tril(given, -1))

@@ -1,0 +1,130 @@
+"""Features that a graph makes of z-scores, and the choice of those that carry signal.
+
+With Â = D^-1/2 A D^-1/2, a gene's neighbourhood is (Â z)_i and its product z_i (Â z)_i.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from omicsbench.models.data import Labelled
+
+
+def _neighbourhoods(z: np.ndarray, a: sparse.csr_array) -> np.ndarray:
+    return z @ a
+
+
+def _products(z: np.ndarray, a: sparse.csr_array) -> np.ndarray:
+    return z * (z @ a)
+
+
+def _regions(z: np.ndarray, a: sparse.csr_array) -> np.ndarray:
+    """Products summed over each gene's surroundings, which stand in for modules."""
+    summed = _products(z, a)
+    for _ in range(_REGION_HOPS):
+        summed = summed + summed @ a
+    return summed
+
+
+def _pooled(z: np.ndarray, a: sparse.csr_array) -> np.ndarray:
+    around = z @ a
+    return np.c_[(z * around).sum(axis=1), (around**2).sum(axis=1)]
+
+
+BLOCKS: dict[str, Callable[[np.ndarray, sparse.csr_array], np.ndarray]] = {
+    "neighbourhoods": _neighbourhoods,
+    "pooled": _pooled,
+    "regions": _regions,
+    "products": _products,
+}
+
+_REGION_HOPS = 4
+_WEIGHTS = (0.3, 1.0, 3.0)  # a block's overall spread, over that of the genes
+_PENALTIES = np.logspace(-2, 2, 9)
+_LEAST_EVIDENCE = 3.0  # standard errors: about 0.05 over all blocks and weights
+_CONFIRMATION, _LEAST_GAIN = 2.0, 1e-3
+_MOST_PATIENTS = 600
+
+
+class Block(NamedTuple):
+    name: str
+    centre: np.ndarray
+    scale: np.ndarray
+
+    def of(self, z: np.ndarray, a: sparse.csr_array) -> np.ndarray:
+        return (BLOCKS[self.name](z, a) - self.centre) * self.scale
+
+
+def choose_blocks(
+    training: Labelled, validation: Labelled | None, a: sparse.csr_array, names: Sequence[str]
+) -> list[Block]:
+    """Add the best block while that clearly lowers a ridge model's error on unseen patients."""
+    if not a.nnz:
+        return []
+    rows = np.random.default_rng(0).permutation(len(training.labels))[:_MOST_PATIENTS]
+    z, labels = training.values[rows], training.labels[rows]
+    if validation is not None:
+        z, labels = np.r_[z, validation.values], np.r_[labels, validation.labels]
+
+    def gram_of(values: np.ndarray) -> np.ndarray:
+        return values @ values[: len(rows)].T
+
+    candidates = {name: _standardised(name, training.values, a) for name in names}
+    grams = {name: gram_of(block.of(z, a)) for name, block in candidates.items()}
+    gram, chosen = gram_of(z), []
+    errors = _errors(gram, labels)
+    while grams:
+        clear = {}
+        for name, weight in product(grams, _WEIGHTS):
+            tried = _errors(gram + weight**2 * grams[name], labels)
+            if _is_clear(errors - tried, len(rows), linear=name == "neighbourhoods"):
+                clear[name, weight] = tried
+        if not clear:
+            break
+        name, weight = min(clear, key=lambda key: clear[key].mean())
+        chosen.append(candidates[name]._replace(scale=weight * candidates[name].scale))
+        gram, errors = gram + weight**2 * grams.pop(name), clear[name, weight]
+    return chosen
+
+
+def _is_clear(gains: np.ndarray, trained: int, *, linear: bool) -> bool:
+    def exceeds(part: np.ndarray, errors: float) -> bool:
+        return bool(part.mean() > max(errors * part.std() / np.sqrt(len(part)), _LEAST_GAIN))
+
+    # Genes that were selected by the training labels all lean their way by chance, and averages
+    # of them more so. Only validation patients can tell that from signal.
+    confirmed = not linear or len(gains) == trained or exceeds(gains[trained:], _CONFIRMATION)
+    return confirmed and exceeds(gains, _LEAST_EVIDENCE)
+
+
+def _standardised(name: str, z: np.ndarray, a: sparse.csr_array) -> Block:
+    values = BLOCKS[name](z, a)
+    sd = values.std(axis=0)
+    varies = sd > 1e-9
+    spread = np.sqrt(z.shape[1] / max(varies.sum(), 1))
+    return Block(name, values.mean(axis=0), np.where(varies, spread / np.maximum(sd, 1e-9), 0))
+
+
+def _errors(gram: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Class-balanced Brier scores: of training patients when left out, then of the others.
+
+    `gram` has a row per patient and a column per training patient. Those come first.
+    """
+    trained, member = gram.shape[1], labels[:, None] == np.unique(labels)
+    balance = (member / member.sum(axis=0)).sum(axis=1) * len(labels) / member.shape[1]
+    root = np.sqrt(balance[:trained])
+    # The constant is an intercept that is hardly penalised.
+    weighted = (gram / max(np.trace(gram) / trained, 1e-12) + 100) * root
+    values, vectors = np.linalg.eigh(root[:, None] * weighted[:trained])
+    projected, squares = vectors.T @ (root[:, None] * member[:trained]), vectors**2
+    errors = []
+    for penalty in _PENALTIES:
+        inverse = 1 / (values + penalty)
+        dual = vectors @ (inverse[:, None] * projected)
+        left_out = member[:trained] - dual / (root * (squares @ inverse))[:, None]
+        predicted = np.r_[left_out, weighted[trained:] @ dual].clip(0, 1)
+        errors.append(balance * ((member - predicted) ** 2).sum(axis=1))
+    return min(errors, key=lambda scores: scores[:trained].mean())

@@ -1,0 +1,58 @@
+"""A class-balanced linear support vector machine, calibrated by a sigmoid on training folds."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.special import expit
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.svm import LinearSVC
+from sklearn.utils.class_weight import compute_sample_weight
+
+from omicsbase.schema import Axis
+from omicsbench.models.data import Settings, TrainingData
+from omicsbench.models.estimators import fit_estimator
+from omicsbench.models.fitted import Fitted, KeptFit, Predictor, State
+from omicsbench.models.linear.base import ANOVA_FILTERS, LinearModel, PenaltyGrid
+
+_FOLDS = 5
+
+
+class SvmGrid(PenaltyGrid):
+    # An unbalanced calibration pulls the calls back towards the common class.
+    balanced_calibration: Axis[bool] = [True]
+
+
+class Svm(LinearModel):
+    name, id, grid = "svm", "omicsbench.models.svm:fit", SvmGrid
+
+    def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
+        labels, balanced = data.training.labels, settings["balanced_calibration"]
+        weighting = None if balanced else "balanced"
+        machine = LinearSVC(C=settings["C"], class_weight=weighting, max_iter=5000, random_state=0)
+        folds, everyone = min(np.bincount(labels).min(), _FOLDS), np.arange(len(labels))
+        # A class of one cannot be held out, which leaves calibrating on the fitted rows.
+        model = CalibratedClassifierCV(machine, cv=folds if folds > 1 else [(everyone, everyone)])
+        weight = compute_sample_weight("balanced", labels) if balanced else None
+        fitted = fit_estimator(model, data.training, sample_weight=weight)
+        each = model.calibrated_classifiers_
+        state = {
+            "coef_": np.array([fold.estimator.coef_ for fold in each]),
+            "intercept_": np.array([fold.estimator.intercept_ for fold in each]),
+            "sigmoids": np.array([[(c.a_, c.b_) for c in fold.calibrators] for fold in each]),
+        }
+        return replace(fitted, state=state)
+
+    def restore(self, kept: KeptFit) -> Predictor:
+        return partial(_probabilities, kept.state)
+
+
+class SvmAllGenes(Svm):
+    name, nodes = "svm_all_genes", ANOVA_FILTERS
+
+
+def _probabilities(state: State, values: np.ndarray) -> np.ndarray:
+    scores = np.einsum("pg,fcg->pfc", values, state["coef_"]) + state["intercept_"]
+    shares = expit(-(state["sigmoids"][..., 0] * scores + state["sigmoids"][..., 1]))
+    shares = np.concatenate([1 - shares, shares], axis=2) if shares.shape[2] == 1 else shares
+    return (shares / shares.sum(axis=2, keepdims=True)).mean(axis=1)

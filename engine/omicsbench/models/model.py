@@ -1,0 +1,86 @@
+"""What every model can do. Studies, workers, `predict` and `explain` know no more of one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from threadpoolctl import threadpool_limits
+
+from omicsbench.models.data import Settings, TrainingData
+from omicsbench.models.fitted import Fitted, KeptFit, Predictor
+from omicsbench.models.grid import Grid
+
+LIBRARY_BYTES = 600 * 2**20  # also about what a CUDA context takes
+_SECONDS_PER_UNKNOWN_FIT = 0.5
+
+
+class TrialSize(NamedTuple):
+    patients: int  # that it trains on
+    genes: int
+    edges: int
+
+
+class Model(ABC):
+    """A subclass gives `name`, `id` and `fit_one`. Registered, a study can name it."""
+
+    name: str  # in a study, and in a kept model
+    id: str  # part of every trial's id, so it never changes, wherever the class moves
+    version = 1  # raise it when the model's results change
+    citation: str | None = None
+    tasks: tuple[str, ...] = ("classification",)
+    needs_graph = False
+    neural = False  # whether it trains by epochs, and may do so on a GPU
+    seeded = False  # whether it draws at random, and so runs once per seed
+    grid: type[Grid] = Grid  # its settings, and their defaults
+    nodes: dict[str, Any] | None = None  # its own gene selection, in place of the study's
+
+    @abstractmethod
+    def fit_one(self, data: TrainingData, settings: Settings) -> Fitted: ...
+
+    def fit(self, data: TrainingData, configurations: Sequence[Settings]) -> Iterator[Fitted]:
+        """A fit for each in turn. A model overrides this to share work between them."""
+        for settings in configurations:
+            yield self.fit_one(data, deepcopy(settings))
+
+    def restore(self, kept: KeptFit) -> Predictor | None:
+        """From a fit's `state`. Without this, `predict` fits the model anew on each call."""
+        return None
+
+    @contextmanager
+    def ready(self) -> Iterator[None]:
+        """Fits run inside. One thread each: workers fill the cores, whose number changes nothing.
+
+        The limit reaches only the libraries that are loaded, so an override imports its own first.
+        """
+        with threadpool_limits(1):
+            yield
+
+    def seconds(self, size: TrialSize, settings: Settings) -> float:
+        """A trial's rough time on one core."""
+        return _SECONDS_PER_UNKNOWN_FIT
+
+    def memory(self, size: TrialSize, settings: Settings) -> int:
+        """A trial's rough bytes, on the device that trains."""
+        return LIBRARY_BYTES + 16 * size.patients * size.genes
+
+    def precision(self, of_hardware: str) -> str:
+        return "float64"
+
+    def identity(self) -> list[object]:
+        """Its part of a trial's id: id, version, input, a hash of its code, the loop's version."""
+        return [self.id, self.version, None, None, None]
+
+    def describe(self) -> dict[str, str]:
+        """What a result folder must know of it, beside its settings."""
+        return {}
+
+    def for_workers(self, folder: Path) -> "Model":
+        """The model as workers get it. It may put files for them into `folder`."""
+        return self
+
+    @property
+    def family(self) -> str:
+        return "graph" if self.needs_graph else "neural" if self.neural else "classical"

@@ -1,0 +1,75 @@
+"""One training step, and prediction, for any of the neural models."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from omicsbench.models.gnn.shared_graph import SharedGraph
+
+GRADIENT_NORM = 0.5
+
+
+class Learner:
+    """A network with its graph and loss and optimiser.
+
+    Our models' parameters become views of one vector. In networks this small, clipping and Adam
+    otherwise spend longer visiting each parameter than updating it.
+    """
+
+    def __init__(
+        self,
+        network: nn.Module,
+        graph: SharedGraph | None,
+        loss: Callable[[Tensor, Tensor], Tensor],
+        *,
+        lr: float,
+        device: str = "cpu",
+        precision: str = "float32",
+    ) -> None:
+        self.device = torch.device(device)
+        self.network, self._graph = network.to(self.device), graph
+        self._loss, self._bf16 = loss, precision == "bf16"
+        self._parameters = [p for p in network.parameters() if p.requires_grad]
+        self._vector: Tensor | None = None
+        # A user's module may rebind a parameter, which would cut it loose from the vector.
+        if not getattr(network, "may_rebind_parameters", False):
+            self._vector = torch.cat([one.detach().reshape(-1) for one in self._parameters])
+            nn.utils.vector_to_parameters(self._vector, self._parameters)
+            self._vector.grad = torch.zeros_like(self._vector)
+        updated = self._parameters if self._vector is None else [self._vector]
+        self.optimiser = torch.optim.Adam(updated, lr=lr, fused=self._vector is not None)
+
+    def step(self, x: Tensor, labels: Tensor) -> Tensor:
+        """One update. The loss stays on the device, so that no step waits for the host."""
+        logits, extra_loss = self._forward(x)
+        loss = self._loss(logits, labels)
+        loss = loss if extra_loss is None else loss + extra_loss
+        if self._vector is None:
+            self.optimiser.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(self._parameters, GRADIENT_NORM)
+        else:
+            parts = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
+            gradient = torch.cat([part.reshape(-1) for part in parts], out=self._vector.grad)
+            norm = torch.dot(gradient, gradient).sqrt_()
+            gradient.mul_((GRADIENT_NORM / (norm + 1e-6)).clamp_(max=1))
+        self.optimiser.step()
+        return loss.detach()
+
+    @torch.no_grad()
+    def logits(self, x: Tensor, batch_size: int) -> Tensor:
+        self.network.eval()
+        return torch.cat([self._forward(batch)[0] for batch in x.split(batch_size)])
+
+    def _forward(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16):
+            output = self.network(x, self._graph)
+        logits, extra_loss = output if isinstance(output, tuple) else (output, None)
+        return logits.to(x.dtype), extra_loss
+
+
+def precomputed(network: nn.Module, x: Tensor, graph: SharedGraph | None) -> Tensor:
+    """What `network` takes for `x`. Some models have a part without weights, which runs once."""
+    precompute = getattr(network, "precompute", None)
+    return precompute(x, graph) if precompute else x

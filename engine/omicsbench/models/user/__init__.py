@@ -1,0 +1,1 @@
+"""Users' own torch modules and scikit-learn classifiers."""

@@ -1,0 +1,93 @@
+"""A user's class as a model."""
+
+import pkgutil
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy, deepcopy
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from omicsbench.models.data import Settings, TrainingData
+from omicsbench.models.estimators import fit_estimator
+from omicsbench.models.fitted import Fitted, KeptFit
+from omicsbench.models.model import Model, TrialSize
+from omicsbench.models.training.neural import TRAINING_VERSION, NeuralModel
+from omicsbench.models.user.source import UserSource
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+class UserModel(Model):
+    """Its id is the class's `module:Class`, and trials' ids cover its code too."""
+
+    def __init__(self, entry: str, source: UserSource) -> None:
+        self.name = self.id = entry
+        self.source = source
+
+    def fit(self, data: TrainingData, configurations: Sequence[Settings]) -> Iterator[Fitted]:
+        for settings in configurations:
+            # A user's code may draw from the global generators.
+            random.seed(data.seed)
+            np.random.seed(data.seed)  # noqa: NPY002
+            yield self.fit_one(data, deepcopy(settings))
+
+    def restore(self, kept: KeptFit) -> None:
+        """Never kept, since loading a kept model must run no code."""
+
+    @contextmanager
+    def ready(self) -> Iterator[None]:
+        with self.source.importable():
+            pkgutil.resolve_name(self.id)
+            with super().ready():
+                yield
+
+    def describe(self) -> dict[str, str]:
+        return {"class": self.id, "source_hash": self.source.content_hash}
+
+    def for_workers(self, folder: Path) -> Model:
+        copied = copy(self)
+        copied.source = self.source.copied_to(folder)
+        return copied
+
+
+class UserEstimator(UserModel):
+    """A scikit-learn classifier."""
+
+    def __init__(self, entry: str, source: UserSource, *, seeded: bool) -> None:
+        super().__init__(entry, source)
+        self.seeded = seeded
+
+    def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
+        seed = {"random_state": data.seed} if self.seeded else {}
+        return fit_estimator(pkgutil.resolve_name(self.id)(**settings, **seed), data.training)
+
+    def identity(self) -> list[object]:
+        return [self.id, self.version, None, self.source.content_hash, None]
+
+
+class UserModule(UserModel, NeuralModel):
+    """A torch module. `input` is what its `forward` takes."""
+
+    def __init__(self, entry: str, source: UserSource, *, input: str) -> None:
+        super().__init__(entry, source)
+        self.module, self.input, self.needs_graph = entry, input, input != "vector"
+
+    def build(self, genes: int, outputs: int, settings: Settings) -> "nn.Module":
+        from omicsbench.models.user.network import UserNetwork
+
+        return UserNetwork(super().build(genes, outputs, settings), self.input, outputs)
+
+    def precision(self, of_hardware: str) -> str:
+        return "float32"  # code written for it often breaks under autocast
+
+    def identity(self) -> list[object]:
+        return [self.id, self.version, self.input, self.source.content_hash, TRAINING_VERSION]
+
+    def memory(self, size: TrialSize, settings: Settings) -> int:
+        width, layers, *_ = self.shape(settings)
+        messages = 16 * settings["batch_size"] * size.edges * width * layers  # one per edge, in PyG
+        return super().memory(size, settings) + (int(messages) if self.input == "pyg" else 0)

@@ -1,1 +1,0 @@
-"""Filtering, adjustment, imputation and scaling: fitted on training rows, and applied to any."""

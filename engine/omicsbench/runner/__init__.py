@@ -1,0 +1,1 @@
+"""Runs a study: prepares its splits, builds its graphs and trains its trials."""

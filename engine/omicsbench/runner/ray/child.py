@@ -1,0 +1,69 @@
+"""The child process of `supervisor`: starts or joins Ray, and runs the job."""
+
+import json
+import os
+import pickle
+import shutil
+import sys
+import threading
+from pathlib import Path
+from unittest import mock
+
+from omicsbench.runner.ray.job import Job
+from omicsbench.runner.ray.processes import kill_session
+from omicsbench.runner.ray.supervisor import EVENTS, JOB
+from omicsbench.runner.worker import Event
+
+_OBJECT_STORE_BYTES = 100 * 2**20  # only lists of trials pass through it
+
+
+def main(scratch: Path) -> None:
+    job: Job = pickle.loads((scratch / JOB).read_bytes())
+    threading.Thread(target=_stop_with_parent, args=(scratch,), daemon=True).start()
+
+    import ray
+
+    from omicsbench.runner.ray.tune import run_packs
+
+    if job.address:
+        ray.init(address=job.address, log_to_driver=False)
+    else:
+        cpus = min(job.hardware.cpus, len(job.packs))
+        start_private_ray(scratch, cpus=cpus, gpus=job.hardware.gpus)
+
+    def tell(event: Event) -> None:  # Tune pickles it, so it holds no open file
+        with (scratch / EVENTS).open("a") as events:
+            events.write(json.dumps(event) + "\n")
+
+    run_packs(job, scratch / "tune", tell)
+    ray.shutdown(wait_for_processes=True)
+
+
+def start_private_ray(scratch: Path, *, cpus: int, gpus: int) -> str:
+    """Returns its address. The process must have been started in `private_environment()`."""
+    import ray
+
+    # The API server asks cloud metadata addresses about the machine, and no setting stops it.
+    # Patching fails if the method is ever renamed, so Ray cannot start unguarded.
+    with mock.patch("ray._private.node.Node.start_api_server"):
+        ray.init(
+            address="local",
+            num_cpus=cpus,
+            num_gpus=gpus,
+            include_dashboard=False,
+            object_store_memory=_OBJECT_STORE_BYTES,
+            _node_ip_address="127.0.0.1",
+            _temp_dir=str(scratch),
+        )
+    return ray.get_runtime_context().gcs_address
+
+
+def _stop_with_parent(scratch: Path) -> None:
+    os.read(sys.stdin.fileno(), 1)
+    kill_session(os.getpid())
+    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main(Path.cwd())

@@ -1,0 +1,19 @@
+"""What the driver hands to the process that runs Tune."""
+
+from dataclasses import dataclass, field
+
+from omicsbench.runner.devices import Hardware
+from omicsbench.runner.ray.code import fingerprint
+from omicsbench.runner.trial import Pack
+from omicsbench.runner.workspace import Workspace
+from omicsbench.study.tracking import Tracking
+
+
+@dataclass(frozen=True)
+class Job:
+    packs: list[Pack]
+    workspace: Workspace
+    hardware: Hardware
+    address: str | None = None  # of a cluster to join; without one, a private Ray is started
+    tracking: Tracking | None = None
+    code: dict[str, str] = field(default_factory=fingerprint)

@@ -1,0 +1,153 @@
+"""Runs a study from its inputs to its report."""
+
+import time
+from contextlib import ExitStack
+
+from omicsbase.errors import InputError, counted
+from omicsbase.paths import PathName
+from omicsbench.report.build import write_report
+from omicsbench.report.progress import Progress
+from omicsbench.results.folder import ResultFolder
+from omicsbench.results.records import compact
+from omicsbench.results.results import Results
+from omicsbench.results.status import Status, announced
+from omicsbench.runner.devices import Hardware, choose_hardware
+from omicsbench.runner.manifest import describe_run
+from omicsbench.runner.planning import plan_study
+from omicsbench.runner.ray.job import Job
+from omicsbench.runner.ray.joined import joined
+from omicsbench.runner.ray.supervisor import run_job
+from omicsbench.runner.scheduling import Pace, make_packs
+from omicsbench.runner.worker import Event
+from omicsbench.runner.workspace import Resources, Workspace, cache_folder
+from omicsbench.study.inputs import read_inputs
+from omicsbench.study.load import StudySource, load_study
+from omicsgraph.store.graph_store import GraphStore
+
+_RECORDS_BETWEEN_MERGES = 2000
+
+
+def run(
+    study: StudySource,
+    out: PathName,
+    *,
+    device: str = "auto",
+    store: PathName | None = None,
+    address: str | None = None,
+    progress: Progress | None = None,
+) -> Results:
+    """Run the trials of a study that have no result yet, and write its results.
+
+    Bad input raises `InputError` before anything is written. Failed trials raise nothing: see
+    `Results.failed`.
+
+    Parameters
+    ----------
+    study
+        A YAML file, a preset's name, or a mapping with a study file's keys. In a mapping, `data`
+        and `samples` may be DataFrames or AnnData.
+    out
+        The result folder, as a path or a URL. Trials that it has already are not trained again.
+    device
+        "auto", "cpu" or "cuda".
+    store
+        A graph store to share between studies. By default the folder has its own.
+    address
+        A Ray cluster to run on. By default a private Ray is started on this machine.
+    progress
+        What is told how far the run is. By default it is silent.
+
+    Returns
+    -------
+    Results
+        The folder's tables.
+
+    Examples
+    --------
+    >>> import omicsbench
+    >>> study = {
+    ...     "cohorts": [{"name": "planted", "graphs": ["true_graph"]}],
+    ...     "splits": {"folds": 5, "repeats": 1},
+    ...     "models": {"graphlinear": {"C": 0.1, "l1_ratio": 0}},
+    ... }
+    >>> omicsbench.run(study, "results/planted").verdicts["verdict"].tolist()
+    ['helps']
+    """
+    progress = progress or Progress()
+    if address and "://" in address:
+        raise InputError(f"a study cannot go through {address}; run it on the head, with auto")
+    resolved = load_study(study)
+    hardware = None if address else choose_hardware(device)
+    inputs = read_inputs(resolved)
+    folder = ResultFolder(out)
+    store_path = GraphStore(store or folder.store).path
+    if address and device == "auto" and not any(m.model.neural for m in resolved.models.values()):
+        device = "cpu"  # so that no GPU worker is started for nothing
+    with ExitStack() as stack:
+        cluster = stack.enter_context(joined(address)) if address else None
+        hardware = cluster.hardware(device, progress.say) if cluster else hardware
+        assert hardware is not None
+        stack.enter_context(folder.writing())
+        status = stack.enter_context(announced(folder))
+        try:
+            with cache_folder(folder, shared=bool(cluster)) as cache:
+                if cluster:
+                    cluster.check_workers([folder.records, store_path])
+                workspace = Workspace(cache, store_path, folder.records)
+                scheduler = cluster.scheduler if cluster else "threads"
+                resources = Resources(workspace, hardware, scheduler)
+                tables, pending = plan_study(resolved, inputs, resources, progress)
+                folder.write_plan(describe_run(resolved, inputs, resources, folder), tables)
+                status.total = int(tables.plan["trial_id"].nunique())
+                status.done = status.total - len(pending)
+                progress.say(_what_is_left(status, hardware))
+                del inputs, tables
+                if pending:
+                    packs = make_packs(pending, hardware.cpus)
+                    if resolved.tracking:  # a tracker shows Tune's trials, so each of ours is one
+                        packs = [[trial] for trial in pending]
+                    job = Job(packs, workspace, hardware, address, resolved.tracking)
+                    _train(job, folder, status, progress)
+        finally:
+            progress.end()
+        status.state, status.running = "reporting", 0
+        folder.require_ours()
+        compact(folder.records)
+        return write_report(folder)
+
+
+def _what_is_left(status: Status, hardware: Hardware) -> str:
+    gpus = f" and {counted(hardware.gpus, 'GPU')}" if hardware.gpus else ""
+    left = f"{status.total - status.done:,} to run on {counted(hardware.cpus, 'core')}{gpus}"
+    done = f"{counted(status.total, 'trial')}: {status.done:,} already done"
+    return f"{done}, {left if status.done < status.total else 'nothing to train'}"
+
+
+def _train(job: Job, folder: ResultFolder, status: Status, progress: Progress) -> None:
+    waiting = {trial.id: trial for pack in job.packs for trial in pack}
+    pace, total, started = Pace(waiting.values()), len(waiting), None
+    merged_at = total
+
+    def on_events(events: list[Event]) -> None:
+        nonlocal started, merged_at
+        for event in events:
+            status.running = event.get("running", status.running)
+            if trial := waiting.pop(event.get("trial_id", ""), None):
+                # From the first trial's start, so that Ray's start-up does not count as pace.
+                started = started or time.monotonic() - event["seconds"]
+                pace.add(trial.id, event["seconds"])
+                if event["error"]:
+                    status.add_failure(trial.cohort, trial.model_name, event["error"])
+                else:
+                    status.done += 1
+        status.seconds_left = pace.seconds_left(time.monotonic() - started) if started else None
+        ended = total - len(waiting)
+        progress.update(ended, failed=status.failed, seconds_left=status.seconds_left)
+        if merged_at - len(waiting) >= _RECORDS_BETWEEN_MERGES:
+            merged_at = len(waiting)
+            folder.require_ours()
+            compact(folder.records)
+
+    status.state = "training"
+    progress.begin("Training", total)
+    run_job(job, log=folder.ray_log, on_events=on_events)

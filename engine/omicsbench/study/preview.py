@@ -1,0 +1,56 @@
+"""`omicsbench plan`: checks a study, and says what it would do. Nothing is written or fetched."""
+
+from collections.abc import Iterator
+
+import psutil
+from dask.system import CPU_COUNT
+
+from omicsbase.errors import counted, some
+from omicsbench.core.printable import duration
+from omicsbench.study.inputs import cohort_inputs
+from omicsbench.study.schema import Study
+from omicsbench.study.trials import require_few_enough_trials
+from omicsbench.study.workload import CohortSize, workload
+from omicsgraph.kinds.base import FromNetwork
+
+
+def preview(study: Study) -> Iterator[str]:
+    require_few_enough_trials(study)
+    sizes = []
+    for spec in study.cohorts:
+        if spec.built_in and not spec.built_in.is_at_hand():
+            sizes.append(size := CohortSize.as_published(spec, study))
+            yield (
+                f"{spec.name}: {size.samples:,} patients ({', '.join(spec.built_in.classes)}), "
+                f"{size.genes:,} genes, as published; not downloaded, so not checked"
+            )
+            continue
+        inputs = cohort_inputs(spec, study, download=False)
+        sizes.append(size := CohortSize.of(inputs))
+        yield inputs.summary()
+        for note in inputs.notes:
+            samples = inputs.cohort.left_out.get(note)
+            yield f"  {note[:-1]}: {some(samples, 10)}." if samples else f"  {note}"
+        for recipe in inputs.graphs:
+            if isinstance(recipe, FromNetwork) and recipe.name not in inputs.networks:
+                yield f"  {recipe.name} is not downloaded yet, so its coverage is not checked."
+        yield f"  {counted(size.splits, 'split')}, with about {size.training:,} training samples."
+
+    work = workload(study, sizes)
+    yield f"{counted(work.trials, 'trial')}: {work.neural:,} neural and {work.classical:,} others."
+    if work.neural_duplicates:
+        yield (
+            f"  The full product has {work.neural + work.neural_duplicates:,} neural runs. "
+            f"{work.neural_duplicates:,} of them are duplicates, such as a graph-free "
+            "network's for each graph and readout, and are skipped."
+        )
+    yield (
+        f"Estimated time: {duration(work.seconds / CPU_COUNT)} on this machine's "
+        f"{counted(CPU_COUNT, 'core')} ({duration(work.seconds)} on one), within a factor of three."
+    )
+    memory = work.driver_bytes + CPU_COUNT * work.trial_bytes
+    available = psutil.virtual_memory().total
+    yield (
+        f"Estimated memory: {memory / 1e9:.1f} GB of {available / 1e9:.0f} GB here, "
+        f"up to {work.trial_bytes / 1e9:.1f} GB per trial."
+    )

@@ -1,1 +1,0 @@
-"""From a study to trials, and from a trial to its record. Nothing here knows Ray."""

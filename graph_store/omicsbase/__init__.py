@@ -1,0 +1,1 @@
+"""What omicsgraph and omicsbench both stand on: errors, paths, settings, text and downloads."""

@@ -1,0 +1,1 @@
+"""A graph in memory: its statistics, its null graphs and its exports."""

@@ -1,0 +1,153 @@
+"""Computes an association matrix with Dask, tile by tile, straight into the store."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from math import ceil
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import dask
+import numpy as np
+from dask.delayed import Delayed
+
+from omicsbase.errors import InputError, counted, require_known, require_unique, some
+from omicsbase.hashing import content_id
+from omicsgraph.measures import MEASURES, load_measure
+from omicsgraph.measures.measurements import ANNOTATION, Measurements
+from omicsgraph.storage.entries import Storage
+from omicsgraph.storage.matrix import Chunks, Matrix
+from omicsgraph.storage.tiles import Scheduler, Tile, even_side, tile_task
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PatientsByGenes: TypeAlias = "pd.DataFrame | Measurements"  # patients by genes
+
+ALGORITHM_VERSION = 1
+
+_MEASUREMENT = re.compile(r"-?\d+\.\d{2,}")
+_LEAST_PATIENTS = 2
+# A pair seen together in fewer patients has association 0. Otherwise the chance agreements of
+# barely overlapping genes would be a graph's strongest edges.
+_LEAST_SHARED, _LEAST_SHARED_SHARE = 3, 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Association:
+    """One measure among the columns of `values` [patients, genes], where NaN is missing."""
+
+    values: np.ndarray
+    genes: Sequence[str]
+    measure: str = "pearson"
+
+    @classmethod
+    def of(cls, table: PatientsByGenes, measure: str) -> "Association":
+        if isinstance(table, Measurements):
+            _require_patients(table.rows)
+            if sum(map(bool, map(_MEASUREMENT.fullmatch, table.rows))) > 0.9 * len(table.rows):
+                raise InputError(f"ids such as {some(table.rows[:2])} look like measurements")
+            return cls(table.values, table.columns, measure)
+        if not hasattr(table, "columns"):
+            raise InputError(
+                f"expected a DataFrame of patients by genes, not {type(table).__name__}"
+            )
+        if text := [name for name, dtype in table.dtypes.items() if dtype.kind not in "biuf"]:
+            raise InputError(f"the columns {some(text)} are not numeric; genes must be the columns")
+        _require_patients([*map(str, table.index)])
+        return cls(table.to_numpy(np.float64, na_value=np.nan), [*map(str, table.columns)], measure)
+
+    def __post_init__(self) -> None:
+        require_known(self.measure, MEASURES, "measure")
+        patients, genes = self.values.shape
+        if patients < _LEAST_PATIENTS or genes < 2:
+            raise InputError(
+                f"{counted(patients, 'patient')} and {counted(genes, 'gene')} are too few; "
+                "a matrix needs two of each"
+            )
+        if np.isinf(self.values).any():
+            raise InputError("the values hold infinite entries; was a zero logged?")
+        require_unique(self.genes, "the data repeats the gene")
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        return {"measure": self.measure, "version": ALGORITHM_VERSION}
+
+    @cached_property
+    def input_hash(self) -> str:
+        return content_id(self._by_gene, list(self.genes))
+
+    @property
+    def default_name(self) -> str:
+        return f"{self.measure}-{content_id(self.recipe, self.input_hash)}"
+
+    @cached_property
+    def _by_gene(self) -> np.ndarray:
+        return np.ascontiguousarray(self.values.T, dtype=np.float64)
+
+    def compute(
+        self, store: Storage, name: str, tile: int | None = None, scheduler: Scheduler = "threads"
+    ) -> Matrix:
+        """Store the tiles that `name` lacks. A constant gene has 0 with every other."""
+        if tile is not None and tile < 1:
+            raise InputError(f"tile is {tile}; it is a number of genes")
+
+        def tasks(chunks: Chunks, tiles: list[Tile]) -> list[Delayed]:
+            prepare, write = dask.delayed(_prepare), partial(_write_tile, chunks, self.measure)
+            block = {s.start: prepare(self.measure, self._by_gene[s]) for s in chunks.spans()}
+            return [tile_task(write, t, block[t.rows.start], block[t.columns.start]) for t in tiles]
+
+        missing, least = np.isnan(self.values), _least_shared(len(self.values))
+        return store.fill_matrix(
+            name,
+            self.genes,
+            tasks,
+            recipe=self.recipe,
+            input_hash=self.input_hash,
+            side=even_side(len(self.genes), tile or load_measure(self.measure).TILE),
+            scheduler=scheduler,
+            patients=len(self.values),
+            missing_share=float(missing.mean()),
+            least_shared=ceil(least),
+            rarely_seen_genes=int((missing.any(axis=0) & ((~missing).sum(axis=0) < least)).sum()),
+            constant_genes=int(
+                (~(np.fmax.reduce(self.values) > np.fmin.reduce(self.values))).sum()
+            ),
+        )
+
+
+def _require_patients(ids: Sequence[str]) -> None:
+    """One column of gene lengths or numbers, read as a patient, would make all genes correlate."""
+    if annotations := [name for name in ids if ANNOTATION.fullmatch(name)]:
+        raise InputError(f"{some(annotations)} annotates the genes and is no patient; remove it")
+
+
+@dataclass(frozen=True, eq=False)
+class _Block:
+    values: np.ndarray  # [genes, patients]
+    whole: np.ndarray  # which genes have no gap
+    prepared: np.ndarray  # those, as the measure compares them
+
+
+def _least_shared(patients: int) -> float:
+    return float(max(_LEAST_SHARED, _LEAST_SHARED_SHARE * patients))
+
+
+def _prepare(measure: str, genes: np.ndarray) -> _Block:
+    whole = ~np.isnan(genes).any(axis=1)
+    return _Block(genes, whole, load_measure(measure).prepare(genes[whole]))
+
+
+def _write_tile(chunks: Chunks, measure: str, tile: Tile, rows: _Block, columns: _Block) -> None:
+    columns = rows if tile.on_diagonal else columns
+    block = load_measure(measure).tile(rows.prepared, columns.prepared)
+    if not (rows.whole.all() and columns.whole.all()):
+        from omicsgraph.measures.pairwise import fill_pairs  # loads numba
+
+        gaps, of_whole = ~np.outer(rows.whole, columns.whole), block
+        block = np.zeros(gaps.shape)
+        block[np.ix_(rows.whole, columns.whole)] = of_whole
+        wanted = np.triu(gaps, 1) if tile.on_diagonal else gaps
+        least = _least_shared(rows.values.shape[1])
+        fill_pairs(measure, rows.values, columns.values, wanted, least, block)
+    chunks.write(tile, block)

@@ -1,0 +1,1 @@
+"""The zarr format, and writing to it safely, tile by tile."""

@@ -1,0 +1,1 @@
+"""`GraphStore`: what users add to a store, and ask of it."""

@@ -1,0 +1,56 @@
+"""What a user should be told about a matrix or a graph, from its attributes."""
+
+from typing import Any
+
+from omicsbase.errors import counted, some
+from omicsgraph.graphs.graph import pair_count
+
+
+def notes(attrs: dict[str, Any]) -> list[str]:
+    lines = []
+    if constant := attrs.get("constant_genes"):
+        lines.append(f"{counted(constant, 'gene')} never varied, and so associate with no other.")
+    if missing := attrs.get("missing_share"):
+        lines.append(
+            f"{missing:.2%} of the values are missing. Each pair uses the patients that both have, "
+            f"and has 0 if they are fewer than {attrs['least_shared']}."
+        )
+    if rare := attrs.get("rarely_seen_genes"):
+        lines.append(f"That leaves {counted(rare, 'gene')} with no association at all.")
+    if "soft_threshold" in attrs:
+        power, cut = attrs["power"], attrs["recipe"].get("r2_cut", 0.85)
+        fit = next(row["r2"] for row in attrs["soft_threshold"] if row["power"] == power)
+        lines.append(
+            f"Power {power} is the first with a scale-free R² over {cut} ({fit:.2f})."
+            if attrs["scale_free"]
+            else f"No power reaches a scale-free R² of {cut}; {power} fits best ({fit:.2f})."
+        )
+    if density := attrs.get("recipe", {}).get("density"):
+        statistics = attrs["statistics"]
+        if statistics["edges"] < round(density * pair_count(statistics["nodes"])):
+            lines.append(f"The density falls short of {density}: no other pair has any adjacency.")
+    if "edges_left" in attrs:
+        lines.append(f"It keeps {attrs['edges_left']:.1%} of the original edges.")
+    if sources := attrs.get("sources"):
+        lines.append(f"Read from {', '.join(sources)}.")
+    if coverage := attrs.get("coverage"):
+        lines.append(_coverage(coverage))
+    return lines
+
+
+def _coverage(coverage: dict[str, Any]) -> str:
+    counts = {
+        "through an alias": coverage["by_alias"],
+        "to several nodes": coverage["to_several_nodes"],
+        "to a node that another gene has too": coverage["sharing_a_node"],
+    }
+    ways = ", ".join(f"{count:,} {way}" for way, count in counts.items() if count)
+    line = (
+        f"{coverage['matched']:,} of {coverage['genes']:,} genes matched"
+        f"{f' ({ways})' if ways else ''}, and {coverage['connected']:,} have an edge."
+    )
+    if coverage["unmatched"]:
+        line += f" Unmatched: {some(coverage['unmatched'], 3)}."
+    if coverage["ambiguous"]:
+        line += f" Of those, {some(coverage['ambiguous'], 3)} had only an ambiguous alias."
+    return line

@@ -1,0 +1,1 @@
+"""WGCNA's adjacency, choice of power and topological overlap."""
