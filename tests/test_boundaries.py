@@ -39,3 +39,15 @@ def test_no_two_classes_have_one_name():
     names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
     assert len(names) > 100
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_a_worker_limits_the_threads_of_what_a_network_loads(monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    code = """
+import threadpoolctl
+from omicsbench.models.gnn.models import GPSModel
+with GPSModel().ready():
+    import omicsbench.models.gnn.gps, omicsbench.models.training.loop
+    print(*{pool["num_threads"] for pool in threadpoolctl.threadpool_info()})
+"""
+    assert run_python(code).split() == ["1"]

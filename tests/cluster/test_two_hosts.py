@@ -65,7 +65,7 @@ def test_a_worker_that_cannot_see_the_folder_is_named_before_any_work(lab, local
 
 
 def test_a_worker_with_other_code_is_named(lab, local):
-    changed, package = SHARED / "changed.py", Path(omicsbench.__file__).with_name("metrics.py")
+    changed, package = SHARED / "changed.py", Path(omicsbench.__file__).parent / "core/metrics.py"
     changed.write_text(package.read_text() + "# changed\n")
     assert lab.on("worker", f"mount --bind {changed} {package}").returncode == 0
     done = lab.on("head", run_on_head(SHARED / "other"))

@@ -96,7 +96,7 @@ def test_an_unfinished_graph_gets_no_figures_from_other_splits(controls):
     table = ANSWERS[1].frame(rows, [TASK], controls).assign(cohort="toy")
     study, facts = SimpleNamespace(controls=controls), SimpleNamespace(task=TASK)
     manifest = SimpleNamespace(study=study, cohorts={"toy": facts})
-    results = SimpleNamespace(verdicts=table, manifest=manifest)
+    results = SimpleNamespace(verdicts=table, typed_manifest=manifest)
     (said,) = sentences.verdicts(results, "toy")
     assert said.detail == (
         "Trials failed or are missing, so the graph and its controls cannot be compared."

@@ -99,7 +99,7 @@ def test_the_report_says_no_more_than_the_study_showed(tmp_path):
     assert "all factors at once.<" in (tmp_path / "out/report.html").read_text()
 
     name, caveats = next((name, one.caveats) for name, one in DATASETS.items() if one.caveats)
-    facts = results.manifest.cohorts
+    facts = results.typed_manifest.cohorts
     facts[name] = facts["toy"].model_copy(update={"notes": [*caveats]})
     text = " ".join(
         methods(replace(results, trials=results.trials.assign(status=["ok", "failed"])))

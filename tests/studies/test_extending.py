@@ -71,6 +71,14 @@ def test_the_manuals_three_classes_work_in_every_command(tmp_path, trained):
         omicsbench.predict("out", data[48:])
 
 
+def test_a_registered_selector_reaches_the_processes_of_explain(tmp_path, trained, monkeypatch):
+    exec(EXAMPLE, {"__name__": "example"})
+    omicsbench.run(write_study(tmp_path, **KEYS), "out")
+    alone = omicsbench.explain("out").genes
+    monkeypatch.setattr("omicsbench.apply.explanation._SECONDS_WORTH_PROCESSES", 0)
+    pd.testing.assert_frame_equal(omicsbench.explain("out").genes, alone)
+
+
 @pytest.mark.parametrize("definitions", [EXAMPLE, "import plugin\n"], ids=["script", "loose file"])
 def test_a_registered_model_reaches_rays_workers(tmp_path, definitions):
     Path("plugin.py").write_text(EXAMPLE)

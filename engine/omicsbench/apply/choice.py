@@ -47,7 +47,7 @@ def choose_model(
     results: Results, cohort: str | None, model: str | None, graph: str | None
 ) -> Choice:
     """By default the recommended one. A named model's graph is chosen by validation scores."""
-    cohorts = list(results.manifest.cohorts)
+    cohorts = list(results.typed_manifest.cohorts)
     if cohort is None and len(cohorts) > 1:
         raise InputError(f"the study has the cohorts {some(cohorts, 15)}; name one with --cohort")
     cohort = require_known(cohort or cohorts[0], cohorts, "cohort")
@@ -61,7 +61,7 @@ def choose_model(
     if graph is not None:
         require_known(graph, plan["graph"].unique(), f"graph of {model}")
         plan = plan[plan["graph"] == graph]
-    task = results.manifest.cohorts[cohort].task
+    task = results.typed_manifest.cohorts[cohort].task
     ranked = rank_configurations(with_outcomes(plan, results.trials), task)
     whole = ranked.groupby(["graph", *CONFIGURATION])["split"].transform("nunique")
     if (ranked := ranked[whole == plan["split"].nunique()]).empty:

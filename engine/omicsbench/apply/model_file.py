@@ -28,6 +28,7 @@ from omicsgraph.graphs.graph import Graph
 
 FORMAT_VERSION = 1
 
+_DAMAGED = "is damaged; delete it, and the model is fitted again"
 _OPTIONAL_STEPS = (CovariateRegression, ComBat)
 
 
@@ -61,12 +62,12 @@ def read_model(path: Path) -> FinalModel:
         if about["format_version"] > FORMAT_VERSION:
             raise InputError(f"{path} was written by a newer omicsbench; upgrade to open it")
         if (name := about["kind"]) not in MODELS:
-            raise InputError(f"{path} is damaged, or its model {name!r} is not registered")
+            raise InputError(f"{path}: its model {name!r} is not registered, or else it {_DAMAGED}")
         return _final_model(about, arrays)
     except InputError:
         raise
     except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile):
-        raise InputError(f"{path} is damaged; delete it, and the model is fitted again") from None
+        raise InputError(f"{path} {_DAMAGED}") from None
 
 
 def _final_model(about: dict[str, Any], arrays: State) -> FinalModel:

@@ -141,9 +141,9 @@ def predict(
 def _final_model(
     folder: ResultFolder, results: Results, choice: Choice, study: StudySource | None
 ) -> tuple[FinalModel, Predictor, list[str]]:
-    path = folder.models / _file_name(results.manifest, choice)
+    path = folder.models / _file_name(results.typed_manifest, choice)
     name = arm_name(choice.model, choice.graph)
-    patients = results.manifest.cohorts[choice.cohort].patients
+    patients = results.typed_manifest.cohorts[choice.cohort].patients
     which = f"{name}, fitted on all {patients:,} samples of {choice.cohort}"
     final = read_model(path) if path.exists() else None
     if final and (predictor := final.model.restore(final.fit)):

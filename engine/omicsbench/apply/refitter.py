@@ -1,5 +1,6 @@
 """Fits a finished study's model again, on its inputs as they were."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from omicsbench.results.results import Results
 from omicsbench.runner.graphs import unstored_graph
 from omicsbench.runner.prepared import PreparedSplit, SelectedGenes
 from omicsbench.steps.selection import GeneSelection
+from omicsbench.steps.selectors import SELECTORS, Selector
 from omicsbench.study.inputs import CohortInputs, cohort_inputs
 from omicsbench.study.load import StudySource, load_study, reload_study
 from omicsbench.study.models import ModelSpec
@@ -31,10 +33,11 @@ class Refitter:
     class_coding: str
     split_seed: int
     training_seed: int
+    selectors: Mapping[str, Selector]  # carried along, since another process lacks a script's own
 
     @classmethod
     def of(cls, results: Results, choice: Choice, source: StudySource | None) -> "Refitter":
-        stored, study = results.manifest.study, _study(results, source)
+        stored, study = results.typed_manifest.study, _study(results, source)
         specs = {spec.name: spec for spec in study.cohorts}
         spec = specs[require_known(choice.cohort, specs, "cohort")]
         entry = study.models[require_known(choice.model, study.models, "model")]
@@ -50,7 +53,7 @@ class Refitter:
                 f"the {changed} of {choice.cohort} changed after the study ran; run it again"
             )
         coding = (entry.nodes or inputs.nodes).class_coding
-        return cls(inputs, entry.model, coding, stored.splits.seed, stored.seeds[0])
+        return cls(inputs, entry.model, coding, stored.splits.seed, stored.seeds[0], SELECTORS)
 
     def prepare(self, split: Split) -> PreparedSplit:
         return PreparedSplit(self.inputs.cohort, split, self.inputs.spec, self.split_seed)
@@ -61,7 +64,7 @@ class Refitter:
         """Selects the genes that the label `nodes` stands for, and builds their graph."""
         # The labels in the first folders leave the coding out.
         selection = replace(GeneSelection.from_label(nodes), class_coding=self.class_coding)
-        (selected,) = prepared.select([selection], labels)
+        (selected,) = prepared.select([selection], labels, self.selectors)
         graphs = (unstored_graph(one, self.inputs, selected.data) for one in self.inputs.graphs)
         seed = seeds.training_seed(self.training_seed, prepared.split.number)
         task = self.inputs.cohort.task
@@ -71,7 +74,7 @@ class Refitter:
 def _what_changed(
     results: Results, choice: Choice, inputs: CohortInputs, entry: ModelSpec
 ) -> str | None:
-    stored, facts = results.manifest.study, results.manifest.cohorts[choice.cohort]
+    stored, facts = results.typed_manifest.study, results.typed_manifest.cohorts[choice.cohort]
     tested = results.splits.query("cohort == @choice.cohort and part == 'test'")["sample"]
     samples, recipes = inputs.cohort.samples, stored.cohort(choice.cohort).graphs
     same = {
@@ -88,8 +91,8 @@ def _what_changed(
 def _study(results: Results, source: StudySource | None) -> Study:
     if source is not None:
         return load_study(source)
-    if results.manifest.source is None:
+    if results.typed_manifest.source is None:
         raise InputError(
             f"{results.path} does not say where its inputs are; give its study with --study"
         )
-    return reload_study(results.manifest.source)
+    return reload_study(results.typed_manifest.source)

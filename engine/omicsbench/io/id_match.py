@@ -38,7 +38,7 @@ def best_match(table: RawTable, samples: SampleTable, side: str | None, spec: La
         matches = _matches_by_patient(table, samples, headings, spec) or matches
     if not matches:
         raise InputError(_nothing_shared(table, samples, headings[0]))
-    # TextRow numbers match fully whatever the order, so they give way to a column that both share.
+    # Row numbers match fully whatever the order, so they give way to a column that both share.
     if any(match.alike and not match.by_row_number and match.found > 1 for match in matches):
         matches = [match for match in matches if not match.by_row_number]
     if spec.sample_id and any(match.alike for match in matches):

@@ -15,12 +15,10 @@ from omicsbench.report.sentences import arm_names
 def graphs_against_controls(cohort: CohortView) -> Figure | None:
     verdicts, margin = cohort["verdicts"], cohort.study.margin
     ends = ("", "_low", "_high")
-    parts = [
-        pd.DataFrame({f"gain{end}": verdicts[f"vs_{control}{end}"] for end in ends}).assign(
-            row=arm_names(verdicts), control=f"against {control}"
-        )
-        for control in cohort.study.controls
-    ]
+    parts = []
+    for control in cohort.study.controls:
+        gains = pd.DataFrame({f"gain{end}": verdicts[f"vs_{control}{end}"] for end in ends})
+        parts.append(gains.assign(row=arm_names(verdicts), control=f"against {control}"))
     if not parts or (gains := pd.concat(parts).dropna().sort_index(kind="stable")).empty:
         return None
     band = vega.guide("rect", {"color": vega.GREY, "opacity": 0.15}, x=-margin, x2=margin)

@@ -94,11 +94,11 @@ class CohortView:
 
     @property
     def facts(self) -> CohortFacts:
-        return self.results.manifest.cohorts[self.name]
+        return self.results.typed_manifest.cohorts[self.name]
 
     @property
     def study(self) -> StoredStudy:
-        return self.results.manifest.study
+        return self.results.typed_manifest.study
 
     @property
     def metric(self) -> Metric:

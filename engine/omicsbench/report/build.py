@@ -36,7 +36,9 @@ def write_report(folder: ResultFolder, *, keep_reported: bool = False) -> Result
         store = folder.graph_store(manifest)
         answers, analyses = analyse(manifest, planned, trials, records, store)
         tables = vars(planned) | answers | {"trials": trials, "analyses": analyses}
-        results = Results(path=folder.path, manifest=manifest, _read=folder.read_table, **tables)
+        results = Results(
+            path=folder.path, typed_manifest=manifest, _read=folder.read_table, **tables
+        )
         page = render_report(results, read_explanations(folder, results))
         folder.write_results(stage, results, page)
     return replace(results, _read=folder.large_tables())

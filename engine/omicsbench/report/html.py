@@ -20,7 +20,7 @@ from omicsbench.results.results import Results
 
 
 def render_report(results: Results, explanations: Sequence[Explanation]) -> str:
-    views = [CohortView(results, name) for name in results.manifest.cohorts]
+    views = [CohortView(results, name) for name in results.typed_manifest.cohorts]
     return _template().render(
         cohorts=[_cohort(view, explanations) for view in views],
         sizes=_sizes(views),
@@ -35,12 +35,9 @@ def render_report(results: Results, explanations: Sequence[Explanation]) -> str:
 
 @cache
 def _template() -> jinja2.Template:
+    loader, strict = jinja2.PackageLoader("omicsbench.report"), jinja2.StrictUndefined
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("omicsbench.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+        loader=loader, autoescape=True, undefined=strict, trim_blocks=True, lstrip_blocks=True
     )
     return environment.get_template("report.html")
 
@@ -52,7 +49,7 @@ def _vega() -> str:
 
 def _cohort(view: CohortView, explanations: Sequence[Explanation]) -> dict[str, Any]:
     return {
-        **view.facts.model_dump(),
+        "facts": view.facts,
         "name": view.name,
         "answers": sentences.answers(view.results, view.name),
         "verdicts": sentences.verdicts(view.results, view.name),

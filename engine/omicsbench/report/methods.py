@@ -27,7 +27,7 @@ _NOT_SETTINGS = ("kind", "name", "path", "aliases", "info", "columns")
 
 
 def methods(results: Results) -> list[str]:
-    manifest = results.manifest
+    manifest = results.typed_manifest
     study, versions = manifest.study, manifest.versions
     software = _listed(f"{package} {version}" for package, version in versions.items())
     plans = dict(list(results.plan.groupby("cohort")))
@@ -126,9 +126,9 @@ def _splits(rule: StoredSplits) -> str:
 
 
 def _models(results: Results) -> str:
-    study, plan = results.manifest.study, results.plan
+    study, plan = results.typed_manifest.study, results.plan
     grids = plan.groupby("model", sort=False)["settings"].unique()
-    task = next(iter(results.manifest.cohorts.values())).task
+    task = next(iter(results.typed_manifest.cohorts.values())).task
     models = [_model(name, len(grid)) for name, grid in grids.items()]
     text = f"The models were {_listed(models)}"
     text += ", with settings drawn at random under one budget." if study.search else "."
@@ -154,7 +154,7 @@ def _model(name: str, configurations: int) -> str:
 
 
 def _tests(results: Results) -> str:
-    study = results.manifest.study
+    study = results.typed_manifest.study
     if study.splits.column or study.splits.ogbench:
         text = (
             f"Intervals and tests come from {RESAMPLES:,} paired bootstrap resamples of the test "

@@ -32,7 +32,7 @@ class Statement:
 def answers(results: Results, cohort: str) -> list[Statement]:
     """Where there are many verdicts, one sentence sums them up, and the clearest ones follow."""
     rows, statements = rows_of(results.verdicts, cohort), verdicts(results, cohort)
-    metric = results.manifest.cohorts[cohort].task.metric
+    metric = results.typed_manifest.cohorts[cohort].task.metric
     if len(statements) > _MOST_IN_FULL:
         clear = [n for n, row in enumerate(rows) if row["verdict"] in ("helps", "hurts")]
         clearest = sorted(clear, key=lambda n: (rows[n]["verdict"], -rows[n][metric.name]))
@@ -42,8 +42,8 @@ def answers(results: Results, cohort: str) -> list[Statement]:
 
 
 def verdicts(results: Results, cohort: str) -> list[Statement]:
-    controls = results.manifest.study.controls
-    metric = results.manifest.cohorts[cohort].task.metric
+    controls = results.typed_manifest.study.controls
+    metric = results.typed_manifest.cohorts[cohort].task.metric
     return [_verdict(row, controls, metric) for row in rows_of(results.verdicts, cohort)]
 
 

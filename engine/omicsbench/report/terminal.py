@@ -61,7 +61,7 @@ class Terminal(Progress):
         self._bar = None
 
     def show(self, results: Results) -> None:
-        for cohort in results.manifest.cohorts:
+        for cohort in results.typed_manifest.cohorts:
             self.say("")
             self._console.print(_text(cohort, "bold underline"))
             self._console.print(_leaderboard(results, cohort))
@@ -107,7 +107,7 @@ class Terminal(Progress):
 
 
 def _leaderboard(results: Results, cohort: str) -> Table:
-    facts = results.manifest.cohorts[cohort]
+    facts = results.typed_manifest.cohorts[cohort]
     metric, second = facts.task.metric, facts.task.second_metric
     table = _table("model", metric.label, "95% interval", second.label)
     plan, unscored = results.plan, facts.unscored_splits
@@ -115,13 +115,10 @@ def _leaderboard(results: Results, cohort: str) -> Table:
     rows = sentences.rows_of(results.leaderboard, cohort)
     for row in (row for row in rows if row["control"] == REAL or len(rows) <= _MOST_WITH_CONTROLS):
         partly = f", {row['splits']} of {splits} splits" if row["splits"] < splits else ""
-        table.add_row(
-            _text(sentences.arm_name(*(row[key] for key in ARM)) + partly),
-            sentences.number(row[metric.name]),
-            sentences.interval(row[f"{metric.name}_low"], row[f"{metric.name}_high"]),
-            sentences.number(row[second.name]),
-            style=None if row["control"] == REAL else "dim",
-        )
+        name = _text(sentences.arm_name(*(row[key] for key in ARM)) + partly)
+        score, other = sentences.number(row[metric.name]), sentences.number(row[second.name])
+        ends = sentences.interval(row[f"{metric.name}_low"], row[f"{metric.name}_high"])
+        table.add_row(name, score, ends, other, style=None if row["control"] == REAL else "dim")
     return table
 
 

@@ -116,7 +116,7 @@ class ResultFolder:
         answers = {Path(name).stem: self.read_table(name) for name in _ANSWERS}
         analyses = {Path(name).stem: self.read_table(name) for name in self._analysis_files()}
         tables = vars(planned) | answers | {"analyses": analyses}
-        return Results(path=self.path, manifest=manifest, _read=self.large_tables(), **tables)
+        return Results(path=self.path, typed_manifest=manifest, _read=self.large_tables(), **tables)
 
     def large_tables(self) -> Callable[[str], pd.DataFrame]:
         """Reads one of the large tables as it is now, or says that it was replaced."""

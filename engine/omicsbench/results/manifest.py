@@ -15,10 +15,6 @@ class Stored(BaseModel):
 
     model_config = ConfigDict(extra="allow")
 
-    def __getitem__(self, key: str) -> Any:
-        """The value as the file has it."""
-        return self.model_dump(include={key})[key]
-
 
 class StoredCohortKeys(Stored):
     name: str

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -45,7 +46,7 @@ class Results(PlanTables):
     plan, splits, genes, graphs, stability, thresholds, gene_sets
         What the run knew before it trained.
     manifest
-        The study as it ran. Indexing it gives the values of manifest.json.
+        The study as it ran: the content of manifest.json.
     path
         The folder.
 
@@ -58,13 +59,17 @@ class Results(PlanTables):
     """
 
     path: Path
-    manifest: Manifest
+    typed_manifest: Manifest
     trials: pd.DataFrame
     leaderboard: pd.DataFrame
     verdicts: pd.DataFrame
     recommendations: pd.DataFrame
     analyses: dict[str, pd.DataFrame]
     _read: Callable[[str], pd.DataFrame]
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        return self.typed_manifest.model_dump()
 
     # The two tables that can outgrow the memory are read on first use.
     @cached_property

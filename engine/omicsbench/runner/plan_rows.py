@@ -57,7 +57,7 @@ class PlanRows:
         rows: dict[ResultTable, Any] = self._rows.copy()
         rows[tables.SPLITS], rows[tables.GENES] = pd.concat(self._splits), pd.concat(self._genes)
         found = {t.name: t.frame(rows[t]).reset_index(drop=True) for t in tables.PLAN_TABLES}
-        for name in ("genes", "graphs"):  # which models with overlapping selections repeat
+        for name in ("genes", "graphs"):  # models whose gene selections overlap list them twice
             found[name] = found[name].drop_duplicates(ignore_index=True)
         found["plan"] = found["plan"].astype({"seed": "Int64", "stored_as": "string"})
         return PlanTables(**found)

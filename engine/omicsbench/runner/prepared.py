@@ -1,6 +1,6 @@
 """Prepares a split and selects its genes, from training rows alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -13,7 +13,7 @@ from omicsbench.models.data import Labelled
 from omicsbench.runner.data import TrialData
 from omicsbench.steps.preparation import Preparation
 from omicsbench.steps.selection import GeneSelection
-from omicsbench.steps.selectors import SELECTORS, TrainingView
+from omicsbench.steps.selectors import SELECTORS, Selector, TrainingView
 from omicsbench.steps.step import PreparationRules
 
 
@@ -35,7 +35,10 @@ class PreparedSplit:
         self._training = self._preparation.transform(training)
 
     def select(
-        self, selections: Sequence[GeneSelection], labels: np.ndarray | None = None
+        self,
+        selections: Sequence[GeneSelection],
+        labels: np.ndarray | None = None,
+        selectors: Mapping[str, Selector] = SELECTORS,
     ) -> Iterator[SelectedGenes]:
         """`labels` replace the cohort's, for a null."""
         labels = self.cohort.labels if labels is None else labels
@@ -45,7 +48,7 @@ class PreparedSplit:
             selections, lambda s: (s.selector, s.class_coding)
         ):
             view = TrainingView(genes, z, sd, labels[self.split.train], coding, stream)
-            scores = SELECTORS[selector].score(view)
+            scores = selectors[selector].score(view)
             ranking = np.argsort(-scores, kind="stable")
             for selection in sizes:
                 # In name order, so that selectors that pick the same genes share their trials.

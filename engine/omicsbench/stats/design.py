@@ -73,7 +73,7 @@ class Repeated(Design):
 
 
 def corrected_estimate(per_split: np.ndarray, *, test_to_train: float) -> Estimate:
-    """The corrected resampled t-test's (Nadeau and Bengio 2003).
+    """The estimate of the corrected resampled t-test (Nadeau and Bengio 2003).
 
     SE = sqrt((1/J + n_test/n_train) s²) over the J splits that are not NaN, with J - 1 df.
     """

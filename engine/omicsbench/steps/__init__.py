@@ -1,1 +1,1 @@
-"""From a layer's raw values to a model's input: fitted on training rows, and applied to any."""
+"""From a layer's raw values to a model's input. `preparation` has the order of the steps."""

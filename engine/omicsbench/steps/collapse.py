@@ -14,6 +14,7 @@ class Collapse(Step):
     gene_of: dict[str, str]  # by feature; any other feature stays as it is
 
     stored_as, stored_keys = "scaling", ("merge", "merged_into")
+    renamed = {"merged_into": "gene_of"}
 
     @classmethod
     def fit(cls, training: Layer, rules: PreparationRules) -> Self:

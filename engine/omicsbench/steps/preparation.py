@@ -16,7 +16,8 @@ from omicsbench.steps.transform import Transform
 
 S = TypeVar("S", bound=Step)
 
-SPLIT_STEPS: tuple[type[Step], ...] = (GeneFilter, CovariateRegression, ComBat, Standardisation)
+_ADJUSTMENTS: tuple[type[Step], ...] = (GeneFilter, CovariateRegression, ComBat)
+SPLIT_STEPS: tuple[type[Step], ...] = (*_ADJUSTMENTS, Standardisation)
 
 
 class Scaling(NamedTuple):
@@ -51,7 +52,7 @@ class Preparation:
     @classmethod
     def fit(cls, training: Layer, rules: PreparationRules) -> "Preparation":
         adjusted, steps = training, []
-        for kind in SPLIT_STEPS[:-1]:
+        for kind in _ADJUSTMENTS:
             if step := kind.fit(adjusted, rules):
                 adjusted = step.transform(adjusted)
                 steps.append(step)

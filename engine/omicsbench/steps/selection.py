@@ -30,7 +30,7 @@ class GeneSelection:
     def gene_count(self, patients: int, genes: int) -> int:
         """How many of `genes` it keeps, with so many training patients."""
         if self.samples_per_node:
-            return min(max(int(patients / self.samples_per_node), 2), genes)
+            return min(max(int(min(patients / self.samples_per_node, genes)), 2), genes)
         return min(self.count, genes) if isinstance(self.count, int) else genes
 
     def size(self, per_gene: str) -> str:

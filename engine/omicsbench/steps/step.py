@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -31,8 +31,9 @@ class Step(ABC):
     """A fitted change to a layer. A study and `predict` apply the same ones."""
 
     stored_as: ClassVar[str]  # its group in a kept model
-    # The keys of its fields there, in order. Files hold these, so they never change.
+    # Its keys there. Files hold these, so they never change.
     stored_keys: ClassVar[tuple[str, ...]]
+    renamed: ClassVar[dict[str, str]] = {}  # by key, each field that has another name
 
     @classmethod
     @abstractmethod
@@ -48,9 +49,8 @@ class Step(ABC):
         raise NotImplementedError(f"{type(self).__name__} needs all of its genes")
 
     def state(self) -> dict[str, Any]:
-        values = (getattr(self, one.name) for one in fields(self))
-        return dict(zip(self.stored_keys, values, strict=False))
+        return {key: getattr(self, self.renamed.get(key, key)) for key in self.stored_keys}
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
-        return cls(*(state[key] for key in cls.stored_keys))
+        return cls(**{cls.renamed.get(key, key): state[key] for key in cls.stored_keys})

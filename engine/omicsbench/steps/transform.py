@@ -27,6 +27,7 @@ class Transform(Step):
     note: str | None = None
 
     stored_as, stored_keys = "scaling", ("transform", "shares")
+    renamed = {"transform": "method"}
 
     @classmethod
     def fit(cls, training: Layer, rules: PreparationRules) -> Self:

@@ -37,10 +37,8 @@ def memberships(paths: Sequence[Path], layer: Layer) -> list[Membership]:
                 f"{path.name} names only {matched:,} of the genes. Its ids look like "
                 f"{some(names[-2:])}, the data's like {some(layer.genes[-2:])}; give an id_map"
             )
-        rows += [
-            Membership(path.name, name, gene)
-            for name, members in sets.items()
-            if len(members) <= _LARGEST_SET
-            for gene in sorted({gene for member in members for gene in genes_of.get(member, ())})
-        ]
+        for name, members in sets.items():
+            if len(members) <= _LARGEST_SET:
+                genes = {gene for member in members for gene in genes_of.get(member, ())}
+                rows += [Membership(path.name, name, gene) for gene in sorted(genes)]
     return rows

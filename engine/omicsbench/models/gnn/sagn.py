@@ -18,17 +18,10 @@ from omicsbench.models.gnn.shared_graph import SharedGraph
 
 class SAGN(nn.Module):
     def __init__(
-        self,
-        nodes: int,
-        classes: int,
-        *,
-        hidden: int,
-        layers: int,
-        heads: int,
-        dropout: float,
-        **readout: Any,
+        self, nodes: int, classes: int, *, hidden: int, layers: int, heads: int, **readout: Any
     ) -> None:
         super().__init__()
+        dropout = readout["dropout"]
         self.hops, self.heads = layers + 1, heads
         self.per_hop = GroupedMLP(self.hops * heads, [1] + [hidden] * layers, dropout)
         self.attention = nn.Parameter(torch.empty(2, heads, hidden))
@@ -37,7 +30,7 @@ class SAGN(nn.Module):
         self.residual = nn.Parameter(torch.empty(heads, hidden, 1).uniform_(-1, 1))
         self.norm, self.dropout = nn.BatchNorm1d(heads * hidden), Dropout(dropout)
         self.after = GroupedMLP(heads, [hidden] * (layers + 1), dropout)
-        self.readout = make_readout(nodes, hidden, classes, dropout=dropout, **readout)
+        self.readout = make_readout(nodes, hidden, classes, **readout)
 
     def precompute(self, x: Tensor, graph: SharedGraph) -> Tensor:
         """Â^k x as [patients, hops, genes]. It holds no weights, so training does it once."""

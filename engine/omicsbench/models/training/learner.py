@@ -11,7 +11,7 @@ GRADIENT_NORM = 0.5
 
 
 class Learner:
-    """A network with its graph and loss and optimiser.
+    """A network with its graph, loss and optimiser.
 
     Our models' parameters become views of one vector. In networks this small, clipping and Adam
     otherwise spend longer visiting each parameter than updating it.

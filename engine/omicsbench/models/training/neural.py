@@ -45,7 +45,7 @@ class NetworkShape(NamedTuple):
 class NeuralModel(Model):
     """A subclass names its torch module under `module`, or gives `build`."""
 
-    module: str
+    module = ""  # as package.module:Class
     neural = seeded = True
     grid: type[Grid] = ScheduleGrid
     step_rates: tuple[float, ...] | None = None  # benchmarks/trial_costs.py fits them
@@ -70,7 +70,7 @@ class NeuralModel(Model):
 
     @contextmanager
     def ready(self) -> Iterator[None]:
-        import_module("torch")
+        import_module(self.module.partition(":")[0] or "torch")
         with super().ready():
             yield
 

@@ -15,12 +15,12 @@ def can_add_gpus() -> bool:
 def cores_without_gpus() -> int:
     """The most cores that the cluster can have without starting a GPU worker."""
     config = _config()
-    return sum(
-        one["resources"].get("CPU", 0)
-        * (one.get("max_workers", 0) + (1 if name == config["head_node_type"] else 0))
-        for name, one in config.get("available_node_types", {}).items()
-        if "resources" in one and not one["resources"].get("GPU")
-    )
+    cores = 0
+    for name, one in config.get("available_node_types", {}).items():
+        if "resources" in one and not one["resources"].get("GPU"):
+            heads = 1 if name == config["head_node_type"] else 0
+            cores += one["resources"].get("CPU", 0) * (one.get("max_workers", 0) + heads)
+    return cores
 
 
 def _config() -> dict[str, Any]:
