@@ -88,8 +88,9 @@ def test_linear_models_are_restored_from_their_weights(classes):
     training = Labelled(x, np.where(np.arange(120) < 30, classes - 1, labels))
     data = training_data(training)
     graph = Graph.from_pairs(data.genes, *adjacency.nonzero())
-    for name in ("elastic_net", "svm", "graphlinear"):
-        fitted = fit_model(name, training, None, graph, C=0.1)
+    ridge = {"C": 0.1, "l1_ratio": 0}
+    for name, settings in (("elastic_net", ridge), ("svm", {"C": 0.01}), ("graphlinear", ridge)):
+        fitted = fit_model(name, training, None, graph, **settings)
         restored = MODELS[name].restore(KeptFit(fitted.state, {}, data.task, data.genes, graph))
         np.testing.assert_allclose(restored(x), fitted.predict(x), atol=1e-9)
     assert fitted.flags

@@ -98,6 +98,8 @@ def test_repeated_samples_of_a_patient_do_not_narrow_the_bootstrap():
     ours, expected = grouped.estimate(repeated), alone.estimate(once)
     assert ours.resampled == pytest.approx(expected.resampled)
     assert ours.interval == pytest.approx(expected.interval)
+    assert ours.p == pytest.approx(expected.p)
+    assert ours.smallest_detectable == pytest.approx(expected.smallest_detectable)
 
 
 def test_a_perfect_score_on_one_split_gets_the_exact_binomial_bound():

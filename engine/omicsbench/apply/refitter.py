@@ -68,7 +68,7 @@ class Refitter:
         graphs = (unstored_graph(one, self.inputs, selected.data) for one in self.inputs.graphs)
         seed = seeds.training_seed(self.training_seed, prepared.split.number)
         task = self.inputs.cohort.task
-        return selected, selected.data.for_training(task, next(graphs, None), seed=seed)
+        return selected, selected.data.for_training(task, next(graphs, None), seed)
 
 
 def _what_changed(

@@ -27,10 +27,10 @@ class TrialData:
         parts = {name: [part.values, part.labels] for name, part in self.parts.items()}
         return content_id(self.genes, parts, self.samples)
 
-    def for_training(self, task: Task, graph: Graph | None, **how: Any) -> TrainingData:
-        """Without the test rows. `how` are further fields, such as the seed."""
+    def for_training(self, task: Task, graph: Graph | None, seed: int) -> TrainingData:
+        """Without the test rows."""
         validation = self.parts["validation"] if self.samples["validation"] else None
-        return TrainingData(task, self.genes, self.parts["train"], validation, graph, **how)
+        return TrainingData(task, self.genes, self.parts["train"], validation, graph, seed)
 
     def save(self, path: Path) -> None:
         arrays: dict[str, Any] = {"genes": self.genes, "parts": list(self.parts)}

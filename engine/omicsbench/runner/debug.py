@@ -29,12 +29,10 @@ def first_trial(source: StudySource, model: str | None, device: str) -> Callable
     with tempfile.TemporaryDirectory() as scratch:
         workspace = Workspace(Path(scratch), Path(scratch, "store"), Path(scratch))
         shared, trials = next(plan_split(study, inputs, prepared, Resources(workspace, hardware)))
-    _, _, selected, graphs = shared
+    selected, graphs = shared.genes, shared.graphs
     (point, trial), (values, labels) = trials[0], selected.data.parts["validation"]
     graph = graphs[point.graph, point.control].content if graphs else None
-    device = "cuda" if hardware.gpus else "cpu"
-    how = {"seed": trial.seed or 0, "precision": trial.precision}
-    data = selected.data.for_training(trial.task, graph, device=device, **how)
+    data = trial.training_data(selected.data, graph, "cuda" if hardware.gpus else "cpu")
 
     def run() -> str:
         with trial.model.ready():

@@ -32,7 +32,7 @@ SplitGraphs = dict[tuple[str, str], StoredGraph]  # by the graph's name in the s
 
 class GraphMaker:
     def __init__(self, study: Study, resources: Resources) -> None:
-        self.study, (workspace, _, self.scheduler) = study, resources
+        self.study, self.scheduler, workspace = study, resources.scheduler, resources.workspace
         self.store, self.scratch = GraphStore(workspace.store), GraphStore(workspace.cache / "zarr")
         self.matrices = self.store if study.keep_matrices else self.scratch
 

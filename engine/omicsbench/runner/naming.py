@@ -33,11 +33,11 @@ def settings_label(settings: Settings) -> str:
 
 def trials_of(grid: TrialGrid, shared: TrialInputs, precision: str) -> Iterator[ArmTrial]:
     """Result folders are resumed by these ids. They hold no name and no path."""
-    (inputs, split, _, graphs), data = shared, shared.genes.data
+    inputs, split, data = shared.cohort, shared.split, shared.genes.data
     model, patients = grid.spec.model, len(data.samples["train"])
     precision = model.precision(precision)
     for point in grid.points():
-        graph = graphs.get((point.graph, point.control))
+        graph = shared.graphs.get((point.graph, point.control))
         seed = None if point.seed is None else seeds.training_seed(point.seed, split)
         size = TrialSize(patients, len(data.genes), graph.content.edge_count if graph else 0)
         content = (data.content_hash, graph and graph.content.content_hash, seed, precision)

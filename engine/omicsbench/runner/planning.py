@@ -51,12 +51,14 @@ def plan_split(
 ) -> Iterator[tuple[TrialInputs, list[ArmTrial]]]:
     """Models with the same gene selections share them, and their graphs."""
     number, sharing = prepared.split.number, defaultdict(list)
-    maker, precision = GraphMaker(study, resources), resources.hardware.precision
+    precision = resources.hardware.precision
     for grid in trial_grids(study, inputs.spec):
         sharing[grid.selections].append(grid)
     for selections, grids in sharing.items():
         needs_graphs = any(grid.spec.model.needs_graph for grid in grids)
         for selected in prepared.select(selections):
-            graphs = maker.for_split(inputs, number, selected.data) if needs_graphs else {}
+            graphs = {}
+            if needs_graphs:
+                graphs = GraphMaker(study, resources).for_split(inputs, number, selected.data)
             shared = TrialInputs(inputs, number, selected, graphs)
             yield shared, [one for grid in grids for one in trials_of(grid, shared, precision)]

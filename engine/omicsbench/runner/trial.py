@@ -1,10 +1,12 @@
 """One model fitted once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from omicsbench.core.task import Task
-from omicsbench.models.data import Settings
+from omicsbench.models.data import Settings, TrainingData
 from omicsbench.models.model import Model
+from omicsbench.runner.data import TrialData
+from omicsgraph.graphs.graph import Graph
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,10 @@ class Trial:
     precision: str
     seconds: float = 0  # estimated, on one core
     memory: int = 0  # estimated bytes
+
+    def training_data(self, data: TrialData, graph: Graph | None, device: str) -> TrainingData:
+        whole = data.for_training(self.task, graph, self.seed or 0)
+        return replace(whole, device=device, precision=self.precision)
 
 
 Pack = list[Trial]

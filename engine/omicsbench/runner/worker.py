@@ -47,9 +47,8 @@ def run_pack(
     for trial in pack:
         together[trial.graph, trial.seed].append(trial)
     with pack[0].model.ready():
-        for (name, seed), trials in together.items():
-            how = {"seed": seed or 0, "device": device, "precision": pack[0].precision}
-            training = data.for_training(pack[0].task, store.graph(name) if name else None, **how)
+        for (name, _), trials in together.items():
+            training = trials[0].training_data(data, store.graph(name) if name else None, device)
             for trial, seconds, outcome, scores in _fit_each(trials, training, data):
                 failure = outcome.get("error") and first_line(outcome["error"])
                 if device == "cuda":

@@ -4,7 +4,7 @@ import pkgutil
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from copy import copy, deepcopy
+from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,7 +33,7 @@ class UserModel(Model):
             # A user's code may draw from the global generators.
             random.seed(data.seed)
             np.random.seed(data.seed)  # noqa: NPY002
-            yield self.fit_one(data, deepcopy(settings))
+            yield from super().fit(data, [settings])
 
     def restore(self, kept: KeptFit) -> None:
         """Never kept, since loading a kept model must run no code."""
