@@ -92,7 +92,7 @@ def test_one_long_first_row_does_not_shift_the_header(tmp_path):
     "text",
     [
         "id,label,note\na,x,age: 50; stage: II\nb,y,age: 61; stage: I\n",
-        "RawTable S1, clinical data\nid,label,note\na,x,\nb,y,\n",
+        "Table S1, clinical data\nid,label,note\na,x,\nb,y,\n",
         "My patients\npatient id, label\na, x\nb, y\n",
         "# exported 2026-01-01, by hand\nid,label\na,x\nb,y\n",
         "#Patient\tLabel\n#STRING\tSTRING\n#1\t1\nPATIENT_ID\tlabel\na\tx\nb\ty\n",

@@ -33,7 +33,7 @@ def workbook(**sheets):
     def write(path):
         with path.open("wb") as file, pd.ExcelWriter(file, engine="openpyxl") as book:
             for name, table in sheets.items():
-                pd.DataFrame([["RawTable S1"]]).to_excel(
+                pd.DataFrame([["Table S1"]]).to_excel(
                     book, sheet_name=name, header=False, index=False
                 )
                 table.to_excel(book, sheet_name=name, startrow=2, startcol=1)

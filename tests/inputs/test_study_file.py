@@ -55,11 +55,7 @@ def test_text_stays_text_and_paths_start_at_the_file(load, tmp_path):
              graphs: [{kind: edges, path: sub/ppi.tsv}]}
         """
     ).cohorts
-    assert (cohort.name, cohort.label, [*cohort.classes]) == (
-        "007",
-        "1.10",
-        ["yes", "no", "01"],
-    )
+    assert (cohort.name, cohort.label, [*cohort.classes]) == ("007", "1.10", ["yes", "no", "01"])
     assert (cohort.data, cohort.graphs[0].path) == (tmp_path / "a.csv", tmp_path / "sub/ppi.tsv")
 
 

@@ -22,7 +22,7 @@ from omicsgraph.storage.tiles import Scheduler, Tile, even_side, tile_task
 if TYPE_CHECKING:
     import pandas as pd
 
-PatientsByGenes: TypeAlias = "pd.DataFrame | Measurements"  # patients by genes
+PatientsByGenes: TypeAlias = "pd.DataFrame | Measurements"
 
 ALGORITHM_VERSION = 1
 

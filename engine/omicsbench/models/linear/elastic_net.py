@@ -36,8 +36,7 @@ class ElasticNetAllGenes(ElasticNet):
 class FittedElasticNet(Fitted):
     def gene_importance(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """What leaving out each gene gives, at once."""
-        slopes = self.state["coef_"]
-        slopes = np.r_[np.zeros_like(slopes), slopes] if len(slopes) == 1 else slopes
+        slopes = two_columns(self.state["coef_"].T).T
         return (weights @ slopes * values).sum(axis=0)
 
 
