@@ -5,6 +5,7 @@ cohorts:
   - name: csf_alzheimer
     data: data/cohorts/csf_alzheimer/Alzheimer.xlsx
     label: _primary biochemical AD classification
+    group: none
     id_map: data/id_maps/uniprot_symbol.tsv.gz
   - name: brca_er
     data: data/cohorts/brca_er/expression.csv.gz

@@ -1,4 +1,4 @@
-"""Reads a cohort from a CSV file, at 500 x 20,000 and at ten times that, beside pandas."""
+"""Reads and checks a CSV file of 500 x 20,000, and one of ten times that, beside pandas."""
 
 import subprocess
 import sys
@@ -26,22 +26,37 @@ READERS = {
 }
 
 
+def measure(file, shape, repeats):
+    """Each reader's median seconds and gigabytes. They take turns."""
+    runs = {name: [] for name in READERS}
+    for _ in range(repeats):
+        for name, call in READERS.items():
+            said = subprocess.check_output([sys.executable, "-c", MEASURE.format(call), file])
+            runs[name].append([*map(float, said.split())])
+    medians = {name: np.median(own, axis=0) for name, own in runs.items()}
+    for name, (seconds, gigabytes) in medians.items():
+        print(f"{shape:>15} {name:7} {seconds:5.1f} s {gigabytes:5.2f} GB")
+    return medians
+
+
 def main():
     describe_machine()
-    ours = []
     with tempfile.TemporaryDirectory() as folder:
         file, table = Path(folder, "data.csv"), expression(500, 20_000)
         table = table.mask(np.random.default_rng(0).random(table.shape) < 0.01)
-        header, *rows = table.assign(label=["case", "control"] * 250).to_csv().splitlines(True)
-        for copies in (1, 10):
-            file.write_text(header + "".join(f"c{n}{row}" for n in range(copies) for row in rows))
-            for name, call in READERS.items():
-                said = subprocess.check_output([sys.executable, "-c", MEASURE.format(call), file])
-                seconds, gigabytes = map(float, said.split())
-                print(f"{500 * copies:5,} x 20,000 {name:7} {seconds:5.1f} s {gigabytes:5.2f} GB")
-                ours += [(seconds, gigabytes)] * (name == "ours")
-    growth = np.divide(ours[1], ours[0])
-    raise SystemExit(not verdict("time and memory grow at most 15-fold", (growth <= 15).all()))
+        table.assign(label=["case", "control"] * 250).to_csv(file)
+        small = measure(file, "500 x 20,000", 5)
+        header, *rows = file.read_text().splitlines(True)
+        file.write_text(header + "".join(f"c{n}{row}" for n in range(10) for row in rows))
+        large = measure(file, "5,000 x 20,000", 1)
+    ratio = small["ours"][0] / small["pandas"][0]
+    met = [
+        verdict(f"{ratio:.2f} times pandas' time, and at most 1.5", ratio <= 1.5),
+        verdict(
+            "time and memory grow at most 15-fold", (large["ours"] <= 15 * small["ours"]).all()
+        ),
+    ]
+    raise SystemExit(not all(met))
 
 
 if __name__ == "__main__":

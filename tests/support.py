@@ -21,6 +21,7 @@ from omicsbench.core.layer import Layer
 from omicsbench.core.task import Classification
 from omicsbench.runner import study_run
 from omicsbench.runner.worker import run_pack
+from omicsbench.steps.unlabelled import load_measurements
 from omicsbench.study.cohorts import CohortSpec, load_cohort
 
 TESTS = Path(__file__).parent
@@ -80,6 +81,11 @@ def load_files(data, samples=(), label="status", **keys):
     """The cohort with these keys of a study file, and its scaling."""
     keys = {"name": "toy", "data": data, "samples": samples, "label": label, **keys}
     return load_cohort(CohortSpec.model_validate(keys))
+
+
+def read_measurements(data, features, **keys):
+    """As the commands of the store read a file."""
+    return load_measurements({"data": data, "features": features, **keys})
 
 
 def built_in(name):

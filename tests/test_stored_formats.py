@@ -8,10 +8,15 @@ import pytest
 import yaml
 
 import omicsbench
+from omicsbench.apply.model_file import read_model
+from omicsbench.apply.new_patients import read_new_patients
 from omicsbench.datasets.planted import planted
+from omicsbench.io.keys import Layout
 from omicsbench.report.build import redo_report
+from omicsbench.results.data_files import forget_outdated
 from omicsbench.results.explanations import read_explanations
 from omicsbench.results.folder import ResultFolder
+from omicsbench.results.records import Records
 from omicsgraph import GraphStore
 from support import TESTS, make_tables
 
@@ -19,6 +24,7 @@ RESULTS_V1 = TESTS / "fixtures/results-v1"
 RESULTS_V2 = TESTS / "fixtures/results-v2"  # without its page, which is large and derived
 # Written by 0.2.0: a trial of every built-in model, and each kept with every step of preparation.
 EVERY_MODEL = TESTS / "fixtures/every-model"
+KEPT_V2 = TESTS / "fixtures/kept-v2"  # a model, and the data files of one of RESULTS_V2's trials
 
 
 def test_result_folder_version_1_opens_whole():
@@ -55,6 +61,25 @@ def test_kept_models_of_version_1_predict_without_the_study_files(tmp_path, mode
     copy = shutil.copytree(RESULTS_V2, tmp_path / "copy")
     found = omicsbench.predict(copy, make_tables(patients=44, genes=12)[0][40:], model=model)
     assert found.table["p_case"].tolist() == pytest.approx(p_case, abs=1e-4)
+
+
+def test_a_kept_model_of_version_2_opens():
+    final, new = read_model(KEPT_V2 / "model.npz"), make_tables(44, genes=12)[0][40:] + range(12)
+    read = read_new_patients(Layout(data=new), final, rarest=0.5, shifted=False)
+    assert final.model.restore(final.fit)(read.z)[:, 0] == pytest.approx(
+        [0.9938, 0.0351, 0.9716, 0.0901], abs=1e-4
+    )
+    assert final.ranges.weights @ final.preparation.z_score_of_zero == pytest.approx(-1)
+
+
+def test_the_data_files_of_a_trial_are_read_back(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    records = shutil.copytree(RESULTS_V2 / "records", tmp_path / "records")
+    shutil.copy(next(KEPT_V2.glob("*.reads.json")), records)
+    for content, left in (("1\n", 24), ("2\n", 23)):
+        (tmp_path / "weights.csv").write_text(content)
+        forget_outdated(records)
+        assert len(Records(records).finished_ids()) == left
 
 
 @pytest.fixture

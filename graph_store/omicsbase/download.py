@@ -1,11 +1,10 @@
 """Downloads public files once. Only a file's address is sent."""
 
 import gzip
-import hashlib
-import logging
 import os
 import re
-import time
+import shutil
+import tempfile
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -16,9 +15,11 @@ from omicsbase.errors import InputError
 from omicsbase.hashing import file_sha256
 from omicsbase.paths import typed_path
 
-PAUSES = (1, 5)  # seconds before the second and the third attempt
-_TIMEOUT = 60
-_PASSING_REFUSALS = (408, 429)
+_RETRIES, _TIMEOUT = 2, 60
+
+
+class _FailedError(ValueError):
+    """pooch tries again after a ValueError."""
 
 
 @dataclass(frozen=True)
@@ -39,17 +40,15 @@ class Download:
 
         if (by_hand := self._by_hand()) and by_hand.is_file():
             return by_hand
-        pooch.get_logger().addFilter(_is_for_users)
         path = self._cached()
         checksum = path.with_name(f"{self.name}.sha256")
         known = checksum.read_text().strip() if checksum.exists() else None
+        cache = pooch.Pooch(path.parent, "", {self.name: known}, {self.name: self.url}, _RETRIES)
         try:
-            pooch.retrieve(
-                self.url, known or None, self.name, path.parent, downloader=self._persist
-            )
-        except OSError as error:
+            cache.fetch(self.name, downloader=self._download_whole)
+        except (OSError, _FailedError) as error:
             raise InputError(
-                f"cannot download {self.url} ({type(error).__name__}: {error!s:.120}); "
+                f"cannot download {self.url} ({error!s:.160}); "
                 f"{self.advice}, or put {self.name} into the folder that OMICSBENCH_DATA names"
             ) from None
         except ValueError:
@@ -70,29 +69,17 @@ class Download:
         cache = typed_path(os.environ.get("OMICSBENCH_CACHE") or pooch.os_cache("omicsbench"))
         return cache / self.folder / self.name
 
-    def _persist(self, url: str, destination: str, _: Any) -> None:
-        for pause in (*PAUSES, None):
-            try:
-                return self._download(Path(destination))
-            except OSError as error:
-                status = getattr(getattr(error, "response", None), "status_code", 500)
-                if pause is None or (status < 500 and status not in _PASSING_REFUSALS):
-                    raise
-                time.sleep(pause)
+    def _download_whole(self, url: str, destination: str, _: Any) -> None:
+        self._download(Path(destination))
+        if not self._is_whole(Path(destination)):
+            raise _FailedError("the file arrived damaged")
 
     def _download(self, path: Path) -> None:
-        import requests
+        import pooch
 
         # A .gz file must arrive packed, as its checksums describe it.
         headers = {"Accept-Encoding": "identity"}
-        with requests.get(self.url, headers=headers, stream=True, timeout=_TIMEOUT) as response:
-            response.raise_for_status()
-            with path.open("wb") as file:
-                file.writelines(response.iter_content(2**20))
-        # Hugging Face gives a file's hash with the answer that redirects to it.
-        hashes = [one.headers.get("X-Linked-Etag", "") for one in (*response.history, response)]
-        if not (all(_has_hash(path, one) for one in hashes) and self._is_whole(path)):
-            raise OSError("the file arrived damaged")
+        pooch.HTTPDownloader(headers=headers, timeout=_TIMEOUT)(self.url, str(path), None)
 
     def _is_whole(self, path: Path) -> bool:
         try:
@@ -110,16 +97,25 @@ class Download:
             return path.stat().st_size > 0 and self.closing in file.read()
 
 
-def _is_for_users(record: logging.LogRecord) -> bool:
-    return "known_hash" not in record.getMessage()  # pooch's advice to programmers
+@dataclass(frozen=True)
+class HubDownload(Download):
+    """A file of a data set on the Hugging Face Hub, or on the mirror in its `url`."""
 
+    def _download(self, path: Path) -> None:
+        from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download
 
-def _has_hash(path: Path, etag: str) -> bool:
-    """A large file's is its SHA-256, and a small one's is its id in git."""
-    found = re.search(r"[0-9a-f]{64}|[0-9a-f]{40}", etag)
-    if not found:
-        return True
-    if len(found[0]) == 64:
-        return file_sha256(path) == found[0]
-    content = path.read_bytes()
-    return hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest() == found[0]
+        constants.HF_HUB_DISABLE_TELEMETRY = True  # which would describe this machine
+        endpoint, _, file = self.url.partition("/datasets/")
+        owner, name, _, revision, file = file.split("/", 4)
+        where: dict[str, Any] = {"repo_type": "dataset", "revision": revision, "endpoint": endpoint}
+        try:
+            etag = get_hf_file_metadata(self.url, token=False, endpoint=endpoint).etag or ""
+            with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+                got = hf_hub_download(
+                    f"{owner}/{name}", file, local_dir=scratch, token=False, **where
+                )
+                shutil.move(got, path)
+        except Exception as error:  # its HTTP client has its own
+            raise _FailedError(" ".join(str(error).split())) from None
+        if re.fullmatch("[0-9a-f]{64}", etag) and file_sha256(path) != etag:
+            raise _FailedError("the file does not have the Hub's hash")

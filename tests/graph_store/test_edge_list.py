@@ -49,9 +49,10 @@ def test_weighted_lists(tmp_path, text):
     ],
 )
 def test_unusable_weights_name_the_way_out(tmp_path, text, message):
-    with pytest.raises(InputError, match=f"{message}.*weighted: false"):
+    with pytest.raises(InputError, match=f"{message}.*with columns"):
         edges(tmp_path, text)
-    assert edges(tmp_path, text, weighted=False) == {("007", "A"): 1, ("A", "NA"): 1}
+    for way_out in ({"weighted": False}, {"columns": [1, 2]}):
+        assert edges(tmp_path, text, **way_out) == {("007", "A"): 1, ("A", "NA"): 1}
 
 
 def test_a_network_of_other_ids_is_refused(tmp_path):
@@ -94,3 +95,38 @@ def test_an_odd_first_edge_is_no_header_or_title(tmp_path):
     for text in ("007,A,inhibits\nA,NA,\n", "007,A\nA,NA,x,y\nNA,A,x,y\n"):
         assert set(edges(tmp_path, text, weighted=False)) == {("007", "A"), ("A", "NA")}
     assert edges(tmp_path, "A|1 007|2\n") == {("007", "A"): 1}
+
+
+def mitab(*pairs):
+    rows = [["#ID(s) interactor A", "ID(s) interactor B", *["Field"] * 13]]
+    for number, (a, b) in enumerate(pairs):
+        ids = [f"uniprotkb:P0{number}{end}00|intact:EBI-{number}{end}" for end in "12"]
+        names = [f"psi-mi:x(display_long)|uniprotkb:{one}(gene name)" for one in (a, b)]
+        rows.append([*ids, "-", "-", *names, 'psi-mi:"MI:0018"(two hybrid)', *["-"] * 8])
+    return "".join("\t".join(row) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize("weighted", [True, False])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "007\tpp\tA\nA\tpp\tNKX2-1\nA\tpd\tNA\n",
+        "007 pp A\nA pp NKX2-1 NA\nalone\n",
+        mitab(("007", "A"), ("A", "NKX2-1"), ("A", "NA")).replace("uniprotkb:NA(", "uniprotkb:Z("),
+        "#node1\tnode2\tnode1_string_id\thomology\tcombined_score\n"
+        + "".join(f"{a}\t{b}\t9606.x\t0\t1\n" for a, b in [("007", "A"), ("A", "NKX2-1")]),
+    ],
+    ids=["sif", "sif with several targets", "mitab", "string's web export"],
+)
+def test_other_layouts_are_known_by_their_content(tmp_path, text, weighted):
+    found = edges(tmp_path, text, ["007", "A", "NKX2-1", "pq"], weighted=weighted)
+    assert found == {("007", "A"): 1, ("A", "NKX2-1"): 1}
+
+
+def test_mitab_is_matched_by_accession_too(tmp_path):
+    assert edges(tmp_path, mitab("AB"), ["P00100", "P00200"]) == {("P00100", "P00200"): 1}
+
+
+def test_gene_sets_are_no_edge_list(tmp_path):
+    with pytest.raises(InputError, match="GMT format; give it the kind pathways"):
+        edges(tmp_path, "one\tna\t007\tA\ntwo\tna\tNKX2-1\tB\tC\n")

@@ -2,6 +2,7 @@ import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from itertools import combinations
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -124,7 +125,7 @@ def requested(string_folder, tmp_path, monkeypatch):
         threading.Thread(target=partial(server.serve_forever, 0.01), daemon=True).start()
         monkeypatch.setenv("OMICSBENCH_STRING_URL", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("OMICSBENCH_CACHE", str(tmp_path / "cache"))
-        monkeypatch.setattr("omicsbase.download.PAUSES", (0, 0))
+        monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield paths
         server.shutdown()

@@ -40,7 +40,7 @@ def test_what_is_left_out_is_said(read):
         "Left out 1 sample of samples.csv not found in data.tsv.",
         "Left out 1 sample of data.tsv with no row in samples.csv.",
         "Left out 2 samples whose label is blank or not among the classes.",
-        "Left out 1 sample with no measured value.",
+        "Left out 1 sample with no measured value, or next to none.",
     )
 
 

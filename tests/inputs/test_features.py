@@ -24,12 +24,10 @@ def test_a_table_of_ids_label_and_genes_needs_no_further_key():
     [
         LABEL.join(DATA.iloc[:, :9]).assign(Age=NUMBERS).join(DATA.iloc[:, 9:]),
         LABEL.assign(**{"p-tau [ng/L]": NUMBERS}).join(DATA),
-        LABEL.assign(PSA=500 + 90 * NUMBERS).join(DATA),
-        LABEL.assign(ER=(NUMBERS > 0) * 1).join(DATA),
         DATA.join(LABEL).assign(CRP=NUMBERS),
         LABEL.join(DATA).assign(creatinine=NUMBERS),
     ],
-    ids=["by name", "by wording", "by scale", "by kind", "by place", "at the far end"],
+    ids=["by name", "by wording", "by place", "at the far end"],
 )
 def test_a_column_that_may_be_clinical_must_be_settled(table):
     (extra,) = table.columns.difference([*DATA, "status"])
@@ -44,7 +42,7 @@ def test_columns_marked_like_the_label_and_text_are_left_out():
     table = DATA.assign(_tau=NUMBERS, _status=LABEL["status"], ward="east", patient_id=range(7, 55))
     cohort = read_files(table, label="_status")
     assert cohort.layer.genes == tuple(DATA)
-    assert "'_tau'" in cohort.notes[0]
+    assert "'_tau'" in " ".join(cohort.notes)
 
 
 def test_ignore_takes_wildcards_and_refuses_a_misspelling():
@@ -66,7 +64,7 @@ def test_raw_values_are_logged_and_others_left_alone():
     for data, expected in [
         (counts, np.log2(shares * 1e6 + 1)),
         (counts + 0.25, np.log2(counts + 1.25)),
-        (counts - 1, counts - 1),
+        (counts - 9, counts - 9),
         (np.log2(counts + 1), np.log2(counts + 1)),
     ]:
         cohort = read_files(data, SAMPLES)
@@ -75,8 +73,8 @@ def test_raw_values_are_logged_and_others_left_alone():
     np.testing.assert_array_equal(
         read_files(counts, SAMPLES, transform="none").layer.values, counts
     )
-    with pytest.raises(InputError, match="the values go down to -1"):
-        read_files(counts - 1, SAMPLES, transform="log2")
+    with pytest.raises(InputError, match="% of the values are negative"):
+        read_files(counts - 9, SAMPLES, transform="log2")
 
 
 @pytest.fixture
@@ -135,21 +133,19 @@ CLINIC = pd.DataFrame(
 
 
 @pytest.mark.parametrize(
-    ("tables", "hidden"),
-    [
-        ((WIDE.join(CLINIC), SAMPLES), []),
-        ((CLINIC.join(WIDE), SAMPLES), []),
-        ((CLINIC.join(WIDE).T, SAMPLES), []),
-        ((LABEL.assign(NPI=4 + NUMBERS).join(CLINIC).join(WIDE),), ["NPI"]),
-    ],
-    ids=["last", "first", "rows", "behind a column like a gene"],
+    "data",
+    [WIDE.join(CLINIC), CLINIC.join(WIDE), CLINIC.join(WIDE).T],
+    ids=["last", "first", "rows"],
 )
-def test_a_whole_block_of_clinical_columns_is_found(tables, hidden):
-    names = [*hidden, *CLINIC]
-    with pytest.raises(InputError, match="may be clinical") as caught:
-        read_files(*tables)
-    assert f"features: {', '.join(map(repr, names))}; list" in str(caught.value)
-    assert read_files(*tables, ignore=names).layer.genes == tuple(WIDE)
+def test_a_whole_block_of_clinical_columns_is_left_out(data):
+    assert read_files(data, SAMPLES).layer.genes == tuple(WIDE)
+
+
+def test_a_column_like_a_gene_among_clinical_ones_must_be_settled():
+    table = LABEL.assign(NPI=4 + NUMBERS).join(CLINIC).join(WIDE)
+    with pytest.raises(InputError, match=r"may be clinical.*: 'NPI'; list"):
+        read_files(table)
+    assert read_files(table, ignore="NPI").layer.genes == tuple(WIDE)
 
 
 def test_a_clinical_word_counts_anywhere_in_a_phrase():
@@ -183,15 +179,17 @@ def test_totals_are_left_out(name):
 def test_a_stray_feature_does_not_decide_the_transform():
     assert load_files(WIDE.assign(g0100=1e6), SAMPLES)[1].transform.method == "none"
     shallow = (COUNTS % 40).assign(g0100=900)
-    assert load_files(shallow, SAMPLES)[1].transform.method == "log_cpm"
+    assert load_files(shallow, SAMPLES, keep="g0100")[1].transform.method == "log_cpm"
 
 
 def test_points_that_may_separate_thousands_are_refused(tmp_path):
     counts = COUNTS.clip(upper=999_999).map(lambda count: f"{count:,}".replace(",", "."))
     for table in (counts, counts.T):
         table.to_csv(tmp_path / "data.csv", sep=";")
-        with pytest.raises(InputError, match=r"line \d+, .* decimal point or a thousands"):
+        with pytest.raises(InputError, match=r"decimal point or a thousands.*set decimal"):
             read_files(tmp_path / "data.csv", SAMPLES)
+        settled = read_files(tmp_path / "data.csv", SAMPLES, decimal="comma", transform="none")
+        np.testing.assert_array_equal(settled.layer.values, COUNTS.clip(upper=999_999))
     logs = (WIDE + 4).T.assign(Entrez=range(100, 300))
     logs.to_csv(tmp_path / "data.csv", float_format="%.3f")
     assert read_files(tmp_path / "data.csv", SAMPLES).layer.genes == tuple(WIDE)
@@ -208,7 +206,7 @@ def test_points_that_may_separate_thousands_are_refused(tmp_path):
     ],
 )
 def test_numbers_that_cannot_be_read_are_quoted(data, cell):
-    with pytest.raises(InputError, match=f"row 1, column '\\w+': {cell} is not a number"):
+    with pytest.raises(InputError, match=f"{cell} is not a number"):
         read_files(data, SAMPLES)
 
 

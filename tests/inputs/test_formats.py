@@ -11,8 +11,7 @@ from scipy import sparse
 
 from omicsbase import limits
 from omicsbench import InputError
-from omicsbench.io.formats.files import read_measurements
-from support import read_files, series_matrix, shared_data
+from support import read_files, read_measurements, series_matrix, shared_data
 
 IDS = ["007", "1E5", "NA", "s 4"]
 LABELS = ["case", "case", "control", "control"]
@@ -237,7 +236,7 @@ TISSUES = ["Liver Tumor Tissue", "Liver Non-Tumor Tissue"]
 REAL = {
     "cohorts/csf_alzheimer/Alzheimer.xlsx": (
         {"label": "_primary biochemical AD classification"},
-        (197, 1542, None),
+        (197, 1542, 195),
     ),
     "formats/geo/GSE14520-GPL571_series_matrix.txt.gz": (
         {
@@ -251,7 +250,7 @@ REAL = {
     "formats/gct/all_aml_test.gct": ({"samples": "all_aml_test.cls"}, (35, 7129, None)),
     "formats/cbioportal/data_rppa_zscores.txt": (
         {"samples": "data_clinical_sample.txt", "label": "GRADE"},
-        (453, 198, None),
+        (453, 198, 449),
     ),
     "formats/diann/report.pg_matrix.tsv": (
         {

@@ -14,17 +14,21 @@ DATA, SAMPLES = make_tables()
 PAIRS = [f"p{number // 2}" for number in range(len(DATA))]
 
 
+def assert_paired(cohort):
+    assert cohort.group_numbers().tolist() == [number // 2 for number in range(48)]
+
+
 def cohort_of(labels, **facts):
     samples = [f"s{number:03}" for number in range(len(labels))][::-1]
     return cohort_from(samples, ["g"], np.zeros((len(labels), 1)), labels, **facts)
 
 
 @pytest.mark.parametrize("column", ["Patient ID", "donor", "bcr_patient_barcode", "SUBJECT_NO"])
-def test_a_repeated_patient_is_refused_until_the_study_says_what_to_do(column):
+def test_a_patient_column_groups_unless_the_study_says_otherwise(column):
     samples = SAMPLES.assign(**{column: PAIRS})
     for tables in ((DATA, samples), (samples.join(DATA),)):
-        with pytest.raises(InputError, match=f"column '{column}' has 24 ids with several samples"):
-            read_files(*tables)
+        assert_paired(cohort := read_files(*tables))
+        assert f"Found 48 samples that share a patient in the column {column!r}." in cohort.notes
         assert read_files(*tables, group=column).groups == tuple(PAIRS)
         assert read_files(*tables, group="none").groups is None
 
@@ -36,15 +40,13 @@ def test_only_the_samples_that_are_used_count_as_repeats():
 
 def test_pairs_that_hide_in_barcodes_or_a_last_letter_are_found():
     lettered = SAMPLES.assign(individual=[p + "AB"[n % 2] for n, p in enumerate(PAIRS)])
-    with pytest.raises(InputError, match="only in a last letter"):
-        read_files(DATA, lettered)
+    assert_paired(read_files(DATA, lettered))
     cohort = read_files(DATA, lettered, group="individual", group_pattern=r"^(.*\d)")
     assert cohort.groups == tuple(PAIRS)
 
     barcodes = [f"TCGA-AB-{n // 2:04}-{n % 2}1A" for n in range(len(DATA))]
     tables = DATA.set_axis(barcodes), SAMPLES.set_axis(barcodes)
-    with pytest.raises(InputError, match="barcodes show 24 patients"):
-        read_files(*tables)
+    assert_paired(read_files(*tables))
     assert len(set(read_files(*tables, group_pattern="^.{12}").groups)) == 24
 
 
@@ -119,8 +121,7 @@ def test_the_papers_split_follows_the_order_of_the_file(patients, test):
     ],
 )
 def test_patients_are_found_under_the_headings_that_clinics_use(column):
-    with pytest.raises(InputError, match="24 ids with several samples"):
-        read_files(DATA, SAMPLES.assign(**{column: PAIRS}))
+    assert_paired(read_files(DATA, SAMPLES.assign(**{column: PAIRS})))
 
 
 def test_categories_and_counts_are_not_taken_for_patients():
@@ -128,30 +129,17 @@ def test_categories_and_counts_are_not_taken_for_patients():
     assert read_files(DATA, SAMPLES.assign(**others)).groups is None
 
 
-@pytest.mark.parametrize("column", ["Patient #", "Spender"])
-def test_a_first_column_that_repeats_is_refused_even_if_ignored(column):
-    table = SAMPLES.join(DATA).set_axis(pd.Index(PAIRS, name=column))
-    for keys in ({}, {"ignore": column}):
-        with pytest.raises(InputError, match="24 ids with several samples"):
-            read_files(table, **keys)
-    assert read_files(table, group=column).groups == tuple(PAIRS)
+def test_a_patient_column_counts_even_if_ignored():
+    table = SAMPLES.join(DATA).set_axis(pd.Index(PAIRS, name="Patient #"))
+    for keys in ({}, {"ignore": "Patient #"}):
+        assert_paired(read_files(table, **keys))
 
 
 def test_barcodes_are_found_in_the_sample_table():
-    samples = SAMPLES.assign(title=[f"RNA of TCGA-AB-{n // 2:04}-{n % 2}1A" for n in range(48)])
-    with pytest.raises(InputError, match="in the column 'title' show 24 patients"):
-        read_files(DATA, samples)
-    assert len(set(read_files(DATA, samples, group="title", group_pattern="TCGA.{8}").groups)) == 24
+    titles = [f"RNA of TCGA-AB-{n // 2:04}-{n % 2}1A" for n in range(48)]
+    assert_paired(read_files(DATA, SAMPLES.assign(title=titles)))
 
 
-def test_groups_may_not_divide_a_patient():
-    samples = SAMPLES.assign(patient=PAIRS, site=np.arange(48) % 6, ward=np.arange(48) // 8)
-    for group in ("site", "sample"):
-        with pytest.raises(InputError, match=r"'patient' has 24 ids .* the groups divide 'p0'"):
-            read_files(DATA, samples, group=group)
-    assert len(set(read_files(DATA, samples, group="ward").groups)) == 6
-
-
-def test_the_advice_to_group_names_the_samples_that_it_would_fail_on():
-    with pytest.raises(InputError, match=r"set group: patient .* no patient for 's000'"):
-        read_files(DATA, SAMPLES.assign(patient=["", *PAIRS[1:]]))
+def test_samples_without_a_patient_stand_alone():
+    cohort = read_files(DATA, SAMPLES.assign(patient=["", "", "NA", "NA", *PAIRS[4:]]))
+    assert len(set(cohort.groups)) == 26

@@ -99,3 +99,18 @@ def test_other_tables_in_memory_are_read_or_refused():
         read_files(DATA, pd.DataFrame(index=range(24)))
     with pytest.raises(ValidationError, match="expected a file, a pandas DataFrame"):
         read_files(type("Lazy", (), {"columns": []})(), SAMPLES)
+
+
+def test_a_second_sample_table_may_have_several_rows_per_patient():
+    patients = [f"P{n % 12}" for n in range(24)]
+    samples = pd.DataFrame({"sample": DATA.index, "patient": patients})
+    people = pd.DataFrame({"patient": patients[:12], "status": SAMPLES["status"][:12].to_numpy()})
+    treatments = pd.concat(
+        [people.assign(drug="a"), people[:5].assign(drug="b")], ignore_index=True
+    )
+    for tables in ([people, samples], [samples, treatments], [treatments, samples]):
+        cohort = read_files(DATA, tables)
+        assert_labels_fit(cohort)
+        assert (len(cohort.samples), len(set(cohort.groups))) == (24, 12)
+    with pytest.raises(InputError, match="with different values of 'drug'"):
+        read_files(DATA, [samples, treatments], covariates="drug")

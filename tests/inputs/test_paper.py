@@ -4,19 +4,18 @@ import gzip
 import hashlib
 import io
 import threading
+import time
 from collections import Counter
 from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from urllib.parse import urlsplit
+from types import SimpleNamespace
 
-import huggingface_hub
 import numpy as np
 import pandas as pd
 import pytest
 
 from omicsbench import InputError
 from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
-from omicsbench.datasets.ogbench.sites import processed_files
 from omicsbench.study.cohorts import load_cohort
 from omicsbench.study.load import load_study
 from support import built_in, omicsbench_command, series_matrix
@@ -33,6 +32,7 @@ class Site(BaseHTTPRequestHandler):
     """Like the Hub, it answers for a data set's file with its hash and a redirect."""
 
     def do_GET(self):
+        self.server.told.append(str(self.headers).lower())
         path, headers, status = self.path.removeprefix("/cdn"), {}, 200
         content = body = self.server.files.get(path)
         if content is None:
@@ -41,6 +41,7 @@ class Site(BaseHTTPRequestHandler):
             in_git = hashlib.sha1(b"blob %d\0" % len(content) + content)
             digest = in_git if path.endswith("num.csv") else hashlib.sha256(content)
             headers = {"Location": f"http://localhost:{self.server.server_port}/cdn{path}"}
+            headers |= {"X-Linked-Size": len(content)}
             headers |= {"X-Linked-Etag": f'"{digest.hexdigest()}"', "X-Repo-Commit": REVISION}
             status, body = 302, b""
         else:
@@ -67,13 +68,16 @@ class Site(BaseHTTPRequestHandler):
 @pytest.fixture
 def site(tmp_path, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Site) as server:
-        server.files, server.faults, server.asked = {}, [], Counter()
+        server.files, server.faults, server.asked, server.told = {}, [], Counter(), []
         threading.Thread(target=partial(server.serve_forever, 0.01), daemon=True).start()
         for variable in ("HF_ENDPOINT", "OMICSBENCH_GEO_URL", "OMICSBENCH_MOTRPAC_URL"):
             monkeypatch.setenv(variable, f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("OMICSBENCH_CACHE", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
-        monkeypatch.setattr("omicsbase.download.PAUSES", (0, 0))
+        instant = SimpleNamespace(sleep=lambda seconds: None, time=time.time)
+        monkeypatch.setattr("pooch.core.time", instant)
+        monkeypatch.setattr("huggingface_hub.file_download.time", instant)
+        monkeypatch.setattr("huggingface_hub.utils._http.time", instant)
         yield server
         server.shutdown()
 
@@ -98,25 +102,20 @@ def test_processed_files_are_downloaded_once_and_read_by_position(site, brca):
     assert cohort.layer.gene_ids == {"AGE": ["P1", "P2"], "B_1": ["B.1"]}
 
 
-def test_addresses_and_hashes_are_those_of_the_hubs_own_client(site, brca):
-    url = processed_files("brca")["data"].url
-    expected = huggingface_hub.hf_hub_url(
-        "geometric-intelligence/ogbench",
-        "brca_data.parquet",
-        repo_type="dataset",
-        revision=REVISION,
-    )
-    assert urlsplit(url).path == urlsplit(expected).path
-    assert huggingface_hub.constants.HUGGINGFACE_HEADER_X_LINKED_ETAG == "X-Linked-Etag"
+def test_the_hub_is_told_no_token_and_nothing_about_the_machine(site, brca, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_secret")
+    built_in("brca")
+    assert site.told
+    assert not [told for told in site.told if "hf_secret" in told or "torch" in told]
 
 
 @pytest.mark.parametrize("fault", ["busy", "cut", "flipped"])
 def test_a_bad_download_is_retried_and_never_kept(site, brca, tmp_path, fault):
-    site.faults += [fault] * 3
+    site.faults += [fault] * 99
     ran = omicsbench_command("data", "download", "brca")
     assert (ran.exit_code, ran.stderr.count("\n")) == (2, 1)
     assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
-    site.faults += [fault] * 2
+    site.faults[:] = [fault] * 2
     np.testing.assert_array_equal(built_in("brca").layer.values, brca)
 
 

@@ -111,3 +111,20 @@ def test_a_mistake_gets_one_line(load, text, message):
 def test_unusable_cohorts_are_refused(load, text, message):
     with pytest.raises(InputError, match=message):
         read_inputs(load(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60)),
+        "a0: &a0 {x: 1}\n"
+        + "".join(f"a{n}: &a{n} {{<<: [*a{n - 1}, *a{n - 1}]}}\n" for n in range(1, 60)),
+        "cohorts: &itself [*itself]",
+        "cohorts: " + "[" * 5000,
+        "cohorts: " + "x" * 2_000_000,
+    ],
+    ids=["aliases", "merges", "a cycle", "depth", "length"],
+)
+def test_a_study_file_that_expands_without_bound_is_refused(load, text):
+    with pytest.raises(InputError, match=r"which is the limit|too deeply|too long"):
+        load(text)

@@ -199,7 +199,7 @@ def test_one_command_runs_a_default_study(tmp_path, monkeypatch):
     )
     assert ran.exit_code == 0, ran.output
     assert "my cohort: 48 patients (16 >=c, 32 low), 20 genes" in ran.stdout
-    verdicts = omicsbench.load_results("results/my cohort").verdicts
+    verdicts = omicsbench.load_results("results/my cohort-status").verdicts
     assert (set(verdicts["graph"]), set(verdicts["model"])) == (
         {"wgcna", "edges"},
         {"gcn", "graphlinear"},
@@ -210,7 +210,7 @@ def test_the_default_study_shrinks_as_the_cohort_grows():
     def size(patients):
         data, samples = make_tables(patients=patients, genes=400)
         study = default.default_study(
-            {"name": "x", "data": data, "samples": samples, "label": "status"}, None
+            {"name": "x", "data": data, "samples": samples, "label": "status"}, [], {}
         )
         return study["nodes"]["count"] * study["splits"]["repeats"], study["splits"]["folds"]
 

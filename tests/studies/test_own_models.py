@@ -228,3 +228,71 @@ def test_rebound_parameters_train_and_sparse_buffers_do_no_harm(run, tmp_path):
     (tmp_path / "net.py").write_text(f"import torch\n{masked}")
     results, _ = run(lr=0.1, max_epochs=10)
     assert results.trials.query("model == 'mine'")["test_f1_macro"].min() > 0.8
+
+
+READER = """
+import pyarrow.csv
+from sklearn.naive_bayes import GaussianNB
+
+def load(path):
+    if path.endswith("arrow"):
+        return pyarrow.csv.read_csv(path)[0][0].as_py()
+    with open(path) as file:
+        return float(file.read().split()[-1])
+
+{at_import}
+
+class Net(GaussianNB):
+    def __init__(self, path=None):
+        super().__init__()
+        self.path = path
+
+    def fit(self, x, y):
+        with open({log!r}, "a") as log:
+            log.write("fitted")
+        self.weight = {weight}
+        return super().fit(x * self.weight, y)
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "at_import", "weight"),
+    [
+        ("by_py", "W = load(FOLDER + '/by_' + 'py')", "W"),
+        ("by_py", "", "load(f'{FOLDER}/by_py')"),
+        ("by_arrow", "", "load(self.path)"),
+    ],
+    ids=["on import", "by a computed name", "by a library in C"],
+)
+def test_a_model_is_trained_again_when_a_file_that_it_read_has_changed(
+    tmp_path, trained, name, at_import, weight
+):
+    at_import = f"FOLDER = {str(tmp_path)!r}\n{at_import}"
+    code = READER.format(at_import=at_import, weight=weight, log=str(tmp_path / "log"))
+    (tmp_path / "net.py").write_text(code)
+    mine = {"class": "net.py:Net", "path": str(tmp_path / "by_arrow")}
+    study = write_study(tmp_path, models={"mine": mine, "svm": {"C": 1}})
+
+    def run(weight):
+        trained.clear()
+        (tmp_path / name).write_text(f"weight\n{weight}\n")
+        results = omicsbench.run(study, tmp_path / "out")
+        assert results.complete
+        return {one.model_name for one in trained}, np.stack(results.predictions["probabilities"])
+
+    (_, first), (nothing, _), (again, second) = run(1), run(1), run(9)
+    assert (nothing, again, run(9)[0]) == (set(), {"mine"}, set())
+    assert not np.allclose(first, second)
+
+
+@pytest.mark.parametrize("returned", ["np.log(p)", "p * 100", "p[:, :1].repeat(2, 1)"])
+def test_what_are_no_probabilities_fails_the_trial_by_name(tmp_path, trained, returned):
+    (tmp_path / "net.py").write_text(
+        "import numpy as np\nfrom sklearn.linear_model import LogisticRegression\n"
+        "class Net(LogisticRegression):\n    def predict_proba(self, x):\n"
+        f"        p = super().predict_proba(x)\n        return {returned}\n"
+    )
+    results = omicsbench.run(
+        write_study(tmp_path, models={"mine": {"class": "net.py:Net"}}), tmp_path / "out"
+    )
+    assert results.trials["error"].str.contains("Net.predict_proba returned no probabilities").all()

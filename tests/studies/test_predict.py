@@ -15,8 +15,8 @@ from omicsbench import InputError
 from omicsbench.apply import prediction
 from omicsbench.apply.choice import Choice
 from omicsbench.apply.model_file import read_model
-from omicsbench.apply.scale import ReferenceRanges, sample_statistics
-from support import make_tables, omicsbench_command, run_here, write_study
+from omicsbench.apply.scale import ReferenceRanges, impossible_genes, sample_statistics
+from support import make_tables, omicsbench_command, run_here, shared_data, write_study
 
 RIDGE = {"C": 0.1, "l1_ratio": 0}
 
@@ -117,6 +117,26 @@ def test_a_few_missing_genes_are_imputed_and_many_refused(out):
 
 
 @pytest.mark.parametrize(
+    ("filler", "patients"),
+    [(np.nan, 40), (0, 40), (0, 1), (-999, 40), (11.5, 40), (NEW["g0029"] + 4, 40)],
+)
+def test_a_gene_whose_values_cannot_be_right_counts_as_absent(out, filler, patients):
+    new = NEW.assign(g0004=filler, g0005=filler)[:patients]
+    found, absent = predict(out, new), predict(out, new.drop(columns=["g0004", "g0005"]))
+    pd.testing.assert_frame_equal(found.table, absent.table)
+    assert "Imputed 2 genes" in " ".join(found.notes)
+    with pytest.raises(InputError, match=r"of the model's 12 genes|another scale"):
+        predict(out, new.assign(g0000=filler, g0003=filler))
+
+
+def test_a_rare_class_and_a_rare_mutation_are_not_impossible():
+    marker, mutation = np.full((500, 1), (0.9 / 0.1) ** 0.5), np.array([[10.0]])
+    assert not impossible_genes(marker, 0.1, shifted=False).any()
+    assert not impossible_genes(mutation, 0.5, shifted=False).any()
+    assert impossible_genes(marker, 0.5, shifted=False).all()
+
+
+@pytest.mark.parametrize(
     "change", [np.exp2, np.log2, lambda x: x * 1000, lambda x: (x - x.mean()) / x.std()]
 )
 def test_data_on_another_scale_is_refused(out, change):
@@ -131,6 +151,13 @@ def test_natural_logs_for_log2_are_refused_unless_called_another_batch(out):
     assert "lean to one class" in predict(out, NEW + 1.5, unadjusted=True).notes[-1]
 
 
+def lies_beyond(cohort, labels, new):
+    mean, sd = cohort.mean(axis=0), cohort.std(axis=0)
+    ranges = ReferenceRanges.of(cohort, (cohort - mean) / sd, -mean / sd, np.asarray(labels))
+    statistics = sample_statistics(new, (new - mean) / sd, ranges.weights)
+    return ranges.most_lie_beyond(statistics, np.ones(len(new), bool))
+
+
 @pytest.mark.parametrize(("patients", "genes"), [(20, 5), (48, 12), (20, 300), (200, 300)])
 def test_the_scale_guard_passes_single_patients_and_a_rare_class(patients, genes):
     rng = np.random.default_rng(0)
@@ -138,27 +165,29 @@ def test_the_scale_guard_passes_single_patients_and_a_rare_class(patients, genes
     values = rng.normal(size=(len(labels), genes)) + 3 * labels[:, None]
     cohort, new = values[:patients], values[patients:]
 
-    def signs(rows):
-        return sample_statistics(rows, (rows - cohort.mean(axis=0)) / cohort.std(axis=0))
-
-    usual, ordinary = ReferenceRanges.of(signs(cohort), labels[:patients]), signs(new)
-    files = [*np.eye(300, dtype=bool), labels[patients:] == 0, labels[patients:] == 1]
-    assert not any(usual.most_lie_beyond(ordinary, among) for among in files)
+    for sample in range(0, 300, 3):
+        assert not lies_beyond(cohort, labels[:patients], new[[sample]])
+    for label in (0, 1):
+        assert not lies_beyond(cohort, labels[:patients], new[labels[patients:] == label])
 
 
 def test_the_scale_guard_notices_unlogged_values_of_a_centred_cohort():
     (cohort, samples), (new, _) = make_tables(genes=12), make_tables(genes=12, seed=1)
+    found = [
+        lies_beyond(cohort.to_numpy(), samples["status"], one.to_numpy()) for one in (new, 2**new)
+    ]
+    assert found == [False, True]
 
-    def signs(rows):
-        return sample_statistics(
-            rows.to_numpy(), ((rows - cohort.mean()) / cohort.std()).to_numpy()
-        )
 
-    usual, everyone = (
-        ReferenceRanges.of(signs(cohort), samples["status"].to_numpy()),
-        np.ones(48, bool),
-    )
-    assert [usual.most_lie_beyond(signs(one), everyone) for one in (new, 2**new)] == [False, True]
+@pytest.mark.parametrize("genes", [50, 300])
+def test_natural_logs_show_in_real_log_ratios_and_one_class_does_not(genes):
+    folder = shared_data("cohorts/brca_er")
+    data = pd.read_csv(folder / "expression.csv.gz", index_col=0).sample(frac=1, random_state=0)
+    labels = pd.read_csv(folder / "samples.csv", index_col=0)["er_status"][data.index].to_numpy()
+    values = SelectKBest(k=genes).fit(data[:400], labels[:400]).transform(data)
+    new = values[400:]
+    files = [new, new[labels[400:] == "negative"], new * np.log(2), new / np.log(2)]
+    assert [lies_beyond(values[:400], labels[:400], one) for one in files] == [0, 0, 1, 1]
 
 
 @pytest.mark.parametrize(

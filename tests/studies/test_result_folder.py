@@ -99,9 +99,12 @@ def test_a_study_without_graph_models_has_no_verdicts(tmp_path):
 
 @pytest.mark.parametrize("splits", [{"folds": 3, "repeats": 1}, {"column": "part"}])
 @pytest.mark.parametrize("packs", [0, 2])
-def test_an_interrupted_run_shows_no_stale_answer(tmp_path, monkeypatch, packs, splits):
+def test_an_interrupted_run_keeps_the_report_and_mixes_no_tables(
+    tmp_path, monkeypatch, packs, splits
+):
     out = tmp_path / "out"
     omicsbench.run(write_study(tmp_path), out)
+    answers = {name: (out / name).read_bytes() for name in ("report.html", "leaderboard.csv")}
 
     def interrupt(job, **_):
         for pack in job.packs[:packs]:
@@ -111,7 +114,8 @@ def test_an_interrupted_run_shows_no_stale_answer(tmp_path, monkeypatch, packs, 
     monkeypatch.setattr(study_run, "run_job", interrupt)
     with pytest.raises(KeyboardInterrupt):
         omicsbench.run(write_study(tmp_path, make_tables(seed=1), splits=splits), out)
-    assert not (out / "report.html").exists()
+    assert {name: (out / name).read_bytes() for name in answers} == answers
+    assert not (out / "predictions.parquet").exists()
     with pytest.raises(InputError, match="unfinished"):
         omicsbench.load_results(out)
     results = redo_report(out)

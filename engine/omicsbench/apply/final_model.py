@@ -7,7 +7,7 @@ import numpy as np
 from omicsbase.schema import Schema
 from omicsbench.apply.choice import Choice
 from omicsbench.apply.refitter import Refitter
-from omicsbench.apply.scale import ReferenceRanges, sample_statistics
+from omicsbench.apply.scale import ReferenceRanges
 from omicsbench.core.splits import Split
 from omicsbench.models.fitted import Fitted, KeptFit
 from omicsbench.models.model import Model
@@ -42,13 +42,13 @@ def refit(choice: Choice, refitter: Refitter) -> tuple[FinalModel, Fitted]:
     with refitter.model.ready():
         (fitted,) = refitter.model.fit(replace(data, blocks=choice.final_blocks()), [settings])
     scaled = inputs.cohort.layer.take(data.genes).values
-    statistics = sample_statistics(scaled, data.training.values)
+    zero = selected.preparation.z_score_of_zero
     final = FinalModel(
         model=refitter.model,
         fit=KeptFit(fitted.state, settings, data.task, data.genes, data.graph),
         keys=KeptKeys(**inputs.spec.model_dump(include={*KeptKeys.model_fields})),
         scaling=inputs.scaling,
         preparation=selected.preparation,
-        ranges=ReferenceRanges.of(statistics, inputs.cohort.strata()),
+        ranges=ReferenceRanges.of(scaled, data.training.values, zero, inputs.cohort.strata()),
     )
     return final, fitted

@@ -26,7 +26,7 @@ from omicsbench.steps.preparation import SPLIT_STEPS, Preparation, Scaling
 from omicsbench.steps.transform import Transform
 from omicsgraph.graphs.graph import Graph
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _DAMAGED = "is damaged; delete it, and the model is fitted again"
 _OPTIONAL_STEPS = (CovariateRegression, ComBat)
@@ -37,6 +37,7 @@ def model_bytes(final: FinalModel) -> bytes:
     for step in (*final.scaling, *final.preparation.steps):
         groups[step.stored_as] |= step.state()
     groups["preparation"]["columns"] = np.arange(len(final.fit.genes))  # in `genes`
+    groups["usual"]["factor_weights"] = final.ranges.weights
     if graph := final.fit.graph:
         groups["graph"] = {"edge_index": graph.edge_index, "weight": graph.weight}
     about = groups.pop("about") | {
@@ -63,11 +64,20 @@ def read_model(path: Path) -> FinalModel:
             raise InputError(f"{path} was written by a newer omicsbench; upgrade to open it")
         if (name := about["kind"]) not in MODELS:
             raise InputError(f"{path}: its model {name!r} is not registered, or else it {_DAMAGED}")
+        if about["format_version"] == 1:
+            _from_version_1(about, arrays)
         return _final_model(about, arrays)
     except InputError:
         raise
     except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile):
         raise InputError(f"{path} {_DAMAGED}") from None
+
+
+def _from_version_1(about: dict[str, Any], arrays: State) -> None:
+    """It measured no factor, so every sample's is 1."""
+    arrays["usual/factor_weights"] = np.zeros(len(about["genes"]))
+    for ranges in about["usual"].values():
+        ranges["factor"] = [1, 1]
 
 
 def _final_model(about: dict[str, Any], arrays: State) -> FinalModel:
@@ -85,5 +95,7 @@ def _final_model(about: dict[str, Any], arrays: State) -> FinalModel:
         keys=KeptKeys(**about["reading"]),
         scaling=Scaling(Collapse.from_state(scaling), Transform.from_state(scaling)),
         preparation=Preparation(tuple(one.from_state(groups[one.stored_as]) for one in steps)),
-        ranges=ReferenceRanges(about["usual"]["whole"], about["usual"]["typical"]),
+        ranges=ReferenceRanges(
+            about["usual"]["whole"], about["usual"]["typical"], groups["usual"]["factor_weights"]
+        ),
     )

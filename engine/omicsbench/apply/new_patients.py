@@ -1,20 +1,23 @@
 """Reads new patients, and brings them to a final model's z-scores. Each is handled on its own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from omicsbase.errors import InputError, counted, some
 from omicsbench.apply.final_model import FinalModel
-from omicsbench.apply.scale import sample_statistics
+from omicsbench.apply.scale import filled_gaps, impossible_genes, sample_statistics
 from omicsbench.core.layer import Covariates, Layer
 from omicsbench.io.covariates import levels, numbers_and_words
 from omicsbench.io.formats.files import read_table
-from omicsbench.io.formats.measurements import measurements_of
 from omicsbench.io.formats.table import RawTable, is_counter
 from omicsbench.io.join import Joined, join
 from omicsbench.io.keys import Layout
 from omicsbench.io.labels import in_spelling_of, is_blank
+from omicsbench.io.measurements import measurements_of
+from omicsbench.io.names import listed_columns
 from omicsbench.io.sample_table import read_sample_tables
 from omicsbench.steps.combat import ComBat
 from omicsbench.steps.covariates import CovariateRegression
@@ -31,21 +34,31 @@ class NewPatients:
     notes: list[str]
 
 
-def read_new_patients(layout: Layout, model: FinalModel, *, shifted: bool) -> NewPatients:
-    """With `shifted`, the samples may as a whole lie beyond the cohort's, as a new batch may."""
-    joined, raw = _read(layout, model)
-    origin, (collapse, transform) = joined.table.origin, model.scaling
-    everyone = np.arange(len(joined.runs))
-    # In name order, so that a file's own order does not reach the last digit of any sum.
-    collapsed = collapse.transform(raw).sorted(everyone)
-    notes = _absent_genes(origin, collapsed, model)
-    scaled = transform.transform(collapsed).take(model.fit.genes)
-    scaled = replace(scaled, covariates=_covariates(joined, model, notes))
-    # One at a time, so that not even a last digit depends on the others.
-    rows = (model.preparation.transform(scaled.rows(row)) for row in everyone[:, None])
-    z = np.concatenate([one.values for one in rows])
+def read_new_patients(
+    layout: Layout, model: FinalModel, *, rarest: float, shifted: bool
+) -> NewPatients:
+    """`rarest` is the share of the cohort's smallest class.
 
-    statistics, rejected = sample_statistics(scaled.values, z), transform.rejects(collapsed)
+    With `shifted`, the samples may as a whole lie beyond the cohort's, as a new batch may.
+    """
+    joined, raw, notes = _read(layout, model)
+    origin, (collapse, transform), genes = joined.table.origin, model.scaling, model.fit.genes
+    # In name order, so that a file's own order does not reach the last digit of any sum.
+    collapsed = collapse.transform(raw).sorted(np.arange(len(joined.runs)))
+    collapsed = replace(collapsed, covariates=_covariates(joined, model, notes))
+    rejected = transform.rejects(collapsed)
+    absent = np.isnan(collapsed.take(genes).values).all(axis=0)
+    _require_enough_genes(origin, genes, absent, "lacks")
+    scaled, z = _prepared(collapsed, model)
+    gaps = filled_gaps(collapsed.take(genes).values, z)
+    impossible = impossible_genes(np.where(np.isnan(scaled), np.nan, z), rarest, shifted=shifted)
+    impossible |= gaps.all(axis=0)
+    # With more, the whole file is likely on another scale, which is the better thing to say.
+    is_lost = (impossible | absent).mean() > _MOST_ABSENT
+    if gaps.any() or (impossible.any() and not is_lost):
+        scaled, z = _prepared(_blanked(collapsed, genes, gaps, impossible), model)
+
+    statistics = sample_statistics(scaled, z, model.ranges.weights)
     sparse = model.ranges.too_sparse(statistics) & ~rejected
     off = (model.ranges.off_scale(statistics) & ~sparse) | rejected
     like = (
@@ -59,44 +72,68 @@ def read_new_patients(layout: Layout, model: FinalModel, *, shifted: bool) -> Ne
             samples = some(np.array(joined.runs)[faulty], 20)
             notes.append(f"No prediction for {samples}: their {why}.")
     usable = ~(off | sparse)
-    if model.ranges.most_lie_beyond(statistics, usable):
-        if not shifted:
-            raise InputError(
-                f"{origin}: its {like}; give it as the study's own file had it or, if it is "
-                "on that scale and from another batch or lab, give --unadjusted"
-            )
+    is_beyond = model.ranges.most_lie_beyond(statistics, usable)
+    if (is_beyond or (is_lost and not gaps.any())) and not shifted:
+        raise InputError(
+            f"{origin}: its {like}; give it as the study's own file had it or, if it is "
+            "on that scale and from another batch or lab, give --unadjusted"
+        )
+    _require_enough_genes(origin, genes, impossible | absent, "has no usable value for")
+    for which, why in (
+        (absent, "that the file lacks"),
+        (impossible, "whose values cannot be right"),
+    ):
+        if names := sorted(np.array(genes)[which]):
+            notes.append(f"Imputed {counted(len(names), 'gene')} {why}: {some(names, 20)}.")
+    if count := int(gaps[:, ~impossible].sum()):
+        notes.append(f"Imputed {counted(count, 'zero')} far below all of the study's values.")
+    if is_beyond:
         notes.append("Most samples lie beyond the study's, so their calls may lean to one class.")
     return NewPatients(joined, z.astype(np.float32), usable, notes)
 
 
-def _read(layout: Layout, model: FinalModel) -> tuple[Joined, Layer]:
-    """The file's samples, and the raw values of the features that the model needs."""
-    assert layout.data is not None
+def _read(layout: Layout, model: FinalModel) -> tuple[Joined, Layer, list[str]]:
+    """The file's samples, the raw values of the features that the model needs, and notes."""
     (collapse, transform), keys = model.scaling, model.keys
     named = [*_covariate_levels(model), keys.batch, keys.label, keys.group]
     used = [*layout.clinical_columns(), *filter(None, named)]
-    as_text = [*used, *filter(None, [layout.gene_id])]
-    table = read_table(layout.data, sheet=layout.sheet, as_text=as_text)
+    samples = read_sample_tables(layout)
+    table = read_table(layout, [*used, *(samples.frame if samples else ())])
     # Counts per million need all the cohort's genes, and nothing else needs more than the model's.
     needed = {*model.fit.genes, *transform.shares}
     features = needed | {feature for feature, gene in collapse.gene_of.items() if gene in needed}
-    samples = read_sample_tables(layout)
     joined = join(table, samples, _oriented(layout, table, features, model), used)
-    columns = [column for column, name in enumerate(joined.table.header) if name in features]
-    read = measurements_of(joined.table, joined.runs, columns, collapse.merge)
-    return joined, Layer(tuple(read.columns), read.values)
+    header = joined.table.header
+    ignored = listed_columns(layout.ignore, header)
+    columns = [c for c, name in enumerate(header) if name in features and c not in ignored]
+    read = measurements_of(replace(joined.table, notes=()), joined.runs, columns, collapse.merge)
+    return joined, Layer(tuple(read.columns), read.values), [*read.notes]
 
 
-def _absent_genes(origin: str, layer: Layer, model: FinalModel) -> list[str]:
-    """Refuses a file that lacks too many of the model's genes, or gives a note on them."""
-    if not (absent := sorted(set(model.fit.genes).difference(layer.genes))):
-        return []
-    if len(absent) > _MOST_ABSENT * len(model.fit.genes):
+def _prepared(collapsed: Layer, model: FinalModel) -> tuple[np.ndarray, np.ndarray]:
+    """The model's genes after the transform, and their z-scores."""
+    scaled = model.scaling.transform.transform(collapsed).take(model.fit.genes)
+    # One at a time, so that not even a last digit depends on the others.
+    rows = np.arange(len(scaled.values))[:, None]
+    z = [model.preparation.transform(scaled.rows(row)).values for row in rows]
+    return scaled.values, np.concatenate(z)
+
+
+def _blanked(layer: Layer, genes: Sequence[str], gaps: np.ndarray, impossible: np.ndarray) -> Layer:
+    """Without these cells of `genes`, and these of them whole."""
+    values = pd.DataFrame(layer.values, columns=layer.genes)
+    blank = pd.DataFrame(gaps | impossible, columns=genes).reindex_like(values).eq(True)
+    if gaps.all(axis=0).any():  # then the other genes of zeros were filled too, and are no counts
+        blank.loc[:, values.eq(0).all() & ~values.columns.isin(genes)] = True
+    return replace(layer, values=values.mask(blank).to_numpy())
+
+
+def _require_enough_genes(origin: str, genes: Sequence[str], lost: np.ndarray, how: str) -> None:
+    if lost.mean() > _MOST_ABSENT:
         raise InputError(
-            f"{origin} lacks {len(absent):,} of the model's {len(model.fit.genes):,} genes, and "
-            f"at most {_MOST_ABSENT:.0%} can be imputed: {some(absent)}"
+            f"{origin} {how} {lost.sum():,} of the model's {len(genes):,} genes, and at most "
+            f"{_MOST_ABSENT:.0%} can be imputed: {some(sorted(np.array(genes)[lost]))}"
         )
-    return [f"Imputed {counted(len(absent), 'gene')} that the file lacks: {some(absent, 20)}."]
 
 
 def _oriented(layout: Layout, table: RawTable, features: set[str], model: FinalModel) -> Layout:
@@ -104,7 +141,7 @@ def _oriented(layout: Layout, table: RawTable, features: set[str], model: FinalM
     side = layout.features or ("rows" if layout.gene_id else table.features)
     places: dict[int | None, list[str]] = {} if side == "rows" else {None: table.header}
     if side != "columns":
-        likely = [c for c in sorted({0, *table.written}) if c < 3 or table.is_text(c)]
+        likely = sorted({*range(len(table.header))[:3], *table.text})
         columns = [table.position(layout.gene_id)] if layout.gene_id else likely
         places |= {column: table.cells(column) for column in columns}
     counts = {place: len(features.intersection(names)) for place, names in places.items()}

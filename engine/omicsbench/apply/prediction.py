@@ -1,5 +1,6 @@
 """Predicts new patients with a finished study's model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -20,11 +21,12 @@ from omicsbench.apply.model_file import model_bytes, read_model
 from omicsbench.apply.new_patients import NewPatients, read_new_patients
 from omicsbench.apply.refitter import Refitter
 from omicsbench.io.formats.table import matching_headings
-from omicsbench.io.groups import find_groups
+from omicsbench.io.groups import given_groups
 from omicsbench.io.join import Joined
 from omicsbench.io.keys import Layout
 from omicsbench.io.labels import in_spelling_of, is_blank
 from omicsbench.io.names import cut
+from omicsbench.io.relatives import descriptions, find_relatives
 from omicsbench.models.fitted import Predictor
 from omicsbench.report.sentences import arm_name
 from omicsbench.results.explanations import safe_name
@@ -117,7 +119,11 @@ def predict(
     final, predictor, notes = _final_model(folder, results, choice, study)
     if unadjusted:
         final = replace(final, keys=final.keys.model_copy(update={"unseen_batch": "unadjusted"}))
-    new = read_new_patients(layout, final, shifted=unadjusted)
+    manifest = results.typed_manifest
+    markers = manifest.study.cohort(choice.cohort).model_dump().get("missing", [])
+    layout = layout.model_copy(update={"missing": [*layout.missing, *markers]})
+    sizes = manifest.cohorts[choice.cohort].class_sizes
+    new = read_new_patients(layout, final, rarest=min(sizes) / sum(sizes), shifted=unadjusted)
     classes = final.fit.task.outputs
     probabilities = np.full((len(new.z), len(classes)), np.nan)
     with threadpool_limits(1):
@@ -190,10 +196,14 @@ def _scores(
         return None
     layout = _grouped_as_the_study(layout, joined, model, notes)
     try:
-        groups = find_groups(joined, rows, layout) or [joined.runs[row] for row in rows]
+        groups: Sequence[str] = given_groups(joined, rows, layout)
     except InputError as error:
         notes.append(f"There is no score, because {error}.")
         return None
+    if not (layout.group or layout.group_pattern):
+        described = descriptions(joined, rows, sorted(joined.table.text), column)
+        groups, findings = find_relatives(new.z[rows], described, [], len(classes))
+        notes += findings
     notes.append(f"Scored {counted(len(rows), 'sample')} against the column {column!r}.")
     test = HeldOutPart(labels, np.unique(groups, return_inverse=True)[1])
     return external_scores(model.fit.task, test, probabilities[rows])

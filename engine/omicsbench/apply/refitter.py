@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from omicsbase.errors import InputError, require_known
 from omicsbench.apply.choice import Choice
 from omicsbench.core import seeds
 from omicsbench.core.arms import NO_GRAPH
-from omicsbench.core.splits import Split
+from omicsbench.core.splits import PARTS, Split
+from omicsbench.io.keys import NO_GROUP
 from omicsbench.models.data import TrainingData
 from omicsbench.models.model import Model
 from omicsbench.results.results import Results
@@ -43,7 +45,10 @@ class Refitter:
         entry = study.models[require_known(choice.model, study.models, "model")]
         graphs = [recipe for recipe in spec.graphs or [] if recipe.name == choice.graph]
         rules = stored.cohort(choice.cohort).model_dump(include=_STORED_RULES)
-        spec = spec.model_copy(update=rules | {"graphs": graphs})
+        # What the run decided stands: its transform here, and its groups and splits below.
+        transform = results.typed_manifest.cohorts[choice.cohort].transform
+        decided = {"transform": transform, "group": spec.group or NO_GROUP}
+        spec = spec.model_copy(update=rules | {"graphs": graphs} | decided)
         try:
             inputs = cohort_inputs(spec, study.model_copy(update={"gene_sets": []}))
         except InputError as error:
@@ -52,6 +57,7 @@ class Refitter:
             raise InputError(
                 f"the {changed} of {choice.cohort} changed after the study ran; run it again"
             )
+        inputs = _as_split(inputs, results.splits[results.splits["cohort"] == choice.cohort])
         coding = (entry.nodes or inputs.nodes).class_coding
         return cls(inputs, entry.model, coding, stored.splits.seed, stored.seeds[0], SELECTORS)
 
@@ -71,15 +77,25 @@ class Refitter:
         return selected, selected.data.for_training(task, next(graphs, None), seed)
 
 
+def _as_split(inputs: CohortInputs, stored: pd.DataFrame) -> CohortInputs:
+    """With the splits and groups of a result folder's table `splits`."""
+    samples, splits = pd.Index(inputs.cohort.samples), []
+    for number, own in stored.groupby("split"):
+        parts = (samples.get_indexer(own["sample"][own["part"] == part]) for part in PARTS)
+        splits.append(Split(number, *parts))
+    group_of = dict(zip(stored["sample"], stored["group"], strict=True))
+    # A sample that the one split left out has no group there.
+    groups = tuple(repr(group_of.get(sample, sample)) for sample in samples)
+    return replace(inputs, cohort=replace(inputs.cohort, groups=groups), splits=splits)
+
+
 def _what_changed(
     results: Results, choice: Choice, inputs: CohortInputs, entry: ModelSpec
 ) -> str | None:
     stored, facts = results.typed_manifest.study, results.typed_manifest.cohorts[choice.cohort]
-    tested = results.splits.query("cohort == @choice.cohort and part == 'test'")["sample"]
-    samples, recipes = inputs.cohort.samples, stored.cohort(choice.cohort).graphs
+    recipes = stored.cohort(choice.cohort).graphs
     same = {
         "data": inputs.cohort.content_hash() == facts.input_hash,
-        "splits": tested.tolist() == [samples[row] for one in inputs.splits for row in one.test],
         "model": entry.describe() == stored.models[choice.model],
         "graph": (choice.graph == NO_GRAPH) != bool(inputs.graphs)
         and all(g.content_hash == facts.network_hashes.get(n) for n, g in inputs.networks.items())

@@ -7,7 +7,7 @@ import typer
 
 from omicsbase.errors import InputError
 from omicsbase.paths import typed_path
-from omicsbench.cli.cohort_options import as_in_a_study, cohort_options
+from omicsbench.cli.cohort_options import SAMPLES, TABLE, as_in_a_study
 from omicsbench.cli.exits import INCOMPLETE, command
 from omicsbench.cli.options import Keys, Options, flag, option, out_option, with_options
 from omicsbench.cli.study import Folder
@@ -20,11 +20,10 @@ _CHOICE: Options = {
     "graph": (str, "Its graph; by default the best on validation."),
     "study": (str, "The study file, if it or its inputs have moved."),
 }
-_OF_THE_STUDY = {"data", "classes", "network", "id_map", "transform", "ignore", "keep"}
 
 
 @command(commands)
-@with_options({"Options": _CHOICE} | cohort_options(without=_OF_THE_STUDY))
+@with_options({"Options": _CHOICE, "The new patients": SAMPLES, "Reading their data": TABLE})
 def predict(
     keys: Keys,
     folder: Folder,

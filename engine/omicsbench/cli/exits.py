@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import typer
 
 from omicsbase.errors import InputError
+from omicsbench.cli.options import OnceEach
 from omicsbench.core.errors import RayError
 
 INCOMPLETE, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -22,6 +23,8 @@ def plain_errors(when_stopped: str = "nothing stored was harmed") -> Iterator[No
         yield
     except InputError as error:
         _fail(f"error: {error}", BAD_INPUT)
+    except MemoryError:
+        _fail(f"error: this machine's memory is too small for that; {when_stopped}", INCOMPLETE)
     except BrokenPipeError:
         raise  # a reader such as `head` has enough, which Typer ends quietly
     except (RayError, OSError) as error:
@@ -39,7 +42,7 @@ def plain_errors(when_stopped: str = "nothing stored was harmed") -> Iterator[No
 
 def command(commands: typer.Typer) -> Callable[[Callable[..., None]], Any]:
     """In place of `commands.command()`, for one that runs under `plain_errors` throughout."""
-    return lambda function: commands.command()(plain_errors()(function))
+    return lambda function: commands.command(cls=OnceEach)(plain_errors()(function))
 
 
 def _fail(message: str, status: int) -> NoReturn:

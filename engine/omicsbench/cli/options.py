@@ -6,10 +6,29 @@ from inspect import Parameter, signature
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 Keys = dict[str, Any]  # the options that were given, by name
 Options = dict[str, tuple[Any, str]]  # each one's type and help
 Command = Callable[..., None]
+
+_DESTINATIONS = ("out", "store", "name")
+
+
+class OnceEach(TyperCommand):
+    """Refuses a second value for an option that takes one, since the first would be lost.
+
+    Only where to write may be given again, as by a script that overrides its own default.
+    """
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args([*args])
+        for one in given:
+            may_repeat = one.multiple or getattr(one, "is_flag", False) or one.name in _DESTINATIONS
+            if given.count(one) > 1 and not may_repeat:
+                typer.echo(f"error: {one.opts[0]} was given twice, and takes one value", err=True)
+                raise typer.Exit(2)
+        return super().parse_args(ctx, args)
 
 
 def with_options(panels: dict[str, Options]) -> Callable[[Command], Command]:

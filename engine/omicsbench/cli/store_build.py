@@ -10,8 +10,9 @@ import typer
 
 import omicsgraph
 from omicsbase.errors import InputError
+from omicsbench.cli.cohort_options import TABLE, as_in_a_study
 from omicsbench.cli.exits import command, plain_errors
-from omicsbench.cli.options import Keys, Options, flag, option, with_options
+from omicsbench.cli.options import Keys, OnceEach, Options, flag, option, with_options
 from omicsbench.cli.store_output import NameArgument, StoreOption, announce, say
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _RESUMES = "the same command finishes the missing tiles"
+_READING: Options = TABLE | {"transform": (str, "auto, log2 or log_cpm. By default, none.")}
 # The settings of the kinds of graph.
 _FROM_DATA: Options = {
     "measure": (str, "pearson (default), spearman, bicor or dcor."),
@@ -51,17 +53,17 @@ _WEIGHTS = "Keep edge weights. Only edges does by default."
 
 
 NewName = Annotated[str, option("Its name in the store.")]
-Features = Annotated[str | None, option("Where FILE has its genes: rows or columns.")]
 Address = Annotated[str | None, option("Compute on the Ray cluster at this address.")]
 DaskAddress = Annotated[str | None, option("Compute on this dask.distributed scheduler.")]
 
 
-@commands.command()
+@commands.command(cls=OnceEach)
+@with_options({"Reading FILE": _READING})
 def matrix(
+    keys: Keys,
     file: Annotated[Path, typer.Argument(help="A table of measurements.")],
     store: StoreOption,
     name: NewName,
-    features: Features = None,
     measure: Annotated[str, option("pearson, spearman, bicor or dcor.")] = "pearson",
     tile: Annotated[int | None, option("The most genes along a tile's side.")] = None,
     address: Address = None,
@@ -69,21 +71,27 @@ def matrix(
 ) -> None:
     """Compute the association of every pair of genes."""
     with plain_errors(_RESUMES):
-        opened, table = omicsgraph.GraphStore(store), _read(file, features)
+        opened, table = omicsgraph.GraphStore(store), _read(file, keys)
         with _compute_on(address, scheduler) as workers:
             made = opened.add_matrix(name, table, measure=measure, tile=tile, scheduler=workers)
         size = f"{measure} of {len(made.genes):,} genes in {len(table.rows):,} patients"
         announce(f"matrices/{name}", size, made.attrs)
 
 
-@commands.command()
-@with_options({"Graphs from data": _FROM_DATA, "wgcna": _WGCNA, "Networks from files": _FROM_FILES})
+@commands.command(cls=OnceEach)
+@with_options(
+    {
+        "Reading FILE": _READING,
+        "Graphs from data": _FROM_DATA,
+        "wgcna": _WGCNA,
+        "Networks from files": _FROM_FILES,
+    }
+)
 def graph(
     keys: Keys,
     store: StoreOption,
     name: NewName,
     file: Annotated[Path | None, typer.Argument(help="A table of measurements.")] = None,
-    features: Features = None,
     matrix: Annotated[str | None, option("Use this stored matrix instead of FILE.")] = None,
     kind: Annotated[str, option("wgcna, density, knn, string, edges or pathways.")] = "wgcna",
     weighted: Annotated[bool | None, flag("weighted/--unweighted", _WEIGHTS)] = None,
@@ -91,14 +99,13 @@ def graph(
     scheduler: DaskAddress = None,
 ) -> None:
     """Build a graph from measurements, or match a network to their genes."""
-    keys |= {} if weighted is None else {"weighted": weighted}
-    if keys.get("columns"):
-        keys["columns"] = keys["columns"].split(",")
+    keys = as_in_a_study(keys) | ({} if weighted is None else {"weighted": weighted})
+    reading = {key: keys.pop(key) for key in _READING if key in keys}
     with plain_errors(_RESUMES):
         if file and matrix:
             raise InputError("give either FILE or --matrix")
         opened = omicsgraph.GraphStore(store)
-        data = _read(file, features) if file else opened.matrix(matrix) if matrix else None
+        data = _read(file, reading) if file else opened.matrix(matrix) if matrix else None
         with _compute_on(address, scheduler) as workers:
             made = opened.add_graph(name, data, kind=kind, scheduler=workers, **keys)
         _announce_graph(name, made)
@@ -125,10 +132,10 @@ def rm(name: NameArgument, store: StoreOption) -> None:
     omicsgraph.GraphStore(store).remove(name)
 
 
-def _read(file: Path, features: str | None) -> "Measurements":
-    from omicsbench.io.formats.files import read_measurements
+def _read(file: Path, keys: Keys) -> "Measurements":
+    from omicsbench.steps.unlabelled import load_measurements
 
-    table = read_measurements(file, features)
+    table = load_measurements({"data": file, **keys})
     for note in table.notes:
         say(note)
     return table

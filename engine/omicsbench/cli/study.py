@@ -6,23 +6,25 @@ from typing import Annotated, Any
 import typer
 
 from omicsbase.errors import InputError
-from omicsbench.cli.cohort_options import as_in_a_study, cohort_options
+from omicsbench.cli.cohort_options import COHORT, NETWORK_SETTINGS, as_in_a_study
 from omicsbench.cli.exits import INCOMPLETE, command, plain_errors
-from omicsbench.cli.options import Keys, flag, option, out_option, with_options
+from omicsbench.cli.options import Keys, OnceEach, flag, option, out_option, with_options
 from omicsbench.core.printable import printable
 
 commands = typer.Typer()
 
 _STUDY = "A YAML study file, or a preset: demo, ogbench or ogbench_lite."
 StudyArgument = Annotated[str | None, typer.Argument(help=_STUDY)]
-Out = Annotated[str | None, out_option("The result folder: a path or a URL.", "results/STUDY")]
+Out = Annotated[
+    str | None, out_option("The result folder: a path or a URL.", "results/STUDY or DATA-LABEL")
+]
 Address = Annotated[str | None, option("Run on the Ray cluster at HOST:PORT, or auto on its head.")]
 Save = Annotated[Path | None, option("With --data: write the default study to this new file.")]
 Folder = Annotated[str, typer.Argument(help="A result folder.")]
 
 
-@commands.command()
-@with_options(cohort_options())
+@commands.command(cls=OnceEach)
+@with_options(COHORT)
 def run(
     keys: Keys,
     study: StudyArgument = None,
@@ -43,18 +45,19 @@ def run(
         with plain_errors():
             from omicsbench.runner.debug import first_trial
 
-            run_trial = first_trial(_source(study, keys)[0], model, device)
+            run_trial = first_trial(_source(study, keys), model, device)
         # Outside, so that whatever the trial raises reaches the debugger.
         typer.echo(printable(run_trial()))
         return
     with plain_errors("finished trials are saved, and the same command goes on from them"):
         from omicsbench.report.terminal import Terminal
         from omicsbench.runner import study_run
+        from omicsbench.runner.default_folder import default_folder
 
         if model:
             raise InputError("--model goes with --debug; a study's models are those in its file")
-        terminal, (source, name) = Terminal(), _source(study, keys)
-        out = out or str(Path("results", name))
+        terminal, source = Terminal(), _source(study, keys)
+        out = out or str(default_folder(source))
         results = study_run.run(
             source, out, device=device, store=store, address=address, progress=terminal
         )
@@ -63,7 +66,7 @@ def run(
 
 
 @command(commands)
-@with_options(cohort_options())
+@with_options(COHORT)
 def plan(keys: Keys, study: StudyArgument = None, save: Save = None) -> None:
     """Check a study's inputs, and estimate its trials, time and memory."""
     import yaml
@@ -73,7 +76,7 @@ def plan(keys: Keys, study: StudyArgument = None, save: Save = None) -> None:
 
     if save and (study or save.exists()):
         raise InputError("--save goes with --data, and takes the name of a new file")
-    source, _ = _source(study, keys)
+    source = _source(study, keys)
     for line in preview(load_study(source)):
         typer.echo(printable(line))
     if save:
@@ -99,20 +102,21 @@ def status(folder: Folder) -> None:
     typer.echo("\n".join(map(printable, read_status(folder).lines())))
 
 
-def _source(study: str | None, keys: Keys) -> tuple[str | dict[str, Any], str]:
-    """The study that the arguments stand for, and its name."""
+def _source(study: str | None, keys: Keys) -> str | dict[str, Any]:
+    """The study that the arguments stand for."""
     if study is not None:
         if "data" in keys:
             raise InputError("give either STUDY or --data")
         if keys:
             given = next(iter(keys)).replace("_", "-")
             raise InputError(f"--{given} goes with --data; a study file has its own keys")
-        return study, Path(study).stem
+        return study
     if "data" not in keys or "label" not in keys:
         raise InputError("give a STUDY, or --data FILE and --label COLUMN")
     from omicsbench.study.default import default_study
 
     keys = as_in_a_study(keys)
     name = printable(Path(keys["data"]).name.lstrip(".").partition(".")[0][:100]) or "cohort"
-    network = keys.pop("network", None)
-    return default_study({"name": name, **keys}, network and Path(network)), name
+    networks = [Path(one) for one in keys.pop("network", [])]
+    settings = {key: keys.pop(key) for key in NETWORK_SETTINGS if key in keys}
+    return default_study({"name": name, **keys}, networks, settings)

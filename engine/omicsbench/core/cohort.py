@@ -19,11 +19,13 @@ class Cohort:
     task: Task
     labels: np.ndarray  # [samples]: the outcome, as `task` encodes it
     groups: tuple[str, ...] | None = None  # None if each sample is a patient of its own
+    # The groups that its files and values show. Where a split divides one, training gives way.
+    found_groups: tuple[str, ...] | None = None
     parts: tuple[str, ...] | None = None  # each sample's cell of the study's split column
     file_order: np.ndarray | None = None  # once sorted: the rows, in the order of their file
     true_graph: Graph | None = None
     notes: tuple[str, ...] = ()  # what was left out or changed while reading; names no sample
-    left_out: dict[str, list[str]] = field(default_factory=dict)  # samples, by the note on them
+    samples_by_note: dict[str, list[str]] = field(default_factory=dict)  # for `plan` alone
 
     @property
     def layer(self) -> Layer:
@@ -40,6 +42,7 @@ class Cohort:
             layers={name: layer.sorted(rows) for name, layer in self.layers.items()},
             labels=self.labels[rows],
             groups=self.groups and tuple(self.groups[row] for row in rows),
+            found_groups=self.found_groups and tuple(self.found_groups[row] for row in rows),
             parts=self.parts and tuple(self.parts[row] for row in rows),
             file_order=np.argsort(rows),
         )

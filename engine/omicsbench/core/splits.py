@@ -1,6 +1,6 @@
 """Divides a cohort's patients into training, validation and test parts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
@@ -23,6 +23,10 @@ class Split:
     left_out: str | None = None  # the site that is its test part, unless that would name a patient
 
     @property
+    def size(self) -> int:
+        return len(self.train) + len(self.validation) + len(self.test)
+
+    @property
     def name(self) -> str:
         return f"split {self.number}" if self.left_out is None else f"the site {self.left_out!r}"
 
@@ -38,7 +42,7 @@ def repeated_splits(cohort: Cohort, *, folds: int, repeats: int, seed: int) -> l
     for repeat in range(repeats):
         rng = np.random.default_rng([seed, repeat])
         for test in _folds(cohort, folds, rng):
-            splits.append(_around(cohort, test, len(splits), rng))
+            splits.append(split_around(cohort, test, len(splits), rng))
     return splits
 
 
@@ -46,7 +50,9 @@ def site_splits(cohort: Cohort, sites: np.ndarray, origin: str, *, seed: int) ->
     """Each site is the test part once. `origin` says where the sites come from."""
     _require_patients(cohort, 3, "leaving a site out needs")
     splits = [
-        _around(cohort, np.flatnonzero(sites == name), n, np.random.default_rng([seed, n]), name)
+        split_around(
+            cohort, np.flatnonzero(sites == name), n, np.random.default_rng([seed, n]), name
+        )
         for n, name in enumerate(np.unique(sites).tolist())
     ]
     return [_undivided(cohort, split, origin) for split in splits]
@@ -62,7 +68,13 @@ def ogbench_split(cohort: Cohort) -> Split:
 def _require_patients(cohort: Cohort, least: int, who_needs: str) -> None:
     if small := [name for name, size in cohort.patients_per_stratum().items() if size < least]:
         unit = "groups" if cohort.groups else "patients"
-        raise InputError(f"{who_needs} {cohort.task.too_few(small, least, unit)}")
+        too_few = cohort.task.too_few(small, least, unit)
+        raise InputError(f"{who_needs} {too_few}{_unless_independent(cohort)}")
+
+
+def _unless_independent(cohort: Cohort) -> str:
+    advice = "; some samples seem to be one patient's, and if they are not, set group: none"
+    return advice if cohort.found_groups else ""
 
 
 def _folds(cohort: Cohort, folds: int, rng: np.random.Generator) -> list[np.ndarray]:
@@ -75,11 +87,12 @@ def _folds(cohort: Cohort, folds: int, rng: np.random.Generator) -> list[np.ndar
     return [held for _, held in parts]
 
 
-def _around(
+def split_around(
     cohort: Cohort, test: np.ndarray, number: int, rng: np.random.Generator, site: str | None = None
 ) -> Split:
     """The split with this test part."""
-    rest = np.setdiff1d(np.arange(len(cohort.samples)), test)
+    groups = np.array(cohort.found_groups or cohort.samples)
+    rest = np.flatnonzero(~np.isin(groups, groups[test]))
     for _ in range(_DRAWS):
         validation = _draw_validation(cohort, rest, rng)
         train = np.setdiff1d(rest, validation)
@@ -87,7 +100,7 @@ def _around(
             return Split(number, train, validation, test, site)
     raise InputError(
         f"without {repr(site) if site else f'the test part of split {number}'}, too few patients "
-        f"of {some(short)} are left to train and validate on"
+        f"of {some(short)} are left to train and validate on{_unless_independent(cohort)}"
     )
 
 
@@ -113,8 +126,30 @@ def fixed_split(cohort: Cohort, rows: list[np.ndarray], origin: str) -> Split:
     return _undivided(cohort, Split(0, rows[0], rows[1], rows[2]), origin)
 
 
+def without_relatives(cohort: Cohort, split: Split) -> Split:
+    """Each found group stays in its last part only: test before validation before training."""
+    groups = np.array(cohort.found_groups or cohort.samples)
+    validation = split.validation[~np.isin(groups[split.validation], groups[split.test])]
+    held_out = groups[np.r_[validation, split.test]]
+    train = split.train[~np.isin(groups[split.train], held_out)]
+    return replace(split, train=train, validation=validation)
+
+
+def kept_apart(cohort: Cohort, split: Split) -> Split:
+    """As `without_relatives`, which must leave every stratum in every part."""
+    split = without_relatives(cohort, split)
+    if short := cohort.lacking(split.train) or cohort.lacking(split.validation):
+        raise InputError(
+            f"{split.name} leaves no patient of {some(short)} to train or to validate on who is "
+            f"not also held out{_unless_independent(cohort)}"
+        )
+    return split
+
+
 def _undivided(cohort: Cohort, split: Split, origin: str) -> Split:
-    groups = np.array(cohort.groups or cohort.samples)
+    """A group that was found causes no refusal."""
+    is_given = cohort.groups and cohort.groups != cohort.found_groups
+    groups = np.array(cohort.groups if is_given else cohort.samples)
     train, validation, test = (set(groups[getattr(split, part)].tolist()) for part in PARTS)
     if divided := sorted(train & validation | train & test | validation & test):
         raise InputError(f"{origin} puts samples of the group {some(divided)} into several parts")

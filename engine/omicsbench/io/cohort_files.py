@@ -1,101 +1,146 @@
-"""Reads a cohort from its files."""
+"""Reads a cohort from its files, or only the measurements for a store."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from math import comb
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from omicsbase.errors import InputError, counted
+from omicsbase.errors import InputError, counted, some
 from omicsbench.core.cohort import DATA, Cohort
 from omicsbench.core.layer import Layer
 from omicsbench.core.task import Classification
-from omicsbench.io.clinical import gene_columns
 from omicsbench.io.covariates import read_covariates
-from omicsbench.io.formats.files import read_table, short_name
-from omicsbench.io.formats.measurements import measurements_of
+from omicsbench.io.features import gene_columns, require_listed
+from omicsbench.io.formats.files import read_table
+from omicsbench.io.formats.orientation import gene_column
 from omicsbench.io.formats.table import folded
-from omicsbench.io.groups import find_groups
+from omicsbench.io.groups import given_groups
 from omicsbench.io.id_map import read_id_map, split_ids
 from omicsbench.io.join import Joined, join
-from omicsbench.io.keys import ReadingKeys
+from omicsbench.io.keys import Layout, ReadingKeys
 from omicsbench.io.labels import assign_classes
+from omicsbench.io.measurements import measurements_of
+from omicsbench.io.names import listed_columns
+from omicsbench.io.oddities import blank_markers, empty_samples, unlike_samples
+from omicsbench.io.relatives import descriptions
 from omicsbench.io.sample_table import read_sample_tables
+from omicsbench.io.sources import short_name
+from omicsgraph.measures.measurements import Measurements
 
 MAX_SAMPLES, MAX_GENES = 100_000, 2_000_000
 
+_EMPTY = "with no measured value, or next to none"
+
+
+class ReadCohort(NamedTuple):
+    cohort: Cohort  # untransformed, in the order of the file, with the groups that the study gives
+    described: pd.DataFrame  # all that its files say of each sample, but for its measurements
+
 
 def read_cohort(
-    spec: ReadingKeys, *, merge: str, split_column: str | None, class_order: Sequence[str]
-) -> Cohort:
-    """Untransformed, and in the order of the file. Features of one name are merged by `merge`."""
-    source, label = spec.data, spec.label
+    keys: ReadingKeys, *, merge: str, split_column: str | None, class_order: Sequence[str]
+) -> ReadCohort:
+    """Features of one name are merged by `merge`."""
+    source, label = keys.data, keys.label
     assert source is not None
     assert label is not None
-    if folded(label) in map(folded, [spec.batch or "", *spec.covariates]):
+    if folded(label) in map(folded, [keys.batch or "", *keys.covariates]):
         raise InputError(f"{label!r} is the label, so adjusting for it would give it away")
-    used = [*spec.clinical_columns(), *filter(None, [split_column])]
-    samples = read_sample_tables(spec)
-    as_text = [*used, *(samples.columns if samples else ())]
-    table = read_table(source, sheet=spec.sheet, as_text=as_text)
-    joined = join(table, samples, spec, used)
+    used = [*keys.clinical_columns(), *filter(None, [split_column])]
+    samples = read_sample_tables(keys)
+    table = read_table(keys, [*used, *(samples.frame if samples else ())])
+    joined = join(table, samples, keys, used)
+    require_listed(keys, table, joined.table)
     if len(joined.runs) > MAX_SAMPLES or len(joined.table.header) > MAX_GENES:
         raise InputError(f"a cohort may have {MAX_SAMPLES:,} samples and {MAX_GENES:,} features")
-    labels, notes = _labels(joined, label, spec.classes)
-    if joined.table.features == "rows":  # where `ignore` may also name what is no sample
-        spec = spec.model_copy(update={"ignore": [n for n in spec.ignore if n not in table.header]})
-    genes, clinical_notes = gene_columns(joined, spec, used)
+    labels, notes = _labels(joined, label, keys.classes)
+    labelled = [row for row, one in enumerate(labels) if one is not None]
+    Classification.encode(label, [labels[row] or "" for row in labelled], class_order)
+    genes, column_notes = gene_columns(joined, labelled, keys, used)
+    read, rows = _without_empty_samples(joined, labelled, genes, merge)
 
-    measured = ~np.isnan(joined.table.values[:, genes]).all(axis=1)
-    empty = [row for row in np.flatnonzero(~measured).tolist() if labels[row] is not None]
-    if empty and (complaint := joined.table.select_rows(empty).first_word(genes)):
-        raise InputError(complaint)
     data, listed = short_name(source), samples.name if samples else ""
-    reasons = [
-        f"of {data} with no row in {listed}"
-        if joined.ids[row] is None
-        else "whose label is blank or not among the classes"
-        if labels[row] is None
-        else None
-        if measured[row]
-        else "with no measured value"
-        for row in range(len(joined.runs))
-    ]
-    rows = [row for row, reason in enumerate(reasons) if reason is None]
-    names, runs = [labels[row] or "" for row in rows], [joined.runs[row] for row in rows]
-    task, encoded = Classification.encode(label, names, class_order)
-    dropped = {f"of {listed} not found in {data}": joined.unmeasured}
-    for run, reason in zip(joined.runs, reasons, strict=True):
-        dropped.setdefault(reason or "", []).append(run)
-    left_out = {
-        f"Left out {counted(len(names), 'sample')} {why}.": names
-        for why, names in dropped.items()
-        if why and names
+    unlisted = {row for row, sample in enumerate(joined.ids) if sample is None}
+    dropped = {f"of {listed} not found in {data}": joined.unmeasured} | {
+        why: [joined.runs[row] for row in sorted(own)]
+        for why, own in {
+            f"of {data} with no row in {listed}": unlisted,
+            "whose label is blank or not among the classes": {*range(len(labels))}
+            - {*labelled, *unlisted},
+            _EMPTY: {*labelled} - {*rows},
+        }.items()
     }
+    left_out = {
+        f"Left out {counted(len(n), 'sample')} {why}.": n for why, n in dropped.items() if n
+    }
+    notes += [*left_out, *column_notes, *read.notes]
 
     def cells(name: str) -> list[str]:
         whole = joined.column(name)
         return [whole[row] for row in rows]
 
-    groups = find_groups(joined, rows, spec)
-    if groups:
-        notes.append(f"The samples form {len(set(groups)):,} groups, which no split divides.")
-    batch = {spec.batch: cells(spec.batch)} if spec.batch else {}
-    covariates = read_covariates(runs, batch, {name: cells(name) for name in spec.covariates})
-    read = measurements_of(joined.table.select_rows(rows), runs, genes, merge)
-    notes += [*left_out, *clinical_notes, *read.notes]
+    task, encoded = Classification.encode(label, [labels[row] or "" for row in rows], class_order)
+    _require_no_copy_of_label(read, encoded, keys)
+    batch = {keys.batch: cells(keys.batch)} if keys.batch else {}
+    covariates = read_covariates(read.rows, batch, {name: cells(name) for name in keys.covariates})
     ids = {gene: own for gene, cell in joined.table.gene_ids.items() if (own := split_ids(cell))}
-    if spec.id_map:
-        ids, note = read_id_map(spec.id_map, read.columns)
+    if keys.id_map:
+        ids, note = read_id_map(keys.id_map, read.columns)
         notes.append(note)
-    return Cohort(
-        tuple(runs),
+    groups = given_groups(joined, rows, keys)
+    cohort = Cohort(
+        tuple(read.rows),
         {DATA: Layer(tuple(read.columns), read.values, covariates, ids, joined.table.scale)},
         task,
         encoded,
-        groups=tuple(groups) if groups else None,
+        groups=tuple(groups) if len(set(groups)) < len(groups) else None,
         parts=tuple(cells(split_column)) if split_column else None,
         notes=tuple(notes),
-        left_out=left_out,
+        samples_by_note=left_out,
     )
+    others = sorted(set(range(len(joined.table.header))).difference(genes))
+    return ReadCohort(cohort, descriptions(joined, rows, others, label))
+
+
+def read_measurements(keys: Layout) -> tuple[Measurements, str | None]:
+    """A table without labels, and the scale that its format gives it."""
+    table = read_table(keys)
+    if not (side := keys.features or table.features):
+        raise InputError(
+            f"say where {table.origin} has its genes: --features rows or --features columns"
+        )
+    if side == "columns" and not (keys.sample_id or table.ordered):
+        keys = keys.model_copy(update={"sample_id": table.header[gene_column(table)]})
+    joined = join(table, None, keys, [])
+    require_listed(keys, table, joined.table)
+    rows, notes = [*range(len(joined.runs))], []
+    if side == "rows" and table.samples is None and not table.scale:  # so no format vouches
+        values, _ = joined.table.numbers(range(1, len(joined.table.header)))
+        blank_markers(values)
+        odd = set(np.flatnonzero(unlike_samples(values))) - listed_columns(keys.keep, joined.runs)
+        rows = [row for row in rows if row not in odd]
+        if names := some((joined.runs[row] for row in sorted(odd)), 12):
+            notes.append(f"Left out {names}: unlike the samples; list any that is one under keep.")
+    genes, column_notes = gene_columns(joined, rows, keys, [])
+    read, measured = _without_empty_samples(joined, rows, genes, "mean")
+    if empty := some(joined.runs[row] for row in sorted({*rows} - {*measured})):
+        notes.append(f"Left out {empty}, {_EMPTY}.")
+    return replace(read, notes=(*read.notes, *notes, *column_notes)), table.scale
+
+
+def _without_empty_samples(
+    joined: Joined, rows: list[int], genes: list[int], merge: str
+) -> tuple[Measurements, list[int]]:
+    read = measurements_of(joined.table.take(rows), [joined.runs[r] for r in rows], genes, merge)
+    if not (empty := empty_samples(read.values)).any():
+        return read, rows
+    if empty.all():
+        raise InputError(f"{joined.table.origin} has no measured value")
+    rows = np.array(rows)[~empty].tolist()
+    return replace(read, rows=[joined.runs[row] for row in rows], values=read.values[~empty]), rows
 
 
 def _labels(
@@ -105,6 +150,20 @@ def _labels(
         cells = joined.column(label)
     except InputError as error:
         elsewhere = ". If the labels are in another file, give it as samples"
-        advice = "" if joined.described else elsewhere
+        advice = elsewhere if joined.described.empty else ""
         raise InputError(f"{error}{advice}".replace("?.", "?")) from None
-    return assign_classes(cells, classes)
+    labels, notes = assign_classes(cells, classes)
+    return [one if sample else None for one, sample in zip(labels, joined.ids, strict=True)], notes
+
+
+def _require_no_copy_of_label(read: Measurements, labels: np.ndarray, keys: Layout) -> None:
+    """Among mutations or low counts, a copy looks like any other feature."""
+    if comb(len(labels), int(np.bincount(labels).min())) < 1000 * len(read.columns):
+        return  # so few samples that a gene may match by chance
+    first_of_class = read.values[np.unique(labels, return_index=True)[1]]
+    is_copy = (read.values == first_of_class[labels]).all(axis=0) & (np.ptp(first_of_class, 0) > 0)
+    if copies := set(np.flatnonzero(is_copy)) - listed_columns(keys.keep, read.columns):
+        raise InputError(
+            f"the feature {some(read.columns[column] for column in sorted(copies))} is the label "
+            "under another name; list it under ignore, or under keep if it is a measurement"
+        )

@@ -1,14 +1,15 @@
 """The batches and covariates of samples."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from omicsbase.errors import InputError, some
 from omicsbase.text.numbers import parse_number
 from omicsbench.core.layer import Covariates
-from omicsbench.io.formats.table import Columns
 from omicsbench.io.labels import is_blank, usual_spellings
+
+Columns = Mapping[str, Sequence[str]]  # cells, by heading
 
 
 def read_covariates(samples: Sequence[str], batch: Columns, covariates: Columns) -> Covariates:

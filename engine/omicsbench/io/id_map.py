@@ -3,15 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
 from omicsbase.errors import InputError, some
-from omicsbase.text.rows import read_lines
-from omicsbench.io.formats.files import container, read_columns, short_name
-from omicsbench.io.formats.geo import platform_rows
+from omicsbench.io.formats.files import read_text_table
 from omicsbench.io.formats.orientation import SYMBOLS
-from omicsbench.io.formats.table import Columns, find_heading
+from omicsbench.io.formats.table import find_heading
 from omicsbench.io.keys import IdMap
+from omicsbench.io.sources import short_name
 from omicsgraph.networks.ids import bare, parts
 
 _LEAST_MATCHED_SHARE = 0.1
@@ -23,14 +21,14 @@ def split_ids(cell: str) -> list[str]:
 
 def read_id_map(spec: IdMap, features: Sequence[str]) -> tuple[dict[str, list[str]], str]:
     """The ids of each feature that has any, and a note."""
-    columns, name = _columns(spec), short_name(spec.path)
+    columns, name = read_text_table(spec.path).to_dict("list"), short_name(spec.path)
     forms = {
         feature: [feature, *parts(feature), *map(bare, parts(feature))] for feature in features
     }
     wanted = {form for own in forms.values() for form in own}
     key = max(columns, key=lambda heading: len(wanted.intersection(columns[heading])))
     listed: dict[str, list[str]] = defaultdict(list)
-    target = _target(columns, key, spec)
+    target = _target([*columns], key, spec)
     # The headings come too, since a table without any has its first pair there.
     for source, cell in zip([key, *columns[key]], [target, *columns[target]], strict=True):
         for form in dict.fromkeys((source, bare(source))):
@@ -52,27 +50,15 @@ def read_id_map(spec: IdMap, features: Sequence[str]) -> tuple[dict[str, list[st
     return ids, f"{name} gives {len(ids):,} of the {len(features):,} features an id."
 
 
-def _columns(spec: IdMap) -> Columns:
-    path = spec.path
-    rows = isinstance(path, Path) and container(path) == "text" and platform_rows(read_lines(path))
-    if not rows:
-        return read_columns(path)
-    header, *body = rows
-    return {
-        heading: ["".join(cells[column : column + 1]).strip() for cells in body]
-        for column, heading in enumerate(header)
-    }
-
-
-def _target(columns: Columns, key: str, spec: IdMap) -> str:
+def _target(columns: list[str], key: str, spec: IdMap) -> str:
     if spec.column:
-        return [*columns][find_heading(spec.column, [*columns], str(spec.path))]
+        return columns[find_heading(spec.column, columns, str(spec.path))]
     others = [heading for heading in columns if heading not in (key, "")]
     symbols = [heading for heading in others if SYMBOLS.fullmatch(heading)]
     symbols = [heading for heading in symbols if "symbol" in heading.casefold()] or symbols
     if len(candidates := symbols or others) != 1:
         raise InputError(
-            f"which column of {spec.path} has the gene ids? Write "
-            f"id_map: {{path: ..., column: ...}} with one of {some(others, 12)}"
+            f"which column of {spec.path} has the gene ids? Give one of {some(others, 12)} as "
+            "--id-map-column or, in a study, as id_map: {path: ..., column: ...}"
         )
     return candidates[0]

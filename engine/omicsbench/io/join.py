@@ -1,21 +1,23 @@
 """Finds a data table's samples, and gives each its row of the sample table."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
 
 from omicsbase.errors import InputError, counted, require_unique, some, suggest
-from omicsbench.io.columns import id_columns
 from omicsbench.io.formats.orientation import by_sample, gene_column
-from omicsbench.io.formats.table import Columns, RawTable, is_counter, matching_headings
-from omicsbench.io.id_match import Match, best_match, is_unique
+from omicsbench.io.formats.table import RawTable, is_counter, matching_headings
+from omicsbench.io.id_match import best_match
 from omicsbench.io.keys import Layout
 from omicsbench.io.names import (
     SAMPLE_HEADING,
     cut,
     holds_patients,
+    id_columns,
     is_id_heading,
     is_patient_heading,
+    listed_columns,
 )
 from omicsbench.io.sample_table import SampleTable
 
@@ -26,173 +28,157 @@ class Joined:
     runs: list[str]  # each row's name
     ids: list[str | None]  # its sample, which several rows may share; None if it has none
     id_columns: set[int]  # of `table`
-    described: Columns = field(default_factory=dict)  # the sample table, in the rows of `table`
+    described: pd.DataFrame = field(default_factory=pd.DataFrame)  # the sample table, in these rows
     described_in: str = ""
     unmeasured: list[str] = field(default_factory=list)  # the sample table's other samples
 
     def column(self, name: str) -> list[str]:
         """From the sample table or, failing that, from the data."""
         if len(found := matching_headings(name, self.described)) == 1:
-            return [*self.described.values()][found[0]]
-        if not self.described or matching_headings(name, self.table.header):
+            return self.described.iloc[:, found[0]].tolist()
+        if self.described.empty or matching_headings(name, self.table.header):
             return self.table.cells(self.table.position(name))
         raise InputError(
             f"{self.described_in} has no column {name!r}; {suggest(name, self.described)}"
         )
 
 
-def join(table: RawTable, samples: SampleTable | None, spec: Layout, used: Sequence[str]) -> Joined:
+def join(table: RawTable, samples: SampleTable | None, keys: Layout, used: Sequence[str]) -> Joined:
     """`used` are the clinical columns that the study needs."""
-    if table.features and spec.features not in (None, table.features):
+    if table.features and keys.features not in (None, table.features):
         raise InputError(f"the format of {table.origin} has its genes in {table.features}")
-    side = spec.features or table.features
+    side = keys.features or table.features
     if samples is None:
-        joined = _alone(table, side, spec)
-    elif samples.is_cls or (table.ordered and samples.ordered and not _id_like(table, samples)):
-        joined = _by_order(table, samples, side, spec)
+        joined = _alone(table, side, keys, used)
+    elif samples.is_cls or (table.ordered and samples.ordered and not _has_ids(table, samples)):
+        joined = _by_order(table, samples, side, keys, used)
     else:
-        joined = _by_id(table, samples, side, spec, used)
+        joined = _by_id(table, samples, side, keys, used)
     if "" in joined.runs:
-        where = joined.table.place(joined.runs.index(""), max(joined.id_columns))
-        raise InputError(f"{where}: the cell holds no sample id")
+        raise InputError(f"{table.origin}: sample {joined.runs.index('') + 1:,} has no id")
     require_unique(joined.runs, f"{table.origin} repeats the sample")
-    if table.samples:
-        line_of = {run: line for line, run in enumerate(next(iter(table.samples.values())))}
-        for name, cells in table.samples.items():
-            own = [cells[line_of[run]] if run in line_of else "" for run in joined.runs]
-            if not matching_headings(name, joined.described):
-                joined.described[name] = own
-    return joined
+    if table.samples is None:
+        return joined
+    own = _rows_for(joined.runs, table.samples, table.samples.columns[0])
+    own = own[[name for name in own if not matching_headings(name, joined.described)]]
+    return replace(joined, described=pd.concat([joined.described, own], axis=1))
 
 
-def _alone(table: RawTable, side: str | None, spec: Layout) -> Joined:
+def _alone(table: RawTable, side: str | None, keys: Layout, used: Sequence[str]) -> Joined:
     """The label is one of the table's columns or rows, or comes with its format."""
     if side is None:
-        label = spec.label or ""
+        label = keys.label or ""
         in_rows = matching_headings(label, table.cells(gene_column(table)))
         side = "rows" if in_rows and not matching_headings(label, table.header) else "columns"
     if side == "rows":
-        table = by_sample(table, spec.gene_id)
-    column = 0 if side == "rows" or table.samples else _own_id_column(table, spec)
+        table = _turned(table, keys, used)
+    column = 0 if side == "rows" or table.samples is not None else _own_ids(table, keys)
     if column is None:
-        runs = _row_numbers(len(table.values))
         table = table.noting("The table has no sample ids, so its rows were numbered.")
-    else:
-        runs = table.cells(column)
-    ids = _cut_all(runs, spec.sample_pattern) if spec.sample_pattern else runs
-    return Joined(
-        table, runs, [*ids], set() if column is None else {column}, described_in=table.origin
-    )
+    runs = _row_numbers(table) if column is None else table.cells(column)
+    ids = cut(runs, keys.sample_pattern) if keys.sample_pattern else runs
+    if missed := [run for run, sample in zip(runs, ids, strict=True) if run and not sample]:
+        raise InputError(f"sample_pattern finds nothing in {some(missed, 3)}")
+    taken = set() if column is None else {column}
+    return Joined(table, runs, [*ids], taken, described_in=table.origin)
 
 
-def _own_id_column(table: RawTable, spec: Layout) -> int | None:
-    if spec.sample_id:
-        return table.position(spec.sample_id)
-    ids = id_columns(table, spec.keep)
-    roles = [spec.label, spec.batch, *spec.covariates]
-    taken = {c for role in roles if role for c in matching_headings(role, table.header)}
-    named = [c for c, name in enumerate(table.header) if SAMPLE_HEADING.fullmatch(name)]
+def _turned(
+    table: RawTable, keys: Layout, used: Sequence[str], samples: Collection[str] = ()
+) -> RawTable:
+    """With genes in rows, `ignore` and `keep` also say which columns are samples."""
+    ignored, kept = (listed_columns(names, table.header[1:]) for names in (keys.ignore, keys.keep))
+    kept = {column + 1 for column in kept if column + 1 not in table.text}
+    samples = {*samples, *(table.header[column] for column in kept if "*" not in keys.keep)}
+    table = table.select([c for c in range(len(table.header)) if c - 1 not in ignored])
+    return by_sample(table, keys.gene_id, samples, used)
+
+
+def _own_ids(table: RawTable, keys: Layout) -> int | None:
+    """The column that is headed as sample ids are, or else one that names each row once."""
+    if keys.sample_id:
+        return table.position(keys.sample_id)
+    header, ids = table.header, id_columns(table, keys.keep)
+    roles = listed_columns(filter(None, [keys.label, keys.batch, *keys.covariates]), header)
     # The first columns may hold ids such as 1.1; further on, such a column is a gene.
-    named = [c for c in named if c not in taken and (c in ids or c < 2 or table.is_text(c))]
-    for column in named:
-        if not is_counter(table.cells(column)) and table.header[column] != spec.group:
+    columns = {c: table.cells(c) for c in sorted({*range(len(header))[:2], *ids} - roles)}
+    for column, cells in columns.items():
+        is_headed = SAMPLE_HEADING.fullmatch(header[column]) and header[column] != keys.group
+        if is_headed and not is_counter(cells):
             return column
-    for column in sorted(table.written.keys() - taken):
-        could_be = (column in ids and is_patient_heading(table.header[column])) or (
-            column < 2 and (table.is_text(column) or is_counter(table.cells(column)))
-        )
-        if could_be and len(set(table.cells(column)) - {""}) == len(table.values):
+    for column, cells in columns.items():
+        if (column in ids or column in table.text) and len(set(cells) - {""}) == len(cells):
             return column
     return None
 
 
-def _by_order(table: RawTable, samples: SampleTable, side: str | None, spec: Layout) -> Joined:
-    if side is None:
-        side = "columns" if not samples.is_cls or len(samples) == len(table.values) else "rows"
-    joined = _alone(table, side, spec)
-    if len(joined.runs) != len(samples):
+def _by_order(
+    table: RawTable, samples: SampleTable, side: str | None, keys: Layout, used: Sequence[str]
+) -> Joined:
+    count = len(samples.frame)
+    side = side or ("columns" if not samples.is_cls or count == len(table.frame) else "rows")
+    joined = _alone(table, side, keys, used)
+    if len(joined.runs) != count:
         raise InputError(
             f"{samples.origin} has no sample ids, so it is matched by order; but it has "
-            f"{counted(len(samples), 'sample')}, and {table.origin} has {len(joined.runs):,}"
+            f"{counted(count, 'sample')}, and {table.origin} has {len(joined.runs):,}"
         )
     table = joined.table.noting(f"{samples.name} has no sample ids, and was matched by order.")
-    described = {spec.label or "": samples.column("class")} if samples.is_cls else samples.columns
-    return Joined(table, joined.runs, joined.ids, joined.id_columns, {**described}, samples.origin)
-
-
-def _id_like(table: RawTable, samples: SampleTable) -> bool:
-    """Whether either table may hold ids, in which case order must not be trusted."""
-    headings = [*(table.header[column] for column in id_columns(table, ())), *samples.columns]
-    return (
-        any(map(is_id_heading, headings))
-        or "" in table.header
-        or any(
-            len(set(cells)) == len(cells) and _all_ids(cells) for cells in samples.columns.values()
-        )
-        or any(map(table.is_text, table.written))
+    described = (
+        samples.frame.set_axis([keys.label or ""], axis=1) if samples.is_cls else samples.frame
     )
+    return replace(joined, table=table, described=described, described_in=samples.origin)
 
 
-def _all_ids(cells: list[str]) -> bool:
-    return not any(cell.replace(".", "", 1).lstrip("-").isdigit() and "." in cell for cell in cells)
+def _has_ids(table: RawTable, samples: SampleTable) -> bool:
+    """Whether either table may hold ids, in which case order must not be trusted."""
+    headings = [*(table.header[column] for column in id_columns(table)), *samples.frame]
+    unique = (cells for _, cells in samples.frame.items() if cells.is_unique)
+    named = any(not cells.str.fullmatch(r"-?\d*\.\d+").any() for cells in unique)
+    return named or any(map(is_id_heading, headings)) or "" in table.header or bool(table.text)
 
 
 def _by_id(
-    table: RawTable, samples: SampleTable, side: str | None, spec: Layout, used: Sequence[str]
+    table: RawTable, samples: SampleTable, side: str | None, keys: Layout, used: Sequence[str]
 ) -> Joined:
-    best = best_match(table, samples, side, spec)
-    listed, ids = samples.columns[best.heading], best.ids
+    best = best_match(table, samples, side, keys)
+    ids, column = best.ids, best.column or 0
     if best.column is None:
         id_of = dict(zip(table.header, ids, strict=True))
-        table = by_sample(table, spec.gene_id, {run for run, one in id_of.items() if one})
-        runs = table.cells(0)
-        ids = [id_of[run] for run in runs]
-    else:
-        runs = table.cells(best.column)
-    named = cut(runs, spec.sample_pattern) if spec.sample_pattern else runs
+        table = _turned(table, keys, used, {run for run, sample in id_of.items() if sample})
+        ids = [id_of[run] for run in table.cells(0)]
+    runs, heading, taken = table.cells(column), table.header[column], {column}
+    named = cut(runs, keys.sample_pattern) if keys.sample_pattern else runs
     if loose := sum(sample not in (None, name) for sample, name in zip(ids, named, strict=True)):
-        table = table.noting(f"Matched {counted(loose, 'sample')} by a file name or R's spelling.")
+        table = table.noting(f"Matched {counted(loose, 'sample')} by a tool's spelling of the id.")
     if best.by_row_number:
         table = table.noting("Neither table has sample ids, so they were joined by row number.")
-    taken = {best.column or 0}
-    if best.column is not None and not is_unique(runs) and _by_patient(best, table, spec):
-        own = _own_id_column(table, spec.model_copy(update={"sample_id": None}))
-        runs = _row_numbers(len(runs)) if own is None else table.cells(own)
+    is_chosen = keys.sample_id and best.alike and not SAMPLE_HEADING.fullmatch(heading)
+    if len(set(runs)) < len(runs) and (is_chosen or is_patient_heading(heading)):
+        own = _own_ids(table, keys.model_copy(update={"sample_id": None}))
+        runs = _row_numbers(table) if own is None else table.cells(own)
         taken |= set() if own is None else {own}
         table = table.noting(f"Each sample took its patient's row of {samples.name}.")
 
-    lines = defaultdict(list)
-    for line, sample in enumerate(listed):
-        lines[sample].append(line)
-    relevant = [name for name, cells in samples.columns.items() if holds_patients(name, cells)]
-    relevant += [name for name in samples.columns if matching_headings(name, used)]
-    for name in relevant:
-        cells = samples.columns[name]
-        if torn := [s for s in set(ids) if s and len({cells[line] for line in lines[s]}) > 1]:
-            raise InputError(
-                f"{samples.origin} repeats the sample {some(sorted(torn))} with different values "
-                f"of {name!r}; keep one of each"
-            )
-    described = {
-        name: [cells[lines[sample][0]] if sample else "" for sample in ids]
-        for name, cells in samples.columns.items()
-    }
-    unmeasured = sorted(lines.keys() - set(ids))
+    listed = samples.frame[samples.frame[best.heading].isin(ids)]
+    for name, cells in listed.items():
+        if matching_headings(name, used) or holds_patients(name, cells.tolist()):
+            values = cells.groupby(listed[best.heading]).nunique()
+            if torn := values.index[values > 1].tolist():
+                raise InputError(
+                    f"{samples.origin} repeats the sample {some(torn)} with different values "
+                    f"of {name!r}; keep one of each"
+                )
+    unmeasured = sorted(set(samples.frame[best.heading]).difference(ids))
+    described = _rows_for(ids, listed, best.heading)
     return Joined(table, runs, ids, taken, described, samples.origin, unmeasured)
 
 
-def _by_patient(match: Match, table: RawTable, spec: Layout) -> bool:
-    heading = table.header[match.column or 0]
-    chosen = bool(spec.sample_id) and match.alike and not SAMPLE_HEADING.fullmatch(heading)
-    return chosen or is_patient_heading(heading)
+def _rows_for(ids: Sequence[str | None], frame: pd.DataFrame, heading: str) -> pd.DataFrame:
+    by_id = frame.drop_duplicates(heading).set_index(heading, drop=False)
+    return by_id.reindex(ids, fill_value="").reset_index(drop=True)
 
 
-def _cut_all(runs: list[str], pattern: str) -> list[str]:
-    ids = cut(runs, pattern)
-    if missed := [run for run, sample in zip(runs, ids, strict=True) if not sample]:
-        raise InputError(f"sample_pattern finds nothing in {some(missed, 3)}")
-    return ids
-
-
-def _row_numbers(count: int) -> list[str]:
+def _row_numbers(table: RawTable) -> list[str]:
+    count = len(table.frame)
     return [f"row {number:0{len(str(count))}}" for number in range(1, count + 1)]

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 import pydantic
 
-from omicsbase.schema import InputFile, Listed, Name, Schema, as_list
-from omicsbench.io.formats.files import InMemory, Source
+from omicsbase.schema import Count, InputFile, Listed, Name, Schema, as_list
+from omicsbench.io.sources import InMemory, Source
 
 NO_GROUP = "none"
 
@@ -54,6 +54,9 @@ def _pattern(text: str) -> str:
 TableSource = Annotated[Source, pydantic.PlainValidator(_source), pydantic.PlainSerializer(str)]
 Pattern = Annotated[str, pydantic.AfterValidator(_pattern)]
 
+_MARKS = {"tab": "\t", "comma": ",", "semicolon": ";", "bar": "|", "space": " ", "point": "."}
+_BY_NAME = pydantic.BeforeValidator(lambda given: _MARKS.get(str(given), given))
+
 
 class IdMap(Schema):
     path: TableSource
@@ -71,6 +74,11 @@ class Layout(Schema):
     samples: Listed[TableSource] = []
     sheet: str | None = None
     samples_sheet: str | None = None
+    separator: Annotated[Literal["\t", ",", ";", "|", " "], _BY_NAME] | None = None
+    decimal: Annotated[Literal[".", ","], _BY_NAME] | None = None
+    header_row: Count | None = None
+    missing: Listed[str] = []
+    quantity: str | None = None
     features: Literal["rows", "columns"] | None = None
     gene_id: str | None = None
     sample_id: str | None = None
@@ -83,8 +91,13 @@ class Layout(Schema):
     ignore: Listed[str] = []
     keep: Listed[str] = []
 
+    @property
+    def ungrouped(self) -> bool:
+        """Whether the study says that its samples are independent."""
+        return (self.group or "").casefold() == NO_GROUP
+
     def group_column(self) -> str | None:
-        return None if (self.group or NO_GROUP).casefold() == NO_GROUP else self.group
+        return None if self.ungrouped else self.group
 
     def clinical_columns(self) -> list[str]:
         named = [self.label, self.sample_id, self.group_column(), self.batch, *self.covariates]

@@ -7,9 +7,8 @@ from collections.abc import Mapping, Sequence
 from omicsbase.errors import InputError, suggest
 from omicsbase.text.numbers import MISSING
 
-# With the placeholders of TCGA's and the GDC's clinical tables.
-_NO_LABEL = MISSING | {"--", "'--", "[unknown]"}
-_NO_LABEL |= {f"[not {word}]" for word in ("available", "applicable", "evaluated")}
+# The placeholders of the GDC, of TCGA, of GCT files and of statistics programs.
+_PLACEHOLDER = re.compile(r"'?--|\[(not \w+|unknown|discrepancy|pending)\]|-666|-9{3,}")
 
 
 def assign_classes(
@@ -45,7 +44,7 @@ def assign_classes(
 
 
 def is_blank(cell: str) -> bool:
-    return _fold(cell) in _NO_LABEL
+    return _fold(cell) in MISSING or bool(_PLACEHOLDER.fullmatch(_fold(cell)))
 
 
 def usual_spellings(cells: Sequence[str]) -> list[str]:

@@ -1,79 +1,70 @@
 """Reads a cohort's sample tables into one."""
 
 from dataclasses import dataclass
+from functools import reduce
+
+import pandas as pd
 
 from omicsbase.errors import InputError, some
-from omicsbench.io.formats.files import container, read_columns, short_name
+from omicsbase.limits import require_size
+from omicsbench.io.formats.files import read_text_table
 from omicsbench.io.formats.gct import CLS_COLUMN
-from omicsbench.io.formats.table import Columns, find_heading, is_row_numbers
+from omicsbench.io.formats.table import is_row_numbers
 from omicsbench.io.keys import Layout
-from omicsbench.io.names import idle_row_numbers
+from omicsbench.io.names import idle_row_numbers, is_id_heading
+from omicsbench.io.sources import container, short_name
 
 
 @dataclass(frozen=True)
 class SampleTable:
     origin: str
     name: str
-    columns: Columns
+    frame: pd.DataFrame  # of text
     ordered: bool = False  # whether it may be matched by order, if it has no ids
-
-    def __len__(self) -> int:
-        return len(next(iter(self.columns.values())))
-
-    def column(self, name: str) -> list[str]:
-        return [*self.columns.values()][find_heading(name, [*self.columns], self.origin)]
 
     @property
     def is_cls(self) -> bool:
-        return not self.ordered and [*self.columns] == [CLS_COLUMN]
+        return not self.ordered and [*self.frame] == [CLS_COLUMN]
 
 
-def read_sample_tables(spec: Layout) -> SampleTable | None:
+def read_sample_tables(keys: Layout) -> SampleTable | None:
     tables = []
-    for source in spec.samples:
+    for source in keys.samples:
         kind = container(source)
-        sheet = spec.samples_sheet if kind == "workbook" or len(spec.samples) == 1 else None
-        columns = read_columns(source, spec.label or spec.sample_id, sheet=sheet)
-        ordered = kind in ("frame", "parquet")
-        tables.append(SampleTable(str(source), short_name(source), columns, ordered))
-    if not tables:
-        return None
-    # A table of samples takes in one of patients, as in cBioPortal's studies.
-    first, *others = sorted(tables, key=lambda table: "SAMPLE_ID" not in table.columns)
-    for other in others:
-        first = _extended(first, other)
-    return first
+        sheet = keys.samples_sheet if kind == "workbook" or len(keys.samples) == 1 else None
+        frame = read_text_table(source, keys.label or keys.sample_id, sheet=sheet)
+        tables.append(
+            SampleTable(str(source), short_name(source), frame, kind in ("frame", "parquet"))
+        )
+    # cBioPortal's table of samples goes before that of patients.
+    tables.sort(key=lambda table: "SAMPLE_ID" not in table.frame)
+    return reduce(_merged, tables) if tables else None
 
 
-def _extended(table: SampleTable, other: SampleTable) -> SampleTable:
-    lines = _lines_in(other, table)
-    added = {
-        name: ["" if line is None else cells[line] for line in lines]
-        for name, cells in other.columns.items()
-        if name not in table.columns
+def _merged(table: SampleTable, other: SampleTable) -> SampleTable:
+    """Each row of `table`, once for every row of `other` that has its id."""
+    left, right, both = table.frame, other.frame, f"{table.origin} and {other.origin}"
+    idle = idle_row_numbers(left.to_dict("list")) | idle_row_numbers(right.to_dict("list"))
+    shared = {
+        name: count
+        for name in left.columns.intersection(right.columns).difference([*idle], sort=False)
+        if left[name].is_unique or right[name].is_unique or is_id_heading(name)
+        if (count := len(set(left[name]) & set(right[name]) - {""}))
     }
-    both = (f"{table.origin} with {other.origin}", f"{table.name} with {other.name}")
-    return SampleTable(*both, table.columns | added)
-
-
-def _lines_in(other: SampleTable, table: SampleTable) -> list[int | None]:
-    """The line of `other` that belongs to each line of `table`."""
-    idle = idle_row_numbers(table.columns) | idle_row_numbers(other.columns)
-    by_key: dict[str, list[int | None]] = {}
-    for name, cells in other.columns.items():
-        line_of = {key: line for line, key in enumerate(cells) if key}
-        unique = len(set(cells)) == len(cells)
-        if unique and name not in idle and line_of.keys() & table.columns.get(name, ()):
-            by_key[name] = [line_of.get(key) for key in table.columns[name]]
-    named = {n: lines for n, lines in by_key.items() if not is_row_numbers(n, other.columns[n])}
-    if not (by_key := named or by_key):
-        raise InputError(
-            f"{table.origin} and {other.origin} share no column with unique ids to join them by"
-            + ("; row numbers do not count" if idle else "")
-        )
-    if any(len(set(lines) - {None}) > 1 for lines in zip(*by_key.values(), strict=True)):
-        raise InputError(
-            f"{table.origin} and {other.origin} could be joined by {some(by_key)}, which pair "
-            "their rows differently; rename those that are not the shared id"
-        )
-    return min(by_key.values(), key=lambda lines: lines.count(None))
+    keys = [name for name in shared if not is_row_numbers(name, right[name].tolist())] or [*shared]
+    if not keys:
+        advice = "; row numbers do not count" if idle else ""
+        raise InputError(f"{both} share no column of ids to join them by{advice}")
+    key = max(keys, key=shared.__getitem__)
+    pairs = left[key].value_counts().mul(right[key].value_counts()).drop("", errors="ignore").sum()
+    require_size(f"the join of {both}", int(pairs), left.shape[1] + right.shape[1])
+    merged = left.merge(right[right[key] != ""], "left", key, suffixes=("", "\0")).fillna("")
+    for name in set(keys) - {key}:
+        ours, theirs = merged[name], merged[f"{name}\0"]
+        if ((ours != theirs) & (ours != "") & (theirs != "")).any():
+            raise InputError(
+                f"{both} could be joined by {some(keys)}, which pair their rows differently; "
+                "rename those that are not the shared id"
+            )
+    names = (f"{table.origin} with {other.origin}", f"{table.name} with {other.name}")
+    return SampleTable(*names, merged[left.columns.union(right.columns, sort=False)])

@@ -10,6 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 from omicsbench.models.data import Labelled
 from omicsbench.models.fitted import Fitted
 
+_ROUNDING = 1e-3
+
 
 def fit_estimator(estimator: Any, training: Labelled, **fit_options: Any) -> Fitted:
     with warnings.catch_warnings(record=True) as caught:
@@ -21,8 +23,11 @@ def fit_estimator(estimator: Any, training: Labelled, **fit_options: Any) -> Fit
     def predict(values: np.ndarray) -> np.ndarray:
         values = values.astype(np.float64)
         if hasattr(estimator, "predict_proba"):
-            return estimator.predict_proba(values)
-        called = np.eye(classes)[estimator.predict(values)]
+            return _probabilities(estimator, estimator.predict_proba(values))
+        calls = np.asarray(estimator.predict(values))
+        if calls.shape != (len(values),) or not np.isin(calls, range(classes)).all():
+            raise ValueError(f"{type(estimator).__name__}.predict must give each patient's class")
+        called = np.eye(classes)[calls.astype(int)]
         if not hasattr(estimator, "decision_function"):
             return called
         # Uncalibrated, but they rank patients. Where they disagree, the estimator's call stands.
@@ -31,6 +36,16 @@ def fit_estimator(estimator: Any, training: Labelled, **fit_options: Any) -> Fit
         return np.where((ranked.argmax(axis=1) == called.argmax(axis=1))[:, None], ranked, called)
 
     return Fitted(predict, flags=("not_converged",) if stopped_early else ())
+
+
+def _probabilities(estimator: Any, returned: Any) -> np.ndarray:
+    given = np.asarray(returned, np.float64)
+    if (given < -_ROUNDING).any() or (np.abs(given.sum(axis=-1) - 1) > _ROUNDING).any():
+        raise ValueError(
+            f"{type(estimator).__name__}.predict_proba returned no probabilities: each patient's "
+            f"must be 0 or more and sum to 1, and the first has {given[0]}"
+        )
+    return given
 
 
 def two_columns(scores: np.ndarray) -> np.ndarray:

@@ -77,6 +77,10 @@ class Model(ABC):
         """What a result folder must know of it, beside its settings."""
         return {}
 
+    def data_files(self) -> dict[str, str]:
+        """The SHA-256 of each file that its fits have read since it was made `ready`, by path."""
+        return {}
+
     def for_workers(self, folder: Path) -> "Model":
         """The model as workers get it. It may put files for them into `folder`."""
         return self

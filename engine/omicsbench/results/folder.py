@@ -65,7 +65,7 @@ class ResultFolder:
             yield
 
     def write_plan(self, manifest: Manifest, tables: PlanTables) -> None:
-        """Make this the folder's study. The answers to another one go; its records stay."""
+        """Make this the folder's study. Another's report and answers stay until it has its own."""
         with staging(self.path) as stage:
             _stage_tables(stage, {name: getattr(tables, Path(name).stem) for name in _PLANNED})
             stage.path(_MANIFEST).write_bytes(_manifest_text(manifest.model_dump()))
@@ -73,9 +73,12 @@ class ResultFolder:
                 return
             self.require_ours()
             replace_file(self.path / _MANIFEST, _manifest_text({}))
-            for name in (*_ANSWERS, _REPORT, *LARGE, *self._analysis_files()):
+            for name in (TRIALS.file, *LARGE):
                 (self.path / name).unlink(missing_ok=True)
             stage.publish(*_PLANNED, _MANIFEST)
+
+    def has_plan(self) -> bool:
+        return "study" in (self._read_manifest() or {})
 
     def is_planned(self) -> bool:
         return "study" in self._required_manifest()

@@ -3,7 +3,7 @@
 import os
 import socket
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -102,12 +102,12 @@ class Records:
         tables = pa.concat_tables(self._map(read, [*pieces]))
         return tables.take(np.argsort(np.concatenate([*pieces.values()])))
 
-    def merge(self) -> None:
+    def merge(self, without: Collection[str] = ()) -> None:
         """Replace the parts by few. None is deleted before its records are safe in another."""
-        if len(self._parts) < 2:
+        if len(self._parts) < 2 and not without:
             return
         # By time, so that a pack's trials, which are read together, stay together.
-        ids = self._index.sort_values("finished_at").index
+        ids = self._index.sort_values("finished_at").index.difference([*without], sort=False)
         for part in spans(len(ids), _LARGEST_PART):
             prefix = "full" if len(ids[part]) >= _FULL_PART else "merged"
             with _new_part(self._folder, prefix) as file:

@@ -28,7 +28,8 @@ class PlanRows:
         for name in PARTS:
             part[getattr(split, name)] = name
         where = {"cohort": inputs.name, "split": split.number, "sample": cohort.samples}
-        self._splits.append(pd.DataFrame(where | {"part": part, "group": cohort.group_numbers()}))
+        rows = pd.DataFrame(where | {"part": part, "group": cohort.group_numbers()})
+        self._splits.append(rows.dropna(subset="part"))  # a split may leave some out
 
     def add_trials(self, shared: TrialInputs, trials: list[ArmTrial]) -> None:
         inputs, split, selected, graphs = shared

@@ -7,6 +7,7 @@ from omicsbase.errors import InputError, counted
 from omicsbase.paths import PathName
 from omicsbench.report.build import write_report
 from omicsbench.report.progress import Progress
+from omicsbench.results.data_files import forget_outdated
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.records import compact
 from omicsbench.results.results import Results
@@ -96,6 +97,10 @@ def run(
                 workspace = Workspace(cache, store_path, folder.records)
                 scheduler = cluster.scheduler if cluster else "threads"
                 resources = Resources(workspace, hardware, scheduler)
+                if outdated := forget_outdated(folder.records):
+                    progress.say(
+                        f"{counted(outdated, 'trial')} read a file that has changed since."
+                    )
                 tables, pending = plan_study(resolved, inputs, resources, progress)
                 folder.write_plan(describe_run(resolved, inputs, resources, folder), tables)
                 status.total = int(tables.plan["trial_id"].nunique())

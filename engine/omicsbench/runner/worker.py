@@ -13,6 +13,7 @@ import numpy as np
 from omicsbench.core.task import Task
 from omicsbench.models.data import TrainingData
 from omicsbench.models.fitted import Fitted
+from omicsbench.results.data_files import save_data_files
 from omicsbench.results.records import save_record
 from omicsbench.results.status import first_line
 from omicsbench.results.tables import HELD_OUT, Row
@@ -55,6 +56,7 @@ def run_pack(
                     _release_gpu_memory()
                 if may_retry and failure and re.search(_NO_MEMORY, failure):
                     continue
+                save_data_files(workspace.records, trial.id, trial.model.data_files())
                 save_record(workspace.records, trial.id, seconds=seconds, device=device, **outcome)
                 report({"trial_id": trial.id, "seconds": seconds, "error": failure}, scores)
 

@@ -75,9 +75,17 @@ class Preparation:
     @property
     def sd(self) -> np.ndarray:
         """Of each gene, before scaling."""
+        return self._standardisation.sd
+
+    @property
+    def z_score_of_zero(self) -> np.ndarray:
+        return -self._standardisation.mean / self.sd
+
+    @property
+    def _standardisation(self) -> Standardisation:
         standardisation = self.find(Standardisation)
         assert standardisation is not None
-        return standardisation.sd
+        return standardisation
 
     def find(self, kind: type[S]) -> S | None:
         return next((step for step in self.steps if isinstance(step, kind)), None)

@@ -1,23 +1,22 @@
 """Puts counts and intensities on a log scale. Each sample is transformed on its own."""
 
-import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from omicsbase.errors import InputError
+from omicsbase.errors import InputError, some
 from omicsbench.core.layer import Layer
+from omicsbench.core.scales import CALLS_UP_TO, RAW_ABOVE, fractional_samples, peaks, typical
 from omicsbench.steps.step import TRANSFORMS, PreparationRules, Step
 
-# No logged value comes near this, and hardly any raw sample stays below it.
-_RAW_ABOVE = 100
-# So many of a sample's largest values may be strays, such as a count of reads among logs.
-_MOST_STRAYS = 3
-# Shallow counts pass 100 in very few genes; genotypes and copy numbers stay below this.
-_COUNTS_ABOVE = 10
 # In a smaller panel, one gene's change would shift the share of every other.
-_LEAST_GENES_FOR_SHARES = 500
+_LEAST_GENES_FOR_SHARES = 50
+# Shares of a sample's values below zero: up to the first they are strays, and from the second
+# they belong to the scale, as after centring or in Affymetrix's MAS 4.
+_FEW_NEGATIVE, _MANY_NEGATIVE = 0.01, 0.1
+_LARGEST_LOG, _LEAST_GENES_FOR_A_SCALE = 40, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +33,7 @@ class Transform(Step):
         method, note = _choose(training.values, rules.transform, training.scale)
         if method != "log_cpm":
             return cls(method, {}, note)
-        totals = np.nansum(training.values, axis=0)
+        totals = np.nansum(np.maximum(training.values, 0), axis=0)
         shares = (totals / (totals.sum() or 1)).tolist()
         return cls(method, dict(zip(training.genes, shares, strict=True)), note)
 
@@ -42,17 +41,16 @@ class Transform(Step):
         """A sample that it `rejects` comes out missing."""
         if self.method == "none":
             return layer
-        values = layer.values
-        if (rejected := self.rejects(layer)).any():
-            values = np.where(rejected[:, None], np.nan, values)
+        values = np.maximum(layer.values, 0)
+        values[self.rejects(layer)] = np.nan
         if self.method == "log_cpm":
             totals = np.nansum(values, axis=1) / self._measured_share(layer)
             values = values * (1e6 / np.where(totals > 0, totals, np.nan))[:, None]
         return replace(layer, values=np.log2(values + 1))
 
     def rejects(self, layer: Layer) -> np.ndarray:
-        """Whether each sample has a value without a logarithm."""
-        return np.logical_and((layer.values < 0).any(axis=1), self.method != "none")
+        """Whether each sample has too many values without a logarithm. A few count as 0."""
+        return (_negative_share(layer.values) >= _MANY_NEGATIVE) & (self.method != "none")
 
     def _measured_share(self, layer: Layer) -> np.ndarray | float:
         """The part of each sample's counts that its measured genes usually have."""
@@ -62,45 +60,56 @@ class Transform(Step):
         return np.maximum(np.where(np.isnan(layer.values), 0, shares).sum(axis=1), 1e-12)
 
 
+def require_one_scale(samples: Sequence[str], values: np.ndarray) -> None:
+    highest = peaks(values)
+    raw = (highest > 2 * RAW_ABOVE) & (_negative_share(values) < _MANY_NEGATIVE)
+    logged = highest < min(_LARGEST_LOG, typical(highest[raw]) / 10)
+    logged[logged] = fractional_samples(values[logged])
+    if raw.any() and logged.any() and values.shape[1] >= _LEAST_GENES_FOR_A_SCALE:
+        few, kind, rest = (
+            (raw, "raw", "logged") if raw.sum() < logged.sum() else (logged, "logged", "raw")
+        )
+        raise InputError(
+            f"{some(np.array(samples)[few], 3)} look {kind}, and the other samples {rest}; put "
+            "them all on one scale or, if they are, set transform"
+        )
+
+
 def _choose(values: np.ndarray, asked: str, scale: str | None) -> tuple[str, str | None]:
     """The transform, and a note on it. `scale` is what the file's format says of its values."""
-    least = np.fmin.reduce(values, axis=None)
     if asked == "none":
         return asked, None
+    shares = _negative_share(values)
+    negative = typical(shares)
+    below_zero = " Those below 0 count as 0." if shares.any() else ""
     if asked != "auto":
-        if least < 0:
+        if negative >= _MANY_NEGATIVE:
             raise InputError(
-                f"the transform {asked} takes a logarithm, and the values go down to {least:.3g}; "
-                "they may be logged already, so use transform: none"
+                f"the transform {asked} takes a logarithm, and {negative:.0%} of the values are "
+                "negative; they may be logged already, so set transform to none"
             )
-        return asked, f"The values were {TRANSFORMS[asked]}."
-    largest, high = _usual_peaks(values)
-    may_be_shallow = largest > _RAW_ABOVE and high > _COUNTS_ABOVE
-    raw = high > _RAW_ABOVE or (may_be_shallow and _look_like_counts(values))
-    if least < 0:
-        return "none", "The values are large, but some are negative: not logged." if raw else None
-    if scale == "counts" or (raw and scale is None and _look_like_counts(values)):
-        return "log_cpm", f"The values look like raw counts, and were {TRANSFORMS['log_cpm']}."
-    if raw:
-        return "log2", f"The values look like raw intensities, and were {TRANSFORMS['log2']}."
-    return "none", None
+        return asked, f"The values were {TRANSFORMS[asked]}.{below_zero}"
+    highest = typical(peaks(values))
+    # Shallow counts pass 100 in very few genes.
+    may_be_shallow = highest > CALLS_UP_TO and typical(np.fmax.reduce(values, axis=1)) > RAW_ABOVE
+    are_counts = scale == "counts" or (
+        may_be_shallow
+        and scale is None
+        and values.shape[1] >= _LEAST_GENES_FOR_SHARES
+        and fractional_samples(values).mean() < 0.5
+    )
+    if not (are_counts or highest > RAW_ABOVE):
+        return "none", None
+    if negative >= _MANY_NEGATIVE:
+        return "none", "The values are large, but many are negative: not logged."
+    if negative > _FEW_NEGATIVE:
+        raise InputError(
+            f"the values are as large as raw ones, but {negative:.0%} are negative; set transform "
+            "to log2, which counts those as 0, or to none; or list a marker under missing"
+        )
+    method, kind = ("log_cpm", "counts") if are_counts else ("log2", "intensities")
+    return method, f"The values look like raw {kind}, and were {TRANSFORMS[method]}.{below_zero}"
 
 
-def _usual_peaks(values: np.ndarray) -> tuple[float, float]:
-    """A sample's largest value, and its largest but for strays.
-
-    By the majority of samples, so that no few held-out ones decide.
-    """
-    peaks = []
-    for row in values:
-        if len(found := np.sort(row[~np.isnan(row)])):
-            peaks.append(found[[-1, -1 - min(_MOST_STRAYS, len(found) // 10)]])
-    largest, high = np.median(peaks, axis=0) if peaks else (0, 0)
-    return largest, high
-
-
-def _look_like_counts(values: np.ndarray) -> bool:
-    # Estimated counts are whole for all genes that share no read with another, which is most.
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        counted = [np.mean(row[row > 0] % 1 == 0) > 0.5 and (row == 0).any() for row in values]
-    return values.shape[1] >= _LEAST_GENES_FOR_SHARES and bool(np.mean(counted) > 0.5)
+def _negative_share(values: np.ndarray) -> np.ndarray:
+    return (values < 0).sum(axis=1) / np.maximum((~np.isnan(values)).sum(axis=1), 1)

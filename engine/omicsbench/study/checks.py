@@ -5,7 +5,7 @@ from scipy.stats import chi2_contingency
 
 from omicsbase.errors import InputError, counted, some
 from omicsbench.core.cohort import Cohort
-from omicsbench.core.splits import Split
+from omicsbench.core.splits import Split, without_relatives
 from omicsbench.steps.combat import LEAST_PER_BATCH, estimable
 from omicsbench.steps.covariates import CovariateRegression
 from omicsbench.steps.gene_filter import too_sparse, varying
@@ -13,6 +13,25 @@ from omicsbench.study.cohorts import CohortSpec
 from omicsbench.study.splits import names_a_patient
 
 _CONFOUNDED_BELOW = 0.01
+
+
+def group_notes(cohort: Cohort, splits: list[Split], *, as_published: bool) -> list[str]:
+    """What the splits did about the groups. The published split stays as it is."""
+    everyone, apart = len(cohort.samples), "; group: none treats the samples as independent"
+    if as_published and (related := everyone - without_relatives(cohort, splits[0]).size):
+        return [
+            f"OgBench's split is kept as published, though {counted(related, 'sample')} in it "
+            "belong with held-out ones, so its scores may be too good."
+        ]
+    if most := everyone - min(split.size for split in splits):
+        return [
+            f"Left out up to {counted(most, 'training or validation sample')} per split that "
+            f"belong with held-out ones{apart}."
+        ]
+    if not cohort.groups:
+        return []
+    groups = f"The samples form {len(set(cohort.groups)):,} groups, which no split divides"
+    return [f"{groups}{apart if cohort.found_groups else ''}."]
 
 
 def check_splits(cohort: Cohort, splits: list[Split], spec: CohortSpec) -> list[str]:

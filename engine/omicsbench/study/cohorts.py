@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self
 
+import pandas as pd
 from pydantic import model_validator
 
 from omicsbase.errors import require_known, some
@@ -13,8 +14,10 @@ from omicsbench.datasets.catalog import DATASETS, Dataset
 from omicsbench.datasets.planted import planted
 from omicsbench.io.cohort_files import read_cohort
 from omicsbench.io.keys import Layout, ReadingKeys
+from omicsbench.io.relatives import find_relatives
 from omicsbench.steps.preparation import Scaling, scale
 from omicsbench.steps.step import PreparationRules
+from omicsbench.steps.transform import require_one_scale
 from omicsbench.study.graphs import Graphs
 from omicsbench.study.nodes import Nodes
 
@@ -55,22 +58,48 @@ class LoadedCohort(NamedTuple):
 
 
 def load_cohort(spec: CohortSpec, split_column: str | None = None) -> LoadedCohort:
-    dataset = spec.built_in
-    keys: CohortFiles
-    if dataset is None:
-        cohort, keys = _read(spec, split_column), spec
-    elif dataset.keys is None:
-        cohort, keys = planted(), CohortFiles(transform="none")
-    else:
-        given = spec.model_fields_set & CohortFiles.model_fields.keys()
-        own = {key: getattr(spec, key) for key in given}
-        keys = CohortFiles.model_validate(dataset.keys()).model_copy(update=own)
-        cohort = _read(keys, None, () if keys.classes else dataset.classes)
-    layer, scaling, notes = scale(cohort.layer, keys)
-    notes = [*cohort.notes, *notes, *(dataset.caveats if dataset else ())]
-    return LoadedCohort(replace(cohort, layers={DATA: layer}, notes=tuple(notes)).sorted(), scaling)
+    if (dataset := spec.built_in) is None:
+        return _from_files(spec, split_column, ())
+    if dataset.keys is None:
+        cohort = planted()
+        return LoadedCohort(cohort.sorted(), scale(cohort.layer, CohortFiles(transform="none"))[1])
+    given = spec.model_fields_set & CohortFiles.model_fields.keys()
+    own = {key: getattr(spec, key) for key in given}
+    keys = CohortFiles.model_validate(dataset.keys()).model_copy(update=own)
+    cohort, scaling = _from_files(keys, None, () if keys.classes else dataset.classes)
+    return LoadedCohort(replace(cohort, notes=(*cohort.notes, *dataset.caveats)), scaling)
 
 
-def _read(keys: CohortFiles, split_column: str | None, class_order: Sequence[str] = ()) -> Cohort:
+def _from_files(
+    keys: CohortFiles, split_column: str | None, class_order: Sequence[str]
+) -> LoadedCohort:
     merge = keys.collapse or "mean"
-    return read_cohort(keys, merge=merge, split_column=split_column, class_order=class_order)
+    cohort, described = read_cohort(
+        keys, merge=merge, split_column=split_column, class_order=class_order
+    )
+    if keys.transform == "auto":
+        require_one_scale(cohort.samples, cohort.layer.values)
+    layer, scaling, notes = scale(cohort.layer, keys)
+    cohort = replace(cohort, layers={DATA: layer}, notes=(*cohort.notes, *notes)).sorted()
+    if not keys.ungrouped:
+        batches = [name for name in (keys.batch, split_column) if name]
+        cohort = _with_found_groups(cohort, described.loc[[*cohort.samples]], batches, keys)
+    return LoadedCohort(cohort, scaling)
+
+
+def _with_found_groups(
+    cohort: Cohort, described: pd.DataFrame, batches: list[str], keys: CohortFiles
+) -> Cohort:
+    found, findings = find_relatives(
+        cohort.layer.values, described, batches, len(cohort.task.strata)
+    )
+    given = cohort.groups or cohort.samples
+    if len(set(zip(found, given, strict=True))) == len(set(found)):  # the given groups hold them
+        return cohort
+    return replace(
+        cohort,
+        groups=cohort.groups if keys.group or keys.group_pattern else found,
+        found_groups=found,
+        notes=(*cohort.notes, *findings),
+        samples_by_note=cohort.samples_by_note | findings,
+    )

@@ -1,14 +1,19 @@
 """The study that `run --data` makes: as large as about ten minutes of a laptop allow."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from omicsbase.paths import typed_path
+from omicsbase.errors import InputError
+from omicsbase.text.lines import read_lines
+from omicsbench.core.printable import printable
 from omicsbench.study.cohorts import load_cohort
 from omicsbench.study.inputs import cohort_inputs
 from omicsbench.study.load import load_study
 from omicsbench.study.workload import CohortSize, workload
+from omicsgraph.kinds import GRAPH_KINDS
+from omicsgraph.networks.gmt import is_gmt
 
 # A fixed budget, so that the same files give the same study on any machine.
 _CORE_SECONDS = 20 * 60
@@ -26,11 +31,19 @@ _LADDER: list[tuple[int, int, dict[str, int]]] = [
 ]
 
 
-def default_study(cohort: dict[str, Any], network: Path | None) -> dict[str, Any]:
-    """The keys of a study file, for the cohort with these keys. Paths in it are absolute."""
+def default_study(
+    cohort: dict[str, Any], networks: Sequence[Path], settings: dict[str, Any]
+) -> dict[str, Any]:
+    """The keys of a study file, for the cohort with these keys. Paths in it are absolute.
+
+    Each network takes those of `settings` that its kind has.
+    """
     keys: dict[str, Any] = {"cohorts": [cohort]}
-    if network:
-        keys["graphs"] = ["wgcna", _graph_in(typed_path(network).absolute())]
+    graphs = _graphs_in(networks, settings)
+    if unused := [key for key in settings if not any(key in graph for graph in graphs)]:
+        raise InputError(f"--{unused[0].replace('_', '-')} is a setting of no given --network")
+    if graphs:
+        keys["graphs"] = ["wgcna", *graphs]
     loaded = load_cohort(load_study(keys).cohorts[0])
     folds = max(min(5, *loaded.cohort.patients_per_stratum().values()), 4)
     keys["splits"] = {"folds": folds, "repeats": 1}
@@ -46,7 +59,21 @@ def default_study(cohort: dict[str, Any], network: Path | None) -> dict[str, Any
     return sized
 
 
-def _graph_in(path: Path) -> dict[str, str]:
+def _graphs_in(paths: Sequence[Path], settings: dict[str, Any]) -> list[dict[str, Any]]:
+    """Each is named by its kind or, where several have one kind, by its file."""
+    kinds = {path: _kind_of(path) for path in paths}
+    graphs = []
+    for path, kind in kinds.items():
+        graph = {"kind": kind, "path": str(path)}
+        if [*kinds.values()].count(kind) > 1:
+            is_unique = [one.name for one in kinds].count(path.name) == 1
+            graph["name"] = printable(path.name if is_unique else f"{path.parent.name}/{path.name}")
+        known = GRAPH_KINDS[kind].model_fields
+        graphs.append(graph | {key: value for key, value in settings.items() if key in known})
+    return graphs
+
+
+def _kind_of(path: Path) -> str:
     if path.is_dir() or (".protein." in path.name and ".links." in path.name):
-        return {"kind": "string", "path": str(path)}
-    return {"kind": "pathways" if ".gmt" in path.name.lower() else "edges", "path": str(path)}
+        return "string"
+    return "pathways" if is_gmt(path, read_lines(path)) else "edges"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from omicsbase.errors import InputError, some
 from omicsbench.core.cohort import Cohort
 from omicsbench.core.splits import Split
-from omicsbench.io.formats.files import short_name
+from omicsbench.io.sources import short_name
 from omicsbench.steps.preparation import Scaling
-from omicsbench.study.checks import check_splits
+from omicsbench.study.checks import check_splits, group_notes
 from omicsbench.study.cohorts import CohortSpec, LoadedCohort, load_cohort
 from omicsbench.study.gene_sets import Membership, memberships
 from omicsbench.study.graphs import fixed_network, network_note
@@ -63,7 +63,8 @@ def cohort_inputs(
         if unable := [n for n, m in study.models.items() if cohort.task.name not in m.model.tasks]:
             raise InputError(f"{some(unable)} cannot do {cohort.task.name}")
         splits = study.splits.make(cohort)
-        notes = [*cohort.notes, *check_splits(cohort, splits, spec)]
+        grouping = group_notes(cohort, splits, as_published=study.splits.ogbench)
+        notes = [*cohort.notes, *grouping, *check_splits(cohort, splits, spec)]
         gene_sets = memberships(study.gene_sets, cohort.layer)
         graphs, networks = spec.graphs or [], {}
         for recipe in graphs:

@@ -13,12 +13,13 @@ from omicsbase.errors import InputError, some
 from omicsbase.paths import PathName, typed_path
 from omicsbase.scalars import Unquoted
 from omicsbase.schema import validate
-from omicsbase.text.rows import read_text
+from omicsbase.text.lines import read_text
 from omicsbench.study.schema import Study
 
 StudySource = PathName | Mapping[str, Any]
 
 PRESETS = {path.stem: path for path in Path(__file__).with_name("presets").glob("*.yaml")}
+_MOST_VALUES, _LONGEST_TEXT = 50_000, 1_000_000
 
 
 class _Loader(yaml.SafeLoader):
@@ -32,6 +33,20 @@ class _Loader(yaml.SafeLoader):
     def construct_scalar(self, node: Any) -> Any:
         text = super().construct_scalar(node)
         return text if node.style else Unquoted(text)
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        """An alias repeats all that it names, so a few lines can stand for billions of values."""
+        waiting = [node]
+        for _ in range(_MOST_VALUES):
+            if not waiting:
+                return super().construct_document(node)
+            if isinstance(last := waiting.pop(), yaml.MappingNode):
+                waiting += [value for _, value in last.value]
+            elif isinstance(last, yaml.SequenceNode):
+                waiting += last.value
+            if len(waiting) > _MOST_VALUES:
+                break
+        raise InputError(f"it stands for over {_MOST_VALUES:,} values, which is the limit")
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)
@@ -68,8 +83,14 @@ def reload_study(source: dict[str, Any]) -> Study:
 
 
 def _parse(text: str, origin: str, folder: Path) -> Study:
+    if len(text) > _LONGEST_TEXT:
+        raise InputError(f"{origin} is too long for a study file; give a table with --data")
     try:
         content = yaml.load(text, _Loader)
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None
+    except RecursionError:
+        raise InputError(f"{origin} is nested too deeply for a study file") from None
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{origin}, line {mark.line + 1}" if mark else origin

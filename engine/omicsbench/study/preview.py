@@ -29,7 +29,7 @@ def preview(study: Study) -> Iterator[str]:
         sizes.append(size := CohortSize.of(inputs))
         yield inputs.summary()
         for note in inputs.notes:
-            samples = inputs.cohort.left_out.get(note)
+            samples = inputs.cohort.samples_by_note.get(note)
             yield f"  {note[:-1]}: {some(samples, 10)}." if samples else f"  {note}"
         for recipe in inputs.graphs:
             if isinstance(recipe, FromNetwork) and recipe.name not in inputs.networks:

@@ -46,12 +46,14 @@ class Splits(Schema):
         if self.ogbench:
             return [splits.ogbench_split(cohort)]
         if self.column is not None:
-            return [column_split(cohort, self.column)]
-        if self.leave_out is not None:
-            return leave_out_splits(cohort, self.leave_out, seed=self.seed)
-        return splits.repeated_splits(
-            cohort, folds=self.folds, repeats=self.repeats, seed=self.seed
-        )
+            made = [column_split(cohort, self.column, seed=self.seed)]
+        elif self.leave_out is not None:
+            made = leave_out_splits(cohort, self.leave_out, seed=self.seed)
+        else:
+            made = splits.repeated_splits(
+                cohort, folds=self.folds, repeats=self.repeats, seed=self.seed
+            )
+        return [splits.kept_apart(cohort, split) for split in made]
 
 
 def leave_out_splits(cohort: Cohort, column: str, *, seed: int) -> list[Split]:
@@ -70,8 +72,8 @@ def names_a_patient(cohort: Cohort, column: str, rows: np.ndarray) -> bool:
     return is_patient_heading(column) or len(set(cohort.group_numbers()[rows])) == 1
 
 
-def column_split(cohort: Cohort, column: str) -> Split:
-    """The one split that a column of the sample table spells out."""
+def column_split(cohort: Cohort, column: str, *, seed: int = 0) -> Split:
+    """The one split that a column spells out. Without validation patients, some are drawn."""
     cells = _split_cells(cohort, column)
     if stray := [cell for cell in cells if cell.casefold() not in PARTS]:
         raise InputError(
@@ -80,6 +82,9 @@ def column_split(cohort: Cohort, column: str) -> Split:
         )
     parts = np.array([cell.casefold() for cell in cells])
     rows = [np.flatnonzero(parts == part) for part in PARTS]
+    if "validation" not in parts and "test" in parts:
+        drawn = splits.split_around(cohort, rows[2], 0, np.random.default_rng(seed))
+        rows = [drawn.train, drawn.validation, drawn.test]
     return splits.fixed_split(cohort, rows, f"column {column!r}")
 
 

@@ -8,7 +8,8 @@ import numpy as np
 # Headings of numbers that describe a gene. Read as a patient, one would make all genes correlate.
 ANNOTATION = re.compile(
     r"entrez.*|(ncbi|gene|locus)[ _.]?(gene)?[ _.]?id|(gene|transcript|eff\w*)?[ _.]?length"
-    r"|start|end|stop|strand|chr(om(osome)?)?|total|sum",
+    r"|start|end|stop|strand|chr(om(osome)?)?|total|sum"
+    r"|reference ?intensity|(base|row)?means?|average|aveexpr|median",
     re.IGNORECASE,
 )
 

@@ -1,4 +1,4 @@
-"""Reads an edge list: two columns of gene ids, then optionally a weight."""
+"""Reads an edge list: two columns of gene ids and perhaps a weight, or SIF, MITAB or an export."""
 
 import re
 from collections.abc import Sequence
@@ -7,9 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from omicsbase.errors import InputError, suggest
-from omicsbase.text.numbers import NumberReader, parse_number
-from omicsbase.text.rows import TextRow, read_rows
+from omicsbase.text.lines import read_lines
+from omicsbase.text.numbers import NumberStyle, decimal_mark, parse_number
+from omicsbase.text.rows import TextRow, find_separator, split_rows
 from omicsgraph.graphs.graph import Graph
+from omicsgraph.networks import layouts
+from omicsgraph.networks.gmt import is_gmt
 from omicsgraph.networks.ids import placeholders
 
 _HEADING = re.compile(
@@ -17,23 +20,30 @@ _HEADING = re.compile(
     r"uniprot|entrez|ensembl|^(from|to|tf|mirna|[ab]|(id|v|x|var|col|column)[ _.]?[12ab])$",
     re.IGNORECASE,
 )
+_WEIGHTS_TO_INSPECT = 10_000
 
 
 def read_edge_list(
     path: Path, genes: Sequence[str], columns: Sequence[str] | None, *, weighted: bool
 ) -> Graph:
     """`columns` picks the two or three to use, by heading or by number from 1."""
-    written = read_rows(path, ragged=True)
+    lines, known = read_lines(path), set(genes)
+    if not columns and is_gmt(path, lines):
+        raise InputError(f"{path} holds gene sets in GMT format; give it the kind pathways")
+    written = split_rows(path, lines, find_separator(path, lines))
     rows = [TextRow(line, [cell.strip() for cell in cells]) for line, cells in written]
-    rows = _without_row_names(rows, set(genes))
-    if columns:
+    # Titles and comments go, but a heading may start with a # too.
+    rows = [row for row in rows if any(row.cells[1:])] or rows
+    rows = _without_row_names(rows, known)
+    if columns := columns or layouts.known_columns(rows[0].cells):
         rows = _pick_columns(path, rows, columns)
-    rows = [row for row in rows if not row.cells[0].startswith("#")]
-    if rows and _is_header(rows, set(genes)):
+    else:
+        rows = [row for row in rows if not row.cells[0].startswith("#")]
+        rows = layouts.from_mitab(rows) or layouts.from_sif(path, rows, known) or rows
+    if rows and _is_header(rows, known):
         rows = rows[1:]
     unnamed = placeholders(genes)
-    rows = [row for row in rows if unnamed.isdisjoint(row.cells[:2])]
-    if not rows:
+    if not (rows := [row for row in rows if unnamed.isdisjoint(row.cells[:2])]):
         raise InputError(f"{path} holds no edges")
     for line, cells in rows:
         if len(cells) < 2 or not all(cells[:2]):
@@ -41,10 +51,9 @@ def read_edge_list(
 
     has_weights = weighted and any(any(row.cells[2:]) for row in rows)
     weight = _weights(path, rows) if has_weights else np.ones(len(rows))
-    node = sorted({gene for row in rows for gene in row.cells[:2]})
-    position = {gene: index for index, gene in enumerate(node)}
-    ends = np.array([[position[row.cells[end]] for row in rows] for end in (0, 1)])
-    return Graph.from_pairs(node, ends[0, weight > 0], ends[1, weight > 0], weight[weight > 0])
+    node, ends = np.unique([row.cells[:2] for row in rows], return_inverse=True)
+    source, target = ends.reshape(-1, 2)[weight > 0].T
+    return Graph.from_pairs(node.tolist(), source, target, weight[weight > 0])
 
 
 def _without_row_names(rows: list[TextRow], genes: set[str]) -> list[TextRow]:
@@ -65,10 +74,10 @@ def _pick_columns(path: Path, rows: list[TextRow], columns: Sequence[str]) -> li
     headings = [cell.lstrip("# ") for cell in rows[0].cells]
     positions = []
     for column in (column.lstrip("# ") for column in columns):
-        if column in headings:
-            positions.append(headings.index(column))
-        elif column.isdecimal() and 1 <= int(column) <= len(headings):
+        if column.isdecimal() and 1 <= int(column) <= len(headings):
             positions.append(int(column) - 1)
+        elif column in headings:
+            positions.append(headings.index(column))
         else:
             raise InputError(f"{path} has no column {column!r}; {suggest(column, headings)}")
     by_heading = not all(column.isdecimal() for column in columns)
@@ -94,17 +103,16 @@ def _is_header(rows: list[TextRow], genes: set[str]) -> bool:
 
 
 def _weights(path: Path, rows: list[TextRow]) -> np.ndarray:
-    advice = "pick the columns with columns (1,3 for SIF), or the first two with weighted: false"
-    numbers, weights = NumberReader(path), []
-    for line, cells in rows:
-        if any(cells[3:]):
+    advice = "name the two columns of genes, and any of weights, with columns"
+    cells = [row.cells[2:3] for row in rows]
+    mark = decimal_mark(path, cells[:_WEIGHTS_TO_INSPECT], "save the weights with decimal points")
+    weights = [NumberStyle(mark).parse("".join(cell)) for cell in cells]
+    for (line, (_, _, *rest)), weight in zip(rows, weights, strict=True):
+        if any(rest[1:]):
             raise InputError(f"{path}, line {line}: more than three columns; {advice}")
-        cell = "".join(cells[2:3])
-        value = parse_number(cell)
-        if value is None or not 0 <= value < np.finfo(np.float32).max:
+        if weight is None or not 0 <= weight < np.finfo(np.float32).max:
+            cell = "".join(rest)
             raise InputError(
                 f"{path}, line {line}: the weight {cell!r} is not a number of 0 or more; {advice}"
             )
-        weights.append(numbers.read([cell], line, ["weight"])[0][0])
-    numbers.finish()
     return np.array(weights)

@@ -11,16 +11,16 @@ import pandas as pd
 
 from omicsbase.download import Download
 from omicsbase.errors import InputError, some
-from omicsbase.text.rows import read_lines
+from omicsbase.text.lines import read_lines
 from omicsbench.core.layer import merge_columns
 from omicsbench.datasets.ogbench import sites
-from omicsbench.io.formats.excel import sheet_rows
-from omicsbench.io.formats.files import read_measurements, read_table
-from omicsbench.io.formats.measurements import measurements_of
+from omicsbench.io.formats.delimited import delimited_text
+from omicsbench.io.formats.excel import sheet_lines
+from omicsbench.io.formats.files import read_table
 from omicsbench.io.formats.orientation import by_sample
-from omicsbench.io.formats.rows import columns_of
 from omicsbench.io.id_map import read_id_map
-from omicsbench.io.keys import IdMap
+from omicsbench.io.keys import IdMap, Layout
+from omicsbench.io.measurements import measurements_of
 
 LABEL = "label"
 
@@ -39,9 +39,9 @@ class Rebuilt:
 def heritage() -> Rebuilt:
     book = sites.heritage_file("HERITAGE_proteomics_somalogic.xlsx").fetch()
     listing = sites.heritage_file("HERITAGE_somalogic_analytes.xlsx").fetch()
-    table = pd.DataFrame(columns_of(book, (row for row in sheet_rows(book, 0) if row.line >= 4)))
-    analytes = pd.DataFrame(columns_of(listing, sheet_rows(listing, 0, "Baseline")))
-    ids = pd.DataFrame(columns_of(book, sheet_rows(book, 1, "Soma ID")))
+    table = delimited_text(book, sheet_lines(book, 0)[3:])
+    analytes = delimited_text(listing, sheet_lines(listing, 0), "Baseline")
+    ids = delimited_text(book, sheet_lines(book, 1), "Soma ID")
 
     gain, start = (_numbers(_having(f"{word} vo2", table)) for word in ("delta", "baseline"))
     samples = pd.DataFrame({name: _having(name, table) for name in ("age", "sex", "bmi", "race")})
@@ -79,7 +79,8 @@ def addneuromed() -> Rebuilt:
 
 
 def brca() -> Rebuilt:
-    read = read_measurements(sites.mlomics_file("BRCA_Methy.csv").fetch(), "rows")
+    table = by_sample(read_table(Layout(data=sites.mlomics_file("BRCA_Methy.csv").fetch())))
+    read = measurements_of(table, table.cells(0), range(1, len(table.header)))
     data = pd.DataFrame(read.values, read.rows, read.columns)
     path = sites.mlomics_file("BRCA_label_num.csv").fetch()
     heading, *numbers = (line.rpartition(",")[2].strip() for line in read_lines(path) if line)
@@ -98,7 +99,7 @@ REBUILDERS = {build.__name__: build for build in (heritage, parkinsons, addneuro
 
 def _series(matrix: Download, platform: Download, column: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each gene as the mean of the probes that name it first, and the sample table."""
-    table = by_sample(read_table(matrix.fetch()))
+    table = by_sample(read_table(Layout(data=matrix.fetch())))
     id_map = IdMap.model_validate({"path": platform.fetch(), "column": column})
     ids, _ = read_id_map(id_map, table.header[1:])
     mapped = [position for position, probe in enumerate(table.header) if probe in ids]

@@ -2,7 +2,7 @@
 
 import os
 
-from omicsbase.download import Download
+from omicsbase.download import Download, HubDownload
 from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
 
 _OGBENCH = "geometric-intelligence/ogbench"
@@ -52,7 +52,7 @@ def _on_hub(repository: str, revision: str, path: str) -> Download:
     name = path.rpartition("/")[2]
     closing = b"PAR1" if name.endswith(".parquet") else b""
     folder = f"{repository}/{revision}"
-    return Download(f"{url}/resolve/{revision}/{path}", name, folder, closing=closing)
+    return HubDownload(f"{url}/resolve/{revision}/{path}", name, folder, closing=closing)
 
 
 def _site(variable: str, default: str) -> str:

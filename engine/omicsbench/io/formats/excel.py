@@ -1,68 +1,50 @@
 """Reads a sheet of an Excel or OpenDocument workbook."""
 
-from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
-from typing import Any
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from omicsbase.errors import InputError, some, suggest
 from omicsbase.limits import require_size
-from omicsbase.text.rows import TextRow, from_header
-from omicsbench.io.formats.table import folded, matching_headings
+from omicsbench.io.formats.delimited import as_lines
+from omicsbench.io.formats.table import matching_headings
 
 _ROWS_ABOVE_HEADER = 10
 
 
-def sheet_rows(
-    path: Path, sheet: str | int | None, heading: str | None = None
-) -> Iterator[TextRow]:
-    """`sheet` is a name, or a position from 0. It may be left out if only one sheet qualifies."""
-    from python_calamine import CalamineError, CalamineWorkbook
+def sheet_lines(path: Path, sheet: str | int | None, heading: str | None = None) -> list[str]:
+    """A line of tab-separated text for each of the sheet's rows.
 
+    `sheet` is a name, or a position from 0. Without it, the only sheet with `heading` is taken.
+    """
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            names = _asked_for(sheet, book.sheet_names, path)
-            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+            names = book.sheet_names
+            found = matching_headings(sheet, names) if isinstance(sheet, str) else [sheet]
+            asked = [name for number, name in enumerate(names) if sheet is None or number in found]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in asked]
     except CalamineError as error:
         raise InputError(f"cannot read {path} as a workbook: {error}") from None
-    filled = {name: one for name, one in sheets.items() if one.height}
-    headed = {
-        name: one
-        for name, one in filled.items()
-        if heading
-        and any(
-            folded(heading) == folded(str(cell))
-            for row in one.to_python(nrows=_ROWS_ABOVE_HEADER)
-            for cell in row
-        )
-    }
-    candidates = headed or filled
-    if not candidates:
-        raise InputError(f"{path} has no cell with a value")
-    if len(candidates) > 1:
-        key = "samples_sheet" if heading else "sheet"
-        raise InputError(f"{path} has the sheets {some(candidates, 15)}; name one with {key}")
-    (chosen,) = candidates.values()
-    require_size(str(path), chosen.height, chosen.width)
-    rows = (
-        TextRow(line, [_text(cell) for cell in cells])
-        for line, cells in enumerate(chosen.to_python(), start=(chosen.start or (0,))[0] + 1)
-    )
-    return from_header(
-        path, (r for r in rows if any(map(str.strip, r.cells))), chosen.width, heading
-    )
-
-
-def _asked_for(sheet: str | int | None, names: list[str], path: Path) -> list[str]:
-    if sheet is None:
-        return names
-    found = [sheet] if isinstance(sheet, int) else matching_headings(sheet, names)
-    if not found or found[0] >= len(names):
+    if not sheets:
         raise InputError(f"{path} has no sheet {sheet!r}; {suggest(str(sheet), names)}")
-    return [names[found[0]]]
+    if not (sheets := [one for one in sheets if one.height]):
+        raise InputError(f"{path} has no cell with a value")
+    chosen, *others = [one for one in sheets if heading and _has(one, heading)] or sheets
+    if others:
+        listed = some((one.name for one in (chosen, *others)), 15)
+        key = "samples_sheet" if heading else "sheet"
+        raise InputError(f"{path} has the sheets {listed}; name one with {key}")
+    require_size(str(path), chosen.height, chosen.width)
+    return as_lines(map(_text, row) for row in chosen.to_python(skip_empty_area=False))
 
 
-def _text(cell: Any) -> str:
+def _has(sheet: CalamineSheet, heading: str) -> bool:
+    rows = sheet.to_python(nrows=_ROWS_ABOVE_HEADER)
+    return any(matching_headings(heading, map(str, row)) for row in rows)
+
+
+def _text(cell: object) -> str:
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0")
     if isinstance(cell, bool):

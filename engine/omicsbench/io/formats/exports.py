@@ -1,30 +1,71 @@
-"""What the tables of featureCounts, DIA-NN, MaxQuant and cBioPortal say by their headings."""
+"""What the tables of particular tools say by their headings."""
 
 import re
 from dataclasses import replace
+from typing import NamedTuple
 
-import numpy as np
-
-from omicsbase.errors import InputError, counted
+from omicsbase.errors import InputError, counted, require_known, some
 from omicsbench.io.formats.orientation import SYMBOLS
-from omicsbench.io.formats.table import RawTable
+from omicsbench.io.formats.table import RawTable, matching_headings
 
 _FEATURE_COUNTS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
-_MAXQUANT_IDS = ("Majority protein IDs", "Protein IDs")
-_MAXQUANT_MARKS = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by site")
-_MAXQUANT_QUANTITIES = ("LFQ intensity ", "Reporter intensity corrected ", "Intensity ")
+_REJECTED = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by site")
 
 
-def recognised(table: RawTable) -> RawTable:
-    """`table`, with what its format implies. Any other table comes back as it is."""
+class ProteinTable(NamedTuple):
+    """A tool's table of proteins in rows, with 0 where it did not quantify one."""
+
+    ids: tuple[str, ...]  # the headings that may name the proteins, from the best
+    # From the best. Each matches a sample's heading, and has brackets if only a part names it.
+    quantities: dict[str, str]
+
+
+_PROTEIN_TABLES = {
+    "MaxQuant": ProteinTable(
+        ("Majority protein IDs", "Protein IDs"),
+        {
+            "LFQ intensity": "LFQ intensity (.+)",
+            # With several experiments, channels stand once as totals and once per experiment.
+            "Reporter intensity corrected": r"Reporter intensity corrected (\d+ .+)",
+            "Reporter intensity": r"Reporter intensity corrected (\d+)",
+            "Intensity": "Intensity (.+)",
+            "iBAQ": "iBAQ (?!peptides)(.+)",
+            "Ratio H/L normalized": "Ratio H/L normalized (.+)",
+        },
+    ),
+    "FragPipe": ProteinTable(
+        ("Protein ID",),
+        {
+            "MaxLFQ Intensity": ".+ MaxLFQ Intensity",
+            "Intensity": ".+(?<! MaxLFQ)(?<! Unique)(?<! Total)(?<! Razor) Intensity",
+        },
+    ),
+    "Spectronaut": ProteinTable(
+        ("PG.ProteinGroups", "PG.ProteinAccessions", "PG.Genes"),
+        {"PG.Quantity": r".+\.PG\.Quantity", "PG.IBAQ": r".+\.PG\.IBAQ"},
+    ),
+    "DIA-NN": ProteinTable(
+        ("Protein.Group",), {"MaxLFQ": r"(?!N\.|Protein\.|First\.Protein\.|Genes$).+"}
+    ),
+}
+
+
+def recognised(table: RawTable, quantity: str | None) -> RawTable:
+    """`table`, with what its format implies. `quantity` picks among several per sample."""
     header = table.header
     if header[:6] == _FEATURE_COUNTS:
         kept = table.select([0, *range(len(_FEATURE_COUNTS), len(header))])
         return replace(kept, features="rows", scale="counts")
-    if "Protein.Group" in header:
-        return _diann(table)
-    if any(name in header for name in _MAXQUANT_IDS):
-        return _maxquant(table)
+    if "Precursor.Id" in header:
+        raise InputError(f"{table.origin} has a row per precursor; give DIA-NN's pg_matrix file")
+    for tool, layout in _PROTEIN_TABLES.items():
+        if set(layout.ids).intersection(header) and (found := _runs(header, layout)):
+            chosen = require_known(quantity or next(iter(found)), found, "quantity")
+            return _proteins(table, layout, found[chosen], f"{tool}'s {chosen}")
+    if _has_second_header(table):
+        return _under_second_header(table, quantity)
+    if quantity:
+        raise InputError(f"{table.origin} has one value per sample and gene; leave out quantity")
     if header[0] == "Composite.Element.REF":
         # As in "AKT1 AKT2|Akt_pS473": the genes, and then the antibody.
         ids = {name: ";".join(name.partition("|")[0].split()) for name in table.cells(0)}
@@ -32,41 +73,53 @@ def recognised(table: RawTable) -> RawTable:
     return replace(table, features="rows") if header[0] == "Hugo_Symbol" else table
 
 
-def _diann(table: RawTable) -> RawTable:
-    if {"Precursor.Id", "Run"} & set(table.header):
-        raise InputError(f"{table.origin} has a row per precursor; give DIA-NN's pg_matrix file")
-    ids = table.position("Protein.Group")
-    others = [c for c, name in enumerate(table.header) if c != ids and not name.startswith("N.")]
-    return _intensities(table.select([ids, *others]))
+def _runs(header: list[str], layout: ProteinTable) -> dict[str, dict[int, str]]:
+    """For each quantity that the table has, the sample in each of its columns."""
+    # SILAC's channels, such as "Intensity H liver", are parts of a sample.
+    channel = r"(?!.*(ntensity|iBAQ) [LMH]( |$))" if "Ratio H/L" in header else ""
+    found = {}
+    for quantity, pattern in layout.quantities.items():
+        matches = [
+            re.fullmatch(pattern, name) if re.match(channel, name) else None for name in header
+        ]
+        if runs := {c: match[match.re.groups] for c, match in enumerate(matches) if match}:
+            found[quantity] = runs
+    return found
 
 
-def _maxquant(table: RawTable) -> RawTable:
+def _proteins(table: RawTable, layout: ProteinTable, runs: dict[int, str], what: str) -> RawTable:
     header = table.header
-    for quantity in _MAXQUANT_QUANTITIES:
-        if runs := [c for c, name in enumerate(header) if name.startswith(quantity)]:
-            break
-    else:
-        return table
-    # With several experiments, reporter channels stand once as totals and once per experiment.
-    runs = [c for c in runs if re.search(r"corrected \d+ ", header[c])] or runs
-    marks = [table.cells(header.index(name)) for name in _MAXQUANT_MARKS if name in header]
-    ids = next(header.index(name) for name in _MAXQUANT_IDS if name in header)
-    real = [
-        row
-        for row, group in enumerate(table.cells(ids))
-        if not group.startswith(("REV__", "CON__")) and all(one[row] != "+" for one in marks)
-    ]
-    symbols = [c for c, name in enumerate(header) if SYMBOLS.fullmatch(name)]
-    kept = table.select([ids, *symbols, *runs]).select_rows(real)
-    return _intensities(
-        replace(kept, header=[name.removeprefix(quantity) for name in kept.header]).noting(
-            f"Read MaxQuant's {quantity.strip()} columns, and left out "
-            f"{counted(len(table.values) - len(real), 'decoy, contaminant or site-only group')}."
-        )
+    ids = next(header.index(name) for name in layout.ids if name in header)
+    rejected = table.frame.iloc[:, ids].astype(str).str.startswith(("REV__", "CON__"))
+    rejected |= table.frame.loc[:, table.frame.columns.isin(_REJECTED)].eq("+").any(axis=1)
+    named = [ids, *(c for c, name in enumerate(header) if c != ids and SYMBOLS.fullmatch(name))]
+    frame = table.frame.iloc[~rejected.to_numpy(), [*named, *runs]]
+    frame.columns = [*(header[column] for column in named), *runs.values()]
+    style = table.style.also_missing("0", "Filtered")
+    table = replace(table, frame=frame, style=style, features="rows", scale="intensities")
+    groups = counted(int(rejected.sum()), "decoy, contaminant or site-only group")
+    return table.noting(
+        f"Read {what} columns{f', and left out {groups}' if rejected.any() else ''}."
     )
 
 
-def _intensities(table: RawTable) -> RawTable:
-    """These tools write 0 for a protein that they did not quantify."""
-    values = np.where(table.values == 0, np.nan, table.values)
-    return replace(table, values=values, features="rows", scale="intensities")
+def _has_second_header(table: RawTable) -> bool:
+    """As Firehose writes it: each sample's heading repeats, above the names of its quantities."""
+    samples = table.header[1:]
+    if not len(samples) >= 2 * len(set(samples)) > 2:
+        return False
+    below = table.frame.iloc[0, 1:]
+    return 1 < below.nunique() == len(samples) / len(set(samples)) and all(
+        table.style.parse(str(cell)) is None for cell in below
+    )
+
+
+def _under_second_header(table: RawTable, quantity: str | None) -> RawTable:
+    below = [str(cell).strip() for cell in table.frame.iloc[0]]
+    if not (columns := matching_headings(quantity or "", below[1:])):
+        raise InputError(
+            f"{table.origin} has a second header row, with several quantities per sample; "
+            f"set quantity to one of {some(dict.fromkeys(below[1:]))}"
+        )
+    frame = table.frame.iloc[1:, [0, *(column + 1 for column in columns)]]
+    return replace(table, frame=frame, features="rows")

@@ -1,124 +1,106 @@
 """Opens a table of any format. Its content tells the format, whatever its extension."""
 
-import zipfile
+import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from omicsbase.errors import InputError, require_unique, some
-from omicsbase.text.rows import read_lines, signature, table_rows
-from omicsbench.io.formats import gct, geo
-from omicsbench.io.formats.excel import sheet_rows
+import pandas as pd
+
+from omicsbase.errors import InputError
+from omicsbase.text.lines import read_lines
+from omicsbench.io.formats import frames, gct, geo
+from omicsbench.io.formats.delimited import delimited_table, delimited_text
+from omicsbench.io.formats.excel import sheet_lines
 from omicsbench.io.formats.exports import recognised
-from omicsbench.io.formats.measurements import measurements_of
-from omicsbench.io.formats.orientation import by_sample, gene_column
-from omicsbench.io.formats.rows import columns_of, table_of
-from omicsbench.io.formats.table import Columns, RawTable
-from omicsgraph.measures.measurements import Measurements
+from omicsbench.io.formats.long import widened
+from omicsbench.io.formats.table import RawTable
+from omicsbench.io.keys import Layout
+from omicsbench.io.sources import InMemory, Source, container
 
-_SIGNATURES = {b"PAR1": "parquet", b"\x89HDF": "h5ad", b"\xd0\xcf\x11\xe0": "workbook"}
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class InMemory:
-    """A DataFrame or an AnnData, where a file could stand."""
-
-    content: Any
-
-    def __repr__(self) -> str:
-        return f"the {type(self.content).__name__}"
-
-
-Source = Path | InMemory
-
-
-def short_name(source: Source) -> str:
-    return source.name if isinstance(source, Path) else str(source)
+# Formats that are not read: how their text starts, or for binary ones how their name ends.
+_OTHER_TEXT = {
+    r"\^(DATABASE|DATASET|SERIES|SAMPLE)\b": "a GEO SOFT file; give its series' series matrix",
+    r"#METABOLOMICS WORKBENCH": "an mwTab file; save its data block as a table",
+    r"(COM\t.*\n)*MTD\t": "an mzTab file; save its protein or molecule section as a table",
+    r"!Checksum|\^HEADER": "a SomaScan ADAT file; save it as a table, with SomaDataIO",
+    r"%%MatrixMarket": "a MatrixMarket file; save it with its names as AnnData",
+    r"##fileformat=VCF": "a VCF file; save its genotypes as a table of numbers",
+    r"<\?xml|<!DOCTYPE|<html": "XML or a web page; give the table itself",
+}
+_OTHER_FILES = {
+    r"\.(rds|rda|rdata)": "a file of R's; save the table with write.csv",
+    r"\.(cel|idat|bam|fastq|fq|mzml|raw)(\.gz)?": "raw instrument data; give a table of quantities",
+    r"\.(mat|sav|dta|sas7bdat|pkl|npy|npz|feather)": "a program's own file; save the table as CSV",
+}
 
 
-def container(source: Source) -> str:
-    """One of text, workbook, parquet, h5ad, frame and anndata."""
+def read_table(keys: Layout, as_text: Collection[str] = ()) -> RawTable:
+    """The table `keys.data`. `as_text` names columns that must stay as written, such as `007`."""
+    table = _open(keys, as_text)
+    if table.features is None:  # a plain table, which a tool's headings or its shape may explain
+        table = widened(table, keys) or recognised(table, keys.quantity)
+    return replace(table, style=table.style.also_missing(*keys.missing))
+
+
+def read_text_table(
+    source: Source, heading: str | None = None, *, sheet: str | None = None
+) -> pd.DataFrame:
+    """Every cell as text. `heading` is a column that it should have, which finds the header."""
+    kind = _container_with(sheet, source)
+    if kind in ("h5ad", "anndata"):
+        frame = read_table(Layout(data=source)).samples
+    elif isinstance(source, InMemory):
+        frame = source.content
+    elif kind == "parquet":
+        frame = frames.read_parquet(source)
+    else:
+        lines = sheet_lines(source, sheet, heading) if kind == "workbook" else _lines(source)
+        if geo.is_series_matrix(lines):
+            return geo.series_samples(source, lines)
+        if gct.is_cls(lines):
+            return gct.cls_labels(source, lines)
+        frame = geo.platform_table(lines)
+        frame = delimited_text(source, lines, heading) if frame is None else frame
+    return frames.frame_text(frame, str(source))
+
+
+def _open(keys: Layout, as_text: Collection[str]) -> RawTable:
+    source = keys.data
+    assert source is not None
+    kind = _container_with(keys.sheet, source)
     if isinstance(source, InMemory):
-        return "anndata" if hasattr(source.content, "obs_names") else "frame"
-    start = signature(source)
-    if start == b"PK\x03\x04" and zipfile.is_zipfile(source):
-        with zipfile.ZipFile(source) as archive:
-            if {"[Content_Types].xml", "mimetype"}.intersection(archive.namelist()):
-                return "workbook"
-    return _SIGNATURES.get(start, "text")
+        if kind == "anndata":
+            return frames.anndata_table(source.content, str(source), keys.quantity)
+        return frames.frame_table(source.content, str(source))
+    if kind == "h5ad":
+        return frames.read_h5ad(source, keys.quantity)
+    if kind == "parquet":
+        return frames.frame_table(frames.read_parquet(source), str(source))
+    lines = sheet_lines(source, keys.sheet) if kind == "workbook" else _lines(source)
+    if geo.is_series_matrix(lines):
+        return geo.series_matrix(source, lines, keys)
+    if gct.is_gct(lines):
+        return gct.gct_table(source, lines, keys)
+    return delimited_table(source, lines, keys, as_text)
+
+
+def _lines(path: Path) -> list[str]:
+    try:
+        lines = read_lines(path)
+    except InputError:
+        for ending, what in _OTHER_FILES.items():
+            if re.search(f"{ending}$", path.name, re.IGNORECASE):
+                raise InputError(f"{path} is {what}") from None
+        raise
+    start = "\n".join(line[:200] for line in lines[:20]).lstrip()
+    for pattern, what in _OTHER_TEXT.items():
+        if re.match(pattern, start, re.IGNORECASE) and geo.platform_table(lines) is None:
+            raise InputError(f"{path} is {what}")
+    return lines
 
 
 def _container_with(sheet: str | None, source: Source) -> str:
     if (kind := container(source)) != "workbook" and sheet is not None:
         raise InputError(f"{source} is no workbook, so it has no sheet {sheet!r}")
     return kind
-
-
-def read_table(
-    source: Source, *, sheet: str | None = None, as_text: Collection[str] = ()
-) -> RawTable:
-    """`as_text` names columns that must keep their cells as written, such as `007`."""
-    kind = _container_with(sheet, source)
-    if isinstance(source, InMemory) or kind in ("parquet", "h5ad"):
-        from omicsbench.io.formats import frames  # loads pandas
-
-        if isinstance(source, InMemory):
-            read = frames.anndata_table if kind == "anndata" else frames.frame_table
-            return recognised(read(source.content, str(source)))
-        if kind == "h5ad":
-            return frames.read_h5ad(source)
-        return recognised(frames.frame_table(frames.read_parquet(source), str(source)))
-    if kind == "workbook":
-        return recognised(table_of(source, sheet_rows(source, sheet), as_text))
-    lines = read_lines(source)
-    if geo.is_series_matrix(lines):
-        return geo.series_matrix(source, lines)
-    if gct.is_gct(lines):
-        return gct.gct_table(source, lines)
-    return recognised(table_of(source, table_rows(source, lines), as_text))
-
-
-def read_columns(
-    source: Source, heading: str | None = None, *, sheet: str | None = None
-) -> Columns:
-    """A table of text. `heading` is a column that it should have, which helps find the header."""
-    kind = _container_with(sheet, source)
-    if kind in ("h5ad", "anndata"):
-        return read_table(source).samples or {}
-    if isinstance(source, InMemory) or kind == "parquet":
-        from omicsbench.io.formats import frames
-
-        frame = source.content if isinstance(source, InMemory) else frames.read_parquet(source)
-        return frames.frame_columns(frame, str(source))
-    if kind == "workbook":
-        return columns_of(source, sheet_rows(source, sheet, heading))
-    lines = read_lines(source)
-    if geo.is_series_matrix(lines):
-        return geo.series_samples(source, lines)
-    if gct.is_cls(lines):
-        return gct.cls_columns(source, lines)
-    return columns_of(source, table_rows(source, lines, heading))
-
-
-def read_measurements(path: Path, features: str | None, sheet: str | None = None) -> Measurements:
-    """A table that holds nothing but ids, annotation and measurements."""
-    table = read_table(path, sheet=sheet)
-    if table.features and features not in (None, table.features):
-        raise InputError(f"the format of {path} has its genes in {table.features}, not {features}")
-    if (features := features or table.features) not in ("rows", "columns"):
-        raise InputError(f"say where {path} has its genes: --features rows or --features columns")
-    if features == "rows":
-        table = by_sample(table)
-    if features == "columns" and table.ordered and not table.written:
-        ids, samples = -1, [f"row {row + 1}" for row in range(len(table.values))]
-    else:
-        ids = gene_column(table) if features == "columns" else 0
-        samples = table.cells(ids)
-    if "" in samples:
-        raise InputError(f"{table.place(samples.index(''), ids)}: the cell holds no id")
-    require_unique(samples, f"{path} repeats the sample")
-    others = range(ids + 1, len(table.header))
-    if text := {c for c in table.written.keys() & others if table.is_text(c)}:
-        table = table.noting(f"Left out the text of {some(table.header[c] for c in sorted(text))}.")
-    return measurements_of(table, samples, [column for column in others if column not in text])

@@ -7,52 +7,28 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from omicsbase.errors import InputError, require_unique
+from omicsbase.errors import InputError, require_known, require_unique
 from omicsbase.limits import require_size
-from omicsbase.text.numbers import number_text, parse_number
-from omicsbench.io.formats.orientation import SYMBOLS
-from omicsbench.io.formats.table import Columns, RawTable
-
-_LARGEST_EXACT = 2**53
+from omicsbench.io.formats.orientation import symbols_in
+from omicsbench.io.formats.table import RawTable, as_cells
 
 
 def frame_table(frame: pd.DataFrame, origin: str) -> RawTable:
     require_size(origin, *frame.shape)
-    if frame.empty:
-        raise InputError(f"{origin} has no rows, or no columns")
-    frame = _with_index(frame)
-    header = [str(name).strip() for name in frame.columns]
-    numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
-    values = np.empty(frame.shape)
-    values[:, numeric] = frame.iloc[:, numeric].to_numpy(np.float64, na_value=np.nan)
-    written = {}
-    # Long numbers are ids, whose last digits a float would lose.
-    for column in np.flatnonzero(~numeric | (np.abs(values[0]) > _LARGEST_EXACT)).tolist():
-        written[column] = dict(enumerate(_cells(frame.iloc[:, column])))
-        values[:, column] = np.array([*map(parse_number, written[column].values())], np.float64)
-
-    def place(row: int, column: int) -> str:
-        return f"{origin}, row {row + 1}, column {header[column][:40]!r}"
-
-    return RawTable(origin, header, values, written, place, ordered=True)
+    return RawTable(origin, _with_index(frame, origin), ordered=True)
 
 
-def frame_columns(frame: pd.DataFrame, origin: str) -> Columns:
-    if not len(frame):
-        raise InputError(f"{origin} has no rows")
-    frame = _with_index(frame)
-    if frame.empty:
-        raise InputError(f"{origin} has no columns")
-    header = [str(name).strip() for name in frame.columns]
-    require_unique(header, f"{origin} repeats the column")
-    return {name: _cells(frame.iloc[:, column]) for column, name in enumerate(header)}
+def frame_text(frame: pd.DataFrame, origin: str) -> pd.DataFrame:
+    """Every cell as text, without surrounding spaces."""
+    frame = _with_index(frame, origin)
+    require_unique(frame.columns, f"{origin} repeats the column")
+    return pd.DataFrame({name: as_cells(cells) for name, cells in frame.items()}, dtype=object)
 
 
 def read_parquet(path: Path) -> pd.DataFrame:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     try:
         with path.open("rb") as opened, pq.ParquetFile(opened) as file:
             require_size(str(path), file.metadata.num_rows, file.metadata.num_columns)
@@ -61,52 +37,46 @@ def read_parquet(path: Path) -> pd.DataFrame:
         raise InputError(f"cannot read {path} as parquet: {error!s:.120}") from None
 
 
-def read_h5ad(path: Path) -> RawTable:
+def read_h5ad(path: Path, quantity: str | None) -> RawTable:
     import anndata
 
     try:
         with warnings.catch_warnings(action="ignore"):  # about repeated names, which we handle
             data = anndata.read_h5ad(path, backed="r")
     except (OSError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"cannot read {path} as AnnData: {error!s:.120}") from None
+        raise InputError(
+            f"cannot read {path} as AnnData ({error!s:.80}); other HDF5 files, such as loom and "
+            "10x's, are not read"
+        ) from None
     try:
-        return anndata_table(data, str(path))
+        return anndata_table(data, str(path), quantity)
     finally:
         data.file.close()
 
 
-def anndata_table(data: Any, origin: str) -> RawTable:
-    """`X` holds the measurements, `obs` the sample table, and `var` perhaps the gene symbols."""
-    require_size(origin, *data.shape)
+def anndata_table(data: Any, origin: str, quantity: str | None) -> RawTable:
+    """`quantity` is X, raw or a layer. `obs` is the sample table, and `var` may have symbols."""
+    layers = [*filter(None, data.layers), *([] if data.raw is None else ["raw"])]
+    quantity = require_known(quantity or "X", ["X", *layers], "quantity")
+    holder = data.raw if quantity == "raw" else data
+    require_size(origin, *holder.shape)
     try:
-        matrix = data.X[:]
+        matrix = (holder.X if quantity in ("X", "raw") else data.layers[quantity])[:]
     except (KeyError, TypeError):
-        raise InputError(f"{origin} has no X; put the measurements there") from None
+        raise InputError(f"{origin} has no X; set quantity to one of {layers}") from None
     dense = matrix.toarray() if hasattr(matrix, "toarray") else np.asarray(matrix)
-    table = frame_table(pd.DataFrame(dense, data.obs_names.rename(None), data.var_names), origin)
-    symbols = [name for name in data.var.columns if SYMBOLS.fullmatch(str(name))]
-    return replace(
-        table,
-        features="columns",
-        samples=frame_columns(data.obs, origin),
-        gene_ids=dict(zip(table.header[1:], _cells(data.var[symbols[0]]), strict=True))
-        if symbols
-        else {},
-    )
+    table = frame_table(pd.DataFrame(dense, data.obs_names.rename(None), holder.var_names), origin)
+    ids = symbols_in(holder.var, table.header[1:])
+    return replace(table, features="columns", samples=frame_text(data.obs, origin), gene_ids=ids)
 
 
-def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
+def _with_index(frame: pd.DataFrame, origin: str) -> pd.DataFrame:
     """The index as first columns, unless it is the default one."""
     index = frame.index
-    if index.name is None and index.equals(pd.RangeIndex(len(frame))):
-        return frame
-    levels = index.to_frame(index=False)
-    levels.columns = ["" if name is None or name in frame else name for name in index.names]
-    return pd.concat([levels, frame.reset_index(drop=True)], axis=1)
-
-
-def _cells(column: pd.Series) -> list[str]:
-    return [
-        "" if blank else number_text(cell) if isinstance(cell, float) else str(cell).strip()
-        for cell, blank in zip(column.tolist(), column.isna(), strict=True)
-    ]
+    if index.name is not None or not index.equals(pd.RangeIndex(len(frame))):
+        levels = index.to_frame(index=False)
+        levels.columns = ["" if name is None or name in frame else name for name in index.names]
+        frame = pd.concat([levels, frame.reset_index(drop=True)], axis=1)
+    if frame.empty:
+        raise InputError(f"{origin} has no {'columns' if len(frame) else 'rows'}")
+    return frame.set_axis([str(name).strip() for name in frame.columns], axis=1)

@@ -4,11 +4,14 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from omicsbase.errors import InputError, some
 from omicsbase.limits import require_size
-from omicsbase.text.rows import table_rows
-from omicsbench.io.formats.rows import table_of
-from omicsbench.io.formats.table import Columns, RawTable
+from omicsbench.io.formats.delimited import delimited_table, delimited_text
+from omicsbench.io.formats.frames import frame_text
+from omicsbench.io.formats.table import RawTable
+from omicsbench.io.keys import Layout
 
 CLS_COLUMN = "class"
 
@@ -20,31 +23,31 @@ def is_gct(lines: list[str]) -> bool:
     return bool(_VERSION.fullmatch(next(filter(str.strip, lines), "")))
 
 
-def gct_table(path: Path, lines: list[str]) -> RawTable:
+def gct_table(path: Path, lines: list[str], keys: Layout) -> RawTable:
     sizes_at = next((n for n, line in enumerate(lines) if line.strip() and "#" not in line), 0)
     sizes = [int(size) for size in re.findall(r"\d+", lines[sizes_at])]
     if len(sizes) not in (2, 4):
         raise InputError(f"{path}, line {sizes_at + 1}: a GCT file gives its rows and columns here")
     genes, samples, annotations, traits = sizes if len(sizes) == 4 else (*sizes, 1, 0)
     require_size(str(path), genes, samples)
-    header, *body = table_rows(path, [""] * (sizes_at + 1) + lines[sizes_at + 1 :])
-    described, measured = body[:traits], body[traits:]
-    table = table_of(path, iter([header, *measured]))
-    if table.values.shape != (genes, 1 + annotations + samples):
+    header, *body = [line for line in lines[sizes_at + 1 :] if line.strip()] or [""]
+    table = delimited_table(
+        path, [*[""] * (sizes_at + 1 + traits), header, *body[traits:], ""], keys
+    )
+    first = 1 + annotations
+    if table.frame.shape != (genes, first + samples):
         raise InputError(
             f"{path} announces {genes:,} genes and {samples:,} samples, but holds "
-            f"{len(table.values):,} and {len(table.header) - 1 - annotations:,}; "
+            f"{len(table.frame):,} and {len(table.header) - first:,}; "
             "correct its second line, if nothing was lost"
         )
-    first = 1 + annotations
-    columns = {"id": table.header[first:]} | {
-        cells[0].strip(): [cell.strip() for cell in cells[first : first + samples]]
-        for _, cells in described
-    }
-    if any(len(cells) < samples for cells in columns.values()):
-        raise InputError(f"{path}: a row that describes the samples has too few cells")
-    kept = [c for c in range(len(table.header)) if c == 0 or c >= first or table.is_text(c)]
-    return replace(table.select(kept), features="rows", samples=columns if traits else None)
+    described = None
+    if traits:
+        rows = delimited_text(path, [header, *body[:traits], ""])
+        described = rows.iloc[:, first:].T.set_axis(rows.iloc[:, 0], axis=1).rename_axis("id")
+        described = frame_text(described, str(path))
+    kept = [c for c in range(len(table.header)) if c == 0 or c >= first or c in table.text]
+    return replace(table.select(kept), features="rows", samples=described)
 
 
 def is_cls(lines: list[str]) -> bool:
@@ -54,7 +57,7 @@ def is_cls(lines: list[str]) -> bool:
     )
 
 
-def cls_columns(path: Path, lines: list[str]) -> Columns:
+def cls_labels(path: Path, lines: list[str]) -> pd.DataFrame:
     counts, names_line, *rest = filter(str.strip, lines)
     if counts.startswith("#"):
         raise InputError(f"{path} holds a measurement, and a label must be a class")
@@ -67,7 +70,7 @@ def cls_columns(path: Path, lines: list[str]) -> Columns:
             f"{len(cells)} labels of {len(seen)} kinds and {len(names)} class names"
         )
     if set(seen) <= set(names):
-        return {CLS_COLUMN: cells}
+        return pd.DataFrame({CLS_COLUMN: cells})
     # GenePattern counts the names from 0, and GSEA gives them out as the labels first appear.
     if set(seen) <= {str(number) for number in range(classes)} and seen != sorted(seen, key=int):
         raise InputError(
@@ -76,4 +79,4 @@ def cls_columns(path: Path, lines: list[str]) -> Columns:
         )
     if len(seen) < classes:
         raise InputError(f"{path} names {classes} classes and uses {len(seen)}; write their names")
-    return {CLS_COLUMN: [names[seen.index(cell)] for cell in cells]}
+    return pd.DataFrame({CLS_COLUMN: [names[seen.index(cell)] for cell in cells]})

@@ -1,109 +1,114 @@
-"""The cells of a data file, before it is known which of them are measurements."""
+"""A data file's cells, before it is known which of them are measurements."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from omicsbase.errors import InputError, suggest
-from omicsbase.text.numbers import number_text, parse_number
+from omicsbase.text.numbers import NumberStyle
 
-Columns = dict[str, list[str]]  # a table of text, by heading
 Side = Literal["rows", "columns"]
 
 # Words that stand for a measurement: separated thousands, and values past a detection limit.
 _FAILED_NUMBER = re.compile(
     r"[+-]?\d{1,3}([,.'\s]\d{3})+([.,]\d+)?|[<>]\s*[lu]?lo[dq]|bdl|blq", re.IGNORECASE
 )
-_BOUND = re.compile(r"[<>]\s*\d[\d.,]*")
 _NO_HEADING = re.compile(r"|index|level_0|row\.?names|unnamed: 0|\.\.\.1|x", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
 class RawTable:
     origin: str
-    header: list[str]
-    values: np.ndarray  # float64 [rows, columns], NaN where missing or a word
-    # By column and then row: every word, and the cells that may be ids, as they were written.
-    written: dict[int, dict[int, str]]
-    place: Callable[[int, int], str]  # where a row and column are in the file
+    frame: pd.DataFrame  # its headings are text, and may repeat
+    style: NumberStyle = field(default_factory=NumberStyle)
 
     # What the format itself says.
     features: Side | None = None
     scale: Literal["counts", "intensities"] | None = None
-    samples: Columns | None = None  # the first column names them as the table does
+    samples: pd.DataFrame | None = None  # of text; the first column names them as the table does
     gene_ids: dict[str, str] = field(default_factory=dict)  # further ids, for networks
     ordered: bool = False  # whether a table without ids may be matched by its order
     notes: tuple[str, ...] = ()
 
+    @cached_property
+    def header(self) -> list[str]:
+        return self.frame.columns.tolist()
+
+    @cached_property
+    def text(self) -> set[int]:
+        """The columns that are meant as text, and not as numbers of which some are unreadable."""
+        return {column for column in self._unparsed if self._is_text(column)}
+
+    @cached_property
+    def _unparsed(self) -> set[int]:
+        return {c for c, dtype in enumerate(self.frame.dtypes) if dtype.kind not in "iuf"}
+
     def cells(self, column: int) -> list[str]:
-        written, values = self.written.get(column, {}), self.values[:, column]
-        return [
-            written[row] if row in written else number_text(values[row])
-            for row in range(len(values))
-        ]
+        return as_cells(self.frame.iloc[:, column])
 
-    def words(self, column: int) -> dict[int, str]:
-        """The cells that are neither numbers nor missing, by row."""
-        written = self.written.get(column, {})
-        return {row: cell for row, cell in written.items() if parse_number(cell) is None}
-
-    def is_text(self, column: int) -> bool:
-        """Whether the column is meant as text, and not as numbers of which some are unreadable."""
-        if not (words := self.words(column).values()):
-            return False
-        numbers = int(np.isfinite(self.values[:, column]).sum())
-        # Bounds alone are categories, such as <50 and >50.
-        meant = (
-            _FAILED_NUMBER.fullmatch(word) or (numbers and _BOUND.fullmatch(word)) for word in words
+    def numbers(self, columns: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """[rows, columns]: the values, NaN where missing or a word; and where the words are."""
+        unparsed = np.array([column in self._unparsed for column in columns], bool)
+        values = np.empty((len(self.frame), len(columns)), order="F")
+        is_word, positions = np.zeros_like(values, bool), np.array(columns, int)
+        values[:, ~unparsed] = self.frame.iloc[:, positions[~unparsed]].to_numpy(
+            float, na_value=np.nan
         )
-        return len(words) >= numbers and not all(meant)
-
-    def first_word(self, columns: Iterable[int]) -> str | None:
-        """The complaint about the first cell of these columns that is no number."""
-        for column in sorted(self.written.keys() & set(columns)):
-            for row, word in self.words(column).items():
-                return f"{self.place(row, column)}: {word[:40]!r} is not a number"
-        return None
+        parsed = np.frompyfunc(self._parse, 1, 1)(
+            self.frame.iloc[:, positions[unparsed]].to_numpy()
+        )
+        values[:, unparsed], is_word[:, unparsed] = parsed, np.equal(parsed, np.array(None))
+        for marker in map(NumberStyle().parse, self.style.missing - NumberStyle().missing):
+            values[values == marker] = np.nan
+        return values, is_word
 
     def position(self, name: str) -> int:
         return find_heading(name, self.header, self.origin)
 
     def select(self, columns: Sequence[int]) -> "RawTable":
-        place = self.place
-        return replace(
-            self,
-            header=[self.header[column] for column in columns],
-            values=self.values[:, list(columns)],
-            written={
-                new: self.written[old] for new, old in enumerate(columns) if old in self.written
-            },
-            place=lambda row, column: place(row, columns[column]),
-        )
+        return replace(self, frame=self.frame.iloc[:, list(columns)])
 
-    def select_rows(self, rows: Sequence[int]) -> "RawTable":
-        place, moved = self.place, {old: new for new, old in enumerate(rows)}
-        return replace(
-            self,
-            values=self.values[list(rows)],
-            written={
-                column: {moved[row]: cell for row, cell in cells.items() if row in moved}
-                for column, cells in self.written.items()
-            },
-            place=lambda row, column: place(rows[row], column),
-        )
+    def take(self, rows: Sequence[int]) -> "RawTable":
+        is_all = len(rows) == len(self.frame)
+        return self if is_all else replace(self, frame=self.frame.iloc[list(rows)])
 
     def noting(self, *notes: str) -> "RawTable":
         return replace(self, notes=(*self.notes, *notes))
 
+    def _parse(self, cell: object) -> float | None:
+        if isinstance(cell, float):
+            return cell
+        return np.nan if cell is None or cell is pd.NA else self.style.parse(str(cell))
+
+    def _is_text(self, column: int) -> bool:
+        cells = self.frame.iloc[:, column].tolist()
+        parsed = [*map(self._parse, cells)]
+        words = [str(cell) for cell, value in zip(cells, parsed, strict=True) if value is None]
+        numbers = [value for value in parsed if value is not None and np.isfinite(value)]
+        # One word among measurements, however often, marks the missing ones.
+        is_marker = len(set(words)) == 1 and any(value % 1 for value in numbers)
+        failed = all(_FAILED_NUMBER.fullmatch(word.strip()) for word in words)
+        return len(words) >= len(numbers) and not (is_marker or failed)
+
+
+def as_cells(column: pd.Series) -> list[str]:
+    """As a person would have typed them: 7 for 7.0, and nothing for a missing value."""
+    return [
+        "" if blank else repr(cell).removesuffix(".0") if type(cell) is float else str(cell).strip()
+        for cell, blank in zip(column.tolist(), column.isna().tolist(), strict=True)
+    ]
+
 
 def matching_headings(name: str, headings: Iterable[str]) -> list[int]:
     """The exact matches or, without any, those that differ in case and spaces."""
-    listed = list(headings)
+    listed, wanted = list(headings), folded(name)
     exact = [position for position, heading in enumerate(listed) if heading == name]
-    return exact or [n for n, heading in enumerate(listed) if folded(heading) == folded(name)]
+    return exact or [n for n, heading in enumerate(listed) if folded(heading) == wanted]
 
 
 def find_heading(name: str, headings: Sequence[str], origin: str) -> int:
@@ -121,14 +126,10 @@ def folded(name: str) -> str:
 
 def is_row_numbers(heading: str, cells: Sequence[str]) -> bool:
     """Whether pandas or R may have added the column, perhaps before a sort or a filter."""
-    if not _NO_HEADING.fullmatch(heading):
-        return False
-    filled = [cell for cell in cells if cell]
-    return all(re.fullmatch(r"0|[1-9]\d{0,8}", n) and int(n) <= 2 * len(cells) for n in filled)
+    numbers = (n.isdecimal() and str(int(n)) == n and int(n) <= 2 * len(cells) for n in cells if n)
+    return bool(_NO_HEADING.fullmatch(heading)) and all(numbers)
 
 
 def is_counter(cells: Sequence[str]) -> bool:
     """Whether the cells only number the rows, from 0 or from 1."""
-    return cells[0] in ("0", "1") and all(
-        cell == str(number) for number, cell in enumerate(cells, int(cells[0]))
-    )
+    return any(all(cell == str(n) for n, cell in enumerate(cells, first)) for first in (0, 1))

@@ -5,6 +5,7 @@ import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from omicsbench.models.estimators import fit_estimator
 from omicsbench.models.fitted import Fitted, KeptFit
 from omicsbench.models.model import Model, TrialSize
 from omicsbench.models.training.neural import TRAINING_VERSION, NeuralModel
+from omicsbench.models.user.data_files import DataFiles, watching
 from omicsbench.models.user.source import UserSource
 
 if TYPE_CHECKING:
@@ -26,14 +28,20 @@ class UserModel(Model):
 
     def __init__(self, entry: str, source: UserSource) -> None:
         self.name = self.id = entry
-        self.source = source
+        self.source, self._files = source, DataFiles()
 
     def fit(self, data: TrainingData, configurations: Sequence[Settings]) -> Iterator[Fitted]:
         for settings in configurations:
             # A user's code may draw from the global generators.
             random.seed(data.seed)
             np.random.seed(data.seed)  # noqa: NPY002
-            yield from super().fit(data, [settings])
+            self._files.add(settings.values())
+            with watching(self._files):
+                (fitted,) = super().fit(data, [settings])
+            yield replace(fitted, predict=watching(self._files)(fitted.predict))
+
+    def data_files(self) -> dict[str, str]:
+        return self._files.hashes()
 
     def restore(self, kept: KeptFit) -> None:
         """Never kept, since loading a kept model must run no code."""
@@ -41,7 +49,10 @@ class UserModel(Model):
     @contextmanager
     def ready(self) -> Iterator[None]:
         with self.source.importable():
-            pkgutil.resolve_name(self.id)
+            self._files = DataFiles()
+            self._files.add(self.source.paths)
+            with watching(self._files):
+                pkgutil.resolve_name(self.id)
             with super().ready():
                 yield
 

@@ -7,7 +7,7 @@ import site
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
@@ -28,6 +28,7 @@ class UserSource:
     # By top-level name, the file or folder of each module that travels with the trials.
     # An installed package does not: workers have their own.
     local: tuple[tuple[str, Path], ...]
+    paths: tuple[str, ...]  # the texts in that code that may name a data file
 
     @classmethod
     def find(cls, module: str, root: Path) -> "UserSource":
@@ -51,7 +52,9 @@ class UserSource:
                     found[name] = place
                     waiting.append(place)
         local = tuple(item for item in sorted(found.items()) if not _is_installed(item[1]))
-        return cls(_digest(_contents(found)), root, local)
+        constants = (n for _, place in local for n in _nodes(place) if isinstance(n, ast.Constant))
+        paths = {str(one.value) for one in constants if str(one.value).startswith("/")}
+        return cls(_digest(_contents(found)), root, local, tuple(sorted(paths)))
 
     def copied_to(self, folder: Path) -> "UserSource":
         """A copy for the workers, so that editing a file during a run changes no trial."""
@@ -136,16 +139,17 @@ def _digest(contents: dict[str, bytes]) -> str:
     return hashlib.sha256(repr(hashes).encode()).hexdigest()[:24]
 
 
+def _nodes(place: Path) -> Iterator[ast.AST]:
+    for file in (file for file in _files(place) if file.suffix == ".py"):
+        with suppress(SyntaxError, ValueError):  # importing it reports that, if anything does
+            yield from ast.walk(ast.parse(file.read_bytes()))
+
+
 def _imported_names(place: Path) -> set[str]:
     names: set[str] = set()
-    for file in (file for file in _files(place) if file.suffix == ".py"):
-        try:
-            tree = ast.parse(file.read_bytes())
-        except (SyntaxError, ValueError):
-            continue  # importing it reports that, if anything does import it
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Import):
-                names.update(alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                names.add(node.module)
+    for node in _nodes(place):
+        if isinstance(node, ast.Import):
+            names.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            names.add(node.module)
     return {name.partition(".")[0] for name in names}

@@ -1,0 +1,126 @@
+"""Finds what is no measurement, by its values alone. None of this reads a label."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from omicsbench.core.scales import RAW_ABOVE, are_calls, are_whole
+
+_MOST_MARKERS, _LEAST_HIGH_MARKER, _LEAST_MARKER_GAP = 3, 99, 5
+_MOST_CATEGORIES, _MOST_LEVELS = 5, 15  # values of a clinical code, and of a gene near zero
+_WHOLE_BY_ROUNDING = 10_000  # tools write large intensities with few digits
+_MOST_ODD, _MOST_OFF_SCALE = 50, 12
+# How many times larger or smaller than the others. A strong marker gene stays well within these.
+_FACTOR, _FACTOR_IF_RAW, _FACTOR_PAST_LOGS, _LARGE_LOG = 10, 100, 3, 20
+_TAIL_WIDTHS = 2.5
+_QUANTILES = (0, 0.1, 0.5, 0.9, 1)
+
+
+class _Quantiles(NamedTuple):
+    """Of each column, at `_QUANTILES`."""
+
+    floor: np.ndarray
+    low: np.ndarray
+    median: np.ndarray
+    high: np.ndarray
+    top: np.ndarray
+
+
+def blank_markers(values: np.ndarray) -> list[float]:
+    """Whole numbers, such as -999, that lie farther from all other values than those span.
+
+    They are made NaN in place, and returned.
+    """
+    distinct = np.unique(values.ravel("K"))
+    distinct = distinct[~np.isnan(distinct)]
+    inner = distinct[_MOST_MARKERS:-_MOST_MARKERS]
+    jumps = np.diff(distinct) > max(np.ptp(inner) if len(inner) else 0, _LEAST_MARKER_GAP)
+    if len(inner) and inner[-1] > RAW_ABOVE:  # raw values span more, but are not negative
+        jumps |= (distinct[:-1] < 0) & (distinct[1:] >= 0)
+    markers: set[float] = set()
+    for jump in np.flatnonzero(jumps):
+        below, above = distinct[: jump + 1], distinct[jump + 1 :]
+        if len(below) <= _MOST_MARKERS and below[-1] < 0 and are_whole(below).all():
+            markers.update(below.tolist())
+        elif len(above) <= _MOST_MARKERS and above[0] >= _LEAST_HIGH_MARKER:
+            # One that few genes have is an outlier.
+            markers.update(
+                n for n in above.tolist() if not n % 1 and (values == n).any(0).sum() > 3
+            )
+    for marker in markers:
+        values[values == marker] = np.nan
+    return sorted(markers)
+
+
+def empty_samples(values: np.ndarray) -> np.ndarray:
+    """Those with no value, or with a twentieth of the usual genes, or a hundredth of the reads."""
+    measured = ~np.isnan(values)
+    detected, total = (measured & (values != 0)).sum(axis=1), values.sum(axis=1, where=measured)
+    empty = ~measured.any(axis=1)
+    # In a table of mutations, or another that is mostly zeros, a sample may well have none.
+    if are_calls(values) or np.median(detected) < values.shape[1] / 5:
+        return empty
+    shallow = (total < np.median(total) / 100) & (np.median(total) > RAW_ABOVE * len(values.T) / 10)
+    shallow[shallow] = are_whole(values[shallow]).all(axis=1)
+    return empty | shallow | (detected < np.median(detected) / 20)
+
+
+def unlike_others(values: np.ndarray, *, are_samples: bool = False) -> np.ndarray:
+    """The few columns that hold a code or whole numbers where the rest do not, or are off scale."""
+    ordered, most = np.sort(values, axis=0), min((values.shape[1] - 1) // 3, _MOST_ODD)
+    last = (~np.isnan(ordered)).sum(axis=0) - 1
+    columns = np.arange(len(last))
+    quantiles = _Quantiles(*(ordered[np.rint(q * last).astype(int), columns] for q in _QUANTILES))
+    distinct = 1 + (ordered[1:] > ordered[:-1]).sum(axis=0)
+    odd = np.zeros(len(columns), bool)
+
+    above_floor = (ordered > quantiles.floor).sum(axis=0)
+    repeating = (distinct > 1) & (distinct <= _MOST_LEVELS) & (2 * distinct <= above_floor + 1)
+    if repeating.sum() <= most and not are_calls(values):
+        odd |= (
+            repeating
+            & (distinct <= _MOST_CATEGORIES)
+            & (ordered[np.maximum(last - 1, 0), columns] == quantiles.top)
+        )
+
+    whole = (last >= 7) & (distinct > 1) & (quantiles.median < _WHOLE_BY_ROUNDING)
+    whole &= (quantiles.floor != 0) | (distinct > _MOST_CATEGORIES)  # as log2(count + 1) may be
+    whole &= are_whole(quantiles.median)
+    whole[whole] = are_whole(values[:, whole]).all(axis=0)
+    if whole.sum() <= most:
+        odd |= whole
+
+    rest = ~odd & (np.maximum(-quantiles.low, quantiles.high) > 0)
+    if rest.sum() > (few := min(most, _MOST_OFF_SCALE + len(columns) // 200)) + 2:
+        odd[rest] = _off_scale(_Quantiles(*(one[rest] for one in quantiles)), few, are_samples)
+    return odd
+
+
+def unlike_samples(values: np.ndarray) -> np.ndarray:
+    """Rows that are unlike the others, or do not share their profile of high and low genes."""
+    ranks = pd.DataFrame(values[:, :: values.shape[1] // 2000 + 1].T).rank(pct=True).fillna(0.5)
+    with np.errstate(invalid="ignore", divide="ignore"):  # a constant row
+        agreement = ranks.corrwith(ranks.median(axis=1)).fillna(0).to_numpy()
+    usual = np.quantile(agreement, 1 / 3)
+    is_telling = usual > 0.85 and len(ranks) >= 20 and not are_calls(values)
+    return unlike_others(values.T, are_samples=True) | ((agreement < usual / 2) & is_telling)
+
+
+def _off_scale(columns: _Quantiles, few: int, are_samples: bool) -> np.ndarray:
+    size = np.maximum(-columns.low, columns.high)
+    # A gene that is high in some samples only, and ordinary in most, is not too large.
+    larger = _excess(np.log(size), few) * (np.abs(columns.median) > np.median(size))
+    smaller = _excess(-np.log(np.maximum(-columns.floor, columns.top)), few)
+    if np.quantile(columns.top, 0.9) > RAW_ABOVE:  # where a gene may be ever so faint
+        return (larger > _FACTOR_IF_RAW) | ((smaller > _FACTOR_IF_RAW) & are_samples)
+    is_past_logs = (larger > _FACTOR_PAST_LOGS) & (size > _LARGE_LOG)
+    is_centred = np.median(columns.low) <= 0
+    return is_past_logs | (larger > _FACTOR) | ((smaller > _FACTOR / 2) & ~is_centred)
+
+
+def _excess(logs: np.ndarray, few: int) -> np.ndarray:
+    """The factor by which each passes all but a `few`, or 1 if their tail is that long anyway."""
+    others = np.sort(logs)[: len(logs) - few]
+    tail = np.ptp(others[-max(len(others) // 10, 15) :])
+    return np.exp(np.where(logs > others[-1] + _TAIL_WIDTHS * tail, logs - others[-1], 0))

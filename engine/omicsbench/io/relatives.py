@@ -1,0 +1,133 @@
+"""Finds the samples that belong to one patient, from their descriptions and their values."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from omicsbase.errors import counted
+from omicsbench.core.similarity import Similarity
+from omicsbench.io.formats.table import folded
+from omicsbench.io.join import Joined
+from omicsbench.io.labels import is_blank
+from omicsbench.io.names import cut, holds_patients, may_be_ids
+
+_TCGA_PATIENT = r"TCGA[-._]\w\w[-._]\w{4}"
+_BEFORE_LAST_LETTER = r"^(.*\d)[-_ ]?[A-Za-z]$"
+_BATCH = re.compile(
+    r"(?<![a-z])(batch|site|cent(er|re)|hospital|institution|plate|run|chip|slide|lane|date)",
+    re.IGNORECASE,
+)
+_STEMS_WITHIN_A_WORD = (r"^(.*\d)[a-z]+\d*$", r"^[a-z]+(\d+)$")  # P01a and P01T2; T01 and N01
+_MOST_WORDS = 8  # of a name, that stems are made from
+_FEWEST_GROUPS_PER_CLASS = 3  # fewer are the classes themselves, under another name
+_NAMES = "the samples' names"
+_ALIKE = "that share {} and are far more alike than others"
+
+
+class _Grouping(NamedTuple):
+    numbers: np.ndarray  # each sample's group
+    why: str
+
+
+class Relatives(NamedTuple):
+    """The groups that the samples' values and descriptions show."""
+
+    groups: tuple[str, ...]  # each named by its first sample
+    findings: dict[str, list[str]]  # by a note that names no sample, the samples that it is about
+
+
+def descriptions(
+    joined: Joined, rows: Sequence[int], others: Sequence[int], label: str
+) -> pd.DataFrame:
+    """These rows of the sample table and of the data's columns `others`, but for the label."""
+    table = joined.table
+    own = {table.header[column]: table.cells(column) for column in others}
+    columns = own | joined.described.to_dict("list") | {_NAMES: [one or "" for one in joined.ids]}
+    columns = {name: cells for name, cells in columns.items() if folded(name) != folded(label)}
+    return pd.DataFrame(columns, joined.runs).iloc[list(rows)]
+
+
+def find_relatives(
+    values: np.ndarray, described: pd.DataFrame, batches: Sequence[str], classes: int
+) -> Relatives:
+    """`values` are on the scale that models see. `batches` are columns that give no groups."""
+    samples, similarity = described.index.to_numpy(), Similarity(values)
+    columns = {
+        name: ["" if is_blank(cell) else folded(cell) for cell in cells]
+        for name, cells in described.to_dict("list").items()
+    }
+    sure, fewest = [*_named_patients(columns)], _FEWEST_GROUPS_PER_CLASS * classes
+    duplicates = _connected(len(samples), *similarity.near_duplicates().T)
+    if duplicates.max() + 1 >= fewest or classes == 2:
+        sure.append(_Grouping(duplicates, "that are near-duplicates"))
+    unfit = {*map(folded, batches), *(folded(name) for name in columns if _BATCH.search(name))}
+    possible = _shared_values({n: cells for n, cells in columns.items() if folded(n) not in unfit})
+    # The finest go first: of patients and time points, which cross, the patients are the more.
+    finest_first = sorted(possible, key=lambda one: -one.numbers.max())
+
+    groups, findings = np.arange(len(samples)), {}
+    for position, (numbers, why) in enumerate([*sure, *finest_first]):
+        merged = _merged(groups, numbers)
+        is_new = merged.max() < groups.max()
+        if is_new and position >= len(sure):
+            limit = max(similarity.largest_group, np.bincount(groups).max())
+            is_small = merged.max() + 1 >= fewest and np.bincount(merged).max() <= limit
+            is_new = is_small and similarity.are_alike(numbers)
+        if is_new:
+            groups, order = merged, np.argsort(numbers, kind="stable")
+            members = samples[order[np.bincount(numbers)[numbers[order]] > 1]].tolist()
+            findings[f"Found {counted(len(members), 'sample')} {why}."] = members
+    return Relatives(tuple(samples[_first_members(groups)]), findings)
+
+
+def _merged(groups: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Samples that either numbering puts together get one number."""
+    rows = np.tile(np.arange(len(groups)), 2)
+    return _connected(len(groups), rows, np.r_[_first_members(groups), _first_members(others)])
+
+
+def _connected(samples: int, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+    links = coo_array((np.ones(len(ones)), (ones, others)), (samples, samples))
+    return connected_components(links, directed=False)[1]
+
+
+def _first_members(groups: np.ndarray) -> np.ndarray:
+    return np.unique(groups, return_index=True)[1][groups]
+
+
+def _named_patients(columns: dict[str, list[str]]) -> Iterator[_Grouping]:
+    """What says outright that samples are one patient's, however unlike they are."""
+    yield _Grouping(_numbered(columns[_NAMES]), "that are runs of the same sample")
+    for name, cells in columns.items():
+        if holds_patients(name, cells):
+            yield _Grouping(_numbered(cells), f"that share a patient in the column {name!r}")
+            stems = _numbered(cut(cells, _BEFORE_LAST_LETTER))
+            if stems.max() < 0.75 * len(set(cells)):
+                yield _Grouping(stems, f"whose {name!r} differs only in a last letter")
+        yield _Grouping(_numbered(cut(cells, f"(?i){_TCGA_PATIENT}")), "that share a TCGA patient")
+
+
+def _shared_values(columns: dict[str, list[str]]) -> Iterator[_Grouping]:
+    """Each column, and each stem of the columns that name the samples, such as P01 of P01_pre."""
+    for name, cells in columns.items():
+        yield _Grouping(_numbered(cells), _ALIKE.format(f"a value of the column {name!r}"))
+    for name, cells in reversed(columns.items()):  # from the samples' own names
+        if name == _NAMES or may_be_ids(name, cells):
+            why = _ALIKE.format(f"a stem in {name if name == _NAMES else repr(name)}")
+            for stems in (cut(cells, pattern) for pattern in _STEMS_WITHIN_A_WORD):
+                if stems.count("") < len(stems) / 2:
+                    yield _Grouping(_numbered(stems), why)
+            words = [re.findall(r"[^\W_]+", cell) for cell in cells]
+            for n in range(1, min(max(map(len, words)), _MOST_WORDS)):
+                for part in (slice(-n), slice(n), slice(n, None), slice(n, n + 1)):
+                    yield _Grouping(_numbered([" ".join(one[part]) for one in words]), why)
+
+
+def _numbered(cells: Sequence[str]) -> np.ndarray:
+    """A number for each different cell. Blank ones have nothing in common."""
+    return pd.factorize(np.array([cell or row for row, cell in enumerate(cells)], object))[0]

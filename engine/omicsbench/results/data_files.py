@@ -1,0 +1,37 @@
+"""Which data files a trial of a user's model read. Its record holds only while they are the same.
+
+Beside the records, TRIAL.reads.json gives each file's SHA-256 by its path.
+"""
+
+import json
+from functools import cache
+from pathlib import Path
+
+from omicsbase.hashing import file_sha256
+from omicsbase.paths import children
+from omicsbase.staging import replace_file
+from omicsbench.results.records import Records
+
+_SUFFIX = ".reads.json"
+
+
+def save_data_files(records: Path, trial_id: str, hashes: dict[str, str]) -> None:
+    if hashes:
+        replace_file(records / f"{trial_id}{_SUFFIX}", json.dumps(hashes).encode())
+
+
+def forget_outdated(records: Path) -> int:
+    """Removes the trials that read a file which has changed since, and counts them."""
+    present = cache(lambda name: file_sha256(Path(name)) if Path(name).is_file() else None)
+    outdated = [
+        path
+        for path in children(records)
+        if path.name.endswith(_SUFFIX)
+        # A file that is not here, as on another machine, could not be trained on either.
+        if any(present(n) not in (one, None) for n, one in json.loads(path.read_bytes()).items())
+    ]
+    if outdated:
+        Records(records).merge(without={path.name.removesuffix(_SUFFIX) for path in outdated})
+    for path in outdated:
+        path.unlink()
+    return len(outdated)

@@ -1,0 +1,26 @@
+"""The result folder of a run that names none."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from omicsbase.hashing import content_id
+from omicsbench.results.folder import ResultFolder
+from omicsbench.study.cohorts import CohortSpec
+
+_QUESTION = ("data", "sheet", "quantity", "label", "classes")
+
+
+def default_folder(study: str | dict[str, Any]) -> Path:
+    """Named after a study's file, or after the data and label. No other question gets it."""
+    if isinstance(study, str):
+        return Path("results", Path(study).stem)
+    keys = CohortSpec.model_validate(study["cohorts"][0]).model_dump(mode="json")
+    label = re.sub(r"\W+", "_", keys["label"]).strip("_")[:50]
+    folder = ResultFolder(path := Path("results", f"{keys['name']}-{label}"))
+    if not folder.has_plan():
+        return path
+    earlier = folder.read_plan()[0].study.cohorts[0].model_dump()
+    question = [keys[key] for key in _QUESTION]
+    is_same = question == [earlier.get(key) for key in _QUESTION]
+    return path if is_same else path.with_name(f"{path.name}-{content_id(question)[:6]}")

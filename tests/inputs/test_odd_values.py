@@ -1,0 +1,172 @@
+"""What is no measurement, or is on another scale, is found by its values."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from omicsbench import InputError
+from support import load_files, make_tables, read_files, read_measurements, shared_data
+
+RNG = np.random.default_rng(0)
+NOISE, SAMPLES = make_tables(80, genes=600, effect=0)
+IS_CASE = (SAMPLES["status"] == "case").to_numpy()
+LOGS = (NOISE + RNG.uniform(4, 12, 600)).round(3)
+RAW = (2**LOGS).round(2)
+COUNTS = RAW.round() + 1
+LOW_COUNTS = pd.DataFrame(RNG.poisson(2 ** (LOGS - 8)), LOGS.index, LOGS.columns)
+MUTATIONS = (NOISE > 1.3) * 1
+
+
+def inserted(data, values, name="X7"):
+    return pd.concat(
+        [data.iloc[:, :300], data[[]].assign(**{name: values}), data.iloc[:, 300:]], axis=1
+    )
+
+
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize(
+    ("data", "values"),
+    [
+        (LOGS, IS_CASE * 1),
+        (LOGS, np.where(RNG.random(80) < 0.9, IS_CASE, 1) * 1.5 + 7.25),
+        (LOGS, RNG.integers(5, 45, 80) + 35 * IS_CASE),
+        (LOGS, RNG.uniform(30, 90, 80)),
+        (LOGS, RNG.uniform(0, 0.7, 80)),
+        (NOISE, RNG.integers(1, 5, 80)),
+        (RAW, RNG.integers(30, 90, 80)),
+        (COUNTS, IS_CASE + 1),
+        (np.log2(LOW_COUNTS + 1), RNG.integers(30, 90, 80)),
+        (MUTATIONS, RNG.integers(30, 90, 80)),
+    ],
+)
+def test_a_feature_unlike_the_others_is_left_out_wherever_it_stands(data, values, turned):
+    table = inserted(data, values).T if turned else inserted(data, values)
+    cohort = read_files(table, SAMPLES)
+    assert cohort.content_hash() == read_files(data, SAMPLES).content_hash()
+    assert any("'X7' of the data: unlike the other" in note for note in cohort.notes)
+    assert "X7" in read_files(table, SAMPLES, keep="X7").layer.genes
+
+
+@pytest.mark.parametrize("data", [MUTATIONS, LOW_COUNTS])
+def test_a_copy_of_the_label_among_features_like_it_is_refused(data):
+    with pytest.raises(InputError, match="'X7' is the label under another name"):
+        read_files(inserted(data, IS_CASE * 1), SAMPLES)
+    assert len(read_files(inserted(data, IS_CASE * 1), SAMPLES, ignore="X7").layer.genes) == 600
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        make_tables(80, genes=600, effect=7)[0],
+        np.exp(2 * make_tables(80, genes=600)[0] + 1).round(),
+        LOW_COUNTS,
+        np.log2(LOW_COUNTS + 1),
+        MUTATIONS * (np.arange(80) % 7 > 0)[:, None],
+        NOISE.round().clip(-2, 2),
+        1 / (1 + np.exp(8 - LOGS)),
+    ],
+    ids=["strong markers", "strong in counts", "low", "low logs", "mutations", "copies", "betas"],
+)
+def test_ordinary_tables_keep_every_feature_and_sample(data):
+    assert read_files(data, SAMPLES).layer.values.shape == (80, 600)
+    assert read_measurements(data.T, "rows").values.shape == (80, 600)
+
+
+@pytest.mark.parametrize(
+    ("data", "annotation"),
+    [
+        (NOISE + 20, {"PSMs": RNG.integers(1, 400, 600), "best": 1, "q": RNG.uniform(0, 1, 600)}),
+        (COUNTS, {"bases": RNG.integers(200, 4000, 600), "GC": RNG.uniform(0.3, 0.7, 600)}),
+        (LOGS, {"change": RNG.normal(8, 2, 600), "AveExpr": LOGS.mean()}),
+    ],
+)
+def test_annotation_is_not_taken_for_samples(data, annotation):
+    table = data[:12].T.assign(**annotation)
+    read = read_measurements(table, "rows")
+    assert read.rows == data.index[:12].tolist()
+    assert all(repr(name) in " ".join(read.notes) for name in annotation)
+    assert read_measurements(table, "rows", keep=[*annotation], transform="none").rows == [*table]
+    assert len(read_measurements(table, "rows", ignore="s00*").rows) < 6
+
+
+@pytest.mark.parametrize("genes", [60, 600])
+def test_counts_without_zeros_are_corrected_for_depth(genes):
+    counts = COUNTS.iloc[:, :genes]
+    deeper = read_files(counts * np.where(IS_CASE, 3, 1)[:, None], SAMPLES)
+    np.testing.assert_allclose(deeper.layer.values, read_files(counts, SAMPLES).layer.values)
+
+
+@pytest.mark.parametrize(
+    ("data", "marker"),
+    [(LOGS, -999), (LOGS, 9999), (NOISE, -99), (RAW, -999), (COUNTS, -1), (MUTATIONS, -9)],
+)
+def test_a_marker_far_from_all_values_is_missing(data, marker):
+    gaps = RNG.random(data.shape) < 0.03
+    cohort = read_files(data.mask(gaps, marker), SAMPLES)
+    assert cohort.content_hash() == read_files(data.mask(gaps), SAMPLES).content_hash()
+    assert f"Took {marker} for missing" in cohort.notes[0]
+
+
+def test_the_key_missing_names_markers_that_could_be_values():
+    gaps = RNG.random(LOGS.shape) < 0.03
+    table = LOGS.mask(gaps, 0).assign(status=IS_CASE * 1)
+    cohort = read_files(table, missing=0)
+    np.testing.assert_array_equal(cohort.layer.values, LOGS.mask(gaps))
+    assert cohort.task.classes == ("0", "1")
+
+
+@pytest.mark.parametrize(("data", "method"), [(RAW, "log2"), (COUNTS, "log_cpm"), (LOGS, "none")])
+@pytest.mark.parametrize("cell", [-0.01, -3.5, 0.5, 1e7])
+def test_no_few_cells_decide_the_transform(data, method, cell):
+    changed = data.copy()
+    changed.iloc[3, 77:80] = cell
+    cohort, scaling = load_files(changed, SAMPLES)
+    assert scaling.transform.method == method
+    assert np.isfinite(cohort.layer.values).all()
+
+
+def test_some_negative_values_among_raw_ones_need_the_key():
+    with pytest.raises(InputError, match="are negative; set transform"):
+        read_files(RAW - 12, SAMPLES)
+    logged = read_files(RAW - 12, SAMPLES, transform="log2").layer.values
+    np.testing.assert_allclose(logged, np.log2((RAW - 12).clip(0) + 1))
+
+
+@pytest.mark.parametrize("logged", [1, 30, 79])
+@pytest.mark.parametrize("raw", [RAW, COUNTS, RAW * 1e5])
+def test_a_mix_of_logged_and_raw_samples_is_refused(raw, logged):
+    mixed = pd.concat([np.log2(raw[:logged]), raw[logged:]])
+    with pytest.raises(InputError, match=r"look (logged|raw), and the other.*set transform"):
+        read_files(mixed, SAMPLES)
+
+
+@pytest.mark.parametrize(
+    ("data", "empty"),
+    [(COUNTS, 0), (COUNTS, RNG.poisson(0.3, 600)), (LOGS, 0), (RAW, np.r_[[5e4] * 9, [0] * 591])],
+)
+def test_empty_libraries_are_left_out(data, empty):
+    changed = data.copy()
+    changed.loc["s007"] = empty
+    cohort = read_files(changed, SAMPLES)
+    assert cohort.content_hash() == read_files(data.drop("s007"), SAMPLES).content_hash()
+    assert [*cohort.samples_by_note.values()] == [["s007"]]
+
+
+def test_many_features_are_not_averaged_under_a_few_names():
+    table = LOGS.T.reset_index(names="gene").set_axis(pd.Index([*"ABC"] * 200, name="panel"))
+    with pytest.raises(InputError, match=r"600 features under only 3 names.*gene_id"):
+        read_files(table, SAMPLES)
+    assert read_files(table, SAMPLES, gene_id="gene").layer.genes == tuple(LOGS)
+
+
+def test_a_store_says_that_values_are_raw_and_logs_them_if_asked():
+    assert "--transform auto" in read_measurements(RAW, "columns").notes[-1]
+    logged = read_measurements(RAW, "columns", transform="auto")
+    np.testing.assert_allclose(logged.values, np.log2(RAW + 1))
+
+
+@pytest.mark.parametrize("layer", ["expression", "mutation"])
+def test_real_z_scores_with_extreme_outliers_and_real_mutations_are_ordinary(layer):
+    data = shared_data(f"suite/tcga_skcm/{layer}.csv.gz")
+    cohort = read_files(data, data.with_name("samples.csv"), label="os_event")
+    assert (cohort.layer.values.shape, cohort.notes) == (pd.read_csv(data, index_col=0).shape, ())
