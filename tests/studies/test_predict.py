@@ -15,7 +15,7 @@ from omicsbench import InputError
 from omicsbench.apply import prediction
 from omicsbench.apply.choice import Choice
 from omicsbench.apply.model_file import read_model
-from omicsbench.apply.scale import ReferenceRanges, impossible_genes, sample_statistics
+from omicsbench.apply.scale import ReferenceRanges, filled_gaps, impossible_genes, sample_statistics
 from support import make_tables, omicsbench_command, run_here, shared_data, write_study
 
 RIDGE = {"C": 0.1, "l1_ratio": 0}
@@ -127,6 +127,11 @@ def test_a_gene_whose_values_cannot_be_right_counts_as_absent(out, filler, patie
     assert "Imputed 2 genes" in " ".join(found.notes)
     with pytest.raises(InputError, match=r"of the model's 12 genes|another scale"):
         predict(out, new.assign(g0000=filler, g0003=filler))
+
+
+def test_single_zeros_are_gaps_only_far_below_the_training_values():
+    raw, z = np.array([[0, 0, 0], [7, 7, 0]]), np.array([[-12, -6, -6], [0, 0, -6]])
+    assert filled_gaps(raw, z).tolist() == [[True, False, True], [False, False, True]]
 
 
 def test_a_rare_class_and_a_rare_mutation_are_not_impossible():

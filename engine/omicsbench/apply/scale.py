@@ -12,7 +12,8 @@ _MOST_MISSING, _FARTHEST, _SPREAD_FACTOR = 0.5, 3.0, 3.0
 _SLACK, _SLACK_OF_ONE, _SLACK_OF_FACTOR = 0.25, 0.75, 0.1
 _TYPICAL = (0.05, 0.95)
 _IMPOSSIBLE = 1e-4
-_ZERO_BELOW = -5  # SDs, past which a zero is a gap that was filled
+# SDs past which a zero is a gap that was filled: if the gene has nothing else, and among values.
+_ALL_ZERO_BELOW, _ZERO_BELOW = -5, -10
 
 SampleStatistics = dict[str, np.ndarray]
 
@@ -58,7 +59,7 @@ def impossible_genes(z: np.ndarray, rarest: float, *, shifted: bool) -> np.ndarr
 
 def filled_gaps(raw: np.ndarray, z: np.ndarray) -> np.ndarray:
     """[samples, genes]: the zeros that lie far below all that the gene had in training."""
-    return (raw == 0) & (z < _ZERO_BELOW)
+    return (raw == 0) & (z < np.where((raw == 0).all(axis=0), _ALL_ZERO_BELOW, _ZERO_BELOW))
 
 
 @dataclass(frozen=True, eq=False)

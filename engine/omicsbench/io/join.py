@@ -55,7 +55,8 @@ def join(table: RawTable, samples: SampleTable | None, keys: Layout, used: Seque
     else:
         joined = _by_id(table, samples, side, keys, used)
     if "" in joined.runs:
-        raise InputError(f"{table.origin}: sample {joined.runs.index('') + 1:,} has no id")
+        row = joined.runs.index("") + 1
+        raise InputError(f"{table.origin}: row {row:,} below the header has no sample id")
     require_unique(joined.runs, f"{table.origin} repeats the sample")
     if table.samples is None:
         return joined

@@ -1,6 +1,7 @@
 """From the cells of a label column to classes."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -63,4 +64,5 @@ def in_spelling_of(cells: Sequence[str], known: Sequence[str]) -> list[str]:
 
 
 def _fold(cell: str) -> str:
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(cell.casefold().split()))
+    plain = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", plain)

@@ -10,7 +10,7 @@ from omicsbase.errors import InputError
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 
 _WITH_MARK = re.compile(r"[+-]?\d*([.,])\d+([eE][+-]?\d+)?")
-_IN_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,]\d{3})+([.,]\d+)?")
+_IN_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,'\s]\d{3})+([.,]\d+)?")
 _ONE_THOUSAND_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _HUNDREDS = re.compile(r"[1-9]\d\d")
 
@@ -26,7 +26,7 @@ class NumberStyle(NamedTuple):
         if text.casefold() in self.missing:
             return math.nan
         if self.thousands and _IN_THOUSANDS.fullmatch(text):
-            text = re.sub(rf"[{self.thousands}](?=\d{{3}})", "", text)
+            text = re.sub(rf"[{self.thousands}'\s](?=\d{{3}})", "", text)
         if "_" in text or (self.decimal == "," and "." in text):  # which `float` would take
             return None
         try:

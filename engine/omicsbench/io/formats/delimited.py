@@ -124,6 +124,8 @@ def _header_and_body(
         and lines[-1]
     ):
         raise InputError(f"{origin} ends in the middle of line {rest[-1].line}; is it cut short?")
+    while len(rest) > 1 and len(rest[-1].cells) == 1:  # a note below the table
+        rest.pop()
     return header, as_lines((_of_width(origin, row, width) for row in rest), separator)[:-1]
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from omicsbase.errors import InputError, some
 from omicsbench.io.formats.frames import frame_text
 from omicsbench.io.formats.orientation import SYMBOLS, symbols_in
-from omicsbench.io.formats.table import RawTable, matching_headings
+from omicsbench.io.formats.table import RawTable, as_cells, matching_headings
 from omicsbench.io.keys import Layout
 from omicsbench.io.names import is_id_heading
 
@@ -67,7 +67,8 @@ def _pivoted(table: RawTable, sample: str, feature: str, quantity: str | None) -
     ]
     wanted = [quantity] if quantity else _QUANTITIES
     found = [varying[n] for name in wanted for n in matching_headings(name, varying)]
-    if not found and len(varying) > _FEWEST_FEATURES:  # rather patients by visits, and their genes
+    # With many, it rather has patients by visits, and their genes.
+    if not found and not 0 < len(varying) <= _FEWEST_FEATURES:
         return None
     if not found and (quantity or len(varying) != 1):
         raise InputError(
@@ -79,6 +80,7 @@ def _pivoted(table: RawTable, sample: str, feature: str, quantity: str | None) -
     # A feature that several panels measure stands once for each, as it would in a wide table.
     long["repeat"] = long.groupby([sample, feature]).cumcount()
     long[value] = frame[value].to_numpy()
+    long = long[(long[sample] != "") & (long[feature] != "")]  # such as totals and units
     wide = long.pivot(index=sample, columns=[feature, "repeat"], values=value)
     wide = wide.reindex(long[sample].unique()).droplevel("repeat", axis=1).reset_index()
     described = frame[[sample, *of_sample.index[of_sample]]].drop_duplicates(sample)
@@ -88,6 +90,6 @@ def _pivoted(table: RawTable, sample: str, feature: str, quantity: str | None) -
         features="columns",
         style=table.style.also_missing("Filtered"),
         samples=frame_text(described.reset_index(drop=True), table.origin),
-        gene_ids=symbols_in(frame.drop(columns=feature), long[feature].tolist()),
+        gene_ids=symbols_in(frame.drop(columns=feature), as_cells(frame[feature])),
         ordered=False,
     ).noting(f"Read a long table: the {value} of each {sample} and {feature}.")
