@@ -130,3 +130,12 @@ def test_mitab_is_matched_by_accession_too(tmp_path):
 def test_gene_sets_are_no_edge_list(tmp_path):
     with pytest.raises(InputError, match="GMT format; give it the kind pathways"):
         edges(tmp_path, "one\tna\t007\tA\ntwo\tna\tNKX2-1\tB\tC\n")
+
+
+def test_notes_beside_the_edges_are_no_nodes(tmp_path):
+    evidence = "target\ttf\tevidence\n" + "".join(f"G{n}\tA\tPMID:{n}\n" for n in range(5))
+    assert set(edges(tmp_path, evidence, None, weighted=False)) == {
+        ("A", f"G{n}") for n in range(5)
+    }
+    extended = "PARTICIPANT_A\tTYPE\tPARTICIPANT_B\tSOURCE\nA\tbinds\tB\tKEGG\nB\tbinds\tC\tPID\n"
+    assert set(edges(tmp_path, extended, None)) == {("A", "B"), ("B", "C")}

@@ -107,15 +107,35 @@ def test_a_long_table_is_read_with_or_without_a_sample_table(tmp_path, table):
 
 
 def test_a_long_table_with_several_quantities_asks_which():
-    with pytest.raises(InputError, match=r"long table.*set quantity.*'x', 'y'"):
+    with pytest.raises(InputError, match=r"long table.*with quantity"):
         read_files(LONG.assign(y=LONG["x"] * 2))
     assert_is_the_cohort(read_files(LONG.assign(y=LONG["x"] * 2), quantity="x"))
 
 
+def test_the_sample_table_or_a_key_tells_a_long_tables_samples_from_its_features(tmp_path):
+    table = LONG[["what", "sample", "x"]].set_axis(["name", "tube", "x"], axis=1)
+    assert_is_the_cohort(read_files(table, SAMPLES))
+    with pytest.raises(InputError, match="name its samples with sample_id"):
+        read_measurements(table, None)
+    for keys in ({"sample_id": "tube"}, {"gene_id": "name"}):
+        assert read_measurements(table, None, **keys).rows == [*RAW.index]
+
+
+def test_a_long_table_may_repeat_controls_and_have_a_row_per_precursor():
+    controls = LONG.assign(sample="control", status="").sample(frac=0.5, random_state=0)
+    assert_is_the_cohort(read_files(pd.concat([LONG, controls], ignore_index=True)))
+    report = TOOLS["spectronaut's long report"]
+    precursors = [report.assign(EG=report["PG.ProteinGroups"] + end) for end in "xyz"]
+    assert_is_the_cohort(read_files(pd.concat(precursors, ignore_index=True), SAMPLES))
+    torn = pd.concat([LONG, LONG.query("sample == 's000'").assign(status="x")], ignore_index=True)
+    with pytest.raises(InputError, match="repeats the sample 's000' with different values"):
+        read_files(torn)
+
+
 def test_patients_by_visits_are_no_long_table():
-    data, samples = make_tables(100)
+    data, samples = make_tables(100, genes=6)
     visits = {"patient": [f"P{n // 10}" for n in range(100)], "visit": [*"abcdefghij"] * 10}
-    assert read_files(data.assign(**visits).join(samples["status"])).layer.values.shape == (100, 20)
+    assert read_files(data.assign(**visits).join(samples["status"])).layer.values.shape == (100, 6)
 
 
 def test_an_anndatas_layer_or_raw_is_read(tmp_path):

@@ -137,12 +137,14 @@ CLINIC = pd.DataFrame(
     [WIDE.join(CLINIC), CLINIC.join(WIDE), CLINIC.join(WIDE).T],
     ids=["last", "first", "rows"],
 )
-def test_a_whole_block_of_clinical_columns_is_left_out(data):
-    assert read_files(data, SAMPLES).layer.genes == tuple(WIDE)
+def test_a_whole_block_of_clinical_columns_is_found(data):
+    with pytest.raises(InputError, match=r"may be clinical.*: 'Overall Survival \(Months\)'; list"):
+        read_files(data, SAMPLES)
+    assert read_files(data, SAMPLES, ignore="Overall*").layer.genes == tuple(WIDE)
 
 
 def test_a_column_like_a_gene_among_clinical_ones_must_be_settled():
-    table = LABEL.assign(NPI=4 + NUMBERS).join(CLINIC).join(WIDE)
+    table = LABEL.assign(NPI=4 + NUMBERS).join(CLINIC.iloc[:, :3]).join(WIDE)
     with pytest.raises(InputError, match=r"may be clinical.*: 'NPI'; list"):
         read_files(table)
     assert read_files(table, ignore="NPI").layer.genes == tuple(WIDE)
@@ -178,7 +180,7 @@ def test_totals_are_left_out(name):
 
 def test_a_stray_feature_does_not_decide_the_transform():
     assert load_files(WIDE.assign(g0100=1e6), SAMPLES)[1].transform.method == "none"
-    shallow = (COUNTS % 40).assign(g0100=900)
+    shallow = (COUNTS % 40).assign(g0100=np.arange(900, 948))
     assert load_files(shallow, SAMPLES, keep="g0100")[1].transform.method == "log_cpm"
 
 

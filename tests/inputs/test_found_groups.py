@@ -52,19 +52,37 @@ def test_replicates_of_counts_are_found_whatever_their_depth():
 
 @pytest.mark.parametrize(
     "form",
-    ["P{0:02}_{1}", "{1}-{0}", "S{3}.P{0}.{1}", "P{0:02}{2}", "{2}{0:02}", "run {3} of P{0} x"],
+    [
+        "P{0:02}_{1}",
+        "{1}-{0}",
+        "S{3}.P{0}.{1}",
+        "P{0:02}{2}",
+        "{2}{0:02}",
+        "V{4}P{0}",
+        "1{0:02}0{4}",
+        "run {3} of P{0} x",
+    ],
 )
 def test_a_stem_of_the_names_groups_samples_that_are_alike(form):
-    names = [form.format(n // 2, ("pre", "post")[n % 2], "TN"[n % 2], n) for n in range(80)]
+    names = [
+        form.format(n // 2, ("pre", "post")[n % 2], "TN"[n % 2], n, n % 2 + 1) for n in range(80)
+    ]
     assert patients_of(read_files(*tables(2, names=names))) == PATIENTS.tolist()
     assert read_files(*tables(2, np.arange(80), names)).groups is None
 
 
 @pytest.mark.parametrize("heading", ["projid", "ID", "Spender"])
 def test_any_column_groups_samples_that_are_alike(heading):
-    data, samples = tables(2, **{heading: PATIENTS + 100})
+    data, samples = tables(2, **{heading: PATIENTS + 10**6})
     for given in ((data, samples), (samples.join(data),)):
         assert patients_of(read_files(*given)) == PATIENTS.tolist()
+
+
+@pytest.mark.parametrize(("noise", "form"), [(1, "P{}_t{}"), (0.1, "S{2}")])
+def test_patients_with_many_samples_are_grouped(noise, form):
+    patients = np.arange(240) // 24
+    names = [form.format(*divmod(n, 24), n) for n in range(240)]
+    assert patients_of(read_files(*tables(noise, patients, names))) == patients.tolist()
 
 
 def test_a_strong_treatment_effect_does_not_hide_the_patients():

@@ -30,13 +30,10 @@ def inserted(data, values, name="X7"):
         (LOGS, IS_CASE * 1),
         (LOGS, np.where(RNG.random(80) < 0.9, IS_CASE, 1) * 1.5 + 7.25),
         (LOGS, RNG.integers(5, 45, 80) + 35 * IS_CASE),
-        (LOGS, RNG.uniform(30, 90, 80)),
-        (LOGS, RNG.uniform(0, 0.7, 80)),
         (NOISE, RNG.integers(1, 5, 80)),
         (RAW, RNG.integers(30, 90, 80)),
         (COUNTS, IS_CASE + 1),
         (np.log2(LOW_COUNTS + 1), RNG.integers(30, 90, 80)),
-        (MUTATIONS, RNG.integers(30, 90, 80)),
     ],
 )
 def test_a_feature_unlike_the_others_is_left_out_wherever_it_stands(data, values, turned):
@@ -47,10 +44,21 @@ def test_a_feature_unlike_the_others_is_left_out_wherever_it_stands(data, values
     assert "X7" in read_files(table, SAMPLES, keep="X7").layer.genes
 
 
+@pytest.mark.parametrize(
+    ("data", "low", "high"), [(LOGS, 30, 90), (LOGS, 0, 0.7), (MUTATIONS, 30, 90), (RAW, 1e7, 2e7)]
+)
+def test_a_feature_far_off_the_scale_of_the_others_must_be_settled(data, low, high):
+    table = inserted(data, RNG.uniform(low, high, 80))
+    with pytest.raises(InputError, match=r"may be clinical.*: 'X7'; list"):
+        read_files(table, SAMPLES)
+    assert "X7" in read_files(table, SAMPLES, keep="X7").layer.genes
+
+
+@pytest.mark.parametrize("flaws", [[1, 0], [np.nan, 0], [0, 1]])
 @pytest.mark.parametrize("data", [MUTATIONS, LOW_COUNTS])
-def test_a_copy_of_the_label_among_features_like_it_is_refused(data):
-    with pytest.raises(InputError, match="'X7' is the label under another name"):
-        read_files(inserted(data, IS_CASE * 1), SAMPLES)
+def test_a_copy_of_the_label_among_features_like_it_is_refused(data, flaws):
+    with pytest.raises(InputError, match="'X7' all but equals the label"):
+        read_files(inserted(data, np.r_[flaws, IS_CASE[2:]]), SAMPLES)
     assert len(read_files(inserted(data, IS_CASE * 1), SAMPLES, ignore="X7").layer.genes) == 600
 
 
@@ -98,10 +106,20 @@ def test_counts_without_zeros_are_corrected_for_depth(genes):
 
 @pytest.mark.parametrize(
     ("data", "marker"),
-    [(LOGS, -999), (LOGS, 9999), (NOISE, -99), (RAW, -999), (COUNTS, -1), (MUTATIONS, -9)],
+    [
+        (LOGS, -999),
+        (LOGS, 9999),
+        (NOISE, -99),
+        (RAW, -999),
+        (COUNTS, -1),
+        (MUTATIONS, -9),
+        (LOGS, -9),
+        (LOGS, -999.9),
+    ],
 )
 def test_a_marker_far_from_all_values_is_missing(data, marker):
-    gaps = RNG.random(data.shape) < 0.03
+    gaps, data = RNG.random(data.shape) < 0.03, data.astype(float)
+    gaps[0, 0], data.iloc[0, 0] = False, -0.01
     cohort = read_files(data.mask(gaps, marker), SAMPLES)
     assert cohort.content_hash() == read_files(data.mask(gaps), SAMPLES).content_hash()
     assert f"Took {marker} for missing" in cohort.notes[0]
@@ -119,7 +137,7 @@ def test_the_key_missing_names_markers_that_could_be_values():
 @pytest.mark.parametrize("cell", [-0.01, -3.5, 0.5, 1e7])
 def test_no_few_cells_decide_the_transform(data, method, cell):
     changed = data.copy()
-    changed.iloc[3, 77:80] = cell
+    changed.iloc[3, 77:80] = cell * np.arange(1, 4)
     cohort, scaling = load_files(changed, SAMPLES)
     assert scaling.transform.method == method
     assert np.isfinite(cohort.layer.values).all()
@@ -157,6 +175,18 @@ def test_many_features_are_not_averaged_under_a_few_names():
     with pytest.raises(InputError, match=r"600 features under only 3 names.*gene_id"):
         read_files(table, SAMPLES)
     assert read_files(table, SAMPLES, gene_id="gene").layer.genes == tuple(LOGS)
+
+
+def test_peptides_are_merged_once_the_study_confirms_their_names():
+    peptides = LOGS.T.set_axis(pd.Index([f"P{n // 6}" for n in range(600)], name="protein"))
+    with pytest.raises(InputError, match="under only 100 names"):
+        read_files(peptides, SAMPLES)
+    assert len(read_files(peptides, SAMPLES, gene_id="protein").layer.genes) == 100
+
+
+def test_a_pattern_that_ignores_genes_ignores_no_sample():
+    genes = LOGS.rename(columns={"g0000": "s0-ND1"}).T
+    assert read_files(genes, SAMPLES, ignore="s0*").layer.values.shape == (80, 599)
 
 
 def test_a_store_says_that_values_are_raw_and_logs_them_if_asked():

@@ -98,7 +98,7 @@ def _read(layout: Layout, model: FinalModel) -> tuple[Joined, Layer, list[str]]:
     named = [*_covariate_levels(model), keys.batch, keys.label, keys.group]
     used = [*layout.clinical_columns(), *filter(None, named)]
     samples = read_sample_tables(layout)
-    table = read_table(layout, [*used, *(samples.frame if samples else ())])
+    table = read_table(layout, used, samples and samples.frame)
     # Counts per million need all the cohort's genes, and nothing else needs more than the model's.
     needed = {*model.fit.genes, *transform.shares}
     features = needed | {feature for feature, gene in collapse.gene_of.items() if gene in needed}

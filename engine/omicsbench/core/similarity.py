@@ -12,13 +12,14 @@ from sklearn.utils.extmath import randomized_svd
 from omicsbench.core.scales import are_calls
 
 _MOST_GENES = 2000
-_FEWEST_GROUPS, _LARGEST_GROUP = 6, 20  # fewer or larger ones are rather subtypes or sites
+_FEWEST_GROUPS = 6  # fewer are rather subtypes or sites
+_NEIGHBOURS = 20
 # Between a sample's near-duplicates and its next neighbour, as Fisher's z of their correlations.
 _LEAST_GAP, _LEAST_GAP_IN_ERRORS = 0.2, 3
 _STRANGERS_IN_CALLS = 0.7  # strangers share common mutations, and segments of copy numbers
 # A rare subtype is as tight as loose replicates are, so beyond this size they must be near copies.
 _LARGEST_LOOSE_SET, _NEAR_COPY = 3, 0.9
-_COPY, _GENES_OF_A_COPY = 0.99, 100  # however many of them there are
+_GENES_OF_A_COPY = 100  # with these, near copies count however many there are
 _MOST_STRANGERS_AS_ALIKE, _SIGNIFICANCE = 0.15, 1e-4
 _STRANGER_PAIRS, _SHARED_EFFECTS = 2000, 3
 
@@ -31,15 +32,19 @@ class Similarity:
         spread = pd.DataFrame(values).std().fillna(0).to_numpy()
         genes = np.argsort(-spread, kind="stable")[:_MOST_GENES]
         ranks = pd.DataFrame(values[:, genes]).rank()
-        self._profiles = normalize(((ranks - ranks.mean()) / ranks.std()).fillna(0).to_numpy())
-        self._are_calls = are_calls(values)
-        self.largest_group = min(max(len(values) // _FEWEST_GROUPS, 2), _LARGEST_GROUP)
+        scores, self._are_calls = (ranks - ranks.mean()) / ranks.std(), are_calls(values)
+        if not self._are_calls:  # how much of a sample was loaded says nothing of whose it is
+            scores = scores.sub(scores.mean(axis=1), axis=0)
+        self._profiles = normalize(scores.fillna(0).to_numpy())
+        self.largest_group = max(len(values) // _FEWEST_GROUPS, 2)
 
     def near_duplicates(self) -> np.ndarray:
         """[pairs, 2]: the samples that list each other before a large gap in their neighbours."""
         if len(self._profiles) <= self.largest_group:
             return np.empty((0, 2), int)
-        search = NearestNeighbors(n_neighbors=self.largest_group, algorithm="brute")
+        search = NearestNeighbors(
+            n_neighbors=min(self.largest_group, _NEIGHBOURS), algorithm="brute"
+        )
         distances, neighbours = search.fit(self._profiles).kneighbors()
         correlation = (1 - distances**2 / 2).clip(-0.99, 0.9999)
         gaps = -np.diff(np.arctanh(correlation), axis=1)
@@ -56,7 +61,7 @@ class Similarity:
         if self._are_calls:
             is_gap &= (before > _NEAR_COPY) & (after < _STRANGERS_IN_CALLS)
         else:
-            is_gap |= (before > _COPY) & (genes > _GENES_OF_A_COPY)
+            is_gap |= (before > _NEAR_COPY) & (genes > _GENES_OF_A_COPY)
         before_a_gap = np.logical_or.accumulate(is_gap[:, ::-1], axis=1)[:, ::-1]
         listed = {(row, neighbours[row, rank]) for row, rank in np.argwhere(before_a_gap)}
         return np.array([pair for pair in listed if pair[::-1] in listed], int).reshape(-1, 2)

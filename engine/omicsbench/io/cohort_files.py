@@ -11,6 +11,7 @@ import pandas as pd
 from omicsbase.errors import InputError, counted, some
 from omicsbench.core.cohort import DATA, Cohort
 from omicsbench.core.layer import Layer
+from omicsbench.core.scales import are_whole
 from omicsbench.core.task import Classification
 from omicsbench.io.covariates import read_covariates
 from omicsbench.io.features import gene_columns, require_listed
@@ -32,6 +33,7 @@ from omicsgraph.measures.measurements import Measurements
 
 MAX_SAMPLES, MAX_GENES = 100_000, 2_000_000
 
+_AGREEMENT_OF_A_COPY = 0.9  # within every class
 _EMPTY = "with no measured value, or next to none"
 
 
@@ -41,7 +43,7 @@ class ReadCohort(NamedTuple):
 
 
 def read_cohort(
-    keys: ReadingKeys, *, merge: str, split_column: str | None, class_order: Sequence[str]
+    keys: ReadingKeys, *, merge: str | None, split_column: str | None, class_order: Sequence[str]
 ) -> ReadCohort:
     """Features of one name are merged by `merge`."""
     source, label = keys.data, keys.label
@@ -51,7 +53,7 @@ def read_cohort(
         raise InputError(f"{label!r} is the label, so adjusting for it would give it away")
     used = [*keys.clinical_columns(), *filter(None, [split_column])]
     samples = read_sample_tables(keys)
-    table = read_table(keys, [*used, *(samples.frame if samples else ())])
+    table = read_table(keys, used, samples and samples.frame)
     joined = join(table, samples, keys, used)
     require_listed(keys, table, joined.table)
     if len(joined.runs) > MAX_SAMPLES or len(joined.table.header) > MAX_GENES:
@@ -60,7 +62,7 @@ def read_cohort(
     labelled = [row for row, one in enumerate(labels) if one is not None]
     Classification.encode(label, [labels[row] or "" for row in labelled], class_order)
     genes, column_notes = gene_columns(joined, labelled, keys, used)
-    read, rows = _without_empty_samples(joined, labelled, genes, merge)
+    read, rows = _without_empty_samples(joined, labelled, genes, keys, merge)
 
     data, listed = short_name(source), samples.name if samples else ""
     unlisted = {row for row, sample in enumerate(joined.ids) if sample is None}
@@ -125,15 +127,16 @@ def read_measurements(keys: Layout) -> tuple[Measurements, str | None]:
         if names := some((joined.runs[row] for row in sorted(odd)), 12):
             notes.append(f"Left out {names}: unlike the samples; list any that is one under keep.")
     genes, column_notes = gene_columns(joined, rows, keys, [])
-    read, measured = _without_empty_samples(joined, rows, genes, "mean")
+    read, measured = _without_empty_samples(joined, rows, genes, keys, None)
     if empty := some(joined.runs[row] for row in sorted({*rows} - {*measured})):
         notes.append(f"Left out {empty}, {_EMPTY}.")
     return replace(read, notes=(*read.notes, *notes, *column_notes)), table.scale
 
 
 def _without_empty_samples(
-    joined: Joined, rows: list[int], genes: list[int], merge: str
+    joined: Joined, rows: list[int], genes: list[int], keys: Layout, merge: str | None
 ) -> tuple[Measurements, list[int]]:
+    merge = merge or ("mean" if keys.gene_id or keys.header_row else None)
     read = measurements_of(joined.table.take(rows), [joined.runs[r] for r in rows], genes, merge)
     if not (empty := empty_samples(read.values)).any():
         return read, rows
@@ -160,10 +163,14 @@ def _require_no_copy_of_label(read: Measurements, labels: np.ndarray, keys: Layo
     """Among mutations or low counts, a copy looks like any other feature."""
     if comb(len(labels), int(np.bincount(labels).min())) < 1000 * len(read.columns):
         return  # so few samples that a gene may match by chance
-    first_of_class = read.values[np.unique(labels, return_index=True)[1]]
-    is_copy = (read.values == first_of_class[labels]).all(axis=0) & (np.ptp(first_of_class, 0) > 0)
-    if copies := set(np.flatnonzero(is_copy)) - listed_columns(keys.keep, read.columns):
+    first = read.values[:40]
+    few_values = (np.diff(np.sort(first, axis=0), axis=0) > 0).sum(axis=0) <= labels.max()
+    coded = pd.DataFrame(read.values).loc[:, few_values & are_whole(first).all(axis=0)]
+    usual = coded.groupby(labels).transform("median")
+    agreement = (coded == usual).groupby(labels).mean().min()
+    is_copy = coded.columns[(agreement >= _AGREEMENT_OF_A_COPY) & (usual.nunique() > 1)]
+    if copies := set(is_copy) - listed_columns(keys.keep, read.columns):
         raise InputError(
-            f"the feature {some(read.columns[column] for column in sorted(copies))} is the label "
-            "under another name; list it under ignore, or under keep if it is a measurement"
+            f"the feature {some(read.columns[column] for column in sorted(copies))} all but equals "
+            "the label; list it under ignore, or under keep if it is a measurement"
         )

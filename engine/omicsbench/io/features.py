@@ -5,6 +5,8 @@ from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from omicsbase.errors import InputError, some, suggest
 from omicsbench.io.formats.table import RawTable, folded, matching_headings
 from omicsbench.io.join import Joined
@@ -63,13 +65,15 @@ def gene_columns(
         raise InputError(f"no column of {table.origin} is left as a measurement; {cause}")
 
     features = [column for column in genes if header[column] and not is_summary(header[column])]
-    blank_markers(values := table.numbers(features)[0])
-    is_odd = unlike_others(values)
-    odd = {column for column, one in zip(features, is_odd, strict=True) if one} - kept
+    odd: set[int] = set()
+    doubtful: set[int] = set()
+    if features and not table.scale:  # the tools that give it write nothing else among their rows
+        blank_markers(values := table.numbers(features)[0])
+        odd, doubtful = ({*np.compress(one, features)} - kept for one in unlike_others(values))
+        named = _clinical_by_name(features, header, is_plain=table.samples is None) - kept
+        doubtful |= named | _outside((roles | table.text | ignored | named) - ids, features)
     left_out["unlike the other features; list any that is a measurement under keep"] = odd
-    named = _clinical_by_name(features, header) - kept
-    beside = _outside((roles | table.text | ignored | named) - ids, features)
-    if doubtful := (named | beside) - kept - odd:
+    if doubtful := doubtful - kept - odd:
         raise InputError(
             f"{table.origin} has columns that may be clinical, and must then not become features: "
             f"{some((header[column] for column in sorted(doubtful)), 40)}; list each under ignore, "
@@ -83,7 +87,7 @@ def gene_columns(
     return [column for column in genes if column not in odd], notes
 
 
-def _clinical_by_name(features: list[int], header: list[str]) -> set[int]:
+def _clinical_by_name(features: list[int], header: list[str], *, is_plain: bool) -> set[int]:
     """Among raw counts, an age looks like a gene. A way of naming that many share tells nothing."""
     common = max(len(features) / 3, _LARGEST_FAMILY)
     phrases = {column for column in features if _PHRASE.fullmatch(header[column])}
@@ -96,7 +100,7 @@ def _clinical_by_name(features: list[int], header: list[str]) -> set[int]:
     is_telling = (
         len(features) > 2 * len(outer & phrases) and len(phrases - outer) <= len(features) / 1000
     )
-    return found | (phrases & outer if is_telling else set())
+    return found | (phrases & outer if is_plain and is_telling else set())
 
 
 def _outside(clinical: set[int], features: list[int]) -> set[int]:

@@ -1,11 +1,12 @@
 """Finds a data table's samples, and gives each its row of the sample table."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from omicsbase.errors import InputError, counted, require_unique, some, suggest
+from omicsbase.errors import InputError, counted, some, suggest
 from omicsbench.io.formats.orientation import by_sample, gene_column
 from omicsbench.io.formats.table import RawTable, is_counter, matching_headings
 from omicsbench.io.id_match import best_match
@@ -57,10 +58,14 @@ def join(table: RawTable, samples: SampleTable | None, keys: Layout, used: Seque
     if "" in joined.runs:
         row = joined.runs.index("") + 1
         raise InputError(f"{table.origin}: row {row:,} below the header has no sample id")
-    require_unique(joined.runs, f"{table.origin} repeats the sample")
+    if repeated := some(run for run, count in Counter(joined.runs).items() if count > 1):
+        raise InputError(
+            f"{table.origin} repeats the sample {repeated}; keep one of each or, if it is a long "
+            "table, name its column of measurements with quantity"
+        )
     if table.samples is None:
         return joined
-    own = _rows_for(joined.runs, table.samples, table.samples.columns[0])
+    own = _rows_for(joined.runs, table.samples, table.samples.columns[0], used, table.origin)
     own = own[[name for name in own if not matching_headings(name, joined.described)]]
     return replace(joined, described=pd.concat([joined.described, own], axis=1))
 
@@ -87,11 +92,14 @@ def _alone(table: RawTable, side: str | None, keys: Layout, used: Sequence[str])
 def _turned(
     table: RawTable, keys: Layout, used: Sequence[str], samples: Collection[str] = ()
 ) -> RawTable:
-    """With genes in rows, `ignore` and `keep` also say which columns are samples."""
-    ignored, kept = (listed_columns(names, table.header[1:]) for names in (keys.ignore, keys.keep))
-    kept = {column + 1 for column in kept if column + 1 not in table.text}
-    samples = {*samples, *(table.header[column] for column in kept if "*" not in keys.keep)}
-    table = table.select([c for c in range(len(table.header)) if c - 1 not in ignored])
+    """What `ignore` and `keep` list, and is no gene, says which columns are samples."""
+    genes = table.cells(gene_column(table))
+    ignored, kept = (
+        listed_columns([name for name in names if not listed_columns([name], genes)], table.header)
+        for names in (keys.ignore, keys.keep)
+    )
+    samples = {*samples, *(table.header[column] for column in kept - table.text)}
+    table = table.select([column for column in range(len(table.header)) if column not in ignored])
     return by_sample(table, keys.gene_id, samples, used)
 
 
@@ -161,23 +169,25 @@ def _by_id(
         taken |= set() if own is None else {own}
         table = table.noting(f"Each sample took its patient's row of {samples.name}.")
 
-    listed = samples.frame[samples.frame[best.heading].isin(ids)]
-    for name, cells in listed.items():
-        if matching_headings(name, used) or holds_patients(name, cells.tolist()):
-            values = cells.groupby(listed[best.heading]).nunique()
-            if torn := values.index[values > 1].tolist():
-                raise InputError(
-                    f"{samples.origin} repeats the sample {some(torn)} with different values "
-                    f"of {name!r}; keep one of each"
-                )
     unmeasured = sorted(set(samples.frame[best.heading]).difference(ids))
-    described = _rows_for(ids, listed, best.heading)
+    described = _rows_for(ids, samples.frame, best.heading, used, samples.origin)
     return Joined(table, runs, ids, taken, described, samples.origin, unmeasured)
 
 
-def _rows_for(ids: Sequence[str | None], frame: pd.DataFrame, heading: str) -> pd.DataFrame:
-    by_id = frame.drop_duplicates(heading).set_index(heading, drop=False)
-    return by_id.reindex(ids, fill_value="").reset_index(drop=True)
+def _rows_for(
+    ids: Sequence[str | None], frame: pd.DataFrame, heading: str, used: Sequence[str], origin: str
+) -> pd.DataFrame:
+    """Each id's row. Where it has several, they must agree on all that matters."""
+    by_id = frame[frame[heading].isin(ids)].set_index(heading, drop=False).rename_axis(None)
+    for name, cells in by_id.items():
+        if matching_headings(name, used) or holds_patients(name, cells.tolist()):
+            values = cells.groupby(level=0).nunique()
+            if torn := some(values.index[values > 1]):
+                raise InputError(
+                    f"{origin} repeats the sample {torn} with different values of {name!r}; "
+                    "keep one of each"
+                )
+    return by_id[~by_id.index.duplicated()].reindex(ids, fill_value="").reset_index(drop=True)
 
 
 def _row_numbers(table: RawTable) -> list[str]:

@@ -4,8 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
 from omicsbase.errors import InputError, counted, some
 from omicsbench.core.layer import merge_columns
 from omicsbench.io.formats.table import RawTable
@@ -28,7 +26,7 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 # Probes of one gene share a name. Panels, chromosomes and types are shared by far more.
-_MOST_PER_NAME, _FEW_NAMES = 4, 100
+_MOST_PER_NAME = 4
 
 
 def is_summary(name: str) -> bool:
@@ -37,9 +35,12 @@ def is_summary(name: str) -> bool:
 
 
 def measurements_of(
-    table: RawTable, samples: list[str], genes: Sequence[int], merge: str = "mean"
+    table: RawTable, samples: list[str], genes: Sequence[int], merge: str | None
 ) -> Measurements:
-    """`table` has a row for each of `samples`, and `genes` are its columns of measurements."""
+    """`table` has a row for each of `samples`, and `genes` are its columns of measurements.
+
+    Features of one name are merged by `merge`. Without it they are averaged, unless they are many.
+    """
     notes, uses = list(table.notes), Counter(table.header[column] for column in genes)
     dates = [name for name in uses if _DATE.fullmatch(name)]
     if "" in uses and table.features != "rows":
@@ -63,35 +64,19 @@ def measurements_of(
     kept = [column for column in genes if table.header[column] in uses]
     if not kept:
         raise InputError(f"{table.origin} holds no measurements")
-    repeated = [name for name, count in uses.items() if count > 1]
-    if len(kept) > _MOST_PER_NAME * len(uses) and len(uses) < _FEW_NAMES:
-        key = "column with gene_id" if table.features == "rows" else "row with header_row"
-        raise InputError(
-            f"{table.origin} has {len(kept):,} features under only {counted(len(uses), 'name')}, "
-            f"such as {some(repeated, 2)}; point to the features' own names: give their {key}"
-        )
-    if repeated:
-        notes.append(f"Took the {merge} of the features that share the name {some(repeated)}.")
-    names, values = [table.header[column] for column in kept], _numbers(table, samples, kept)
+    names, values = [table.header[column] for column in kept], table.measurements(kept, samples)
     if markers := blank_markers(values):
         listed = " and ".join(f"{marker:g}" for marker in markers)
         notes.append(f"Took {listed} for missing, since no measurement comes near.")
+    repeated = [name for name, count in uses.items() if count > 1]
+    if len(kept) > _MOST_PER_NAME * len(uses) and not merge:
+        key = "column with gene_id" if table.features == "rows" else "row with header_row"
+        raise InputError(
+            f"{table.origin} has {len(kept):,} features under only {counted(len(uses), 'name')}, "
+            f"such as {some(repeated, 2)}; give the {key} that names the features, even if this one"
+        )
     if repeated:
+        merge = merge or "mean"
+        notes.append(f"Took the {merge} of the features that share the name {some(repeated)}.")
         names, values = merge_columns(names, values, merge)
     return Measurements(samples, names, values, tuple(notes))
-
-
-def _numbers(table: RawTable, samples: list[str], genes: list[int]) -> np.ndarray:
-    values, is_word = table.numbers(genes)
-    faults = {
-        "is not a number; if it means no value, list it under missing, and if the commas are "
-        "decimal or separate thousands, set decimal": is_word,
-        "is infinite; was a zero logged? List it under missing": np.isinf(values),
-    }
-    for fault, where in faults.items():
-        if where.any():
-            row, position = np.argwhere(where)[0]
-            gene, cell = table.header[genes[position]], table.cells(genes[position])[row]
-            place = f"{table.origin}, sample {samples[row][:60]!r}, feature {gene[:40]!r}"
-            raise InputError(f"{place}: {cell[:40]!r} {fault}")
-    return values

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from omicsbench.core.scales import RAW_ABOVE, are_calls, are_whole
+from omicsbench.core.scales import CALLS_UP_TO, RAW_ABOVE, are_calls, are_whole
 
-_MOST_MARKERS, _LEAST_HIGH_MARKER, _LEAST_MARKER_GAP = 3, 99, 5
+_MOST_MARKERS, _LEAST_MARKER_GAP, _HIGH_MARKER = 3, 5, 90
 _MOST_CATEGORIES, _MOST_LEVELS = 5, 15  # values of a clinical code, and of a gene near zero
 _WHOLE_BY_ROUNDING = 10_000  # tools write large intensities with few digits
 _MOST_ODD, _MOST_OFF_SCALE = 50, 12
@@ -15,6 +15,13 @@ _MOST_ODD, _MOST_OFF_SCALE = 50, 12
 _FACTOR, _FACTOR_IF_RAW, _FACTOR_PAST_LOGS, _LARGE_LOG = 10, 100, 3, 20
 _TAIL_WIDTHS = 2.5
 _QUANTILES = (0, 0.1, 0.5, 0.9, 1)
+
+
+class Oddities(NamedTuple):
+    """Whether each column is one of a few that are unlike the others."""
+
+    by_kind: np.ndarray  # it holds a code, or whole numbers where the rest do not
+    by_scale: np.ndarray
 
 
 class _Quantiles(NamedTuple):
@@ -28,29 +35,22 @@ class _Quantiles(NamedTuple):
 
 
 def blank_markers(values: np.ndarray) -> list[float]:
-    """Whole numbers, such as -999, that lie farther from all other values than those span.
-
-    They are made NaN in place, and returned.
-    """
-    distinct = np.unique(values.ravel("K"))
-    distinct = distinct[~np.isnan(distinct)]
+    """Numbers such as -999 that no measurement comes near. They are made NaN in place."""
+    distinct, counts = np.unique(values.ravel("K"), return_counts=True)
+    distinct, counts = distinct[~np.isnan(distinct)], counts[~np.isnan(distinct)]
     inner = distinct[_MOST_MARKERS:-_MOST_MARKERS]
-    jumps = np.diff(distinct) > max(np.ptp(inner) if len(inner) else 0, _LEAST_MARKER_GAP)
-    if len(inner) and inner[-1] > RAW_ABOVE:  # raw values span more, but are not negative
-        jumps |= (distinct[:-1] < 0) & (distinct[1:] >= 0)
-    markers: set[float] = set()
-    for jump in np.flatnonzero(jumps):
-        below, above = distinct[: jump + 1], distinct[jump + 1 :]
-        if len(below) <= _MOST_MARKERS and below[-1] < 0 and are_whole(below).all():
-            markers.update(below.tolist())
-        elif len(above) <= _MOST_MARKERS and above[0] >= _LEAST_HIGH_MARKER:
-            # One that few genes have is an outlier.
-            markers.update(
-                n for n in above.tolist() if not n % 1 and (values == n).any(0).sum() > 3
-            )
-    for marker in markers:
+    low, high = (inner[0], inner[-1]) if len(inner) else (0, CALLS_UP_TO)
+    reach, is_whole = max(high - low, _LEAST_MARKER_GAP), are_whole(distinct)
+    is_marker = (distinct < min(low - reach, 0)) & (is_whole | (counts > 2))
+    is_marker |= (
+        (distinct > max(high + reach, _HIGH_MARKER)) & is_whole & (counts > 2) & inner.any()
+    )
+    # Raw values span more than that, and calls less, but neither are negative.
+    is_only_negative = (distinct < 0) & is_whole & (counts > 0.9 * counts[distinct < 0].sum())
+    is_marker |= is_only_negative & ((high > RAW_ABOVE) | (distinct < -_LEAST_MARKER_GAP))
+    for marker in distinct[is_marker]:
         values[values == marker] = np.nan
-    return sorted(markers)
+    return distinct[is_marker].tolist()
 
 
 def empty_samples(values: np.ndarray) -> np.ndarray:
@@ -66,8 +66,7 @@ def empty_samples(values: np.ndarray) -> np.ndarray:
     return empty | shallow | (detected < np.median(detected) / 20)
 
 
-def unlike_others(values: np.ndarray, *, are_samples: bool = False) -> np.ndarray:
-    """The few columns that hold a code or whole numbers where the rest do not, or are off scale."""
+def unlike_others(values: np.ndarray, *, are_samples: bool = False) -> Oddities:
     ordered, most = np.sort(values, axis=0), min((values.shape[1] - 1) // 3, _MOST_ODD)
     last = (~np.isnan(ordered)).sum(axis=0) - 1
     columns = np.arange(len(last))
@@ -84,17 +83,22 @@ def unlike_others(values: np.ndarray, *, are_samples: bool = False) -> np.ndarra
             & (ordered[np.maximum(last - 1, 0), columns] == quantiles.top)
         )
 
-    whole = (last >= 7) & (distinct > 1) & (quantiles.median < _WHOLE_BY_ROUNDING)
+    whole = (last >= 7) & (distinct > 1)
+    if np.median(np.nan_to_num(quantiles.top)) > RAW_ABOVE:
+        whole &= quantiles.median < _WHOLE_BY_ROUNDING
     whole &= (quantiles.floor != 0) | (distinct > _MOST_CATEGORIES)  # as log2(count + 1) may be
     whole &= are_whole(quantiles.median)
     whole[whole] = are_whole(values[:, whole]).all(axis=0)
     if whole.sum() <= most:
         odd |= whole
 
+    off_scale = np.zeros_like(odd)
     rest = ~odd & (np.maximum(-quantiles.low, quantiles.high) > 0)
     if rest.sum() > (few := min(most, _MOST_OFF_SCALE + len(columns) // 200)) + 2:
-        odd[rest] = _off_scale(_Quantiles(*(one[rest] for one in quantiles)), few, are_samples)
-    return odd
+        off_scale[rest] = _off_scale(
+            _Quantiles(*(one[rest] for one in quantiles)), few, are_samples
+        )
+    return Oddities(odd, off_scale)
 
 
 def unlike_samples(values: np.ndarray) -> np.ndarray:
@@ -104,7 +108,9 @@ def unlike_samples(values: np.ndarray) -> np.ndarray:
         agreement = ranks.corrwith(ranks.median(axis=1)).fillna(0).to_numpy()
     usual = np.quantile(agreement, 1 / 3)
     is_telling = usual > 0.85 and len(ranks) >= 20 and not are_calls(values)
-    return unlike_others(values.T, are_samples=True) | ((agreement < usual / 2) & is_telling)
+    return np.logical_or(*unlike_others(values.T, are_samples=True)) | (
+        (agreement < usual / 2) & is_telling
+    )
 
 
 def _off_scale(columns: _Quantiles, few: int, are_samples: bool) -> np.ndarray:
@@ -115,8 +121,8 @@ def _off_scale(columns: _Quantiles, few: int, are_samples: bool) -> np.ndarray:
     if np.quantile(columns.top, 0.9) > RAW_ABOVE:  # where a gene may be ever so faint
         return (larger > _FACTOR_IF_RAW) | ((smaller > _FACTOR_IF_RAW) & are_samples)
     is_past_logs = (larger > _FACTOR_PAST_LOGS) & (size > _LARGE_LOG)
-    is_centred = np.median(columns.low) <= 0
-    return is_past_logs | (larger > _FACTOR) | ((smaller > _FACTOR / 2) & ~is_centred)
+    is_a_share = (smaller > _FACTOR / 2) & (columns.top <= 1) & (np.median(columns.low) > 1)
+    return is_past_logs | (larger > _FACTOR) | is_a_share
 
 
 def _excess(logs: np.ndarray, few: int) -> np.ndarray:

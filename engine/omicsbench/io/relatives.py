@@ -19,10 +19,19 @@ from omicsbench.io.names import cut, holds_patients, may_be_ids
 _TCGA_PATIENT = r"TCGA[-._]\w\w[-._]\w{4}"
 _BEFORE_LAST_LETTER = r"^(.*\d)[-_ ]?[A-Za-z]$"
 _BATCH = re.compile(
-    r"(?<![a-z])(batch|site|cent(er|re)|hospital|institution|plate|run|chip|slide|lane|date)",
+    r"^(?!.*birth).*(?<![a-z])"
+    r"(batch|site|cent(er|re)|hospital(?!.?n[ou])|institution|plate|run|chip|slide|lane|date)",
     re.IGNORECASE,
 )
-_STEMS_WITHIN_A_WORD = (r"^(.*\d)[a-z]+\d*$", r"^[a-z]+(\d+)$")  # P01a and P01T2; T01 and N01
+# As in P01a and P01T2; T01 and N01; V1P01; AK1; 100101.
+_STEMS_WITHIN_A_WORD = (
+    r"(.*\d)[a-z]+\d*$",
+    r"^[a-z]+(\d+)$",
+    r"\d([a-z]+\d+)$",
+    r"(.+)\d$",
+    r"(.+)\d\d$",
+)
+_MOST_PER_STEM = 8  # of those, since samples that are merely numbered share one in tens
 _MOST_WORDS = 8  # of a name, that stems are made from
 _FEWEST_GROUPS_PER_CLASS = 3  # fewer are the classes themselves, under another name
 _NAMES = "the samples' names"
@@ -120,8 +129,9 @@ def _shared_values(columns: dict[str, list[str]]) -> Iterator[_Grouping]:
         if name == _NAMES or may_be_ids(name, cells):
             why = _ALIKE.format(f"a stem in {name if name == _NAMES else repr(name)}")
             for stems in (cut(cells, pattern) for pattern in _STEMS_WITHIN_A_WORD):
-                if stems.count("") < len(stems) / 2:
-                    yield _Grouping(_numbered(stems), why)
+                sizes = np.bincount(numbers := _numbered(stems))
+                if np.median(sizes[numbers]) > 1 and sizes.max() <= _MOST_PER_STEM:
+                    yield _Grouping(numbers, why)
             words = [re.findall(r"[^\W_]+", cell) for cell in cells]
             for n in range(1, min(max(map(len, words)), _MOST_WORDS)):
                 for part in (slice(-n), slice(n), slice(n, None), slice(n, n + 1)):

@@ -73,9 +73,8 @@ def load_cohort(spec: CohortSpec, split_column: str | None = None) -> LoadedCoho
 def _from_files(
     keys: CohortFiles, split_column: str | None, class_order: Sequence[str]
 ) -> LoadedCohort:
-    merge = keys.collapse or "mean"
     cohort, described = read_cohort(
-        keys, merge=merge, split_column=split_column, class_order=class_order
+        keys, merge=keys.collapse, split_column=split_column, class_order=class_order
     )
     if keys.transform == "auto":
         require_one_scale(cohort.samples, cohort.layer.values)

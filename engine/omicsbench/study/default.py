@@ -14,6 +14,8 @@ from omicsbench.study.load import load_study
 from omicsbench.study.workload import CohortSize, workload
 from omicsgraph.kinds import GRAPH_KINDS
 from omicsgraph.networks.gmt import is_gmt
+from omicsgraph.networks.ids import all_forms
+from omicsgraph.networks.layouts import known_columns
 
 # A fixed budget, so that the same files give the same study on any machine.
 _CORE_SECONDS = 20 * 60
@@ -39,12 +41,12 @@ def default_study(
     Each network takes those of `settings` that its kind has.
     """
     keys: dict[str, Any] = {"cohorts": [cohort]}
-    graphs = _graphs_in(networks, settings)
+    loaded = load_cohort(load_study(keys).cohorts[0])
+    graphs = _graphs_in(networks, settings, all_forms(loaded.cohort.layer.network_names()))
     if unused := [key for key in settings if not any(key in graph for graph in graphs)]:
         raise InputError(f"--{unused[0].replace('_', '-')} is a setting of no given --network")
     if graphs:
         keys["graphs"] = ["wgcna", *graphs]
-    loaded = load_cohort(load_study(keys).cohorts[0])
     folds = max(min(5, *loaded.cohort.patients_per_stratum().values()), 4)
     keys["splits"] = {"folds": folds, "repeats": 1}
     study = load_study(keys)
@@ -59,9 +61,11 @@ def default_study(
     return sized
 
 
-def _graphs_in(paths: Sequence[Path], settings: dict[str, Any]) -> list[dict[str, Any]]:
+def _graphs_in(
+    paths: Sequence[Path], settings: dict[str, Any], genes: set[str]
+) -> list[dict[str, Any]]:
     """Each is named by its kind or, where several have one kind, by its file."""
-    kinds = {path: _kind_of(path) for path in paths}
+    kinds = {path: _kind_of(path, genes) for path in paths}
     graphs = []
     for path, kind in kinds.items():
         graph = {"kind": kind, "path": str(path)}
@@ -73,7 +77,9 @@ def _graphs_in(paths: Sequence[Path], settings: dict[str, Any]) -> list[dict[str
     return graphs
 
 
-def _kind_of(path: Path) -> str:
+def _kind_of(path: Path, genes: set[str]) -> str:
     if path.is_dir() or (".protein." in path.name and ".links." in path.name):
         return "string"
-    return "pathways" if is_gmt(path, read_lines(path)) else "edges"
+    lines = read_lines(path)
+    is_export = known_columns(lines[0].split("\t"))
+    return "pathways" if not is_export and is_gmt(path, lines, genes) else "edges"

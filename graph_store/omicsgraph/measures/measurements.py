@@ -9,7 +9,7 @@ import numpy as np
 ANNOTATION = re.compile(
     r"entrez.*|(ncbi|gene|locus)[ _.]?(gene)?[ _.]?id|(gene|transcript|eff\w*)?[ _.]?length"
     r"|start|end|stop|strand|chr(om(osome)?)?|total|sum"
-    r"|reference ?intensity|(base|row)?means?|average|aveexpr|median",
+    r"|reference ?intensity|(base|row)?(means?|average|median)([ _.].*)?|aveexpr",
     re.IGNORECASE,
 )
 

@@ -13,10 +13,10 @@ from omicsbase.text.rows import TextRow, find_separator, split_rows
 from omicsgraph.graphs.graph import Graph
 from omicsgraph.networks import layouts
 from omicsgraph.networks.gmt import is_gmt
-from omicsgraph.networks.ids import placeholders
+from omicsgraph.networks.ids import all_forms, placeholders
 
 _HEADING = re.compile(
-    r"gene|protein|node|source|target|interact|symbol|name|bait|prey|regulator|ligand|receptor|"
+    r"gene|protein|node|source|target|interact|participant|symbol|name|bait|prey|regulator|ligand|receptor|"
     r"uniprot|entrez|ensembl|^(from|to|tf|mirna|[ab]|(id|v|x|var|col|column)[ _.]?[12ab])$",
     re.IGNORECASE,
 )
@@ -27,9 +27,7 @@ def read_edge_list(
     path: Path, genes: Sequence[str], columns: Sequence[str] | None, *, weighted: bool
 ) -> Graph:
     """`columns` picks the two or three to use, by heading or by number from 1."""
-    lines, known = read_lines(path), set(genes)
-    if not columns and is_gmt(path, lines):
-        raise InputError(f"{path} holds gene sets in GMT format; give it the kind pathways")
+    lines, known = read_lines(path), all_forms(genes)
     written = split_rows(path, lines, find_separator(path, lines))
     rows = [TextRow(line, [cell.strip() for cell in cells]) for line, cells in written]
     # Titles and comments go, but a heading may start with a # too.
@@ -37,6 +35,8 @@ def read_edge_list(
     rows = _without_row_names(rows, known)
     if columns := columns or layouts.known_columns(rows[0].cells):
         rows = _pick_columns(path, rows, columns)
+    elif is_gmt(path, lines, known):
+        raise InputError(f"{path} holds gene sets in GMT format; give it the kind pathways")
     else:
         rows = [row for row in rows if not row.cells[0].startswith("#")]
         rows = layouts.from_mitab(rows) or layouts.from_sif(path, rows, known) or rows

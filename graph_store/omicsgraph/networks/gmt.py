@@ -25,19 +25,14 @@ def read_gmt(path: Path) -> dict[str, frozenset[str]]:
     return sets
 
 
-def is_gmt(path: Path, lines: list[str]) -> bool:
-    """Whether each line has a name of its own, and from its third cell on nothing but genes."""
-    rows = [cells for cells in map(_cells, lines[:200]) if any(cells) and "#" not in cells[0][:1]]
-    names, members = {cells[0] for cells in rows}, [[*filter(None, c[2:])] for c in rows]
-    genes = {gene for own in members for gene in own}
-    # An edge list's further columns hold scores and blanks, or the same few words.
-    is_plain = not any(re.fullmatch(r"-|-?\d*\.\d+", gene) for gene in genes)
-    is_varied = all(
-        len({*column}) > max(len(rows) / 5, 1) for column in zip(*members, strict=False)
-    )
-    is_wide = max(map(len, members), default=0) > 1 and len(names) == len(rows)
-    by_content = is_wide and is_plain and is_varied and names.isdisjoint(genes)
-    return ".gmt" in path.name.lower() or (by_content and ".sif" not in path.name.lower())
+def is_gmt(path: Path, lines: list[str], genes: set[str]) -> bool:
+    """Whether the cohort's genes stand in several cells from the third on, after a set's name."""
+    rows = [cells for cells in map(_cells, lines[:2000]) if len(cells) > 2]
+    places = [place for cells in rows for place, cell in enumerate(cells) if cell in genes]
+    # A set may be named after a gene, and then only its description tells it from SIF.
+    is_described = all(re.match(r"(na)?$|http", cells[1], re.IGNORECASE) for cells in rows)
+    is_named = is_described or places.count(0) + places.count(1) < len(places) / 20
+    return ".gmt" in path.name.lower() or (is_named and len({*places} - {0, 1}) > 1)
 
 
 def _cells(line: str) -> list[str]:

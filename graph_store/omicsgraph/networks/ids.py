@@ -41,6 +41,11 @@ def parts(identifier: str) -> list[str]:
     return [part for raw in re.split("[;|]", identifier) if (part := raw.strip()) not in _NOT_IDS]
 
 
+def all_forms(genes: Iterable[str]) -> set[str]:
+    """Every id under which a network may list these genes."""
+    return {form for gene in genes for form in (gene, *map(bare, parts(gene)))}
+
+
 def match_genes(genes: Sequence[str], primary: Names, aliases: Names = ()) -> Matches:
     by_name, by_alias = _Index(primary), _Index(aliases)
     nodes = [by_name.find(gene) for gene in genes]

@@ -5,17 +5,17 @@ from pathlib import Path
 
 from omicsbase.text.rows import TextRow
 
-# Of STRING's web export and of BioGRID's tables.
+# Of STRING's API and web export, and of BioGRID's tables.
 _KNOWN_COLUMNS = (
+    ("preferredName_A", "preferredName_B", "score"),
     ("node1", "node2", "combined_score"),
     ("Official Symbol Interactor A", "Official Symbol Interactor B"),
 )
-_MITAB_COLUMNS = 15
+_MITAB_COLUMNS, _MITAB_NEGATIVE = 15, slice(35, 36)
 _MITAB_ID = re.compile(r'(?:^|\|)[^:|]+:"?([^|("]+)')
 _MITAB_SYMBOL = re.compile(
     r"(?:^|\|)(?:[^:|]+:([^|(]+)\(gene name\)|[^:|]+/locuslink:([^|(]+)(?=\||$))"
 )
-_MOST_INTERACTION_TYPES = 30
 
 
 def known_columns(header: list[str]) -> tuple[str, ...] | None:
@@ -32,19 +32,23 @@ def from_mitab(rows: list[TextRow]) -> list[TextRow] | None:
         symbols = map("".join, _MITAB_SYMBOL.findall("|".join(other_names)))
         return "|".join(dict.fromkeys([*_MITAB_ID.findall(ids), *symbols])) or "-"
 
-    return [TextRow(line, [end(*cells[0:6:2]), end(*cells[1:6:2])]) for line, cells in rows]
+    return [
+        TextRow(line, [end(*cells[0:6:2]), end(*cells[1:6:2])])
+        for line, cells in rows
+        if cells[_MITAB_NEGATIVE] != ["true"]
+    ]
 
 
 def from_sif(path: Path, rows: list[TextRow], genes: set[str]) -> list[TextRow] | None:
-    """SIF has a source, one of a few types of interaction, and any number of targets."""
-    edges = [TextRow(line, [cells[0], one]) for line, cells in rows for one in cells[2:] if one]
-    types = {cell for row in rows for cell in row.cells[1:2]}
-    sources, targets = ({row.cells[end] for row in edges} for end in (0, 1))
-    numbers = [one for one in targets if re.fullmatch(r"[-+.,\de]*\d", one)]
-    like_sif = (
-        len(types) <= _MOST_INTERACTION_TYPES
-        and (len(types) < len(targets) or not genes.isdisjoint(targets))
-        and types.isdisjoint(sources | targets | genes)
-        and (not numbers or bool(sources.intersection(numbers)))
-    )
-    return edges if like_sif or ".sif" in map(str.lower, path.suffixes) else None
+    """SIF has a source, a word for the type of interaction, and any number of targets."""
+    full = [row.cells for row in rows if len(row.cells) > 2]
+    sources, types, targets = ({cells[column] for cells in full} for column in range(3))
+    nodes = sources | genes
+    like_sif = types.isdisjoint(nodes | targets) and len(targets & nodes) > len(targets) / 5
+    if not (".sif" in path.name.lower() or (like_sif and not any(map(str.isdigit, types)))):
+        return None
+    # Further cells that hold no node are notes, as in Pathway Commons' files.
+    further = {cell for cells in full for cell in cells[3:] if cell}
+    is_ragged = len({*map(len, full)}) > 1 and len(full[0]) < max(map(len, full))
+    end = None if is_ragged or not further.isdisjoint(nodes | targets) else 3
+    return [TextRow(line, [cells[0], one]) for line, cells in rows for one in cells[2:end] if one]

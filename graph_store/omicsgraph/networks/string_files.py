@@ -12,7 +12,7 @@ from pyarrow import csv
 from omicsbase.errors import InputError
 from omicsbase.hashing import file_sha256
 from omicsgraph.graphs.graph import Graph
-from omicsgraph.networks.ids import bare, parts
+from omicsgraph.networks.ids import all_forms
 from omicsgraph.networks.network import Network
 
 # STRING names every protein of a species, so the right one matches most genes. Even yeast
@@ -62,7 +62,7 @@ def read_string(
 
 
 def _aliases(path: Path, ids: pa.Array, genes: Sequence[str]) -> list[tuple[str, int]]:
-    wanted = pa.array({form for gene in genes for form in (gene, *map(bare, parts(gene)))})
+    wanted = pa.array(all_forms(genes))
     found: list[tuple[str, int]] = []
     for batch in _batches(path, "\t", ["#string_protein_id", "alias", "source"]):
         protein, alias, source = pc.index_in(batch.column(0), ids), batch.column(1), batch.column(2)

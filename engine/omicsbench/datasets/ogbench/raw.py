@@ -80,7 +80,7 @@ def addneuromed() -> Rebuilt:
 
 def brca() -> Rebuilt:
     table = by_sample(read_table(Layout(data=sites.mlomics_file("BRCA_Methy.csv").fetch())))
-    read = measurements_of(table, table.cells(0), range(1, len(table.header)))
+    read = measurements_of(table, table.cells(0), range(1, len(table.header)), "mean")
     data = pd.DataFrame(read.values, read.rows, read.columns)
     path = sites.mlomics_file("BRCA_label_num.csv").fetch()
     heading, *numbers = (line.rpartition(",")[2].strip() for line in read_lines(path) if line)
@@ -103,7 +103,7 @@ def _series(matrix: Download, platform: Download, column: str) -> tuple[pd.DataF
     id_map = IdMap.model_validate({"path": platform.fetch(), "column": column})
     ids, _ = read_id_map(id_map, table.header[1:])
     mapped = [position for position, probe in enumerate(table.header) if probe in ids]
-    probes = measurements_of(table, table.cells(0), mapped)
+    probes = measurements_of(table, table.cells(0), mapped, "mean")
     genes, values = merge_columns([ids[p][0] for p in probes.columns], probes.values, "mean")
     described = pd.DataFrame(table.samples).set_index("geo_accession")
     return pd.DataFrame(values, probes.rows, genes), described

@@ -15,6 +15,7 @@ from omicsbase.text.numbers import MISSING, NumberStyle, decimal_mark
 from omicsbase.text.rows import TextRow, find_separator, split_rows
 from omicsbench.io.formats.table import RawTable, as_cells, folded
 from omicsbench.io.keys import Layout
+from omicsbench.io.names import is_id_heading
 
 _ROWS_TO_INSPECT, _MOST_TITLE_ROWS = 25, 8
 _LEADING_COLUMNS = 3  # where ids are, which must stay as written even if they look like numbers
@@ -39,7 +40,11 @@ def delimited_table(
     words = {column for column, cell in enumerate(first_row) if style.parse(cell) is None}
     has_text_row = any(folded(line[: line.find(separator)].strip('"')) in wanted for line in body)
     is_text = [
-        column < _LEADING_COLUMNS or column in words or has_text_row or folded(name) in wanted
+        column < _LEADING_COLUMNS
+        or column in words
+        or has_text_row
+        or folded(name) in wanted
+        or is_id_heading(name)
         for column, name in enumerate(header)
     ]
     return RawTable(str(origin), _frame(origin, header, body, separator, is_text, style), style)
@@ -48,7 +53,7 @@ def delimited_table(
 def delimited_text(origin: object, lines: list[str], heading: str | None = None) -> pd.DataFrame:
     """Every cell as text. `heading` is a column that the table should have."""
     separator = find_separator(origin, lines)
-    header, body = _header_and_body(origin, lines, separator, heading, None)
+    header, body = _header_and_body(origin, [*lines, ""], separator, heading, None)
     return _frame(origin, header, body, separator, [True] * len(header), NumberStyle())
 
 

@@ -4,9 +4,12 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from omicsbase.errors import InputError, counted, require_known, some
 from omicsbench.io.formats.orientation import SYMBOLS
 from omicsbench.io.formats.table import RawTable, matching_headings
+from omicsbench.io.keys import Layout
 
 _FEATURE_COUNTS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
 _REJECTED = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by site")
@@ -42,7 +45,10 @@ _PROTEIN_TABLES = {
     ),
     "Spectronaut": ProteinTable(
         ("PG.ProteinGroups", "PG.ProteinAccessions", "PG.Genes"),
-        {"PG.Quantity": r".+\.PG\.Quantity", "PG.IBAQ": r".+\.PG\.IBAQ"},
+        {
+            f"PG.{one}": rf".+\.PG\.{one}"
+            for one in ("Quantity", "MS2Quantity", "MS1Quantity", "IBAQ")
+        },
     ),
     "DIA-NN": ProteinTable(
         ("Protein.Group",), {"MaxLFQ": r"(?!N\.|Protein\.|First\.Protein\.|Genes$).+"}
@@ -50,18 +56,17 @@ _PROTEIN_TABLES = {
 }
 
 
-def recognised(table: RawTable, quantity: str | None) -> RawTable:
+def recognised(table: RawTable, keys: Layout) -> RawTable:
     """`table`, with what its format implies. `quantity` picks among several per sample."""
-    header = table.header
+    header, quantity = table.header, keys.quantity
     if header[:6] == _FEATURE_COUNTS:
-        kept = table.select([0, *range(len(_FEATURE_COUNTS), len(header))])
-        return replace(kept, features="rows", scale="counts")
+        return replace(table, features="rows", scale="counts")
     if "Precursor.Id" in header:
         raise InputError(f"{table.origin} has a row per precursor; give DIA-NN's pg_matrix file")
     for tool, layout in _PROTEIN_TABLES.items():
-        if set(layout.ids).intersection(header) and (found := _runs(header, layout)):
+        if set(layout.ids).intersection(header) and (found := _runs(table, layout)):
             chosen = require_known(quantity or next(iter(found)), found, "quantity")
-            return _proteins(table, layout, found[chosen], f"{tool}'s {chosen}")
+            return _proteins(table, layout, found[chosen], f"{tool}'s {chosen}", keys.gene_id)
     if _has_second_header(table):
         return _under_second_header(table, quantity)
     if quantity:
@@ -73,24 +78,27 @@ def recognised(table: RawTable, quantity: str | None) -> RawTable:
     return replace(table, features="rows") if header[0] == "Hugo_Symbol" else table
 
 
-def _runs(header: list[str], layout: ProteinTable) -> dict[str, dict[int, str]]:
-    """For each quantity that the table has, the sample in each of its columns."""
+def _runs(table: RawTable, layout: ProteinTable) -> dict[str, dict[int, str]]:
+    """For each quantity that the table has values of, the sample in each of its columns."""
+    header, found = table.header, {}
     # SILAC's channels, such as "Intensity H liver", are parts of a sample.
-    channel = r"(?!.*(ntensity|iBAQ) [LMH]( |$))" if "Ratio H/L" in header else ""
-    found = {}
+    channel = r"(?!.*(?:ntensity|iBAQ) [LMH](?: |$))" if "Ratio H/L" in header else ""
     for quantity, pattern in layout.quantities.items():
-        matches = [
-            re.fullmatch(pattern, name) if re.match(channel, name) else None for name in header
-        ]
-        if runs := {c: match[match.re.groups] for c, match in enumerate(matches) if match}:
+        matches = (re.fullmatch(channel + pattern, name) for name in header)
+        runs = {column: match[match.re.groups] for column, match in enumerate(matches) if match}
+        if np.nansum(table.numbers([*runs])[0]):
             found[quantity] = runs
     return found
 
 
-def _proteins(table: RawTable, layout: ProteinTable, runs: dict[int, str], what: str) -> RawTable:
+def _proteins(
+    table: RawTable, layout: ProteinTable, runs: dict[int, str], what: str, gene_id: str | None
+) -> RawTable:
     header = table.header
-    ids = next(header.index(name) for name in layout.ids if name in header)
-    rejected = table.frame.iloc[:, ids].astype(str).str.startswith(("REV__", "CON__"))
+    ids = table.position(gene_id or next(name for name in layout.ids if name in header))
+    rejected = (
+        table.frame[next(n for n in layout.ids if n in header)].astype(str).str.match("REV__|CON__")
+    )
     rejected |= table.frame.loc[:, table.frame.columns.isin(_REJECTED)].eq("+").any(axis=1)
     named = [ids, *(c for c, name in enumerate(header) if c != ids and SYMBOLS.fullmatch(name))]
     frame = table.frame.iloc[~rejected.to_numpy(), [*named, *runs]]

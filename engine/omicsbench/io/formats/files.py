@@ -35,12 +35,16 @@ _OTHER_FILES = {
 }
 
 
-def read_table(keys: Layout, as_text: Collection[str] = ()) -> RawTable:
-    """The table `keys.data`. `as_text` names columns that must stay as written, such as `007`."""
-    table = _open(keys, as_text)
-    if table.features is None:  # a plain table, which a tool's headings or its shape may explain
-        table = widened(table, keys) or recognised(table, keys.quantity)
-    return replace(table, style=table.style.also_missing(*keys.missing))
+def read_table(
+    keys: Layout, used: Collection[str] = (), samples: pd.DataFrame | None = None
+) -> RawTable:
+    """The table `keys.data`. The columns in `used` or in `samples` stay as written, as `007`."""
+    table = _open(keys, [*used, *([] if samples is None else samples)])
+    table = replace(table, style=table.style.also_missing(*keys.missing))
+    if table.features:
+        return table
+    known_ids = set() if samples is None else set(samples.to_numpy().ravel())
+    return widened(table, keys, known_ids) or recognised(table, keys)
 
 
 def read_text_table(

@@ -1,95 +1,102 @@
 """Turns a long table, with a row per sample and feature as Olink's has, into a wide one."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
+from itertools import product
 
 import pandas as pd
 
-from omicsbase.errors import InputError, some
-from omicsbench.io.formats.frames import frame_text
-from omicsbench.io.formats.orientation import SYMBOLS, symbols_in
-from omicsbench.io.formats.table import RawTable, as_cells, matching_headings
+from omicsbase.errors import InputError
+from omicsbench.io.formats.orientation import symbols_in
+from omicsbench.io.formats.table import RawTable, is_row_numbers, matching_headings
 from omicsbench.io.keys import Layout
 from omicsbench.io.names import is_id_heading
 
-_MOST_COLUMNS, _LEAST_REPEATS, _FEWEST_FEATURES = 60, 4, 8
-_RUN = re.compile(r"(r\.)?file\.?name", re.IGNORECASE)
-_FEATURE = re.compile(
-    r"assay|pg\.protein.*|.*(gene|protein|feature|probe|analyte).*|variable", re.IGNORECASE
-)
+_MOST_COLUMNS, _LEAST_REPEATS = 60, 3
+_SAMPLE = re.compile(r"sample|run|file|replicate|patient|subject|donor", re.IGNORECASE)
+_FEATURE = re.compile(r"assay$|gene|protein|feature|probe|analyte|compound|variable", re.IGNORECASE)
 _QUANTITIES = ("NPX", "PG.Quantity", "value")
 
 
-def widened(table: RawTable, keys: Layout) -> RawTable | None:
-    """None unless two columns cross, so that nearly every row has a pair of its own."""
-    if len(table.header) > _MOST_COLUMNS or table.frame.columns.has_duplicates:
+def widened(table: RawTable, keys: Layout, known_ids: Collection[str]) -> RawTable | None:
+    """None unless two columns cross, and one quantity has a value for each of their pairs."""
+    header = table.header
+    if len(header) > _MOST_COLUMNS or len(set(header)) < len(header):
         return None
-    frame, header = table.frame, table.header
-    named = {n for n in header if n in (keys.sample_id, keys.gene_id) or is_id_heading(n)}
-    repeating = [
-        name
-        for column, name in enumerate(header)
-        if (column in table.text or name in named or _FEATURE.fullmatch(name))
-        and _LEAST_REPEATS <= frame[name].nunique() <= len(frame) / _LEAST_REPEATS
-    ]
-    # The likeliest columns of samples go first, and the likeliest of features.
-    samples = sorted(
-        repeating, key=lambda n: (n != keys.sample_id, not _names_samples(n), _names_features(n))
+    sample_id, gene_id, label = (
+        _named(table, one) for one in (keys.sample_id, keys.gene_id, keys.label)
     )
-    features = sorted(repeating, key=lambda n: (n != keys.gene_id, not _names_features(n)))
-    pairs = ((sample, feature) for sample in samples for feature in features if sample != feature)
-    crossing = next((pair for pair in pairs if _cross(frame, *pair)), None)
-    return crossing and _pivoted(table, *crossing, keys.quantity)
-
-
-def _names_samples(heading: str) -> bool:
-    return is_id_heading(heading) or bool(_RUN.fullmatch(heading))
-
-
-def _names_features(heading: str) -> bool:
-    return bool(_FEATURE.fullmatch(heading) or SYMBOLS.fullmatch(heading))
-
-
-def _cross(frame: pd.DataFrame, sample: str, feature: str) -> bool:
-    samples, features = frame[sample].nunique(), frame[feature].nunique()
-    pairs = len(frame) - frame.duplicated([sample, feature]).sum()
-    return features >= _FEWEST_FEATURES and pairs > max(0.9 * len(frame), samples * features / 4)
-
-
-def _pivoted(table: RawTable, sample: str, feature: str, quantity: str | None) -> RawTable | None:
-    frame = table.frame
-    of_sample, of_feature = (frame.groupby(key).nunique().max() <= 1 for key in (sample, feature))
-    varying = [
-        name
-        for column, name in enumerate(table.header)
-        if column not in table.text
-        and not (of_sample.get(name, True) or of_feature.get(name, True))
+    repeating = [
+        column
+        for column, name in enumerate(header)
+        if column in (*table.text, *sample_id) or is_id_heading(name) or _FEATURE.search(name)
+        if _LEAST_REPEATS <= table.frame[name].nunique() <= len(table.frame) / _LEAST_REPEATS
     ]
-    wanted = [quantity] if quantity else _QUANTITIES
-    found = [varying[n] for name in wanted for n in matching_headings(name, varying)]
-    # With many, it rather has patients by visits, and their genes.
-    if not found and not 0 < len(varying) <= _FEWEST_FEATURES:
+    if len({*repeating, *gene_id}) < 2:
         return None
-    if not found and (quantity or len(varying) != 1):
-        raise InputError(
-            f"{table.origin} is a long table, with a row per {sample!r} and {feature!r}; "
-            f"set quantity to the column of its measurements, one of {some(varying, 12)}"
+    cells = pd.DataFrame({column: table.cells(column) for column in range(len(header))})
+    signs = {  # that a column names the samples, from the surest
+        column: (
+            column in sample_id,
+            cells[column].isin(known_ids).mean() > 0.5,
+            any(_determines(cells, [column], one, 1) for one in label),
+            bool(_SAMPLE.search(header[column])),
         )
-    value = (found or varying)[0]
-    long = frame_text(frame[[sample, feature]].reset_index(drop=True), table.origin)
-    # A feature that several panels measure stands once for each, as it would in a wide table.
-    long["repeat"] = long.groupby([sample, feature]).cumcount()
-    long[value] = frame[value].to_numpy()
-    long = long[(long[sample] != "") & (long[feature] != "")]  # such as totals and units
-    wide = long.pivot(index=sample, columns=[feature, "repeat"], values=value)
-    wide = wide.reindex(long[sample].unique()).droplevel("repeat", axis=1).reset_index()
-    described = frame[[sample, *of_sample.index[of_sample]]].drop_duplicates(sample)
+        for column in repeating
+    }
+    features = gene_id or sorted(repeating, key=lambda column: not _FEATURE.search(header[column]))
+    for sample, feature in product(sorted(signs, key=signs.__getitem__, reverse=True), features):
+        if sample != feature and (
+            value := _quantity(table, cells, [sample, feature], keys.quantity)
+        ):
+            if not (any(signs[sample]) or gene_id or _FEATURE.search(header[feature])):
+                raise InputError(f"{table.origin} is a long table; name its samples with sample_id")
+            return _pivoted(
+                table, cells, [sample, feature, *value], _named(table, *keys.clinical_columns())
+            )
+    return None
+
+
+def _named(table: RawTable, *names: str | None) -> list[int]:
+    return [column for name in names if name for column in matching_headings(name, table.header)]
+
+
+def _quantity(table: RawTable, cells: pd.DataFrame, pair: list[int], name: str | None) -> list[int]:
+    """The column of measurements, if these two cross."""
+    if len(cells[pair].drop_duplicates()) < cells[pair].nunique().prod() / 4:
+        return []
+    numeric = cells.columns.difference([*table.text, *pair])
+    numeric = [c for c in numeric if not is_row_numbers(table.header[c], cells[c].tolist())]
+    varying = [c for c in numeric if not any(_determines(cells, [key], c, 1) for key in pair)]
+    found = [c for c in _named(table, *([name] if name else _QUANTITIES)) if c in varying]
+    found = found or (varying if len(varying) == 1 and not name else [])
+    return [column for column in found[:1] if _determines(cells, pair, column, 2)]
+
+
+def _determines(cells: pd.DataFrame, keys: list[int], column: int, most: float) -> bool:
+    """Whether the column has on average at most so many values for each value of `keys`."""
+    return cells.groupby(keys)[column].nunique().mean() <= most
+
+
+def _pivoted(table: RawTable, cells: pd.DataFrame, columns: list[int], used: list[int]) -> RawTable:
+    """Several values of one sample and feature, as from two panels or plates, give their median."""
+    (sample, feature, value), header = columns, table.header
+    if header[value].startswith("PG."):
+        table = replace(table, style=table.style.also_missing("0", "Filtered"))
+    values = pd.Series(table.measurements([value], cells[sample].tolist())[:, 0])
+    wide = values.groupby([cells[sample], cells[feature]]).median().unstack()
+    wide = wide.loc[cells[sample].unique()]
+    wide = wide.drop(index="", columns="", errors="ignore")  # such as totals and units
+    described = [c for c in cells if c in used or _determines(cells, [sample], c, 1)]
     return replace(
         table,
-        frame=wide,
+        frame=wide.rename_axis(header[sample]).reset_index(allow_duplicates=True),
         features="columns",
-        style=table.style.also_missing("Filtered"),
-        samples=frame_text(described.reset_index(drop=True), table.origin),
-        gene_ids=symbols_in(frame.drop(columns=feature), as_cells(frame[feature])),
-        ordered=False,
-    ).noting(f"Read a long table: the {value} of each {sample} and {feature}.")
+        samples=cells[[*dict.fromkeys([sample, *described])]]
+        .drop_duplicates()
+        .rename(columns=header.__getitem__),
+        gene_ids=symbols_in(table.frame.drop(columns=header[feature]), cells[feature].tolist()),
+    ).noting(
+        f"Read a long table: the {header[value]} of each {header[sample]} and {header[feature]}."
+    )

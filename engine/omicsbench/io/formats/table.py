@@ -67,6 +67,18 @@ class RawTable:
             values[values == marker] = np.nan
         return values, is_word
 
+    def measurements(self, columns: Sequence[int], samples: Sequence[str]) -> np.ndarray:
+        """As `numbers`, for columns that may hold no word and no infinity. `samples` name rows."""
+        values, is_word = self.numbers(columns)
+        for row, n in np.argwhere(is_word | np.isinf(values))[:1]:
+            cell, heading = self.cells(columns[n])[row], self.header[columns[n]]
+            raise InputError(
+                f"{self.origin}, sample {samples[row][:60]!r}, feature {heading[:40]!r}: "
+                f"{cell[:40]!r} is {'not a number' if is_word[row, n] else 'infinite'}; if it "
+                "means no value, list it under missing, and if it has separators, set decimal"
+            )
+        return values
+
     def position(self, name: str) -> int:
         return find_heading(name, self.header, self.origin)
 
