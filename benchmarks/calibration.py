@@ -1,13 +1,10 @@
-"""Are verdicts, intervals and effects right as often as they claim? By simulation.
+"""Are verdicts and intervals right as often as they claim, and is a real gain found? By simulation.
 
-Cohorts go through the product's own splits, gene selection, controls and statistics. Only the model
-is a cheap stand-in: ridge on the genes, their neighbourhoods and the pooled product, fitted on a
-random 90% of the training patients so that it has a seed.
+Beside the product's test stands that of 0.2.0: the corrected resampled t-test on macro-F1.
 """
 
 import argparse
 import gc
-import json
 from itertools import product
 
 import joblib
@@ -16,149 +13,144 @@ import pandas as pd
 from scipy import stats
 
 from harness import verdict
-from omicsbench.core.cohort import DATA, Cohort
-from omicsbench.core.layer import Layer
 from omicsbench.core.metrics import MacroF1
-from omicsbench.core.splits import repeated_splits
-from omicsbench.core.task import Classification
-from omicsbench.runner.prepared import PreparedSplit
-from omicsbench.stats import factors
-from omicsbench.stats.arms import ArmKey, collect_arms
-from omicsbench.stats.design import Repeated
-from omicsbench.stats.verdicts import verdict_rows
-from omicsbench.steps.selection import GeneSelection
-from omicsbench.steps.step import PreparationRules
-from omicsgraph.graphs.controls import control_graph, random
-from omicsgraph.graphs.graph import Graph, normalise
+from omicsbench.results.tables import BATCHES
+from omicsbench.stats import questions
+from omicsbench.stats.arms import ArmKey
+from omicsbench.stats.estimate import ALPHA, Estimate
+from omicsbench.stats.verdicts import claim_p, decide, verdict_rows
+from simulated_studies import FOLDS, Scenario, simulate
 
-TASK, GENES_KEPT = Classification(("0", "1")), GeneSelection("anova", 55)
-GENES = [f"g{number:02}" for number in range(60)]
-FOLDS, REPEATS, SEEDS, FRESH = 5, 3, 3, 2000
-SHIFT, COUPLING = 0.45, 0.06
-REAL = ArmKey("ridge", "graph", "real")
-# Two labels for the same model with other random draws: a factor that has no effect.
-NULL_FACTOR = ("first", "second")
-
-
-def draw(rng, patients, adjacency, coupling):
-    """Eight genes shift with the class. With `coupling`, neighbours also covary in one class."""
-    labels, z = np.arange(patients) % 2, rng.normal(size=(patients, len(GENES)))
-    mixing = np.eye(len(GENES)) + coupling * adjacency
-    values = np.where(labels[:, None], z @ (mixing / np.linalg.norm(mixing, axis=0)), z)
-    return values + SHIFT * labels[:, None] * (np.arange(len(GENES)) < 8), labels
+SIZES, MARGIN = (80, 200, 500), 0.02
+NULLS = {
+    "two graphs": Scenario(),
+    "two graphs, unsteady": Scenario(model="unsteady"),
+    "3 own genes": Scenario("genes", genes=3),
+    "50 own genes": Scenario("genes", genes=50),
+    "lasso": Scenario(model="lasso"),
+    "groups": Scenario(samples_each=2),
+    "rare class": Scenario(shares=(0.9, 0.1)),
+    "three classes": Scenario(shares=(1 / 3,) * 3),
+    "one repeat": Scenario(repeats=1),
+}
+PLANTED = {
+    "planted": Scenario("planted", seeds=3),
+    "planted, unsteady": Scenario("planted", "unsteady"),
+}
+REAL, EMPTY = (ArmKey("ridge", "graph", control) for control in ("real", "empty"))
+GRAPHS = pd.DataFrame({"genes": 60, "edges": 120, "edges_left": 0}, index=["g"])
 
 
-def features(z, a):
-    around = z @ a
-    return np.c_[z, around, (z * around).sum(axis=1) / 2, np.ones(len(z))]
-
-
-def probabilities(x, weights):
-    positive = 1 / (1 + np.exp(-4 * x @ weights))
-    return np.c_[1 - positive, positive]
-
-
-def simulate(number, patients, coupling):
+def judge(scenario, patients, number):
     gc.freeze()  # statsmodels collects garbage in each correction
-    rng = np.random.default_rng([number, patients, bool(coupling)])
-    graph = random(Graph.from_pairs(GENES, *np.array(np.triu_indices(60, 1))[:, :120]), rng)
-    adjacency = graph.to_scipy().toarray()
-    (values, labels), (fresh, truth) = (
-        draw(rng, n, adjacency, coupling) for n in (patients, FRESH)
-    )
-    samples = tuple(f"s{n:04}" for n in range(patients))
-    cohort = Cohort(samples, {DATA: Layer(tuple(GENES), values)}, TASK, labels).sorted()
-    rows = []
-    for split in repeated_splits(cohort, folds=FOLDS, repeats=REPEATS, seed=number):
-        (selection,) = PreparedSplit(cohort, split, PreparationRules(), 0).select([GENES_KEPT])
-        real, parts = graph.subgraph(selection.data.genes), selection.data.parts
-        for control in ("real", "empty", "rewired"):
-            used = (
-                real
-                if control == "real"
-                else control_graph(real, control, seed=[number, split.number])
-            )
-            a = normalise(used.to_scipy().astype(float)).toarray()
-            x = {part: features(own.values, a) for part, own in parts.items()}
-            new = (
-                features(selection.preparation.transform(Layer(tuple(GENES), fresh)).values, a)
-                if control == "real"
-                else None
-            )
-            for level, seed in product(NULL_FACTOR, range(SEEDS)):
-                kept = rng.random(len(x["train"])) < 0.9
-                own, target = x["train"][kept], parts["train"].labels[kept] - 0.5
-                weights = np.linalg.solve(own.T @ own + 100 * np.eye(own.shape[1]), own.T @ target)
-                validation, test = (
-                    probabilities(x[part], weights) for part in ("validation", "test")
-                )
-                rows.append(
-                    {"split": split.number, "control": control, "seed": seed}
-                    | {"settings": json.dumps({"readout": level})}
-                    | TASK.validation_scores(parts["validation"].labels, validation)
-                    | {"test_f1_macro": MacroF1().score(parts["test"].labels, test)}
-                    | {
-                        "true": np.nan
-                        if new is None
-                        else MacroF1().score(truth, probabilities(new, weights))
-                    }
-                )
-    return judge(pd.DataFrame(rows), patients)
+    arms, noise, true = simulate(scenario, patients, number)
+    (row,), _ = verdict_rows(arms, GRAPHS, margin=MARGIN)
+    signal = questions.signal(noise, BATCHES.frame([]), margin=MARGIN)["answer"]
+    gain, score = arms.difference(REAL, EMPTY), arms.score(REAL)
+    if scenario.genes:  # Such arms are rivals, and no graph's controls, so only the test applies.
+        row["verdict"], _ = decide({"empty": gain}, gain.p, MARGIN)
+    ours = facts(row["verdict"], signal == "yes", gain, score, true, "auroc")
+    ours |= {"settled": row["verdict"] != "inconclusive", "advised": row.get("patients_needed")}
+    return {"ours": ours, "0.2.0": former_test(arms, noise, true)}
 
 
-def judge(trials, patients):
-    nodes = GENES_KEPT.label
-    trials = trials.assign(model="ridge", graph="graph", nodes=nodes, status="ok", stored_as="g")
-    design = Repeated(TASK.metric, range(FOLDS * REPEATS), 1 / (FOLDS - 1), None, patients)
-    arms = collect_arms(factors.with_factors(trials, {nodes: 1}), design, TASK)
-    graphs = pd.DataFrame({"genes": 55, "edges": 100, "edges_left": 0}, index=["g"])
-    (answer,) = verdict_rows(arms, graphs, margin=0.02)
-    effect = next(row for row in factors.effect_rows(arms, ()) if row["level"] == NULL_FACTOR[0])
-    chosen = {key.control: arm.chosen for key, arm in arms.by_key.items()}
-    true, score = chosen["real"]["true"].mean(), arms.score(REAL)
-    found = {
-        ("helps", "ours"): answer["verdict"] == "helps",
-        ("covered", "ours"): score.low <= true <= score.high,
-        # Without Holm's correction, which would only lower it.
-        ("null factor", "ours"): effect["p"] < 0.05,
+def facts(found, is_signal, gain, score, true, metric):
+    true_gain = true[metric, "real"] - true[metric, "empty"]
+    return {
+        "helps": found == "helps",
+        "hurts": found == "hurts",
+        "signal on noise": is_signal,
+        "covers score": score.low <= true[metric, "real"] <= score.high,
+        "covers gain": gain.interval.low <= true_gain <= gain.interval.high,
+        "upper bound": gain.upper_bound,
+        "true gain": true_gain,
     }
-    for unit in ("split", "seed"):
-        means = {name: own.groupby(unit)["test_f1_macro"].mean() for name, own in chosen.items()}
-        tests = [stats.ttest_rel(means["real"], means[name]) for name in ("empty", "rewired")]
-        low, high = stats.ttest_1samp(means["real"], 0).confidence_interval()
-        levels = trials[trials["control"] != "rewired"].pivot_table(
-            "test_f1_macro", unit, "settings"
+
+
+def former_test(arms, noise, true):
+    def by_split(own, key):
+        parts, found = own.design.held_out.parts, own.design.predictions(own.by_key[key].chosen)
+        return np.array(
+            [MacroF1().score(parts[s].labels, np.array(p)).mean() for s, p in found.items()]
         )
-        found |= {
-            ("helps", f"t over {unit}s"): all(t.statistic > 0 and t.pvalue < 0.05 for t in tests),
-            ("covered", f"t over {unit}s"): low <= true <= high,
-            ("null factor", f"t over {unit}s"): stats.ttest_rel(*levels.to_numpy().T).pvalue < 0.05,
-        }
-    return found | {("gain", "mean"): answer["vs_empty"] / 100}
+
+    def corrected(values):
+        variance = (1 / len(values) + 1 / (FOLDS - 1)) * values.var(ddof=1)
+        return Estimate(values.mean(), max(np.sqrt(variance), 1e-9), len(values) - 1)
+
+    scores = {key.control: by_split(arms, key) for key in arms.by_key}
+    versus = {
+        name: corrected(scores["real"] - one) for name, one in scores.items() if name != "real"
+    }
+    leaning = "helps" if versus["empty"].value > 0 else "hurts"
+    chance = 1 / len(arms.task.classes)
+    is_signal = any(corrected(by_split(noise, key)).interval.low > chance for key in noise.by_key)
+    found = leaning if claim_p(versus) < ALPHA else None
+    score = corrected(scores["real"]).interval
+    return facts(found, is_signal, versus["empty"], score, true, "f1_macro")
+
+
+def rates(cohorts, is_null):
+    """In percent. `no_gain` and `no_difference` need the bound under the margin."""
+    margin = 0 if is_null else cohorts["true gain"].mean()
+    found = cohorts.assign(no_gain=cohorts["upper bound"] < margin)
+    shown = ["helps", "hurts", "no_gain", "signal on noise", "covers score", "covers gain"]
+    return 100 * found[shown].astype(float).mean()
+
+
+def run(scenario, patients, cohorts):
+    tasks = (joblib.delayed(judge)(scenario, patients, number) for number in range(cohorts))
+    found = joblib.Parallel(-1)(tasks)
+    return {test: pd.DataFrame([one[test] for one in found]) for test in found[0]}
+
+
+def advice(name, studies, cohorts):
+    """The median advice of inconclusive studies, beside the size at which 80% are settled."""
+    scenario, settled = (NULLS | PLANTED)[name], {}
+    for patients in (*SIZES, 1250, 3000):
+        own = studies.get((name, patients)) or run(scenario, patients, cohorts // 5)
+        settled[patients] = own["ours"]["settled"].mean()
+        if settled[patients] > 0.8:
+            break
+    needed = np.exp(np.interp(0.8, np.maximum.accumulate([*settled.values()]), np.log([*settled])))
+    advised = {
+        n: studies[name, n]["ours"]["advised"].median() for n in SIZES if settled.get(n, 1) < 0.8
+    }
+    print(f"{name}: {needed:.0f} patients settle 80%; advised, by the study's size: {advised}")
+    return all(0.5 <= one / needed <= 2 for one in advised.values())
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cohorts", type=int, default=200, help="per size and kind of graph")
-    cohorts, rates = parser.parse_args().cohorts, {}
-    for (kind, coupling), patients in product(
-        {"irrelevant": 0, "planted": COUPLING}.items(), (80, 200, 500)
-    ):
-        found = joblib.Parallel(-1)(
-            joblib.delayed(simulate)(n, patients, coupling) for n in range(cohorts)
-        )
-        rates[kind, patients] = 100 * pd.DataFrame(map(pd.Series, found)).astype(float).mean()
-    table = pd.DataFrame(rates).sort_index()
-    print(
-        f"Percent of {cohorts} cohorts; gain is in macro-F1 over the empty graph.",
-        table.round(3).to_string(),
-        sep="\n",
-    )
-    ours = table.xs("ours", level=1)
+    parser.add_argument("--cohorts", type=int, default=300, help="per scenario and size")
+    cohorts, studies, rows = parser.parse_args().cohorts, {}, {}
+    for (name, scenario), patients in product((PLANTED | NULLS).items(), SIZES):
+        studies[name, patients] = run(scenario, patients, cohorts)
+        for test, own in studies[name, patients].items():
+            rows[test, name, patients] = rates(own, name in NULLS)
+            print(
+                f"{test:6}{name:22}{patients:4}",
+                rows[test, name, patients].round(1).to_dict(),
+                flush=True,
+            )
+    ours = pd.DataFrame(rows).T.loc["ours"]
+    nulls, power = ours.loc[[*NULLS]], ours["helps"]
+    false = pd.concat([nulls["helps"], nulls["hurts"], ours["no_gain"], ours["signal on noise"]])
+    # What the worst of so many rates of exactly 5% would stay under, 19 times in 20.
+    allowed = 100 * stats.binom.ppf(0.95 ** (1 / len(false)), cohorts, ALPHA) / cohorts
+    close = [advice(name, studies, cohorts) for name in (*PLANTED, "two graphs")]
     met = [
-        verdict("at most 5% false helps", ours.loc["helps", "irrelevant"].max() <= 5),
-        verdict("at least 90% coverage", ours.loc["covered"].min() >= 90),
-        verdict("a null factor significant in at most 5%", ours.loc["null factor"].max() <= 5),
+        verdict(
+            f"false claims, at worst {false.max():.1f}%, within {allowed:.1f}",
+            false.max() <= allowed,
+        ),
+        verdict("at least 90% coverage", ours.filter(like="covers").min().min() >= 90),
+        verdict(
+            "power of 35% at 80 and 85% at 200",
+            power["planted", 80] >= 35 and power["planted", 200] >= 85,
+        ),
+        verdict("power of 60% at 200 when unsteady", power["planted, unsteady", 200] >= 60),
+        verdict("advised patients within a factor of two", all(close)),
     ]
     raise SystemExit(not all(met))
 

@@ -74,7 +74,7 @@ def invent_records(job, **_):
             [samples, parts, labels.astype("i"), probabilities], PREDICTION, len(ids)
         )
         table["curve"] = nested(
-            list(rng.random((3, EPOCHS * len(ids)), np.float32)), EPOCH, len(ids)
+            list(rng.random((len(EPOCH), EPOCHS * len(ids)), np.float32)), EPOCH, len(ids)
         )
         pq.write_table(
             pa.table(table, RECORD), job.workspace.records / f"{key}.parquet", row_group_size=200

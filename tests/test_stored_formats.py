@@ -125,7 +125,7 @@ def test_a_kept_graphlinear_uses_its_graph_block(every_model):
 def test_no_model_is_trained_again_in_an_earlier_release_s_folder(every_model, trained):
     """On the simulated cohort, whose values are the same on every machine."""
     study = yaml.safe_load((EVERY_MODEL / "study.yaml").read_text())
-    study["cohorts"] = study["cohorts"][:1]
+    study |= {"cohorts": study["cohorts"][:1], "metric": "f1_macro"}
     study["models"]["own"]["class"] = f"{EVERY_MODEL}/own.py:Linear"
     results = omicsbench.run(study, every_model, device="cpu")
     assert (len(results.trials), trained) == (26, [])

@@ -17,7 +17,7 @@ from omicsbench.stats.arms import choose, rank_configurations
 from support import make_tables, run_here, shared_data, write_study
 
 SPLITS = 4
-RANKING = ["validation_f1_macro", "validation_log_loss"]
+RANKING = ["validation_auroc", "validation_log_loss"]
 
 
 @pytest.fixture(scope="module")
@@ -39,15 +39,36 @@ def results(tmp_path_factory):
     return omicsbench.load_results(folder / "out")
 
 
-def corrected(values):
-    error = np.sqrt((1 / SPLITS + 1 / (SPLITS - 1)) * np.var(values, ddof=1))
-    return stats.t(SPLITS - 1, np.mean(values), error)
+def placements(results, configurations):
+    """By label and patient: the share of its pairs in the right order, averaged over seeds."""
+    trials = results.trials.merge(configurations[["split", "model", "nodes", "settings"]])
+    rows = held_out_rows(results, trials)
+    for _, own in rows.groupby("trial_id"):
+        is_case, scores = (own["label"] == "case").to_numpy(), np.stack(own["probabilities"])[:, 0]
+        in_order = (1 + np.sign(scores[is_case, None] - scores[~is_case])) / 2
+        rows.loc[own.index[is_case], "placement"] = in_order.mean(axis=1)
+        rows.loc[own.index[~is_case], "placement"] = in_order.mean(axis=0)
+    return rows.groupby(["label", "sample"])["placement"].mean()
+
+
+def by_patient(values, inflation):
+    cases, controls = values["case"], values["control"]
+    error = np.sqrt(inflation * (stats.sem(cases) ** 2 + stats.sem(controls) ** 2))
+    return stats.t(stats.ttest_ind(cases, controls, equal_var=False).df, cases.mean(), error)
+
+
+def cells(results):
+    """A row per model, selection and patient."""
+    best = configurations(results).drop_duplicates(["split", "model", "nodes"])
+    by_cell = best.groupby(["model", "select", "count"])
+    found = {cell: placements(results, own) for cell, own in by_cell}
+    return pd.concat(found, names=by_cell.keys).reset_index()
 
 
 def configurations(results):
     """Best first within each split."""
     keys = ["split", "model", "nodes", "settings"]
-    means = results.trials.groupby(keys)[[*RANKING, "test_f1_macro"]].mean().round(9).reset_index()
+    means = results.trials.groupby(keys)[[*RANKING, "test_auroc"]].mean().round(9).reset_index()
     means = means.join(pd.DataFrame(map(json.loads, means["nodes"])))
     return means.sort_values(RANKING, ascending=[False, True], kind="stable")
 
@@ -57,32 +78,29 @@ def held_out_rows(results, trials):
     return rows[rows["part"] == "test"]
 
 
-def test_effects_are_a_regression_per_split_with_corrected_errors(results):
-    cells = configurations(results).drop_duplicates(["split", "model", "nodes"])
-    formula = "test_f1_macro ~ C(model, Sum) + C(select, Sum) + C(count, Sum)"
-    fits = pd.DataFrame(smf.ols(formula, rows).fit().params for _, rows in cells.groupby("split"))
+def test_effects_are_a_regression_per_patient(results):
+    formula = "placement ~ C(model, Sum) + C(select, Sum) + C(count, Sum)"
+    patients = cells(results).groupby(["label", "sample"])
+    fits = patients.apply(lambda own: smf.ols(formula, own).fit().params, include_groups=False)
     effects = results.analyses["effects"].set_index("level")
     for level, term in {
         "anova": "C(select, Sum)[S.anova]",
         "8 genes": "C(count, Sum)[S.8]",
     }.items():
         ours = effects.loc[level, ["effect_low", "effect_high"]].tolist()
-        assert ours == pytest.approx(corrected(fits[term]).interval(0.95), abs=1e-6)
+        assert ours == pytest.approx(by_patient(fits[term], 3).interval(0.95), abs=1e-6)
     assert effects.groupby("factor")["effect"].sum().abs().max() < 1e-9
     assert effects.loc["anova", "effect"] > 0.03
 
 
 def test_the_trend_is_on_training_patients_per_gene(results):
-    cells = (
-        configurations(results).drop_duplicates(["split", "model", "nodes"]).query("model == 'mlp'")
+    patients = cells(results).query("model == 'mlp'").groupby(["label", "sample"])
+    slopes = patients[["count", "placement"]].apply(
+        lambda own: np.polyfit(48 / own["count"], own["placement"], 1)[0]
     )
-    slopes = [
-        np.polyfit(48 / own["count"], own["test_f1_macro"], 1)[0]
-        for _, own in cells.groupby("split")
-    ]
     row = results.analyses["trends"].set_index("model").loc["mlp"]
     assert [row["slope_low"], row["slope_high"]] == pytest.approx(
-        corrected(slopes).interval(0.95), abs=1e-6
+        by_patient(slopes, 3).interval(0.95), abs=1e-6
     )
     assert (row["from"], row["to"]) == (2, 12)
 
@@ -93,35 +111,33 @@ def test_ensembles_average_the_top_configurations_within_each_seed(results):
         results, results.trials.merge(top[["split", "model", "nodes", "settings"]])
     )
     means = rows.groupby(["seed", "split", "label", "sample"])["probabilities"].sum().reset_index()
-    means["call"] = np.array(["case", "control"])[np.stack(means["probabilities"]).argmax(axis=1)]
-    scores = means.groupby(["seed", "split"])[["label", "call"]].apply(
-        lambda own: metrics.f1_score(own["label"], own["call"], average="macro")
+    means["p_case"] = np.stack(means["probabilities"])[:, 0]
+    scores = means.groupby(["seed", "split"])[["label", "p_case"]].apply(
+        lambda own: metrics.roc_auc_score(own["label"] == "case", own["p_case"])
     )
     ours = results.analyses["ensembles"].set_index(["model", "top"])
-    assert ours.loc[("mlp", 3), "f1_macro"] == pytest.approx(scores.mean())
+    assert ours.loc[("mlp", 3), "auroc"] == pytest.approx(scores.mean())
     assert ours.loc[("mlp", 3), "seed_sd"] == pytest.approx(scores.groupby("seed").mean().std())
-    board = results.leaderboard.set_index("model")["f1_macro"]
-    assert ours.xs(1, level="top")["f1_macro"][board.index].tolist() == pytest.approx(
-        board.tolist()
-    )
+    board = results.leaderboard.set_index("model")["auroc"]
+    assert ours.xs(1, level="top")["auroc"][board.index].tolist() == pytest.approx(board.tolist())
 
 
 def test_ranks_and_drops_follow_each_splits_own_order(results):
     ordered = configurations(results)
-    ranks = ordered.groupby(ordered.groupby("split").cumcount())["test_f1_macro"].mean()
-    assert results.analyses["ranks"]["f1_macro"].tolist() == pytest.approx(ranks.tolist())
+    ranks = ordered.groupby(ordered.groupby("split").cumcount())["test_auroc"].mean()
+    assert results.analyses["ranks"]["auroc"].tolist() == pytest.approx(ranks.tolist())
     best = ordered.query("model == 'mlp'").drop_duplicates("split")
-    drop = corrected(best["validation_f1_macro"] - best["test_f1_macro"])
+    drop = by_patient(best["validation_auroc"].mean() - placements(results, best), 2)
     assert results.analyses["drops"].set_index("model").loc["mlp", "drop_high"] == pytest.approx(
         drop.ppf(0.975), abs=1e-6
     )
 
 
-def test_pairs_of_models_get_the_corrected_test(results):
-    best = configurations(results).drop_duplicates(["split", "model"])
-    scores = best.pivot(index="split", columns="model", values="test_f1_macro")
+def test_pairs_of_models_are_compared_patient_by_patient(results):
+    best = configurations(results).drop_duplicates(["split", "model"]).groupby("model")
     (row,) = results.analyses["comparisons"].itertuples()
-    difference = corrected(scores[row.model] - scores[row.other_model])
+    first, second = (placements(results, best.get_group(m)) for m in (row.model, row.other_model))
+    difference = by_patient(first - second, 3)
     assert (row.difference, row.p_holm) == pytest.approx(
         (difference.mean(), 2 * difference.cdf(0)), abs=1e-6
     )
@@ -173,8 +189,9 @@ def test_selection_by_validation_reproduces_the_papers_table():
     trials = trials.assign(
         status="ok", validation_f1_macro=rows["val_f1_macro"], validation_log_loss=0
     )
+    task = Classification(()).decided_by("f1_macro")
     for cohort, own in trials.groupby("dataset"):
-        chosen = choose(rank_configurations(own, Classification(())), ["model"]).set_index("model")
+        chosen = choose(rank_configurations(own, task), ["model"]).set_index("model")
         # Where validation scores tie, either row is right.
         tied = own[own["val_f1_macro"] == own["model"].map(chosen["val_f1_macro"])]
         scores, paper = (

@@ -1,15 +1,19 @@
-import baycomp
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.special import softmax
 from sklearn import metrics
 
-from omicsbench.core.metrics import METRICS, MacroF1
-from omicsbench.stats import held_out
-from omicsbench.stats.bootstrap import Bootstrap
-from omicsbench.stats.design import Repeated, corrected_estimate
+from made_up import TASK, MadeUp, probabilities, single_split
+from omicsbench.core.metrics import METRICS, Brier, Metric
+from omicsbench.stats.design import Design
+from omicsbench.stats.estimate import Estimate
+from omicsbench.stats.held_out import HeldOut, HeldOutPart
+from support import TESTS
 
 
 @given(classes=st.integers(2, 4), seed=st.integers(0, 999))
@@ -35,96 +39,117 @@ def test_metrics_equal_scikit_learn(classes, seed):
     )
 
 
-@pytest.mark.parametrize("name", METRICS)
-def test_a_resample_scores_as_its_units_repeated_would(name):
-    rng, labels, units = np.random.default_rng(0), np.arange(24) % 3, np.arange(24) // 3
-    probabilities, times = rng.dirichlet([1, 1, 1], 24), rng.integers(0, 4, (5, 8)).astype(float)
-    drawn = [np.arange(24).repeat(row[units].astype(int)) for row in times]
-    expected = [METRICS[name].score(labels[rows], probabilities[rows]) for rows in drawn]
-    found = METRICS[name].score_resamples(labels, probabilities, units, times)
-    assert found == pytest.approx(expected)
-
-
-@pytest.mark.parametrize(("folds", "repeats"), [(5, 3), (10, 1), (3, 5)])
-def test_the_corrected_test_equals_baycomp(folds, repeats):
-    first, second = np.random.default_rng(0).normal(0.8, 0.05, (2, folds * repeats))
-    ours = corrected_estimate(second - first, test_to_train=1 / (folds - 1))
-    posterior = baycomp.CorrelatedTTest(first, second, runs=repeats)
-    t = stats.t(posterior.df, posterior.mean, np.sqrt(posterior.var))
-    assert ours.p == pytest.approx(2 * min(posterior.probs()))
-    assert ours.interval[1:] == pytest.approx(t.interval(0.95))
-    farthest = np.abs(t.interval(0.9)).max()
-    assert [ours.is_equivalent(farthest + step) for step in (-1e-9, 1e-9)] == [False, True]
-    assert ours.smallest_detectable == pytest.approx(t.ppf(0.975) + t.ppf(0.8) - 2 * posterior.mean)
-
-
-@pytest.mark.parametrize(("value", "p"), [(0.0, 1.0), (1e-17, 1.0), (0.3, 0.25)])
-def test_zero_variance_falls_back_on_the_sign_test(value, p):
-    estimate = corrected_estimate(np.full(3, value), test_to_train=0.25)
-    assert (*estimate.interval[1:], estimate.p) == pytest.approx((value, value, p))
-
-
-def test_splits_that_agree_leave_a_score_no_surer_than_its_patients_allow():
-    design, bound = (
-        Repeated(MacroF1(), range(15), 1 / 4, None, 40),
-        stats.binomtest(40, 40).proportion_ci().low,
+def test_a_single_split_has_delongs_errors_as_in_proc():
+    oracle = json.loads((TESTS / "oracles/delong.json").read_text())
+    design = single_split(np.array(oracle["label"]))
+    first, second = (
+        design.scores_of({0: [probabilities(np.array(oracle[name]))]})
+        for name in ("first", "second")
     )
-    for scores in (np.ones(15), np.r_[np.ones(14), 0.9]):
-        assert design.score_interval(scores).low == pytest.approx(bound)
-    assert design.score_interval(np.full(15, 0.8)).high == pytest.approx(1.8 - bound)
-    spread = np.linspace(0.6, 0.9, 15)
-    assert design.score_interval(spread) == design.estimate(spread).interval
+    ours = [design.estimate(scores) for scores in (first, second, first - second)]
+    assert [one.value for one in ours] == pytest.approx(oracle["values"])
+    assert [one.standard_error for one in ours] == pytest.approx(oracle["errors"])
 
 
-def test_one_finished_split_gives_no_interval():
-    estimate = corrected_estimate(np.array([np.nan, 0.7, np.nan]), test_to_train=0.5)
-    assert estimate.value == 0.7
-    assert np.isnan([estimate.interval.low, estimate.p]).all()
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("metric", [*METRICS.values(), Brier()], ids=lambda one: one.name)
+def test_every_metric_has_the_error_of_scipys_bootstrap(metric, classes):
+    rng, labels = np.random.default_rng(0), np.repeat([0, 1, 2][:classes], [200, 100, 60][:classes])
+    predictions = softmax(np.eye(classes)[labels] + rng.normal(size=(len(labels), classes)), axis=1)
 
-
-def bootstrap_of(labels, groups=None, **calls):
-    part = held_out.HeldOutPart(labels, np.arange(len(labels)) if groups is None else groups)
-    bootstrap = Bootstrap(MacroF1(), held_out.HeldOut({0: part}, {}))
-    return bootstrap, *(bootstrap.scores_of({0: [np.eye(2)[one]]}) for one in calls.values())
-
-
-def test_repeated_samples_of_a_patient_do_not_narrow_the_bootstrap():
-    labels, patients = np.arange(40) % 2, np.arange(40).repeat(5)
-    calls = labels ^ (np.arange(40) < 10)
-    (alone, once), (grouped, repeated) = (
-        bootstrap_of(labels, a=calls),
-        bootstrap_of(labels[patients], patients, a=calls[patients]),
-    )
-    ours, expected = grouped.estimate(repeated), alone.estimate(once)
-    assert ours.resampled == pytest.approx(expected.resampled)
-    assert ours.interval == pytest.approx(expected.interval)
-    assert ours.p == pytest.approx(expected.p)
-    assert ours.smallest_detectable == pytest.approx(expected.smallest_detectable)
-
-
-def test_a_perfect_score_on_one_split_gets_the_exact_binomial_bound():
-    labels = np.arange(30) % 2
-    bootstrap, scores = bootstrap_of(labels, a=labels)
-    assert bootstrap.estimate(scores).interval.low == pytest.approx(
-        stats.binomtest(30, 30).proportion_ci().low
-    )
-    assert not bootstrap.estimate(scores - scores).is_equivalent(0.1)
-
-
-def test_the_paired_bootstrap_equals_scipy():
-    rng = np.random.default_rng(0)
-    labels = (np.arange(90) < 30).astype(int)
-    calls = {name: labels ^ (rng.random(90) < errors) for name, errors in (("a", 0.1), ("b", 0.3))}
-    bootstrap, first, second = bootstrap_of(labels, **calls)
-    ours = bootstrap.estimate(first - second)
-
-    def difference(*members):
+    def score(*members):
         rows = np.concatenate(members).astype(int)
-        a, b = (MacroF1().score(labels[rows], np.eye(2)[c[rows]]) for c in calls.values())
-        return a - b
+        return metric.score(labels[rows], predictions[rows])
 
-    by_class = [np.flatnonzero(labels == label) for label in (0, 1)]
-    peer = stats.bootstrap(by_class, difference, n_resamples=1500, method="percentile", rng=rng)
-    assert ours.value == pytest.approx(difference(*by_class))
-    assert ours.interval[1:] == pytest.approx(tuple(peer.confidence_interval), abs=0.015)
-    assert ours.p == pytest.approx(2 * (peer.bootstrap_distribution <= 0).mean(), abs=0.01)
+    by_class = [np.flatnonzero(labels == label) for label in range(classes)]
+    peer = stats.bootstrap(by_class, score, n_resamples=500, method="percentile", rng=rng)
+    design = single_split(labels, metric=metric)
+    ours = design.estimate(design.scores_of({0: [predictions]}))
+    assert ours.value == pytest.approx(score(*by_class))
+    assert ours.standard_error == pytest.approx(max(peer.standard_error, design.least_error), 0.1)
+
+
+def test_the_jackknife_of_an_added_metric_agrees_with_delong():
+    class Plain(Metric):
+        def score(self, labels, predictions):
+            return metrics.roc_auc_score(labels, predictions[:, 1])
+
+    study = MadeUp(120, folds=2, repeats=1)
+    arms = study.add(study.logits(1)).arms()
+    (arm,) = arms.by_key.values()
+    ours = arms.design.estimate(arms.design.scores(arm.chosen, Plain()))
+    assert ours.interval == pytest.approx(arms.design.estimate(arm.scores).interval, abs=0.01)
+
+
+def test_cross_validation_doubles_the_variance_of_the_patients_mean_placements():
+    study = MadeUp(labels=np.repeat([0, 1], [70, 30]))
+    arms = study.add(study.logits(1), unsteady=0.3).arms()
+    placements = np.zeros(100)
+    for test, predicted in zip(study.tests, study.predictions.values(), strict=True):
+        is_case, scores = study.labels[test] == 1, predicted[:, 1]
+        in_order = scores[is_case, None] > scores[~is_case]
+        placements[test[is_case]] += in_order.mean(axis=1) / 3
+        placements[test[~is_case]] += in_order.mean(axis=0) / 3
+    controls, cases = placements[:70], placements[70:]
+    welch = stats.ttest_ind(cases, controls, equal_var=False)
+    ours = arms.design.estimate(next(iter(arms.by_key.values())).scores)
+    assert ours.value == pytest.approx(cases.mean())
+    assert ours.standard_error**2 == pytest.approx(
+        2 * (stats.sem(cases) ** 2 + stats.sem(controls) ** 2)
+    )
+    assert ours.df == pytest.approx(welch.df)
+
+
+def test_many_patients_do_not_hide_that_some_fits_failed():
+    study = MadeUp(5000)
+    study.add(study.logits(2))
+    for trial in ("t0", "t7", "t9"):
+        study.predictions[trial] = study.rng.permutation(study.predictions[trial])
+    by_split = [
+        metrics.roc_auc_score(study.labels[test], predicted[:, 1])
+        for test, predicted in zip(study.tests, study.predictions.values(), strict=True)
+    ]
+    arms = study.arms()
+    expected = stats.ttest_1samp(by_split, 0).confidence_interval()
+    assert arms.score(*arms.by_key)[1:] == pytest.approx(expected, abs=0.005)
+
+
+def test_an_estimate_follows_students_t():
+    ours, t = Estimate(0.05, 0.02, 12), stats.t(12, 0.05, 0.02)
+    assert (*ours.interval[1:], ours.p) == pytest.approx((*t.interval(0.95), 2 * t.cdf(0)))
+    assert ours.upper_bound == pytest.approx(t.ppf(0.95))
+    assert [ours.is_equivalent(t.ppf(0.95) + step) for step in (-1e-9, 1e-9)] == [False, True]
+    assert ours.smallest_detectable == pytest.approx(t.ppf(0.975) + t.ppf(0.8) - 0.1)
+
+
+def test_repeated_samples_of_a_patient_do_not_narrow_the_interval():
+    study, patients = MadeUp(40), np.arange(40).repeat(5)
+    predicted = probabilities(study.logits(1))
+    alone, grouped = single_split(study.labels), single_split(study.labels[patients], patients)
+    ours = grouped.estimate(grouped.scores_of({0: [predicted[patients]]}))
+    assert ours.interval == pytest.approx(
+        alone.estimate(alone.scores_of({0: [predicted]})).interval
+    )
+
+
+def test_six_cases_that_are_all_ranked_first_leave_room_for_missing_some():
+    study = MadeUp(labels=np.repeat([0, 1], [114, 6]))
+    arms = study.add(study.logits(20)).arms()
+    score = arms.score(*arms.by_key)
+    assert score.value == 1
+    assert 0.6 < score.low < 0.8
+
+
+def test_too_few_patients_give_no_interval():
+    labels = np.arange(18) % 2
+    design = single_split(labels)
+    estimate = design.estimate(design.scores_of({0: [np.eye(2)[labels]]}))
+    assert (estimate.interval.low, estimate.p) == (-np.inf, 1)
+
+
+def test_a_site_weighs_as_much_as_it_has_patients():
+    labels, sites = np.arange(100) % 2, {0: np.arange(4), 1: np.arange(4, 100)}
+    parts = {site: HeldOutPart(labels[rows], rows) for site, rows in sites.items()}
+    design = Design(TASK.metric, HeldOut(parts, {}), [0, 1], by_size=True)
+    all_wrong, all_right = np.eye(2)[1 - labels[:4]], np.eye(2)[labels[4:]]
+    assert design.scores_of({0: [all_wrong], 1: [all_right]})[0] == pytest.approx(0.96)

@@ -3,97 +3,119 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
-from omicsbench.core.task import Classification
+from made_up import TASK, MadeUp
 from omicsbench.report import sentences
 from omicsbench.results.tables import ANSWERS
-from omicsbench.stats.arms import ArmKey, collect_arms
-from omicsbench.stats.design import Repeated
-from omicsbench.stats.recommendation import recommend
-from omicsbench.stats.verdicts import verdict_rows
+from omicsbench.stats.arms import ArmKey
+from omicsbench.stats.verdicts import unused_graphs, verdict_rows
 
-TASK = Classification(("case", "control"))
-SPLITS = 15
-FAMILIES = {"gcn": "graph", "mlp": "neural", "elastic_net": "classical"}
-# Mean 0 and SD 1, so a difference of d + s * WOBBLE has t = d / (s * sqrt(1/15 + 1/4)).
-WOBBLE = (np.arange(SPLITS) - 7) / np.arange(SPLITS).std(ddof=1)
+REAL, EMPTY = ArmKey("gcn", "ppi", "real"), ArmKey("gcn", "ppi", "empty")
 
 
-def trials(model, graph, control, test, **columns):
-    usual = {"nodes": "", "settings": "", "status": "ok", "stored_as": "g"}
-    usual |= {"validation_f1_macro": 0.5, "validation_log_loss": 0.5}
-    key = {"model": model, "graph": graph, "control": control}
-    return pd.DataFrame({"split": range(SPLITS), **key, "test_f1_macro": test, **usual, **columns})
-
-
-def arms_of(*frames):
-    table = pd.concat(frames, ignore_index=True)
-    return collect_arms(table, Repeated(TASK.metric, range(SPLITS), 1 / 4, None), TASK)
-
-
-def verdicts(*frames, edges=100):
+def verdicts(study, edges=100, optional=()):
     graphs = pd.DataFrame({"genes": 100, "edges": edges, "edges_left": 0.1}, index=["g"])
-    return verdict_rows(arms_of(*frames), graphs, margin=0.02)
+    arms = study.arms()
+    return verdict_rows(arms, graphs, unused_graphs(arms, optional), margin=0.02)[0]
 
 
-def gcn(graph="ppi", **scores):
-    return [trials("gcn", graph, control, test) for control, test in scores.items()]
+def gcn(study, graph="ppi", own=0.05, **separations):
+    for control, separation in separations.items():
+        study.add(study.logits(separation, own), "gcn", graph, control)
+    return study
 
 
 @pytest.mark.parametrize(
-    ("scores", "verdict", "reason"),
+    ("patients", "arms", "verdict", "reason"),
     [
-        ({"real": 0.9 + 0.02 * WOBBLE, "empty": 0.7, "rewired": 0.7}, "helps", "every control"),
-        ({"real": 0.9 + 0.02 * WOBBLE, "empty": 0.7}, "helps", "(empty)"),
-        ({"real": 0.9 + 0.02 * WOBBLE, "empty": 0.7, "rewired": 0.9}, "inconclusive", "shuffled"),
-        ({"real": 0.8 + 0.02 * WOBBLE, "empty": 0.7, "rewired": 0.99}, "inconclusive", "shuffled"),
-        ({"real": 0.6 + 0.02 * WOBBLE, "empty": 0.8, "rewired": 0.6}, "hurts", "no edges"),
-        ({"real": 0.8 + 0.01 * WOBBLE, "empty": 0.8}, "no_difference", "equivalent"),
-        ({"real": 1.0, "empty": 1.0}, "no_difference", "equivalent"),
-        ({"real": 0.8 + 0.05 * WOBBLE, "empty": 0.8}, "inconclusive", "within the noise"),
-        ({"real": 0.9, "rewired": 0.6}, "inconclusive", "no empty control"),
-        ({"real": 0.49 + 0.01 * WOBBLE, "empty": 0.33}, "inconclusive", "chance"),
+        (200, {"real": 2, "empty": 1, "rewired": 1}, "helps", "every control"),
+        (200, {"real": 2, "empty": 1}, "helps", "(empty)"),
+        (200, {"real": 2, "empty": 1, "rewired": 2}, "inconclusive", "shuffled"),
+        (200, {"real": 2, "empty": 1, "rewired": 3}, "inconclusive", "shuffled"),
+        (200, {"real": 1, "empty": 2, "rewired": 1}, "hurts", "no edges"),
+        (600, {"real": 1, "empty": 1}, "no_difference", "equivalent"),
+        (200, {"real": 1, "empty": 1.05}, "no_gain", "less than 0.02"),
+        (200, {"real": 1.5, "empty": 1.5, "own": 1}, "inconclusive", "within the noise"),
+        (200, {"real": 2, "rewired": 1}, "inconclusive", "no empty control"),
+        (200, {"real": 0, "empty": -1}, "inconclusive", "chance"),
     ],
 )
-def test_each_rule(scores, verdict, reason):
-    (row,) = verdicts(*gcn(**scores))
+def test_each_rule(patients, arms, verdict, reason):
+    (row,) = verdicts(gcn(MadeUp(patients), **arms))
     assert row["verdict"] == verdict
     assert reason in row["reason"]
 
 
+def test_ten_patients_on_whom_two_arms_tie_prove_no_equivalence():
+    (row,) = verdicts(gcn(MadeUp(10), real=9, empty=8))
+    assert (row["verdict"], row["vs_empty"]) == ("inconclusive", 0)
+    assert row["vs_empty_high"] > 0.25
+
+
+def test_a_model_that_ignored_the_graph_says_nothing_about_it():
+    (row,) = verdicts(gcn(MadeUp(600), real=1, empty=1, own=0))
+    assert row["verdict"] == "not_used"
+
+
+@pytest.mark.parametrize(("splits_using", "verdict"), [(0, "not_used"), (1, "no_difference")])
+def test_a_model_that_may_leave_the_graph_out_is_taken_at_its_flags(splits_using, verdict):
+    study = gcn(MadeUp(600), empty=1)
+    study.add(
+        study.logits(1, 0.05), flags=["uses_pooled"] * splits_using + [""] * (15 - splits_using)
+    )
+    (row,) = verdicts(study, optional=["gcn"])
+    assert row["verdict"] == verdict
+
+
 def test_a_graph_with_almost_no_edges_gets_no_verdict():
-    (row,) = verdicts(*gcn(real=0.8, empty=0.8), edges=4)
+    (row,) = verdicts(gcn(MadeUp(), real=1, empty=1), edges=4)
     assert row["verdict"] == "inconclusive"
     assert "almost no edges" in row["reason"]
 
 
 def test_holm_corrects_over_the_cohorts_rows():
-    borderline = gcn(real=0.8 + 0.075 * WOBBLE, empty=0.7)
-    (alone,) = verdicts(*borderline)
-    beside, _ = verdicts(*borderline, *gcn("other", real=0.7 + 0.1 * WOBBLE, empty=0.7))
+    study = gcn(MadeUp(), real=1.09, empty=1)
+    (alone,) = verdicts(study)
+    beside, _ = verdicts(gcn(study, "other", real=1, empty=1))
     assert (alone["verdict"], beside["verdict"]) == ("helps", "inconclusive")
     assert beside["p_holm"] == pytest.approx(2 * alone["p_holm"])
 
 
+@pytest.mark.parametrize(("own", "unsteady", "repeats_help"), [(1, 0, False), (0, 1.5, True)])
+def test_an_inconclusive_verdict_says_what_would_settle_it(own, unsteady, repeats_help):
+    study = MadeUp()
+    for control in ("real", "empty"):
+        study.add(study.logits(1.5, own), control=control, unsteady=unsteady)
+    (row,) = verdicts(study)
+    assert (row["verdict"], row["more_repeats_help"]) == ("inconclusive", repeats_help)
+    assert 0.02 < row["upper_bound"] < row["vs_empty_high"]
+    assert row["patients_needed"] > 200
+
+
+def test_arms_with_genes_of_their_own_get_half_as_much_variance_again():
+    def error(nodes):
+        study = gcn(MadeUp(), real=1, own=1)
+        study.add(study.logits(1, 1), control="empty", nodes=nodes)
+        return study.arms().difference(REAL, EMPTY).standard_error
+
+    assert (error("other genes") / error("")) ** 2 == pytest.approx(1.5)
+
+
 def test_a_control_that_lost_part_of_its_grid_gives_no_verdict():
-    wide = [
-        trials("gcn", "ppi", "real", 0.9, settings="wide"),
-        trials("gcn", "ppi", "empty", np.nan, settings="wide", status="failed"),
-    ]
-    (row,) = verdicts(*gcn(real=0.9, empty=0.6), *wide)
+    study = gcn(MadeUp(), real=2, empty=1)
+    study.add(study.logits(2), settings="wide")
+    study.add(study.logits(1), control="empty", settings="wide", status="failed")
+    (row,) = verdicts(study)
     assert row["verdict"] == "inconclusive"
     assert "failed" in row["reason"]
 
 
 @pytest.mark.parametrize("controls", [["empty"], []])
 def test_an_unfinished_graph_gets_no_figures_from_other_splits(controls):
-    status = ["ok"] * 2 + [None] * (SPLITS - 2)
-    rows = verdicts(
-        trials("gcn", "ppi", "real", 0.9, status=status),
-        *gcn(**dict.fromkeys(controls, 0.6)),
-        trials("mlp", "none", "real", 0.8),
-    )
-    table = ANSWERS[1].frame(rows, [TASK], controls).assign(cohort="toy")
+    study = gcn(MadeUp(), **dict.fromkeys(controls, 1))
+    study.add(study.logits(2), status=["ok"] * 2 + [None] * 13).add(study.logits(1), "mlp", "none")
+    table = ANSWERS[1].frame(verdicts(study), [TASK], controls).assign(cohort="toy")
     study, facts = SimpleNamespace(controls=controls), SimpleNamespace(task=TASK)
     manifest = SimpleNamespace(study=study, cohorts={"toy": facts})
     results = SimpleNamespace(verdicts=table, typed_manifest=manifest)
@@ -104,38 +126,27 @@ def test_an_unfinished_graph_gets_no_figures_from_other_splits(controls):
 
 
 def test_the_best_graph_free_model_stands_beside_the_verdict():
-    rivals = [trials("mlp", "none", "real", 0.85), trials("elastic_net", "none", "real", 0.95)]
-    (row,) = verdicts(*gcn(real=0.9, empty=0.6), *rivals)
+    study = gcn(MadeUp(), real=2, empty=1)
+    study.add(study.logits(1.5), "mlp", "none").add(study.logits(3), "elastic_net", "none")
+    (row,) = verdicts(study)
     assert (row["verdict"], row["baseline"]) == ("helps", "elastic_net")
-    assert row["vs_baseline"] == pytest.approx(-0.05)
+    assert row["vs_baseline"] == pytest.approx(row["auroc"] - row["baseline_auroc"])
+    assert row["vs_baseline_high"] < 0
 
 
 def test_configurations_are_chosen_on_validation_over_seeds_and_never_on_test():
-    def seeds(settings, validation, loss, test):
-        columns = {"settings": settings, "validation_log_loss": loss}
-        return [
-            trials("mlp", "none", "real", t, validation_f1_macro=v, **columns)
-            for v, t in zip(validation, test, strict=True)
-        ]
-
-    arms = arms_of(
-        *seeds("lucky seed", (1.0, 0.4), 0.1, (1.0, 1.0)),
-        *seeds("tied, higher loss", (0.8, 0.8), 0.5, (0.9, 0.9)),
-        *seeds("tied, lower loss", (0.9, 0.7), 0.4, (0.5, 0.7)),
-    )
-    assert arms.by_key[ArmKey("mlp", "none", "real")].scores == pytest.approx([0.6] * SPLITS)
-
-
-@pytest.mark.parametrize(
-    ("linear", "mlp", "model"),
-    [
-        (0.8, 0.82 + 0.05 * WOBBLE, "elastic_net"),
-        (0.8, 0.9 + 0.02 * WOBBLE, "mlp"),
-        (0.5 + 0.05 * WOBBLE, 0.52 - 0.05 * WOBBLE, None),
-    ],
-)
-def test_the_classical_model_is_recommended_unless_beaten(linear, mlp, model):
-    arms = arms_of(
-        trials("elastic_net", "none", "real", linear), trials("mlp", "none", "real", mlp)
-    )
-    assert recommend(arms, FAMILIES, None).get("model") == model
+    study = MadeUp()
+    for settings, validations, loss, separations in (
+        ("lucky seed", (1.0, 0.4), 0.1, (5, 5)),
+        ("tied, higher loss", (0.8, 0.8), 0.5, (3, 3)),
+        ("tied, lower loss", (0.9, 0.7), 0.4, (0, 1)),
+    ):
+        for seed, (validation, apart) in enumerate(zip(validations, separations, strict=True)):
+            scores = {"validation_auroc": validation, "validation_log_loss": loss}
+            study.add(study.logits(apart), settings=settings, seed=seed, **scores)
+    expected = [
+        roc_auc_score(study.labels[test], study.logits(apart)[test])
+        for test in study.tests
+        for apart in (0, 1)
+    ]
+    assert study.arms().score(REAL).value == pytest.approx(np.mean(expected))

@@ -1,30 +1,74 @@
-"""Scores predictions for new patients against their labels."""
+"""Scores predictions for new patients against their labels, and against what the study promised."""
+
+import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from omicsbench.core.metrics import ConfusionMetric
 from omicsbench.core.task import Task
-from omicsbench.stats.bootstrap import Bootstrap
-from omicsbench.stats.estimate import ALPHA
+from omicsbench.stats.design import Design
+from omicsbench.stats.estimate import Interval
 from omicsbench.stats.held_out import HeldOut, HeldOutPart
 
-_RESAMPLES = 2000
+_NEGATIVE = re.compile(r"(control|ctrl|ctl|normal|healthy|neg|no|false|0).*", re.IGNORECASE)
 
 
-def external_scores(task: Task, test: HeldOutPart, predictions: np.ndarray) -> pd.DataFrame:
-    """A row per metric, with its 95% interval from resampling patients within class.
+class _Recall(ConfusionMetric):
+    """Of one class or, with `of_rest`, of all the others as one."""
 
-    There is no interval where patients are too few, or all resamples agree.
-    """
-    bootstrap, rows = Bootstrap(task.metric, HeldOut({0: test}, {})), np.arange(len(test.labels))
-    times, metrics = bootstrap.times_drawn[: 1 + _RESAMPLES], task.reported_metrics
-    resampled = {m.name: m.score_resamples(test.labels, predictions, rows, times) for m in metrics}
-    scores = pd.DataFrame(resampled)
-    low, high = (scores[1:].quantile(end) for end in (ALPHA / 2, 1 - ALPHA / 2))
-    table = pd.DataFrame({"score": scores.iloc[0], "low": low, "high": high}).rename_axis("metric")
-    table.loc[(high - low < 1e-12) | bool(bootstrap.untestable), ["low", "high"]] = np.nan
-    if not bootstrap.untestable:
-        # As in a study, which has a bound for a perfect score too.
-        deciding = bootstrap.score_columns(bootstrap.scores_of({0: [predictions]}))
-        table.loc[task.metric.name] = [*deciding.values()]
-    return table.reset_index()
+    def __init__(self, label: int, *, of_rest: bool) -> None:
+        self._label, self._of_rest = label, of_rest
+
+    def of_counts(self, hits: np.ndarray, actual: np.ndarray, predicted: np.ndarray) -> Any:
+        hit, own, called = (one[..., self._label] for one in (hits, actual, predicted))
+        return 1 - (called - hit) / (actual.sum(axis=-1) - own) if self._of_rest else hit / own
+
+
+def positive_class(classes: tuple[str, ...], sizes: list[int]) -> str:
+    """Of two, the one that is not named like a control, or else the rarer."""
+    return min(
+        classes, key=lambda name: (bool(_NEGATIVE.fullmatch(name)), sizes[classes.index(name)])
+    )
+
+
+def external_scores(
+    task: Task, test: HeldOutPart, predictions: np.ndarray, positive: str
+) -> pd.DataFrame:
+    """A row per metric, with its 95% interval unless the patients are too few."""
+    metrics = {one.name: one for one in (task.metric, *task.reported_metrics)}
+    for label, name in enumerate(task.outputs):
+        if len(task.outputs) > 2 or name == positive:
+            suffix = f" for {name}" if len(task.outputs) > 2 else ""
+            metrics[f"sensitivity{suffix}"] = _Recall(label, of_rest=False)
+            metrics[f"specificity{suffix}"] = _Recall(label, of_rest=True)
+    design, rows = Design(task.metric, HeldOut({0: test}, {}), [0]), []
+    for name, metric in metrics.items():
+        found = design.estimate(design.scores_of({0: [predictions]}, metric)).interval
+        rows.append((name, *found.columns("", *metric.bounds).values()))
+    table = pd.DataFrame(rows, columns=["metric", "score", "low", "high"])
+    return table.assign(low=np.nan, high=np.nan) if design.untestable else table
+
+
+def shortfall(task: Task, scores: pd.DataFrame, promised: Interval) -> str | None:
+    """What to say if the new cohort scores at chance, or clearly below the study."""
+    score, low, high = scores.set_index("metric").loc[task.metric.name]
+    error = np.hypot(high - score, promised.value - promised.low)
+    is_lower = promised.value - score > error or (np.isnan(high) and score < promised.low)
+    faults = {
+        "not clearly above chance": low <= task.chance,
+        "below what the study promised": is_lower,
+    }
+    if not any(faults.values()):
+        return None
+    return (
+        f"Here the model scores {score:.2f} {task.metric.label}, which is "
+        f"{' and '.join(fault for fault, holds in faults.items() if holds)}. The study gave "
+        f"{promised.value:.2f} ({promised.low:.2f} to {promised.high:.2f})."
+        + (
+            " These patients, their labels or their platform differ from the study's."
+            if is_lower
+            else ""
+        )
+    )

@@ -6,6 +6,7 @@ import numpy as np
 
 from omicsbase.schema import Schema
 from omicsbench.apply.choice import Choice
+from omicsbench.apply.recalibration import Recalibration
 from omicsbench.apply.refitter import Refitter
 from omicsbench.apply.scale import ReferenceRanges
 from omicsbench.core.splits import Split
@@ -33,9 +34,12 @@ class FinalModel:
     scaling: Scaling
     preparation: Preparation  # of its genes alone
     ranges: ReferenceRanges
+    recalibration: Recalibration | None  # None in a kept model of version 1
 
 
-def refit(choice: Choice, refitter: Refitter) -> tuple[FinalModel, Fitted]:
+def refit(
+    choice: Choice, refitter: Refitter, recalibration: Recalibration
+) -> tuple[FinalModel, Fitted]:
     inputs, (nodes, settings) = refitter.inputs, choice.final_configuration()
     everyone, nobody = np.arange(len(inputs.cohort.samples)), np.arange(0)
     selected, data = refitter.select(refitter.prepare(Split(0, everyone, nobody, nobody)), nodes)
@@ -50,5 +54,6 @@ def refit(choice: Choice, refitter: Refitter) -> tuple[FinalModel, Fitted]:
         scaling=inputs.scaling,
         preparation=selected.preparation,
         ranges=ReferenceRanges.of(scaled, data.training.values, zero, inputs.cohort.strata()),
+        recalibration=recalibration,
     )
     return final, fitted

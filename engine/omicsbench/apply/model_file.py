@@ -15,6 +15,7 @@ import numpy as np
 
 from omicsbase.errors import InputError
 from omicsbench.apply.final_model import FinalModel, KeptKeys
+from omicsbench.apply.recalibration import Recalibration
 from omicsbench.apply.scale import ReferenceRanges
 from omicsbench.core.task import Classification
 from omicsbench.models.catalog import MODELS
@@ -38,6 +39,12 @@ def model_bytes(final: FinalModel) -> bytes:
         groups[step.stored_as] |= step.state()
     groups["preparation"]["columns"] = np.arange(len(final.fit.genes))  # in `genes`
     groups["usual"]["factor_weights"] = final.ranges.weights
+    if fitted := final.recalibration:
+        groups["recalibration"] = {
+            "slope": fitted.slope,
+            "offsets": fitted.offsets,
+            "prevalence": fitted.prevalence,
+        }
     if graph := final.fit.graph:
         groups["graph"] = {"edge_index": graph.edge_index, "weight": graph.weight}
     about = groups.pop("about") | {
@@ -88,6 +95,7 @@ def _final_model(about: dict[str, Any], arrays: State) -> FinalModel:
     steps = [one for one in SPLIT_STEPS if groups[one.stored_as] or one not in _OPTIONAL_STEPS]
     genes, edges, scaling = tuple(about["genes"]), groups["graph"], about["scaling"]
     task = Classification(tuple(about["classes"]))
+    platt = groups["recalibration"]
     graph = Graph(genes, edges["edge_index"], edges["weight"]) if edges else None
     return FinalModel(
         model=MODELS[about["kind"]],
@@ -95,6 +103,9 @@ def _final_model(about: dict[str, Any], arrays: State) -> FinalModel:
         keys=KeptKeys(**about["reading"]),
         scaling=Scaling(Collapse.from_state(scaling), Transform.from_state(scaling)),
         preparation=Preparation(tuple(one.from_state(groups[one.stored_as]) for one in steps)),
+        recalibration=Recalibration(float(platt["slope"]), platt["offsets"], platt["prevalence"])
+        if platt
+        else None,
         ranges=ReferenceRanges(
             about["usual"]["whole"], about["usual"]["typical"], groups["usual"]["factor_weights"]
         ),

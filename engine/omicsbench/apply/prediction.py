@@ -1,6 +1,6 @@
 """Predicts new patients with a finished study's model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,11 +15,13 @@ from omicsbase.paths import PathName, make_folder
 from omicsbase.schema import validate
 from omicsbase.staging import replace_file
 from omicsbench.apply.choice import Choice, choose_model
-from omicsbench.apply.external import external_scores
+from omicsbench.apply.external import external_scores, positive_class, shortfall
 from omicsbench.apply.final_model import FinalModel, refit
 from omicsbench.apply.model_file import model_bytes, read_model
 from omicsbench.apply.new_patients import NewPatients, read_new_patients
+from omicsbench.apply.recalibration import Recalibration
 from omicsbench.apply.refitter import Refitter
+from omicsbench.core.arms import REAL, arm_name
 from omicsbench.io.formats.table import matching_headings
 from omicsbench.io.groups import given_groups
 from omicsbench.io.join import Joined
@@ -28,12 +30,13 @@ from omicsbench.io.labels import in_spelling_of, is_blank
 from omicsbench.io.names import cut
 from omicsbench.io.relatives import descriptions, find_relatives
 from omicsbench.models.fitted import Predictor
-from omicsbench.report.sentences import arm_name
 from omicsbench.results.explanations import safe_name
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.manifest import Manifest
+from omicsbench.results.records import Records
 from omicsbench.results.results import Results
-from omicsbench.stats.held_out import HeldOutPart
+from omicsbench.stats.estimate import Interval
+from omicsbench.stats.held_out import HeldOut, HeldOutPart
 from omicsbench.study.load import StudySource
 
 
@@ -75,6 +78,7 @@ def predict(
     graph: str | None = None,
     study: StudySource | None = None,
     unadjusted: bool = False,
+    prevalence: Mapping[str, float] | None = None,
     **keys: Any,
 ) -> Prediction:
     """Predict new patients, with a study's model refitted on its whole cohort.
@@ -95,6 +99,8 @@ def predict(
     unadjusted
         Whether to take a batch that the study lacked as it is, and samples that as a whole lie
         beyond the study's.
+    prevalence
+        The share of each class among such patients. By default the study's.
     **keys
         A cohort's keys, such as `samples`, `label` and `group`.
 
@@ -130,6 +136,7 @@ def predict(
         # One at a time, so that not even a last digit depends on the others.
         for row in np.flatnonzero(new.usable):
             probabilities[row] = predictor(new.z[[row]])[0]
+    probabilities = _calibrated(probabilities, final, prevalence or {}, notes)
     calls = np.array(classes, object)[np.nan_to_num(probabilities).argmax(axis=1)]
     calls[~new.usable] = None
     table = pd.DataFrame({"sample": new.joined.runs, "predicted": calls})
@@ -141,7 +148,45 @@ def predict(
             f"The model was fitted on {counted(len(seen), 'sample')} with the same id as here; if "
             "they are the same, their calls and any score are too good."
         )
-    return Prediction(table, _scores(new, probabilities, final, layout, notes), notes)
+    if (held_out := _labelled(new, final, layout, notes)) is None:
+        return Prediction(table, None, notes)
+    (rows, test), positive = held_out, positive_class(classes, sizes)
+    scores = external_scores(choice.task, test, probabilities[rows], positive)
+    if len(classes) == 2:
+        notes.append(f"Sensitivity and specificity take {positive!r} as positive.")
+    notes += filter(None, [shortfall(choice.task, scores, _promised(results, choice))])
+    return Prediction(table, scores, notes)
+
+
+def _calibrated(
+    probabilities: np.ndarray, final: FinalModel, prevalence: Mapping[str, float], notes: list[str]
+) -> np.ndarray:
+    if final.recalibration is None:
+        if prevalence:
+            raise InputError("this kept model is not calibrated; delete it to have it fitted again")
+        return probabilities
+    classes = final.fit.task.outputs
+    stated = final.recalibration.for_prevalence(classes, prevalence)
+    shares = ", ".join(
+        f"{share:.1%} {name}" for name, share in zip(classes, stated.prevalence, strict=True)
+    )
+    origin = "" if prevalence else ", as in the study; --prevalence states another"
+    notes.append(f"The probabilities are calibrated for {shares}{origin}.")
+    return stated.apply(probabilities)
+
+
+def _recalibration(results: Results, choice: Choice) -> Recalibration:
+    """From the test predictions of the very configuration that is refitted."""
+    trials, cohorts = choice.best_trials(), results.typed_manifest.cohorts
+    splits = results.splits[results.splits["cohort"] == choice.cohort]
+    held_out = HeldOut.read(Records(ResultFolder(results.path).records), trials, splits, cohorts)
+    return Recalibration.fit(*held_out.pooled(trials), cohorts[choice.cohort].class_sizes)
+
+
+def _promised(results: Results, choice: Choice) -> Interval:
+    arm = "cohort == @choice.cohort and model == @choice.model and graph == @choice.graph"
+    row = results.leaderboard.query(f"{arm} and control == {REAL!r}").iloc[0]
+    return Interval(*(row[f"{choice.task.metric.name}{end}"] for end in ("", "_low", "_high")))
 
 
 def _final_model(
@@ -154,7 +199,9 @@ def _final_model(
     final = read_model(path) if path.exists() else None
     if final and (predictor := final.model.restore(final.fit)):
         return final, predictor, [f"Used {which}, from {path}."]
-    final, fitted = refit(choice, Refitter.of(results, choice, study))
+    final, fitted = refit(
+        choice, Refitter.of(results, choice, study), _recalibration(results, choice)
+    )
     # Restored, so that this call answers as the later ones will.
     if (predictor := final.model.restore(final.fit)) is None:
         note = f"Used {which}. Your own model is fitted anew on each call."
@@ -176,9 +223,10 @@ def _file_name(manifest: Manifest, choice: Choice) -> str:
     return f"{safe_name(choice.cohort, choice.model, choice.graph)}-{key[:12]}.npz"
 
 
-def _scores(
-    new: NewPatients, probabilities: np.ndarray, model: FinalModel, layout: Layout, notes: list[str]
-) -> pd.DataFrame | None:
+def _labelled(
+    new: NewPatients, model: FinalModel, layout: Layout, notes: list[str]
+) -> tuple[list[int], HeldOutPart] | None:
+    """The rows that can be scored, and their labels and groups."""
     joined, column = new.joined, layout.label or model.keys.label
     if not column or not (layout.label or _has_column(joined, column)):
         return None
@@ -205,8 +253,7 @@ def _scores(
         groups, findings = find_relatives(new.z[rows], described, [], len(classes))
         notes += findings
     notes.append(f"Scored {counted(len(rows), 'sample')} against the column {column!r}.")
-    test = HeldOutPart(labels, np.unique(groups, return_inverse=True)[1])
-    return external_scores(model.fit.task, test, probabilities[rows])
+    return rows, HeldOutPart(labels, np.unique(groups, return_inverse=True)[1])
 
 
 def _grouped_as_the_study(

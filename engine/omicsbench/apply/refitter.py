@@ -45,12 +45,14 @@ class Refitter:
         entry = study.models[require_known(choice.model, study.models, "model")]
         graphs = [recipe for recipe in spec.graphs or [] if recipe.name == choice.graph]
         rules = stored.cohort(choice.cohort).model_dump(include=_STORED_RULES)
-        # What the run decided stands: its transform here, and its groups and splits below.
-        transform = results.typed_manifest.cohorts[choice.cohort].transform
-        decided = {"transform": transform, "group": spec.group or NO_GROUP}
+        # What the run decided stands: its transform and metric here, its groups and splits below.
+        facts = results.typed_manifest.cohorts[choice.cohort]
+        decided = {"transform": facts.transform, "group": spec.group or NO_GROUP}
         spec = spec.model_copy(update=rules | {"graphs": graphs} | decided)
         try:
-            inputs = cohort_inputs(spec, study.model_copy(update={"gene_sets": []}))
+            inputs = cohort_inputs(
+                spec, study.model_copy(update={"gene_sets": [], "metric": facts.metric})
+            )
         except InputError as error:
             raise InputError(f"refitting needs the study's own files: {error}") from None
         if changed := _what_changed(results, choice, inputs, entry):

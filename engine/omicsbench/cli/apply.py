@@ -32,6 +32,9 @@ def predict(
     unadjusted: Annotated[
         bool, flag("unadjusted", "Take a new batch or lab as it is, though shifted.")
     ] = False,
+    prevalence: Annotated[
+        list[str] | None, option("CLASS=SHARE among such patients. May repeat.", "the study's")
+    ] = None,
 ) -> None:
     """Predict new patients, with a model refitted on the whole cohort. With labels, score it."""
     from omicsbase.staging import replace_file
@@ -42,7 +45,9 @@ def predict(
     out = typed_path(out).absolute()
     _require_free(out)
     data, keys = typed_path(data).absolute(), as_in_a_study(keys)
-    predicted = prediction.predict(folder, data, unadjusted=unadjusted, **keys)
+    predicted = prediction.predict(
+        folder, data, unadjusted=unadjusted, prevalence=_shares(prevalence or []), **keys
+    )
     replace_file(out, to_csv(predicted.table))
     Terminal().show_prediction(predicted.table, predicted.scores, predicted.notes, out)
     raise typer.Exit(INCOMPLETE if predicted.table["predicted"].isna().any() else 0)
@@ -62,6 +67,13 @@ def explain(
     terminal = Terminal()
     found = explanation.explain(folder, permutations=permutations, progress=terminal, **keys)
     terminal.show_explanation(found)
+
+
+def _shares(listed: list[str]) -> dict[str, float]:
+    try:
+        return {name: float(share) for name, _, share in (one.rpartition("=") for one in listed)}
+    except ValueError:
+        raise InputError("--prevalence takes a class and its share, such as case=0.05") from None
 
 
 def _require_free(out: Path) -> None:

@@ -39,6 +39,7 @@ COHORT: dict[str, Options] = {
         "data": (Path, "The measurements, in any of the input formats."),
         **SAMPLES,
         "classes": (list[str], "A label to keep, or LABEL=CLASS to merge some. May repeat."),
+        "metric": (str, "What decides: auroc (default), f1_macro or recall_macro."),
     },
     "Reading its data": TABLE,
     "Preparation": {

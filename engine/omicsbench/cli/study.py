@@ -119,4 +119,5 @@ def _source(study: str | None, keys: Keys) -> str | dict[str, Any]:
     name = printable(Path(keys["data"]).name.lstrip(".").partition(".")[0][:100]) or "cohort"
     networks = [Path(one) for one in keys.pop("network", [])]
     settings = {key: keys.pop(key) for key in NETWORK_SETTINGS if key in keys}
-    return default_study({"name": name, **keys}, networks, settings)
+    metric = {"metric": keys.pop("metric")} if "metric" in keys else {}
+    return default_study({"name": name, **keys}, networks, settings) | metric

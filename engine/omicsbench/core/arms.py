@@ -6,3 +6,8 @@ EMPTY = "empty"  # the control without edges
 
 ARM = ["model", "graph", "control"]
 CONFIGURATION = ["nodes", "settings"]  # the columns that tell an arm's configurations apart
+
+
+def arm_name(model: str, graph: str, control: str = REAL) -> str:
+    name = model if graph == NO_GRAPH else f"{model} on {graph}"
+    return name if control == REAL else f"{name} ({control} control)"

@@ -21,6 +21,7 @@ class Cohort:
     groups: tuple[str, ...] | None = None  # None if each sample is a patient of its own
     # The groups that its files and values show. Where a split divides one, training gives way.
     found_groups: tuple[str, ...] | None = None
+    batches: dict[str, np.ndarray] = field(default_factory=dict)  # of any column that may be one
     parts: tuple[str, ...] | None = None  # each sample's cell of the study's split column
     file_order: np.ndarray | None = None  # once sorted: the rows, in the order of their file
     true_graph: Graph | None = None
@@ -43,6 +44,7 @@ class Cohort:
             labels=self.labels[rows],
             groups=self.groups and tuple(self.groups[row] for row in rows),
             found_groups=self.found_groups and tuple(self.found_groups[row] for row in rows),
+            batches={name: cells[rows] for name, cells in self.batches.items()},
             parts=self.parts and tuple(self.parts[row] for row in rows),
             file_order=np.argsort(rows),
         )

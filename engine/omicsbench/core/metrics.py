@@ -1,11 +1,38 @@
 """Metrics, equal to scikit-learn's and cheap enough for every epoch and resample."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from collections.abc import Iterator
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from omicsbench.core.registry import Registry
+
+
+class Pooled(NamedTuple):
+    """The test predictions of several trials, one trial after another."""
+
+    labels: np.ndarray  # [rows]
+    predictions: np.ndarray  # [rows, outputs]
+    trial: np.ndarray  # [rows], from 0
+    weights: np.ndarray  # [trials]; they sum to 1
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Each row's weight."""
+        return (self.weights / np.bincount(self.trial))[self.trial]
+
+    def by_trial(self) -> Iterator[tuple[np.ndarray, float]]:
+        ends = np.cumsum(np.bincount(self.trial))
+        return zip(np.split(np.arange(ends[-1]), ends[:-1]), self.weights, strict=True)
+
+    def centred(self, values: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """Each row's share of its distance from its class's mean, over all trials.
+
+        Within one trial, the only patient of a class would have no distance.
+        """
+        totals = np.maximum(np.bincount(self.labels, shares), 1e-300)
+        return shares * (values - (np.bincount(self.labels, shares * values) / totals)[self.labels])
 
 
 class Metric(ABC):
@@ -25,15 +52,24 @@ class Metric(ABC):
         """A score for each of the predictions [trials, patients, outputs]."""
         return np.array([self.score(labels, predictions) for predictions in stacked])
 
-    def score_resamples(
-        self, labels: np.ndarray, predictions: np.ndarray, units: np.ndarray, times: np.ndarray
-    ) -> np.ndarray:
-        """A score per row of `times` [resamples, units], which says how often each unit counts.
+    def with_influence(self, pooled: Pooled) -> tuple[float, np.ndarray]:
+        """The weighted mean of the trials' scores, and what each prediction adds to its error.
 
-        `units` gives each prediction's unit, such as its patient or its group.
+        By default that comes from the jackknife, which serves any metric. A subclass may do better.
         """
-        drawn = (np.repeat(np.arange(len(units)), row[units].astype(int)) for row in times)
-        return np.array([self.score(labels[rows], predictions[rows]) for rows in drawn])
+        influence = np.zeros(len(pooled.labels))
+        for rows, weight in pooled.by_trial():
+            labels, predictions = pooled.labels[rows], pooled.predictions[rows]
+            sizes, kept = np.bincount(labels)[labels], ~np.eye(len(rows), dtype=bool)
+            # The only patient of a class cannot be left out.
+            kept[sizes == 1] = True
+            without = np.array([self.score(labels[own], predictions[own]) for own in kept])
+            influence[rows] = weight * (self.score(labels, predictions) - without)
+        return self._mean(pooled), pooled.centred(influence / pooled.shares, pooled.shares)
+
+    def _mean(self, pooled: Pooled) -> float:
+        scores = [self.score(pooled.labels[r], pooled.predictions[r]) for r, _ in pooled.by_trial()]
+        return float(pooled.weights @ scores)
 
     def chance(self, outputs: int) -> float:
         """The best that a guess can expect, or NaN if that is not known."""
@@ -70,13 +106,17 @@ class ConfusionMetric(StackedMetric):
     def score(self, labels: np.ndarray, predictions: np.ndarray) -> np.ndarray:
         return self._of_matrix(confusion(labels, predictions))
 
-    def score_resamples(
-        self, labels: np.ndarray, predictions: np.ndarray, units: np.ndarray, times: np.ndarray
-    ) -> np.ndarray:
-        classes = predictions.shape[1]
-        counts = np.zeros((times.shape[1], classes, classes), times.dtype)
-        np.add.at(counts, (units, labels, predictions.argmax(axis=1)), 1)
-        return self._of_matrix(np.tensordot(times, counts, 1).astype(np.float64))
+    def with_influence(self, pooled: Pooled) -> tuple[float, np.ndarray]:
+        """By the metric's slope in each cell of the confusion matrix of all trials."""
+        classes, calls = pooled.predictions.shape[1], pooled.predictions.argmax(axis=1)
+        counts = np.zeros((len(pooled.weights), classes, classes))
+        np.add.at(counts, (pooled.trial, pooled.labels, calls), 1)
+        # As a million patients, since the metrics take a count under 1 for none.
+        whole = 1e6 * np.tensordot(pooled.weights / counts.sum(axis=(1, 2)), counts, 1)
+        one_more = whole + np.eye(classes**2).reshape(classes, classes, classes, classes)
+        slopes = 1e6 * (self._of_matrix(one_more) - self._of_matrix(whole))
+        mean = float(pooled.weights @ self._of_matrix(counts))
+        return mean, pooled.centred(slopes[pooled.labels, calls], pooled.shares)
 
     def _of_matrix(self, counts: np.ndarray) -> np.ndarray:
         # On axes this short, einsum is several times faster than sum.
@@ -133,6 +173,9 @@ class MacroRecall(ConfusionMetric):
     def of_counts(self, hits: np.ndarray, actual: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         return (hits / actual).mean(axis=-1)
 
+    def chance(self, outputs: int) -> float:
+        return 1 / outputs
+
 
 @METRICS.register
 class Auroc(StackedMetric):
@@ -149,18 +192,87 @@ class Auroc(StackedMetric):
         wins = (ranks * member).sum(axis=-2) - inside * (inside + 1) / 2
         return (wins / (inside * (len(labels) - inside))).mean(axis=-1)
 
+    def with_influence(self, pooled: Pooled) -> tuple[float, np.ndarray]:
+        """By DeLong's placement values."""
+        wins, pairs = concordant_pairs(pooled)
+        placements, classes = wins / pairs, wins.shape[1]
+        # A class and the rest each share their trial's weight.
+        peers = np.bincount(pooled.trial)[pooled.trial, None] - pairs
+        shares = pooled.weights[pooled.trial, None] / peers / classes
+        influence = sum(map(pooled.centred, placements.T, shares.T), np.zeros(len(wins)))
+        return float((shares * placements).sum() / 2), influence
+
     def chance(self, outputs: int) -> float:
         return 0.5
 
 
-@METRICS.register
-class LogLoss(StackedMetric):
-    name, label = "log_loss", "log loss"
-    higher_is_better, bounds = False, (0, np.inf)
+class MeanMetric(StackedMetric):
+    """A mean over patients, of which less is better."""
+
+    higher_is_better = False
+
+    @abstractmethod
+    def terms(self, labels: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+        """[..., patients]"""
 
     def score(self, labels: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+        return self.terms(labels, predictions).mean(axis=-1)
+
+    def with_influence(self, pooled: Pooled) -> tuple[float, np.ndarray]:
+        terms = self.terms(pooled.labels, pooled.predictions)
+        return float(pooled.shares @ terms), pooled.centred(terms, pooled.shares)
+
+
+@METRICS.register
+class LogLoss(MeanMetric):
+    name, label, bounds = "log_loss", "log loss", (0, np.inf)
+
+    def terms(self, labels: np.ndarray, predictions: np.ndarray) -> np.ndarray:
         of_truth = predictions[..., np.arange(len(labels)), labels].astype(np.float64)
-        return -np.log(np.maximum(of_truth, 1e-15)).mean(axis=-1)
+        return -np.log(np.maximum(of_truth, 1e-15))
+
+
+class Brier(MeanMetric):
+    """Summed over classes. Like the next, it is given for arms and not for each trial."""
+
+    name, label, bounds = "brier", "Brier score", (0, 2)
+
+    def terms(self, labels: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+        return ((predictions - np.eye(predictions.shape[-1])[labels]) ** 2).sum(axis=-1)
+
+
+class CalibrationError(MeanMetric):
+    """The gap between the calls' probability and their accuracy, in `confidence_bins`."""
+
+    name, label = "calibration_error", "calibration error"
+
+    def terms(self, labels: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+        gaps = predictions.max(axis=1) - (predictions.argmax(axis=1) == labels)
+        bins = confidence_bins(predictions)
+        return gaps * np.sign(np.bincount(bins, gaps))[bins]
+
+
+def confidence_bins(probabilities: np.ndarray) -> np.ndarray:
+    """Each call's tenth of the range of probabilities."""
+    return np.searchsorted(np.arange(1, 10) / 10, probabilities.max(axis=1))
+
+
+def concordant_pairs(pooled: Pooled) -> tuple[np.ndarray, np.ndarray]:
+    """[rows, classes], for each class against the rest, and among the rows of one trial.
+
+    How many of a row's pairs are in the right order, a tie counting half; and how many it has.
+    """
+    wins, pairs = np.zeros((2, *pooled.predictions.shape))
+    start = pooled.trial * len(pooled.trial)
+    for label, scores in enumerate(pooled.predictions.T):
+        keys = start + np.unique(scores, return_inverse=True)[1]
+        for rows in (is_member := pooled.labels == label, ~is_member):
+            others = np.sort(keys[~rows])
+            first, last = np.searchsorted(others, [start[rows], start[rows] + len(start)])
+            below = sum(np.searchsorted(others, keys[rows], side) for side in ("left", "right")) / 2
+            pairs[rows, label] = last - first
+            wins[rows, label] = below - first if rows is is_member else last - below
+    return wins, pairs
 
 
 def confusion(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:

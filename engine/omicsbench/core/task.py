@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -18,9 +18,9 @@ class Task(ABC):
 
     name: ClassVar[str]
     loss: ClassVar[str]  # what networks minimise: a name, so that a task needs no torch
-    metric: ClassVar[Metric]  # decides choices and verdicts; higher is better
+    metric: Metric  # decides choices and verdicts; higher is better
     tie_breaker: ClassVar[Metric]  # decides between equal validation scores
-    second_metric: ClassVar[Metric]  # stands beside `metric` where there is room for only two
+    usual_metrics: ClassVar[tuple[Metric, ...]]  # from the default; learning curves have them
 
     @property
     @abstractmethod
@@ -49,6 +49,14 @@ class Task(ABC):
         return [metric for metric in self.metrics if metric.name != self.tie_breaker.name]
 
     @property
+    def second_metric(self) -> Metric:
+        """It stands beside `metric` where there is room for only two."""
+        return next(one for one in self.usual_metrics if one.name != self.metric.name)
+
+    def decided_by(self, metric: str) -> Self:
+        return replace(self, metric=METRICS[metric])  # type: ignore[type-var]
+
+    @property
     def chance(self) -> float:
         return self.metric.chance(len(self.outputs))
 
@@ -58,8 +66,10 @@ class Task(ABC):
         return [name for stratum, name in enumerate(self.strata) if stratum not in present]
 
     def validation_scores(self, labels: np.ndarray, predictions: np.ndarray) -> dict[str, float]:
-        deciding = (self.metric, self.tie_breaker)
-        return {one.column("validation"): float(one.score(labels, predictions)) for one in deciding}
+        metrics = {
+            m.column("validation"): m for m in (self.metric, *self.usual_metrics, self.tie_breaker)
+        }
+        return {name: float(one.score(labels, predictions)) for name, one in metrics.items()}
 
     @property
     def validation_columns(self) -> list[str]:
@@ -80,9 +90,10 @@ class Classification(Task):
     """A label is a position in `classes`, and a prediction has each class's probability."""
 
     classes: tuple[str, ...]
+    metric: Metric = field(default=METRICS["auroc"], compare=False)
 
     name, loss = "classification", "class-balanced cross-entropy"
-    metric, tie_breaker, second_metric = MacroF1(), LogLoss(), Auroc()
+    usual_metrics, tie_breaker = (Auroc(), MacroF1()), LogLoss()
 
     @classmethod
     def encode(

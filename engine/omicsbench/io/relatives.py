@@ -23,6 +23,12 @@ _BATCH = re.compile(
     r"(batch|site|cent(er|re)|hospital(?!.?n[ou])|institution|plate|run|chip|slide|lane|date)",
     re.IGNORECASE,
 )
+# Narrower, since a tumour's site may be the very thing that is predicted.
+_BATCH_HEADING = re.compile(
+    r"_?((collection|study|clinical|source|sequencing|seq|ms|assay)[ _.-]?)?"
+    r"(batch|site|cent(er|re)|plate|run)([ _.-]?(id|no|number|name|code))?(:ch1)?",
+    re.IGNORECASE,
+)
 # As in P01a and P01T2; T01 and N01; V1P01; AK1; 100101.
 _STEMS_WITHIN_A_WORD = (
     r"(.*\d)[a-z]+\d*$",
@@ -59,6 +65,15 @@ def descriptions(
     columns = own | joined.described.to_dict("list") | {_NAMES: [one or "" for one in joined.ids]}
     columns = {name: cells for name, cells in columns.items() if folded(name) != folded(label)}
     return pd.DataFrame(columns, joined.runs).iloc[list(rows)]
+
+
+def batch_columns(described: pd.DataFrame, named: str | None) -> dict[str, np.ndarray]:
+    """The study's own column of batches, and those that are headed like one."""
+    return {
+        name: np.array(["" if is_blank(cell) else folded(cell) for cell in cells])
+        for name, cells in described.items()
+        if _BATCH_HEADING.fullmatch(name) or (named and folded(name) == folded(named))
+    }
 
 
 def find_relatives(

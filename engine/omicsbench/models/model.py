@@ -32,6 +32,7 @@ class Model(ABC):
     citation: str | None = None
     tasks: tuple[str, ...] = ("classification",)
     needs_graph = False
+    graph_is_optional = False  # whether it may take nothing from it, and flags what it takes
     neural = False  # whether it trains by epochs, and may do so on a GPU
     seeded = False  # whether it draws at random, and so runs once per seed
     grid: type[Grid] = Grid  # its settings, and their defaults

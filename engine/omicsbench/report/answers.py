@@ -33,10 +33,12 @@ def answer_sections(cohort: CohortView) -> Iterator[Section]:
     yield _leaderboard(cohort)
     if not (verdicts := cohort["verdicts"]).empty:
         versus = " ".join(f"vs_{name}" for name in cohort.study.controls)
-        shown = f"model graph verdict p_holm {versus} smallest_detectable baseline vs_baseline"
+        shown = (
+            f"model graph verdict p_holm {versus} upper_bound patients_needed baseline vs_baseline"
+        )
         text = (
-            f"Differences are in test {cohort.metric.label}. Detectable is the smallest one "
-            "against no edges that this study would find four times in five."
+            f"Differences are in test {cohort.metric.label}. At most is the one-sided 95% bound "
+            "of the gain over no edges, and patients is about how many would settle it."
         )
         yield Section("Verdicts", text, HtmlTable("verdicts", verdicts, shown, ("verdict",)))
     if not (pairs := cohort["comparisons"]).empty:
@@ -48,8 +50,13 @@ def answer_sections(cohort: CohortView) -> Iterator[Section]:
             f"±{cohort.study.margin:g}; not significant is not equivalent."
         )
         yield Section("Model against model", text, table)
-    if (name := cohort.facts.published_as) and (paper := OGBENCH_COHORTS[name].published):
+    name = cohort.facts.published_as if cohort.metric.name == "f1_macro" else None
+    if name and (paper := OGBENCH_COHORTS[name].published):
         yield _published(cohort, paper)
+    if not (sites := cohort["sites"]).empty:
+        shown = f"part samples model graph {with_interval(cohort.metric.name)}"
+        text = "Overall, each site weighs as much as it has patients. Few patients show little."
+        yield Section("Each site", text, HtmlTable("sites", sites, shown, ("part", "model")))
     if not (unscored := cohort["unscored"]).empty:
         shown = "part model graph control label samples recall"
         table = HtmlTable("unscored", unscored, shown, ("model",))

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from omicsbase.errors import counted
-from omicsbench.core.arms import REAL
+from omicsbench.core.arms import REAL, arm_name
 from omicsbench.report import vega
 from omicsbench.report.blocks import CohortView, Figure, HtmlTable, Section
-from omicsbench.report.sentences import arm_name, arm_names
+from omicsbench.report.sentences import arm_names
 from omicsbench.report.vega import layer, name, number
 from omicsbench.results.explanations import TOP, Explanation
 
@@ -36,7 +36,8 @@ def behaviour_sections(cohort: CohortView) -> Iterator[Section]:
     if not cohort["learning"].empty:
         names = {m.column("validation"): f"validation {m.label}" for m in cohort.facts.task.metrics}
         names["training_loss"] = "training loss"
-        curves = by_arm("learning").rename(columns=names).melt(["arm", "epoch"], var_name="curve")
+        recorded = by_arm("learning").dropna(axis=1, how="all").rename(columns=names)
+        curves = recorded.melt(["arm", "epoch"], var_name="curve")
         mark = layer("line", x=number("epoch", "Epoch"), y=number("value", None))
         spec = vega.panels(curves, "curve", mark, 210, 140, resolve=vega.OWN_Y_AXES)
         caption = "Means over the chosen trials, up to the epoch that half of them reach."

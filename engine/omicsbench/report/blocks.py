@@ -25,6 +25,8 @@ _HEADINGS = {
     "p_holm": "p, Holm",
     "seed_sd": "SD of seeds",
     "smallest_detectable": "Detectable",
+    "upper_bound": "At most",
+    "patients_needed": "Patients",
     "flagged_trials": "Flagged",
     "baseline": "Best graph-free",
     "vs_baseline": "Against it",
@@ -117,6 +119,8 @@ def _cell(column: str, value: Any) -> Cell:
         return Cell(f"{value:,}", value)
     if pd.isna(value):
         return Cell("", None)
+    if column == "patients_needed":
+        return Cell(f"{value:,.0f}", value)
     if not isinstance(value, float):
         return Cell(str(value), None)
     is_tiny_p = (column == "p" or column.startswith("p_")) and value < 0.001

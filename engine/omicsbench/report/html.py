@@ -14,6 +14,7 @@ from omicsbench.report.behaviour import behaviour_sections, explanation_section
 from omicsbench.report.blocks import CohortView, Figure, HtmlTable, Section
 from omicsbench.report.explorer import graph_notes, graph_sections
 from omicsbench.report.methods import methods
+from omicsbench.report.over_cohorts import pooled_sections
 from omicsbench.report.settings import setting_sections
 from omicsbench.results.explanations import Explanation
 from omicsbench.results.results import Results
@@ -23,6 +24,8 @@ def render_report(results: Results, explanations: Sequence[Explanation]) -> str:
     views = [CohortView(results, name) for name in results.typed_manifest.cohorts]
     return _template().render(
         cohorts=[_cohort(view, explanations) for view in views],
+        pooled=sentences.pooled(results),
+        pooled_sections=[*pooled_sections(results)],
         sizes=_sizes(views),
         problems=sentences.problems(results),
         methods=methods(results),

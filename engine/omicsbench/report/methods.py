@@ -14,7 +14,6 @@ from omicsbench.models.catalog import MODELS
 from omicsbench.results.derived import Cohorts
 from omicsbench.results.manifest import CohortFacts, StoredCohortKeys, StoredSplits
 from omicsbench.results.results import Results
-from omicsbench.stats.bootstrap import RESAMPLES
 from omicsbench.steps.selection import GeneSelection
 from omicsbench.steps.step import TRANSFORMS
 
@@ -155,15 +154,16 @@ def _model(name: str, configurations: int) -> str:
 
 def _tests(results: Results) -> str:
     study = results.typed_manifest.study
+    text = (
+        "Intervals and tests take the patient, or the group, as the unit. They come from each "
+        "one's influence on the score, which for AUROC is DeLong's (DeLong et al., 1988)"
+    )
     if study.splits.column or study.splits.ogbench:
-        text = (
-            f"Intervals and tests come from {RESAMPLES:,} paired bootstrap resamples of the test "
-            "patients within class, so they hold for the models fitted on this one training set."
-        )
+        text += ", and hold for the models fitted on this one training set."
     else:
-        text = (
-            "Intervals and tests are corrected for the overlap between splits (Nadeau and "
-            "Bengio, 2003)."
+        text += (
+            ", summed over the splits. Since patients also train the models, the variance was "
+            "doubled, or tripled between models that do not share their genes."
         )
     if len(results.verdicts) and study.controls:
         cited = (f"{c} ({_SOURCES[c]})" if c in _SOURCES else c for c in study.controls)
@@ -173,7 +173,12 @@ def _tests(results: Results) -> str:
             "helps when it beats all of them, at a two-sided 0.05 after Holm's correction over "
             "the cohort's models and graphs, "
             "and makes no difference when the 90% interval against no edges lies within "
-            f"±{study.margin:g}."
+            f"±{study.margin:g}. It brings no gain when that interval ends below {study.margin:g}."
+        )
+    if (results.pooled["cohorts"] > 1).any():
+        text += (
+            " Cohorts were pooled by random effects, with Paule and Mandel's heterogeneity and "
+            "Hartung and Knapp's interval."
         )
     return (
         f"{text} The intervals shown are not corrected for multiple tests. The recommended "

@@ -1,20 +1,24 @@
 """The results in plain words, for the report and the terminal alike."""
 
+import re
 from dataclasses import dataclass
 
 import pandas as pd
 
 from omicsbase.errors import counted
-from omicsbench.core.arms import NO_GRAPH, REAL
-from omicsbench.core.metrics import Metric
+from omicsbench.core.arms import arm_name
+from omicsbench.core.metrics import METRICS, Metric
 from omicsbench.results.results import Results
 from omicsbench.results.status import first_line
 from omicsbench.results.tables import Row
+from omicsbench.stats.advice import advice_sentence
 
 _HEADLINES = {
     "helps": "The graph {graph} helps {model}.",
     "hurts": "The graph {graph} hurts {model}.",
     "no_difference": "The graph {graph} makes no difference to {model}.",
+    "no_gain": "The graph {graph} adds nothing worth having to {model}.",
+    "not_used": "{model} did not use the graph {graph}.",
     "inconclusive": "It is inconclusive whether the graph {graph} helps {model}.",
 }
 # Past this share of original edges, a shuffled graph is too like the real one to be a fair null.
@@ -24,7 +28,7 @@ _MOST_IN_FULL, _MOST_CAUSES = 2, 20
 
 @dataclass(frozen=True)
 class Statement:
-    kind: str  # a verdict, or "recommendation"
+    kind: str  # a verdict, an answer, or "recommendation"
     headline: str
     detail: str
 
@@ -36,9 +40,28 @@ def answers(results: Results, cohort: str) -> list[Statement]:
     if len(statements) > _MOST_IN_FULL:
         clear = [n for n, row in enumerate(rows) if row["verdict"] in ("helps", "hurts")]
         clearest = sorted(clear, key=lambda n: (rows[n]["verdict"], -rows[n][metric.name]))
-        statements = [_summary(rows, metric), *(statements[n] for n in clearest[:_MOST_IN_FULL])]
+        statements = [_summary(rows), *(statements[n] for n in clearest[:_MOST_IN_FULL])]
     (recommended,) = rows_of(results.recommendations, cohort)
-    return [*statements, _recommendation(recommended, metric)]
+    questions = {row["question"]: _answer(row) for row in rows_of(results.answers, cohort)}
+    signal = [questions.pop("signal")] if "signal" in questions else []
+    return [*signal, *statements, *questions.values(), _recommendation(recommended, metric)]
+
+
+def pooled(results: Results) -> list[Statement]:
+    """The verdicts that rest on several cohorts."""
+    statements = []
+    for row in results.pooled[results.pooled["cohorts"] > 1].to_dict("records"):
+        spread = interval(row["prediction_low"], row["prediction_high"], "+.2f")
+        detail = (
+            f"{_sentence(row['reason'])} Over {row['cohorts']} cohorts it adds "
+            f"{number(row['difference'], '+.3f')} {METRICS[row['metric']].label} (95% interval "
+            f"{interval(row['difference_low'], row['difference_high'], '+.3f')}), and at most "
+            f"{number(row['upper_bound'])}. In a further cohort, expect {spread}."
+        )
+        statements.append(
+            Statement(row["verdict"], _HEADLINES[row["verdict"]].format(**row), detail)
+        )
+    return statements
 
 
 def verdicts(results: Results, cohort: str) -> list[Statement]:
@@ -76,11 +99,6 @@ def rows_of(table: pd.DataFrame, cohort: str) -> list[Row]:
     return table[table["cohort"] == cohort].to_dict("records")
 
 
-def arm_name(model: str, graph: str, control: str = REAL) -> str:
-    name = model if graph == NO_GRAPH else f"{model} on {graph}"
-    return name if control == REAL else f"{name} ({control} control)"
-
-
 def arm_names(table: pd.DataFrame, prefix: str = "") -> list[str]:
     return [*map(arm_name, table[f"{prefix}model"], table[f"{prefix}graph"])]
 
@@ -93,9 +111,15 @@ def interval(low: float, high: float, spec: str = ".3f") -> str:
     return "n/a" if pd.isna(low) else f"{number(low, spec)} to {number(high, spec)}"
 
 
+def _answer(row: Row) -> Statement:
+    """Its sentence starts with the conclusion."""
+    headline, *detail = re.split(r"(?<=:) ", row["sentence"], maxsplit=1)
+    return Statement(row["answer"], headline, "".join(detail))
+
+
 def _verdict(row: Row, controls: list[str], metric: Metric) -> Statement:
     parts = [_sentence(row["reason"])]
-    if pd.notna(row.get("vs_empty")):
+    if pd.notna(row.get("vs_empty")) and row["verdict"] != "not_used":
         parts.append(
             f"{metric.heading} is {row[metric.name]:.2f} with the graph and "
             f"{row[metric.name] - row['vs_empty']:.2f} with no edges ({_difference(row, 'empty')})."
@@ -103,9 +127,8 @@ def _verdict(row: Row, controls: list[str], metric: Metric) -> Statement:
     if row["verdict"] in ("helps", "hurts"):
         p = "< 0.001" if row["p_holm"] < 0.001 else f"= {row['p_holm']:.3f}"
         parts.append(f"After Holm's correction, p {p}.")
-    if row["verdict"] == "inconclusive" and row["smallest_detectable"] > 0:
-        detectable = row["smallest_detectable"]
-        parts.append(f"This study can detect a difference of {detectable:.2g} or more.")
+    if advice := advice_sentence(row, "The graph"):
+        parts.append(advice)
     for control in controls:
         if (left := row.get(f"edges_left_{control}", 0)) > _BARELY_SHUFFLED:
             parts.append(f"The {control} control is weak: it keeps {left:.0%} of the real edges.")
@@ -120,26 +143,16 @@ def _verdict(row: Row, controls: list[str], metric: Metric) -> Statement:
     return Statement(row["verdict"], _HEADLINES[row["verdict"]].format(**row), " ".join(parts))
 
 
-def _summary(rows: list[Row], metric: Metric) -> Statement:
+def _summary(rows: list[Row]) -> Statement:
     table = pd.DataFrame(rows)
     tally = table["verdict"].value_counts()
     counts = [f"{tally[one]} {one.replace('_', ' ')}" for one in _HEADLINES if one in tally]
     parts = [f"Of {len(rows)} pairs of a model and a graph, the verdicts are: {', '.join(counts)}."]
     if table["reason"].nunique() == 1 and "inconclusive" in tally:
         parts.append(_sentence(table["reason"].iloc[0]))
-    open_ones = table["smallest_detectable"][table["verdict"] == "inconclusive"]
-    if (open_ones > 0).any():
-        parts.append(
-            "Where it is inconclusive, this study can typically detect a difference of "
-            f"{open_ones.median():.2g} {metric.label} or more."
-        )
-    if len(compared := table.dropna(subset="vs_baseline")):
-        best = compared.sort_values(metric.name, kind="stable").iloc[-1].to_dict()
-        name, rival = arm_name(best["model"], best["graph"]), best[f"baseline_{metric.name}"]
-        parts.append(
-            f"The best with a graph, {name}, scores {best[metric.name]:.2f}, and the best "
-            f"graph-free model, {best['baseline']}, {rival:.2f} ({_difference(best, 'baseline')})."
-        )
+    if len(open_ones := table.dropna(subset="patients_needed")):
+        typical = open_ones.sort_values("upper_bound").iloc[len(open_ones) // 2]
+        parts.append(advice_sentence(typical, "In a typical inconclusive one, the graph"))
     if "helps" in tally:
         return Statement("helps", "A graph helps some models here.", " ".join(parts))
     return Statement("inconclusive", "No graph was shown to help any model.", " ".join(parts))
@@ -151,7 +164,7 @@ def _recommendation(row: Row, metric: Metric) -> Statement:
     score, low, high = (row[f"{metric.name}{end}"] for end in ("", "_low", "_high"))
     bounds = interval(min(low, 0.99), high, ".2f")  # rounding must not make it a certainty
     expected = (
-        f"On new patients like these, expect a {metric.label} of {score:.2f} (95% interval "
+        f"On new patients like these, expect {score:.2f} {metric.label} (95% interval "
         f"{bounds}), corrected for the choice."
     )
     headline = f"Use {arm_name(row['model'], row['graph'])}."

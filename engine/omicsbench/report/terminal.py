@@ -13,7 +13,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from omicsbase.errors import counted
-from omicsbench.core.arms import ARM, REAL
+from omicsbench.core.arms import ARM, REAL, arm_name
 from omicsbench.core.printable import duration, printable
 from omicsbench.report import sentences
 from omicsbench.report.progress import Progress
@@ -22,6 +22,7 @@ from omicsbench.results.folder import ResultFolder
 from omicsbench.results.results import Results
 
 _STYLES = {"helps": "bold green", "hurts": "bold red", "inconclusive": "bold yellow"}
+_STYLES |= {"yes": _STYLES["helps"], "confounded": _STYLES["hurts"]}
 _SECONDS_BETWEEN_LOG_LINES = 20
 _TOP_EXPLAINED = 10
 _MOST_WITH_CONTROLS = 16  # rows of a leaderboard
@@ -65,13 +66,20 @@ class Terminal(Progress):
             self.say("")
             self._console.print(_text(cohort, "bold underline"))
             self._console.print(_leaderboard(results, cohort))
-            for answer in sentences.answers(results, cohort):
-                self._console.print(_text(answer.headline, _STYLES.get(answer.kind, "bold")))
-                self._console.print(Padding(_text(answer.detail), (0, 0, 0, 2), expand=False))
+            self._state(sentences.answers(results, cohort))
+        if pooled := sentences.pooled(results):
+            self.say("")
+            self._console.print(_text("Over all cohorts", "bold underline"))
+            self._state(pooled)
         self.say("")
         for problem in sentences.problems(results):
             self._console.print(_text(problem, "red"), soft_wrap=True)
         self.say(f"Report: {ResultFolder(results.path).report}")
+
+    def _state(self, statements: list[sentences.Statement]) -> None:
+        for one in statements:
+            self._console.print(_text(one.headline, _STYLES.get(one.kind, "bold")))
+            self._console.print(Padding(_text(one.detail), (0, 0, 0, 2), expand=False))
 
     def show_prediction(
         self, table: pd.DataFrame, scores: pd.DataFrame | None, notes: list[str], out: Path
@@ -88,7 +96,7 @@ class Terminal(Progress):
         self.say(f"Predicted {calls}: {out}")
 
     def show_explanation(self, explanation: Explanation) -> None:
-        name = sentences.arm_name(explanation.model, explanation.graph)
+        name = arm_name(explanation.model, explanation.graph)
         for what, rows in (("gene", explanation.genes), ("edge", explanation.edges)):
             if rows.empty:
                 continue
@@ -115,7 +123,7 @@ def _leaderboard(results: Results, cohort: str) -> Table:
     rows = sentences.rows_of(results.leaderboard, cohort)
     for row in (row for row in rows if row["control"] == REAL or len(rows) <= _MOST_WITH_CONTROLS):
         partly = f", {row['splits']} of {splits} splits" if row["splits"] < splits else ""
-        name = _text(sentences.arm_name(*(row[key] for key in ARM)) + partly)
+        name = _text(arm_name(*(row[key] for key in ARM)) + partly)
         score, other = sentences.number(row[metric.name]), sentences.number(row[second.name])
         ends = sentences.interval(row[f"{metric.name}_low"], row[f"{metric.name}_high"])
         table.add_row(name, score, ends, other, style=None if row["control"] == REAL else "dim")

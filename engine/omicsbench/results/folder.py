@@ -18,7 +18,7 @@ from omicsbench.results.results import PlanTables, Results
 from omicsbench.results.spreadsheet import read_csv, to_csv
 from omicsbench.results.tables import ANALYSES, ANSWERS, LARGE, PLAN_TABLES, TRIALS
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _FORMAT = {"format": "omicsbench", "format_version": FORMAT_VERSION}
 _MANIFEST, _REPORT, _ANALYSES = "manifest.json", "report.html", "analyses"
@@ -86,10 +86,9 @@ class ResultFolder:
     def read_plan(self) -> tuple[Manifest, PlanTables]:
         if "study" not in (stored := self._required_manifest()):
             raise InputError(f"the run in {self.path} has not finished planning; run it again")
-        absent = migrations.ADDED_IN_2 if stored["format_version"] == 1 else ()
+        absent = migrations.lacking_in(stored["format_version"])
         tables = {t.name: self.read_table(t.file) for t in PLAN_TABLES if t.name not in absent}
-        if stored["format_version"] == 1:
-            migrations.from_version_1(stored, tables)
+        migrations.migrate(stored, tables)
         return Manifest.model_validate(stored), PlanTables(**tables)
 
     def _required_manifest(self) -> dict[str, Any]:
@@ -111,12 +110,17 @@ class ResultFolder:
 
     def read_results(self) -> Results:
         manifest, planned = self.read_plan()
-        if not all((self.path / name).exists() for name in (*_ANSWERS, *LARGE)):
+        # An earlier version's folder gets these from `report`.
+        later = migrations.lacking_in(self._required_manifest()["format_version"])
+        blank = [t for t in ANSWERS if t.name in later and not (self.path / t.file).exists()]
+        stored = [name for name in _ANSWERS if name not in (table.file for table in blank)]
+        if not all((self.path / name).exists() for name in (*stored, *LARGE)):
             raise InputError(
                 f"the study in {self.path} is unfinished; run it again, "
                 "or use omicsbench report for the trials it has"
             )
-        answers = {Path(name).stem: self.read_table(name) for name in _ANSWERS}
+        answers = {Path(name).stem: self.read_table(name) for name in stored}
+        answers |= {table.name: table.frame([]) for table in blank}
         analyses = {Path(name).stem: self.read_table(name) for name in self._analysis_files()}
         tables = vars(planned) | answers | {"analyses": analyses}
         return Results(path=self.path, typed_manifest=manifest, _read=self.large_tables(), **tables)

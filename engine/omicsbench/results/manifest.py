@@ -59,14 +59,16 @@ class CohortFacts(Stored):
     class_sizes: list[int]
     groups: int | None
     transform: str
-    test_to_train: float | None  # None for a single split
+    metric: str
+    shares_patients_with: list[str]  # other cohorts of the study
+    split_names: dict[str, str]  # of the sites that are left out, by number
     unscored_splits: dict[str, str]  # the names of those whose test part lacks a class, by number
     published_as: str | None  # if it is one of OgBench's cohorts, whole
     notes: list[str]
 
     @property
     def task(self) -> Classification:
-        return Classification(tuple(self.classes))
+        return Classification(tuple(self.classes)).decided_by(self.metric)
 
 
 class Manifest(Stored):
@@ -74,6 +76,7 @@ class Manifest(Stored):
     source: dict[str, Any] | None  # for `reload_study`; None if a table was given in memory
     cohorts: dict[str, CohortFacts]
     families: dict[str, str]  # by model
+    graph_is_optional: list[str]  # the models that flag what they take from a graph
     precision: str
     store: str
     versions: dict[str, str]

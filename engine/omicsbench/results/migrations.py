@@ -4,20 +4,47 @@ from typing import Any
 
 import pandas as pd
 
-ADDED_IN_2 = ("stability", "thresholds", "gene_sets")
+from omicsbench.results.tables import BATCHES
+
+# The tables, by the version that has them first.
+ADDED_IN = {2: ("stability", "thresholds", "gene_sets"), 3: ("batches", "answers", "pooled")}
 
 
-def from_version_1(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+def lacking_in(version: int) -> list[str]:
+    return [name for first, names in ADDED_IN.items() if first > version for name in names]
+
+
+def migrate(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+    for step in (_from_version_1, _from_version_2)[manifest["format_version"] - 1 :]:
+        step(manifest, tables)
+
+
+def _from_version_1(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
     """Version 1 had no groups, adjustments or search, and every test part had every class."""
     study = manifest["study"]
     study["splits"] |= {"leave_out": None, "ogbench": False}
     study |= {"search": None, "gene_sets": []}
     for spec in study["cohorts"]:
         spec |= {"covariates": [], "batch": None, "max_missing": 1, "impute": "mean"}
-    ratio = None if study["splits"]["column"] else 1 / (study["splits"]["folds"] - 1)
     for cohort in manifest["cohorts"].values():
-        cohort |= {"test_to_train": ratio, "unscored_splits": {}, "groups": None}
+        cohort |= {"unscored_splits": {}, "groups": None}
         cohort |= {"transform": "none", "published_as": None}
     manifest["source"] = None
     tables["splits"]["group"] = tables["splits"].groupby(["cohort", "split"]).cumcount()
-    tables |= {name: pd.DataFrame({"cohort": []}, dtype=str) for name in ADDED_IN_2}
+    tables |= {name: pd.DataFrame({"cohort": []}, dtype=str) for name in ADDED_IN[2]}
+
+
+def _from_version_2(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+    """Macro-F1 decided, no batches were kept, and only their ids can show shared patients."""
+    manifest["study"]["metric"] = "f1_macro"
+    samples = {name: set(own) for name, own in tables["splits"].groupby("cohort")["sample"]}
+    for name, cohort in manifest["cohorts"].items():
+        sharing = [other for other in samples if other != name and samples[other] & samples[name]]
+        cohort |= {"metric": "f1_macro", "shares_patients_with": sharing, "split_names": {}}
+    # graphlinear, under any name, was the only graph model without epochs.
+    manifest["graph_is_optional"] = [
+        name
+        for name, axes in manifest["study"]["models"].items()
+        if manifest["families"][name] == "graph" and "max_epochs" not in axes
+    ]
+    tables["batches"] = BATCHES.frame([])

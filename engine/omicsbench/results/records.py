@@ -21,7 +21,7 @@ from omicsbase.paths import children, remote
 
 _PATIENT = {"sample": pa.string(), "part": pa.string(), "label": pa.int32()}
 PREDICTION = pa.struct(_PATIENT | {"probabilities": pa.list_(pa.float32())})
-_PER_EPOCH = ("training_loss", "validation_f1_macro", "validation_log_loss")
+_PER_EPOCH = ("training_loss", "validation_f1_macro", "validation_log_loss", "validation_auroc")
 EPOCH = pa.struct(dict.fromkeys(_PER_EPOCH, pa.float32()))
 RECORD = pa.schema(
     {
@@ -95,6 +95,8 @@ class Records:
         def read(key: tuple[int, int]) -> pa.Table:
             with _opened(paths[key[0]]) as file:
                 table = file.read_row_group(key[1], columns, use_threads=False)
+            # Curves from before version 3 of the folder have no AUROC, which is then blank.
+            table = table.cast(pa.schema([*map(RECORD.field, table.column_names)]))
             return table.take(places["row"].to_numpy()[pieces[key]])
 
         if not pieces:

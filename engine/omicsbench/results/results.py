@@ -23,6 +23,7 @@ class PlanTables:
     stability: pd.DataFrame
     thresholds: pd.DataFrame
     gene_sets: pd.DataFrame
+    batches: pd.DataFrame
 
     def of_cohort(self, name: str) -> "PlanTables":
         tables = (getattr(self, table.name) for table in PLAN_TABLES)
@@ -37,13 +38,13 @@ class Results(PlanTables):
 
     Attributes
     ----------
-    leaderboard, verdicts, recommendations
+    answers, leaderboard, verdicts, recommendations, pooled
         The answers.
     analyses
         The further analyses, in a dictionary by name.
     trials, predictions, curves
         What each trial returned.
-    plan, splits, genes, graphs, stability, thresholds, gene_sets
+    plan, splits, genes, graphs, stability, thresholds, gene_sets, batches
         What the run knew before it trained.
     manifest
         The study as it ran: the content of manifest.json.
@@ -64,6 +65,8 @@ class Results(PlanTables):
     leaderboard: pd.DataFrame
     verdicts: pd.DataFrame
     recommendations: pd.DataFrame
+    answers: pd.DataFrame
+    pooled: pd.DataFrame
     analyses: dict[str, pd.DataFrame]
     _read: Callable[[str], pd.DataFrame]
 

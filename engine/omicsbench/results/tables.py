@@ -19,8 +19,9 @@ Row = dict[str, Any]  # a value by column
 class ResultTable:
     """Each of `lines` lists columns. One with a {placeholder} repeats for each of its values.
 
-    {score} is the metric that decides, {other} each further one, and {any} each of both. {part} is
-    validation and test, {control} each control, and {shuffled} each but the empty one.
+    {score} is the metric that decides, {other} each further one, and {any} each of both. {usual} is
+    {score} and the task's usual ones. {part} is validation and test, {control} each control, and
+    {shuffled} each but the empty one.
     """
 
     def __init__(self, file: str, *lines: str) -> None:
@@ -33,6 +34,7 @@ class ResultTable:
             "score": deciding,
             "other": [name for name in metrics if name not in deciding],
             "any": metrics,
+            "usual": deciding + [one.name for task in tasks for one in task.usual_metrics],
             "part": HELD_OUT,
             "control": controls,
             "shuffled": [control for control in controls if control != EMPTY],
@@ -57,7 +59,7 @@ HELD_OUT = ("validation", "test")
 TEXT_COLUMNS = (
     *("cohort", "model", "graph", "control", "verdict", "reason", "baseline", "level", "size"),
     *("other_model", "other_graph", "label", "predicted", "gene", "other_gene", "part", "sample"),
-    "collection",
+    *("collection", "metric", "question", "answer", "sentence"),
 )
 
 _PLANNED = "trial_id cohort split model graph control seed nodes settings stored_as"
@@ -75,30 +77,51 @@ GRAPHS = ResultTable("graphs.parquet", "cohort split nodes graph control stored_
 STABILITY = ResultTable("stability.parquet", "cohort nodes graph splits recurrence null_recurrence")
 THRESHOLD_STATISTICS = ResultTable("thresholds.parquet", "cohort graph threshold nodes", _SHAPE)
 GENE_SETS = ResultTable("gene_sets.parquet", "collection gene_set gene cohort")
-PLAN_TABLES = (PLAN, SPLITS, GENES, GRAPHS, STABILITY, THRESHOLD_STATISTICS, GENE_SETS)
+BATCHES = ResultTable("batches.parquet", "cohort column sample level")
+PLAN_TABLES = (PLAN, SPLITS, GENES, GRAPHS, STABILITY, THRESHOLD_STATISTICS, GENE_SETS, BATCHES)
 
 # What is derived from the records.
 TRIALS = ResultTable("trials.parquet", _PLANNED, _OUTCOME, "{part}_{any}")
+_EVIDENCE = "difference difference_low difference_high p"
+_VERSUS = "vs_{control} vs_{control}_low vs_{control}_high vs_{control}_p"
 ANSWERS = (
     ResultTable(
         "leaderboard.csv",
-        f"cohort model graph control {_SCORE}",
-        "{other}",
-        "validation_{score} splits flagged_trials brier calibration_error seed_sd",
+        "cohort model graph control metric score score_low score_high",
+        _SCORE,
+        "{other} {other}_low {other}_high",
+        "validation_{usual}",
+        "splits flagged_trials brier brier_low brier_high",
+        "calibration_error calibration_error_low calibration_error_high seed_sd",
     ),
     ResultTable(
         "verdicts.csv",
-        "cohort model graph verdict reason {score} p_holm smallest_detectable",
-        "vs_{control} vs_{control}_low vs_{control}_high vs_{control}_p",
+        "cohort model graph verdict reason metric {score} p_holm smallest_detectable",
+        "upper_bound more_repeats_help patients_needed",
+        _VERSUS,
         "edges_left_{shuffled}",
         "edges baseline baseline_{score}",
         "vs_baseline vs_baseline_low vs_baseline_high vs_baseline_p",
     ),
-    ResultTable("recommendations.csv", f"cohort model graph reason {_SCORE} optimism"),
+    ResultTable(
+        "recommendations.csv",
+        "cohort model graph reason",
+        "{usual} {usual}_low {usual}_high",
+        "optimism",
+    ),
+    ResultTable("answers.csv", f"cohort question answer {_EVIDENCE} sentence model graph"),
+    ResultTable(
+        "pooled.csv",
+        f"metric model graph cohorts verdict reason {_EVIDENCE} p_holm upper_bound",
+        "tau i2 prediction_low prediction_high mean_rank",
+        _VERSUS,
+    ),
 )
 ANALYSES = tuple(
     ResultTable(f"analyses/{name}.csv", f"cohort {columns}")
     for name, columns in {
+        "standings": "metric model graph score score_low score_high rank mean_rank",
+        "sites": f"part samples model graph {_SCORE}",
         "comparisons": "model graph other_model other_graph difference difference_low "
         "difference_high p p_holm verdict smallest_detectable p_t_training_noise_only "
         "p_wilcoxon_training_noise_only",
@@ -111,7 +134,8 @@ ANALYSES = tuple(
         "calibration": "model graph confidence accuracy share",
         "confusion": "model graph label predicted share",
         "unscored": "part model graph control label samples recall",
-        "learning": "model graph epoch training_loss validation_{score} validation_log_loss",
+        "learning": "model graph epoch training_loss validation_auroc validation_f1_macro "
+        "validation_log_loss",
         "degrees": "graph from to share",
         "hubs": "graph gene degree selected",
         "scale_free": "graph power r2 slope mean_k median_k max_k chosen",

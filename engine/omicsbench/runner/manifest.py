@@ -3,6 +3,7 @@
 import platform
 from importlib.metadata import version
 
+from omicsbench.core.overlap import share_patients
 from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.manifest import CohortFacts, Manifest, StoredStudy
@@ -23,21 +24,22 @@ def describe_run(
     return Manifest(
         study=StoredStudy(**study.model_dump(mode="json", exclude={"tracking"})),
         source=study._source,
-        cohorts={one.name: _describe_cohort(one) for one in inputs},
+        cohorts={
+            one.name: _describe_cohort(one, [o for o in inputs if o is not one]) for one in inputs
+        },
         families={name: spec.model.family for name, spec in study.models.items()},
+        graph_is_optional=[n for n, spec in study.models.items() if spec.model.graph_is_optional],
         precision=resources.hardware.precision,
         store=folder.store.name if store == str(folder.store) else store,
         versions={"python": platform.python_version(), **{p: version(p) for p in _PACKAGES}},
     )
 
 
-def _describe_cohort(inputs: CohortInputs) -> CohortFacts:
+def _describe_cohort(inputs: CohortInputs, others: list[CohortInputs]) -> CohortFacts:
     cohort, splits = inputs.cohort, inputs.splits
     patients, classes = len(cohort.samples), cohort.task.outputs
     lacking = {str(one.number): one.name for one in splits if cohort.lacking(one.test)}
-    tested = [len(one.test) for one in splits if str(one.number) not in lacking]
-    # For k folds this is 1 / (k - 1).
-    ratio = sum(tested) / (len(tested) * patients - sum(tested))
+    sites = {str(one.number): one.name for one in splits if one.left_out}
     paper = OGBENCH_COHORTS.get(inputs.name) if inputs.spec.built_in else None
     as_published = paper and (paper.shape[0], paper.classes) == (patients, classes)
     return CohortFacts(
@@ -50,7 +52,9 @@ def _describe_cohort(inputs: CohortInputs) -> CohortFacts:
         class_sizes=list(cohort.samples_per_stratum().values()),
         groups=len(set(cohort.groups)) if cohort.groups else None,
         transform=inputs.scaling.transform.method,
-        test_to_train=ratio if len(splits) > 1 else None,
+        metric=cohort.task.metric.name,
+        shares_patients_with=[o.name for o in others if share_patients(cohort, o.cohort)],
+        split_names=sites,
         unscored_splits=lacking,
         published_as=inputs.name if as_published else None,
         notes=inputs.notes,

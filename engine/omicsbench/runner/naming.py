@@ -36,11 +36,20 @@ def trials_of(grid: TrialGrid, shared: TrialInputs, precision: str) -> Iterator[
     inputs, split, data = shared.cohort, shared.split, shared.genes.data
     model, patients = grid.spec.model, len(data.samples["train"])
     precision = model.precision(precision)
+    # It picks a network's epoch. Ids that name none stand for macro-F1.
+    deciding = inputs.cohort.task.metric.name
+    metric = [deciding] if model.neural and deciding != "f1_macro" else []
     for point in grid.points():
         graph = shared.graphs.get((point.graph, point.control))
         seed = None if point.seed is None else seeds.training_seed(point.seed, split)
         size = TrialSize(patients, len(data.genes), graph.content.edge_count if graph else 0)
-        content = (data.content_hash, graph and graph.content.content_hash, seed, precision)
+        content = (
+            data.content_hash,
+            graph and graph.content.content_hash,
+            seed,
+            precision,
+            *metric,
+        )
         trial = Trial(
             id=content_id(model.identity(), settings_label(point.settings), *content),
             cohort=inputs.name,

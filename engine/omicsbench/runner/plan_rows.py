@@ -12,6 +12,7 @@ from omicsbench.results.results import PlanTables
 from omicsbench.results.tables import ResultTable, Row
 from omicsbench.runner.diagnostics import Diagnostics
 from omicsbench.runner.naming import ArmTrial, TrialInputs, settings_label
+from omicsbench.study.checks import confounded_batches
 from omicsbench.study.inputs import CohortInputs
 
 
@@ -50,6 +51,10 @@ class PlanRows:
     def finish_cohort(self, inputs: CohortInputs, diagnostics: Diagnostics) -> None:
         members = (one._asdict() for one in inputs.gene_sets if one.gene in self._on_graphs)
         self._rows[tables.GENE_SETS] += [{"cohort": inputs.name} | member for member in members]
+        for column, levels in confounded_batches(inputs.cohort).items():
+            own = zip(inputs.cohort.samples, levels.tolist(), strict=True)
+            where = {"cohort": inputs.name, "column": column}
+            self._rows[tables.BATCHES] += [where | {"sample": s, "level": n} for s, n in own]
         self._rows[tables.STABILITY] += diagnostics.stability()
         self._rows[tables.THRESHOLD_STATISTICS] += diagnostics.thresholds
         self._on_graphs = set()

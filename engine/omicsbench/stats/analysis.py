@@ -8,20 +8,19 @@ import pandas as pd
 from omicsbase.errors import InputError
 from omicsbase.paths import PathName
 from omicsbench.core.arms import ARM
-from omicsbench.results.manifest import CohortFacts, Manifest, StoredCohortKeys
+from omicsbench.results.manifest import Manifest, StoredCohortKeys
 from omicsbench.results.records import Records
 from omicsbench.results.results import PlanTables, with_outcomes
 from omicsbench.results.tables import ANALYSES, ANSWERS, Row
-from omicsbench.stats import calibration, comparisons, factors, rankings
+from omicsbench.stats import calibration, comparisons, factors, pooling, questions, rankings
 from omicsbench.stats.arms import choose, collect_arms, rank_configurations
-from omicsbench.stats.bootstrap import Bootstrap
-from omicsbench.stats.design import Design, Repeated
+from omicsbench.stats.design import Design
 from omicsbench.stats.graph_facts import RowsByTable, graph_facts
 from omicsbench.stats.held_out import HeldOut
-from omicsbench.stats.leaderboard import leaderboard_rows
+from omicsbench.stats.leaderboard import leaderboard_rows, site_rows
 from omicsbench.stats.learning import learning_rows
 from omicsbench.stats.recommendation import recommend
-from omicsbench.stats.verdicts import verdict_rows
+from omicsbench.stats.verdicts import Gains, unused_graphs, verdict_rows
 from omicsgraph.store.graph_store import GraphStore
 
 
@@ -30,12 +29,15 @@ def analyse(
 ) -> tuple[dict[str, pd.DataFrame], dict[str, pd.DataFrame]]:
     """The answers, and those analyses that the study allows, each by its table's name."""
     rows: dict[str, list[Row]] = defaultdict(list)
+    gains: dict[str, Gains] = {}
     for name in manifest.cohorts:
         own = planned.of_cohort(name)
-        found = _of_models(name, manifest, own, trials, records)
+        found, gains[name] = _of_models(name, manifest, own, trials, records)
         found |= _of_graphs(manifest.study.cohort(name), own, store)
         for table, content in found.items():
             rows[table] += [{"cohort": name} | row for row in content]
+    if len(manifest.cohorts) > 1:
+        rows |= _over_cohorts(manifest, pd.DataFrame(rows["leaderboard"]), gains)
     tasks, controls = [one.task for one in manifest.cohorts.values()], manifest.study.controls
     answers = {table.name: table.frame(rows[table.name], tasks, controls) for table in ANSWERS}
     return answers, {t.name: t.frame(rows[t.name], tasks) for t in ANALYSES if rows[t.name]}
@@ -43,22 +45,28 @@ def analyse(
 
 def _of_models(
     name: str, manifest: Manifest, planned: PlanTables, trials: pd.DataFrame, records: Records
-) -> dict[str, Iterable[Row]]:
+) -> tuple[dict[str, Iterable[Row]], Gains]:
     study, facts = manifest.study, manifest.cohorts[name]
     rows = factors.with_factors(with_outcomes(planned.plan, trials), _patients_per_gene(planned))
     distinct = rows.drop_duplicates("trial_id")
     held_out = HeldOut.read(records, distinct, planned.splits, manifest.cohorts)
 
     is_apart = rows["split"].isin([int(split) for split in facts.unscored_splits])
-    design = _design(facts, planned.splits, sorted(rows["split"][~is_apart].unique()), held_out)
+    scored, by_site = sorted(rows["split"][~is_apart].unique()), bool(study.splits.leave_out)
+    design = Design(facts.task.metric, held_out, scored, by_size=by_site)
     arms = collect_arms(rows[~is_apart], design, facts.task)
     graphs = planned.graphs.drop_duplicates("stored_as").set_index("stored_as")
     unscored = choose(rank_configurations(rows[is_apart], facts.task), ARM)
     own_nodes = {model for model, axes in study.models.items() if "nodes" in axes}
-    return {
-        "leaderboard": leaderboard_rows(arms, held_out),
-        "verdicts": verdict_rows(arms, graphs, margin=study.margin),
-        "recommendations": [recommend(arms, manifest.families, held_out)],
+    unused = unused_graphs(arms, manifest.graph_is_optional)
+    verdicts, gains = verdict_rows(arms, graphs, unused, margin=study.margin)
+    signal = questions.signal(arms, planned.batches, margin=study.margin)
+    tables: dict[str, Iterable[Row]] = {
+        "leaderboard": leaderboard_rows(arms),
+        "answers": filter(None, [signal, questions.graph(arms, unused, margin=study.margin)]),
+        "verdicts": verdicts,
+        "recommendations": [recommend(arms, manifest.families, signal, unused)],
+        "sites": site_rows(arms, facts.split_names) if by_site else [],
         "comparisons": comparisons.comparison_rows(arms, margin=study.margin),
         "drops": comparisons.drop_rows(arms),
         "breakdown": factors.breakdown_rows(arms),
@@ -73,15 +81,23 @@ def _of_models(
         ),
         "learning": learning_rows(arms, records),
     }
+    # What a model learns from a batch says nothing about a graph's worth for the classes.
+    return tables, {} if signal["answer"] == questions.CONFOUNDED else gains
 
 
-def _design(
-    facts: CohortFacts, parts: pd.DataFrame, scored: list[int], held_out: HeldOut
-) -> Design:
-    if not facts.test_to_train:
-        return Bootstrap(facts.task.metric, held_out)
-    tested = parts["group"][(parts["part"] == "test") & parts["split"].isin(scored)]
-    return Repeated(facts.task.metric, scored, facts.test_to_train, held_out, tested.nunique())
+def _over_cohorts(
+    manifest: Manifest, leaderboard: pd.DataFrame, gains: dict[str, Gains]
+) -> dict[str, list[Row]]:
+    rows: dict[str, list[Row]] = {"pooled": [], "standings": []}
+    for metric, board in leaderboard.groupby("metric"):
+        cohorts = {name: manifest.cohorts[name] for name in board["cohort"].unique()}
+        counted = pooling.independent_cohorts(cohorts)
+        standings = pooling.standings(board, counted)
+        own = {name: gains[name] for name in counted}
+        pooled = pooling.pooled_rows(own, standings, margin=manifest.study.margin)
+        rows["pooled"] += [{"metric": metric} | row for row in pooled]
+        rows["standings"] += standings.to_dict("records")
+    return rows
 
 
 def _patients_per_gene(planned: PlanTables) -> dict[str, float]:

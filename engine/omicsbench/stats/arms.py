@@ -1,6 +1,7 @@
 """An arm is a model on one graph or control. In each split it picks its best configuration."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from omicsbench.core.arms import ARM, CONFIGURATION, REAL
 from omicsbench.core.task import Task
-from omicsbench.stats.design import Design
+from omicsbench.stats.design import OWN_GENES, SHARED_GENES, Design
 from omicsbench.stats.estimate import Estimate, Interval
 
 
@@ -28,6 +29,11 @@ class Arm:
     complete: bool  # whether every split had a configuration to choose
     scores: np.ndarray
 
+    @cached_property
+    def selections(self) -> set[tuple[int, str]]:
+        """The selection of genes that it chose in each split."""
+        return set(zip(self.chosen["split"], self.chosen["nodes"], strict=True))
+
 
 @dataclass(frozen=True, eq=False)
 class Arms:
@@ -39,10 +45,12 @@ class Arms:
     task: Task
 
     def score(self, key: ArmKey) -> Interval:
-        return self.design.score_interval(self.by_key[key].scores)
+        return self.design.estimate(self.by_key[key].scores).interval
 
     def difference(self, key: ArmKey, other: ArmKey) -> Estimate:
-        return self.design.estimate(self.by_key[key].scores - self.by_key[other].scores)
+        one, rival = self.by_key[key], self.by_key[other]
+        inflation = SHARED_GENES if one.selections == rival.selections else OWN_GENES
+        return self.design.estimate(one.scores - rival.scores, inflation=inflation)
 
     def above_chance(self, key: ArmKey) -> bool:
         return self.score(key).low > self.task.chance
@@ -50,7 +58,7 @@ class Arms:
     def best(self, keys: list[ArmKey]) -> ArmKey | None:
         """Of the complete arms among `keys`, the one with the highest test score."""
         complete = sorted(key for key in keys if self.by_key[key].complete)
-        return max(complete, key=lambda key: self.score(key).value, default=None)
+        return max(complete, key=lambda key: round(self.by_key[key].scores[0], 12), default=None)
 
     def score_by_seed(self, chosen: pd.DataFrame) -> pd.Series:
         """The mean test score of each seed. Their spread shows training noise alone."""

@@ -6,24 +6,10 @@ import numpy as np
 import pandas as pd
 
 from omicsbench.core.arms import ARM
-from omicsbench.core.metrics import confusion
+from omicsbench.core.metrics import confidence_bins, confusion
 from omicsbench.results.tables import Row
 from omicsbench.stats.arms import Arms
 from omicsbench.stats.held_out import HeldOut
-
-_BINS = 10
-
-
-def calibration_scores(chosen: pd.DataFrame, held_out: HeldOut) -> dict[str, float]:
-    """The Brier score, summed over classes, and the expected calibration error of the calls."""
-    if chosen.empty:
-        return {"brier": np.nan, "calibration_error": np.nan}
-    labels, probabilities = held_out.pooled(chosen)
-    bins = _reliability(labels, probabilities)
-    gaps = (bins["confidence"] - bins["accuracy"]).abs()
-    squares = (probabilities - np.eye(probabilities.shape[1])[labels]) ** 2
-    error = np.average(gaps, weights=bins["share"])
-    return {"brier": float(squares.sum(axis=1).mean()), "calibration_error": float(error)}
 
 
 def calibration_rows(arms: Arms, held_out: HeldOut) -> Iterator[Row]:
@@ -57,7 +43,7 @@ def recall_rows(
 def _reliability(labels: np.ndarray, probabilities: np.ndarray) -> pd.DataFrame:
     """Calls in ten equal bins of their probability: its mean, how many were right, their share."""
     confidence, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == labels
-    bins = np.searchsorted(np.arange(1, _BINS) / _BINS, confidence)
+    bins = confidence_bins(probabilities)
     filled, position, sizes = np.unique(bins, return_inverse=True, return_counts=True)
     means = (np.bincount(position, one, len(filled)) / sizes for one in (confidence, right))
     columns = dict(zip(("confidence", "accuracy"), means, strict=True))

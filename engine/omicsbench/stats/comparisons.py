@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -37,9 +38,10 @@ def drop_rows(arms: Arms) -> Iterator[Row]:
     metric, column = arms.task.metric, arms.task.metric.column("validation")
     for key in arms.real():
         arm = arms.by_key[key]
-        validation = arm.chosen.groupby("split")[column].mean().to_numpy()
-        drop = arms.design.estimate(validation - arm.scores)
-        scores = {column: validation.mean(), metric.name: arms.score(key).value}
+        validation = arm.chosen.groupby("split")[column].mean().mean()
+        test = arms.design.estimate(arm.scores)
+        drop = replace(test, value=validation - test.value)
+        scores = {column: validation, metric.name: arms.score(key).value}
         yield key.named() | scores | drop.interval.columns("drop", *metric.difference_bounds)
 
 

@@ -1,89 +1,157 @@
-"""How a cohort's splits make an estimate.
+"""The one test, for every design and metric: the patient, or the group, is the unit.
 
-A score is a vector of replicates: one per split or, for a single split, one per resample. Any
-linear combination of scores, such as a difference or a slope, is then a score too.
+A score is a vector: its value, and then each unit's influence on it in each repeat. Any linear
+combination of scores, such as a difference or a slope, is then a score too.
 """
 
-from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from math import inf
+from math import inf, nan, sqrt
 
 import numpy as np
 import pandas as pd
-from statsmodels.stats.weightstats import DescrStatsW
 
-from omicsbench.core.metrics import Metric
-from omicsbench.stats.estimate import Estimate, Interval
+from omicsbench.core.metrics import Metric, Pooled
+from omicsbench.stats.estimate import Estimate, least_error
 from omicsbench.stats.held_out import HeldOut
 
 PredictionsBySplit = Mapping[int, Sequence[np.ndarray]]  # each seed's, for the test patients
 
-
-class Design(ABC):
-    metric: Metric
-    patients: float  # how many were tested, a group counting once
-    untestable: str | None  # why no difference can be tested, if so
-
-    @abstractmethod
-    def scores(self, trials: pd.DataFrame) -> np.ndarray:
-        """The test score, averaged over each split's `trials`."""
-
-    @abstractmethod
-    def scores_of(self, predictions: PredictionsBySplit) -> np.ndarray: ...
-
-    @abstractmethod
-    def estimate(self, scores: np.ndarray) -> Estimate: ...
-
-    def score_interval(self, scores: np.ndarray) -> Interval:
-        """For a score itself, not a combination of several."""
-        return self.estimate(scores).interval.as_score_of(self.patients)
-
-    def score_columns(self, scores: np.ndarray) -> dict[str, float]:
-        return self.score_interval(scores).columns(self.metric.name, *self.metric.bounds)
+# In cross-validation each patient also trains the models that judge the others, and arms with
+# genes of their own may be lucky in those. The variance is multiplied by these.
+SHARED_GENES, OWN_GENES = 2, 3
+_LEAST_PATIENTS_OF_ONE_SPLIT, _LEAST_PER_CLASS = 20, 3
 
 
-@dataclass(eq=False)
-class Repeated(Design):
-    metric: Metric
-    splits: Sequence[int]
-    test_to_train: float
-    held_out: HeldOut
-    patients: float = inf
+class Design:
+    """A cohort's test patients in `splits`. With `by_size`, a split weighs as many as it tests."""
 
-    def __post_init__(self) -> None:
-        needs = "a test needs two splits that test every class"
-        self.untestable = needs if len(self.splits) < 2 else None
+    def __init__(
+        self, metric: Metric, held_out: HeldOut, splits: Sequence[int], *, by_size: bool = False
+    ) -> None:
+        self.metric, self.held_out, self.splits = metric, held_out, [*splits]
+        self.is_single, self._by_size = len(splits) == 1 and not by_size, by_size
+        parts = {split: held_out.parts[split] for split in splits if split in held_out.parts}
+        classes_of = defaultdict(set)
+        for part in parts.values():
+            for group, label in zip(part.groups.tolist(), part.labels.tolist(), strict=True):
+                classes_of[group].add(label)
+        units = sorted(classes_of)
+        self.patients = len(units)
+        # Units are drawn within these: all that have the same classes.
+        self._strata = pd.factorize(pd.Series([frozenset(classes_of[one]) for one in units]))[0]
+        sizes = np.bincount([label for own in classes_of.values() for label in own], minlength=1)
+        self.smallest_class = int(sizes.min())
 
-    def scores(self, trials: pd.DataFrame) -> np.ndarray:
-        position = np.searchsorted(self.splits, trials["split"])
-        sums = np.bincount(position, trials[self.metric.column("test")], len(self.splits))
-        counts = np.bincount(position, minlength=len(self.splits))
-        return sums / np.where(counts, counts, np.nan)
+        times_tested, self._places = np.zeros(len(units), int), {}
+        for split, part in parts.items():
+            own = np.searchsorted(units, part.groups)
+            self._places[split] = times_tested[own] * len(units) + own
+            times_tested[own] += 1
+        self.repeats = int(times_tested.max(initial=1))
+        self._split_of_place = np.zeros(self.repeats * len(units), int)
+        for number, places in enumerate(self._places.values()):
+            self._split_of_place[places] = number
 
-    def scores_of(self, predictions: PredictionsBySplit) -> np.ndarray:
-        def mean(split: int) -> float:
-            labels = self.held_out.parts[split].labels
-            return float(np.mean([self.metric.score(labels, one) for one in predictions[split]]))
+    @property
+    def untestable(self) -> str | None:
+        """Why no difference can be tested, if so."""
+        least = _LEAST_PATIENTS_OF_ONE_SPLIT if self.is_single else 2 * _LEAST_PER_CLASS
+        if self.patients < least or self.smallest_class < _LEAST_PER_CLASS:
+            return f"a test needs {least} test patients and {_LEAST_PER_CLASS} of each class"
+        return None
 
-        return np.array([mean(s) if predictions.get(s) else np.nan for s in self.splits])
+    @property
+    def least_error(self) -> float:
+        return least_error(self.smallest_class)
 
-    def estimate(self, scores: np.ndarray) -> Estimate:
-        return corrected_estimate(scores, test_to_train=self.test_to_train)
+    @property
+    def is_repeatable(self) -> bool:
+        return not (self.is_single or self._by_size)
 
+    @property
+    def patients_of_cohort(self) -> int:
+        """With those that only trained."""
+        return max(self.held_out.patients, self.patients)
 
-def corrected_estimate(per_split: np.ndarray, *, test_to_train: float) -> Estimate:
-    """The estimate of the corrected resampled t-test (Nadeau and Bengio 2003).
+    def predictions(self, trials: pd.DataFrame) -> PredictionsBySplit:
+        by_split = defaultdict(list)
+        for split, trial in zip(trials["split"].tolist(), trials["trial_id"].tolist(), strict=True):
+            by_split[split].append(self.held_out.predictions[trial])
+        return by_split
 
-    SE = sqrt((1/J + n_test/n_train) s²) over the J splits that are not NaN, with J - 1 df.
-    """
-    values = per_split[~np.isnan(per_split)]
-    splits = len(values)
-    if splits < 2:
-        return Estimate(*values.tolist())
-    mean = values.mean()
-    if np.ptp(values) < 1e-12:
-        return Estimate(round(float(mean), 12), 0.0, splits - 1)
-    # Spreading the values by the correction makes their ordinary standard error the corrected one.
-    sample = DescrStatsW(mean + (values - mean) * np.sqrt(1 + splits * test_to_train))
-    return Estimate(float(mean), float(sample.std_mean), splits - 1)
+    def scores(self, trials: pd.DataFrame, metric: Metric | None = None) -> np.ndarray:
+        """The test score, averaged over each split's `trials` and then over the splits."""
+        return self.scores_of(self.predictions(trials), metric)
+
+    def scores_of(
+        self, predictions: PredictionsBySplit, metric: Metric | None = None
+    ) -> np.ndarray:
+        if not predictions:
+            return np.full(1 + self.repeats * self.patients, nan)
+        metric, (pooled, places) = metric or self.metric, self.pooled(predictions)
+        return self.as_score(*metric.with_influence(pooled), places)
+
+    def pooled(self, predictions: PredictionsBySplit) -> tuple[Pooled, np.ndarray]:
+        """All the predictions in one, and where each one's influence goes in a score."""
+        trials = [(split, one) for split, own in predictions.items() for one in own]
+        sizes = np.array([len(one) for _, one in trials])
+        weights = 1 / np.array([len(predictions[split]) for split, _ in trials])
+        weights *= sizes if self._by_size else 1
+        labels = np.concatenate([self.held_out.parts[split].labels for split, _ in trials])
+        values = np.concatenate([one for _, one in trials]).astype(np.float64)
+        pooled = Pooled(
+            labels, values, np.arange(len(sizes)).repeat(sizes), weights / weights.sum()
+        )
+        return pooled, np.concatenate([self._places[split] for split, _ in trials])
+
+    def as_score(self, value: float, influence: np.ndarray, places: np.ndarray) -> np.ndarray:
+        return np.r_[value, np.bincount(places, influence, self.repeats * self.patients)]
+
+    def influence(self, scores: np.ndarray) -> np.ndarray:
+        """Each unit's, over all repeats."""
+        return scores[1:].reshape(self.repeats, -1).sum(axis=0)
+
+    def estimate(
+        self, scores: np.ndarray, *, inflation: float = SHARED_GENES, unit: float = 1
+    ) -> Estimate:
+        """`unit` is what a change of 1 in a score makes of this combination."""
+        value = round(float(scores[0]), 12)
+        if np.isnan(value) or self.untestable:
+            return Estimate(value, nan if np.isnan(value) else inf, 1)
+        variances, degrees = self._between_patients(scores)
+        variances *= 1 if self.is_single else inflation
+        variances = np.r_[variances, self._between_fits(scores)]
+        degrees = np.r_[degrees, max(len(self._places) - 1, 1)]
+        if variances.sum() <= (least := unit * self.least_error) ** 2:
+            return Estimate(value, least, self.smallest_class - 1)
+        df = variances.sum() ** 2 / (variances**2 / degrees).sum()  # Satterthwaite's
+        return Estimate(value, sqrt(variances.sum()), float(df))
+
+    def _between_patients(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The variance that comes from each stratum, and its degrees of freedom."""
+        sizes = np.bincount(self._strata)
+        degrees = np.maximum(sizes - 1, 1)
+        return np.bincount(self._strata, self.influence(scores) ** 2) * sizes / degrees, degrees
+
+    def _between_fits(self, scores: np.ndarray) -> float:
+        """The variance between splits beyond what their test patients explain.
+
+        A lucky fit moves all of a split's patients together, and more patients do not undo that.
+        """
+        if not self.is_repeatable or (splits := len(self._places)) < 2:
+            return 0.0
+        between_splits = (np.bincount(self._split_of_place, scores[1:]) ** 2).sum()
+        return max(between_splits * splits / (splits - 1) - (scores[1:] ** 2).sum(), 0)
+
+    def share_left_by_repeats(self, scores: np.ndarray) -> float:
+        """Of the standard error, the part that endless repeats would leave. NaN after only one."""
+        by_repeat, total = scores[1:].reshape(self.repeats, -1), (self.influence(scores) ** 2).sum()
+        if self.repeats < 2 or not total > 0:
+            return nan if self.repeats < 2 else 1.0
+        lasting = max(total - self.repeats * by_repeat.var(axis=0, ddof=1).sum(), 0)
+        return sqrt(lasting / (total + self._between_fits(scores) / SHARED_GENES))
+
+    def score_columns(self, scores: np.ndarray, metric: Metric | None = None) -> dict[str, float]:
+        metric = metric or self.metric
+        return self.estimate(scores).interval.columns(metric.name, *metric.bounds)

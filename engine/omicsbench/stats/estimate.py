@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import inf, isnan, nan
+from math import inf, nan
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy.special import ndtri, stdtr, stdtrit
 from statsmodels.stats.multitest import multipletests
 
 ALPHA = 0.05
@@ -26,16 +26,6 @@ class Interval(NamedTuple):
         low, high = (float(np.clip(end, least, most)) for end in (self.low, self.high))
         return {name: self.value, f"{name}_low": low, f"{name}_high": high}
 
-    def as_score_of(self, patients: float) -> "Interval":
-        """No surer than so many test patients allow, however well their replicates agree."""
-        if isnan(self.low):
-            return self
-        unseen = unseen_share(patients)
-        # A model that calls a single class scores below a half, and the same on any patients.
-        if self.low == self.high >= 0.5:
-            return Interval(self.value, self.value - unseen, self.value + unseen)
-        return self._replace(low=min(self.low, 1 - unseen))
-
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
@@ -47,17 +37,13 @@ class Estimate:
 
     def bounds(self, alpha: float) -> tuple[float, float]:
         """The ends of the interval that covers 1 - alpha."""
-        half = float(stats.t.ppf(1 - alpha / 2, self.df)) * self.standard_error
+        half = float(stdtrit(self.df, 1 - alpha / 2)) * self.standard_error
         return self.value - half, self.value + half
 
     @cached_property
     def p(self) -> float:
         """Two-sided, against zero."""
-        if self.standard_error == 0:
-            # Scores are discrete, so a few splits may agree by luck. The t-test would give p = 0
-            # for that; the sign test does not.
-            return 2.0**-self.df if self.value else 1.0
-        return float(2 * stats.t.sf(abs(self.value / self.standard_error), self.df))
+        return float(2 * stdtr(self.df, -abs(self.value / self.standard_error)))
 
     @cached_property
     def interval(self) -> Interval:
@@ -66,16 +52,26 @@ class Estimate:
     @property
     def smallest_detectable(self) -> float:
         """The smallest difference that the test finds with 80% power."""
-        return float(stats.t.ppf([1 - ALPHA / 2, POWER], self.df).sum() * self.standard_error)
+        return float(stdtrit(self.df, [1 - ALPHA / 2, POWER]).sum() * self.standard_error)
+
+    @property
+    def upper_bound(self) -> float:
+        """One-sided, at 95%."""
+        return self.bounds(2 * ALPHA)[1]
 
     def is_equivalent(self, margin: float) -> bool:
         """Whether two one-sided tests put it within ±`margin` of zero."""
         return all(abs(end) < margin for end in self.bounds(2 * ALPHA))
 
 
-def unseen_share(patients: float) -> float:
-    """The share of patients who could differ without one being among these: the binomial bound."""
-    return 1 - (ALPHA / 2) ** (1 / patients)
+def least_error(patients: int) -> float:
+    """Of a score or a difference that rests on so many patients, such as those of one class.
+
+    By the binomial bound, a share of such patients may be ranked at random without one being among
+    these. That would cost half as much AUROC.
+    """
+    unseen_share = 1 - (ALPHA / 2) ** (1 / patients)
+    return unseen_share / 2 / float(ndtri(1 - ALPHA / 2))
 
 
 def holm(p_values: Sequence[float]) -> np.ndarray:

@@ -13,6 +13,7 @@ from statsmodels.regression.linear_model import OLS
 from omicsbench.core.arms import ARM, EMPTY, NO_GRAPH, REAL
 from omicsbench.results.tables import Row
 from omicsbench.stats.arms import Arms, choose
+from omicsbench.stats.design import OWN_GENES, SHARED_GENES
 from omicsbench.stats.estimate import holm
 from omicsbench.steps.selection import GeneSelection
 
@@ -62,8 +63,9 @@ def trend_rows(arms: Arms) -> list[Row]:
         cells, scores = _cells(arms, trials, by)
         x = cells["patients_per_gene"].to_numpy()
         if len(set(x)) > 1:
-            intercept, slope = map(arms.design.estimate, _coefficients(scores, np.c_[x**0, x]))
-            line = {"intercept": intercept.value, "from": x.min(), "to": x.max(), "p": slope.p}
+            intercept, rise = _coefficients(scores, np.c_[x**0, x])
+            slope = arms.design.estimate(rise, inflation=OWN_GENES, unit=1 / np.ptp(x))
+            line = {"intercept": intercept[0], "from": x.min(), "to": x.max(), "p": slope.p}
             rows.append({"model": model, "graph": graph, **slope.interval.columns("slope"), **line})
     return _with_holm(rows)
 
@@ -95,11 +97,11 @@ def effect_rows(arms: Arms, own_nodes: Container[str]) -> list[Row]:
             factor = _FACTOR_NAMES.get(column, column)
             coded[factor] = levels, contrasts, slice(design.shape[1], wider.shape[1])
             design = wider
-    rows = []
+    rows, inflation = [], OWN_GENES if trials["nodes"].nunique() > 1 else SHARED_GENES
     coefficients = _coefficients(scores, design) if coded else np.zeros(0)
     for factor, (levels, contrasts, columns) in coded.items():
-        for level, replicates in zip(levels, contrasts @ coefficients[columns], strict=True):
-            effect = arms.design.estimate(replicates)
+        for level, score in zip(levels, contrasts @ coefficients[columns], strict=True):
+            effect = arms.design.estimate(score, inflation=inflation, unit=1 - 1 / len(levels))
             size = effect.interval.columns("effect")
             rows.append({"factor": factor, "level": level, **size, "p": effect.p})
     return _with_holm(rows)
@@ -112,17 +114,17 @@ def _finished(arms: Arms, controls: list[str]) -> pd.DataFrame:
 
 
 def _cells(arms: Arms, trials: pd.DataFrame, by: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
-    """The cells that have every split, and their scores [cells, replicates]."""
+    """The cells that have every split, and their scores, one in each row."""
     cells, scores = [], []
     for levels, cell in choose(trials, by).groupby(by):
-        if np.isfinite(own := arms.design.scores(cell)).all():
+        if cell["split"].nunique() == len(arms.design.splits):
             cells.append((*levels, cell["patients_per_gene"].mean()))
-            scores.append(own)
+            scores.append(arms.design.scores(cell))
     return pd.DataFrame(cells, columns=[*by, "patients_per_gene"]), np.array(scores)
 
 
 def _coefficients(scores: np.ndarray, design: np.ndarray) -> np.ndarray:
-    """One regression per replicate: splits overlap, so they are no independent clusters."""
+    """The coefficients are linear in the scores, and so are scores themselves."""
     return OLS(scores, design).fit().params.reshape(design.shape[1], -1)
 
 

@@ -1,5 +1,6 @@
 """A cohort's test patients, and the predictions that each trial gave them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,12 +15,14 @@ from omicsbench.results.records import Records
 class HeldOutPart:
     labels: np.ndarray
     groups: np.ndarray  # numbered over the whole cohort
+    samples: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
     parts: dict[int, HeldOutPart]  # by split
     predictions: dict[str, np.ndarray]  # by trial: [test patients, outputs]
+    patients: int = 0  # of the whole cohort, a group counting once
 
     @classmethod
     def read(
@@ -39,8 +42,10 @@ class HeldOut:
                 if split not in parts:
                     own = rows[starts[n] : starts[n + 1]].to_pydict()
                     groups = [group_of[sample] for sample in own["sample"]]
-                    parts[split] = HeldOutPart(np.array(own["label"]), np.array(groups))
-        return cls(parts, predictions)
+                    parts[split] = HeldOutPart(
+                        np.array(own["label"]), np.array(groups), own["sample"]
+                    )
+        return cls(parts, predictions, len(set(group_of.values())))
 
     def pooled(self, trials: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """The labels and predictions of all these trials' test patients, one after another."""

@@ -1,28 +1,43 @@
-"""Each arm's test scores."""
+"""Each arm's test scores: over all splits, and at each site that was left out."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
+from omicsbench.core.metrics import Brier, CalibrationError
 from omicsbench.results.tables import Row
 from omicsbench.stats.arms import Arm, Arms
-from omicsbench.stats.calibration import calibration_scores
-from omicsbench.stats.held_out import HeldOut
+from omicsbench.stats.design import Design
 
 _DOUBTFUL = "diverged|not_converged|one_class"
 
 
-def leaderboard_rows(arms: Arms, held_out: HeldOut) -> list[Row]:
-    rows = [key._asdict() | _scores(arm, arms, held_out) for key, arm in arms.by_key.items()]
-    return sorted(rows, key=lambda row: -np.nan_to_num(row[arms.task.metric.name], nan=-np.inf))
+def leaderboard_rows(arms: Arms) -> list[Row]:
+    rows = [key._asdict() | _scores(arm, arms) for key, arm in arms.by_key.items()]
+    return sorted(rows, key=lambda row: -np.nan_to_num(row["score"], nan=-np.inf))
 
 
-def _scores(arm: Arm, arms: Arms, held_out: HeldOut) -> Row:
-    trials, validation = arm.chosen, arms.task.metric.column("validation")
-    return {
-        **{metric.name: trials[metric.column("test")].mean() for metric in arms.task.metrics},
-        **arms.design.score_columns(arm.scores),
-        validation: trials[validation].mean(),
+def site_rows(arms: Arms, names: dict[str, str]) -> Iterator[Row]:
+    """`names` are those of the splits, by number. Each site is a test set of its own."""
+    whole = arms.design
+    for key in arms.real():
+        for split, trials in arms.by_key[key].chosen.groupby("split"):
+            site = Design(whole.metric, whole.held_out, [split])
+            size = len(whole.held_out.parts[split].labels)
+            where = {"part": names.get(str(split), f"split {split}"), "samples": size}
+            yield where | key.named() | site.score_columns(site.scores(trials))
+
+
+def _scores(arm: Arm, arms: Arms) -> Row:
+    design, deciding, trials = arms.design, arms.task.metric, arm.chosen
+    row: Row = {"metric": deciding.name}
+    row |= design.estimate(arm.scores).interval.columns("score", *deciding.bounds)
+    for metric in (*arms.task.metrics, Brier(), CalibrationError()):
+        row |= design.score_columns(design.scores(trials, metric), metric)
+    for metric in (deciding, *arms.task.usual_metrics):
+        row[metric.column("validation")] = trials[metric.column("validation")].mean()
+    return row | {
         "splits": trials["split"].nunique(),
         "flagged_trials": int(trials["flags"].astype(str).str.contains(_DOUBTFUL).sum()),
-        **calibration_scores(trials, held_out),
         "seed_sd": arms.score_by_seed(trials).std(),
     }

@@ -1,12 +1,15 @@
 """Which model to use: the best of the simplest family, unless another beats it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.stats import norm
 
+from omicsbench.core.metrics import Metric
 from omicsbench.results.tables import Row
 from omicsbench.stats.arms import ArmKey, Arms
 from omicsbench.stats.estimate import ALPHA, Interval, holm
-from omicsbench.stats.held_out import HeldOut
+from omicsbench.stats.questions import CONFOUNDED
 
 Leads = dict[ArmKey, float]  # by how much each rival must be ahead of the simplest model
 
@@ -14,12 +17,21 @@ _SIMPLEST_FIRST = {"classical": "classical", "neural": "graph-free", "graph": "g
 _RESAMPLES = 1000
 
 
-def recommend(arms: Arms, families: dict[str, str], held_out: HeldOut | None) -> Row:
-    """Validation scores cannot rank families, because a neural one is a maximum over epochs."""
+def recommend(
+    arms: Arms, families: dict[str, str], signal: Row, unused: Sequence[ArmKey] = ()
+) -> Row:
+    """Validation scores cannot rank families, because a neural one is a maximum over epochs.
+
+    `signal` is the answer to that question. The arms in `unused` took nothing from their graphs.
+    """
     if not (candidates := arms.real()):
         return {"reason": "no model finished on every split"}
     if arms.design.untestable:
         return {"reason": arms.design.untestable}
+    if signal["answer"] == CONFOUNDED:
+        return {"reason": "the models tell the batches apart, and not the classes within them"}
+    if not signal["p"] < ALPHA:
+        return {"reason": "no model is clearly above chance"}
     metric = arms.task.metric
     family = next(f for f in _SIMPLEST_FIRST if any(families[k.model] == f for k in candidates))
     simplest = [key for key in candidates if families[key.model] == family]
@@ -29,51 +41,49 @@ def recommend(arms: Arms, families: dict[str, str], held_out: HeldOut | None) ->
     rivals = {key: arms.difference(key, default) for key in candidates if key != default}
     adjusted = holm([one.p for one in rivals.values()])
     better = [k for k, p in zip(rivals, adjusted, strict=True) if p < ALPHA and rivals[k].value > 0]
-    chosen, role = arms.best(better) or default, f"the best {_SIMPLEST_FIRST[family]} model"
-    if not any(arms.above_chance(key) for key in candidates):
-        return {"reason": "no model is clearly above chance"}
-    if better:
-        reason = f"it beats {default.model}, {role}, by {rivals[chosen].value:.2f} {metric.label}"
-    elif not arms.above_chance(default):
-        return {
-            "reason": f"{role}, {default.model}, is not clearly above chance, "
-            "and no other model clearly beats it"
-        }
-    elif rivals:
-        reason = f"it is {role}, and no other model clearly beats it"
-    else:
-        reason = "it is the only model that finished on every split"
-
+    above_chance = [key for key in candidates if arms.above_chance(key)]
+    role = f"the best {_SIMPLEST_FIRST[family]} model"
     # How far each candidate must be ahead of the default for Holm's first test to prefer it.
     widening = norm.isf(ALPHA / 2 / max(len(rivals), 1)) / norm.isf(ALPHA / 2)
     ends = {key: one.interval for key, one in rivals.items() if key not in simplest}
     leads = {key: widening * (one.high - one.low) / 2 for key, one in ends.items()}
-    optimism = _optimism(arms, held_out, simplest, leads, chosen) if held_out else 0.0
-    corrected = Interval(*(number - optimism for number in arms.score(chosen)))
-    score = corrected.columns(metric.name, *metric.bounds)
-    return {**chosen.named(), "reason": reason, **score, "optimism": optimism}
+    if chosen := arms.best([key for key in better if key in above_chance]):
+        reason = f"it beats {default.model}, {role}, by {rivals[chosen].value:.2f} {metric.label}"
+    elif default in above_chance:
+        chosen, reason = default, f"it is {role}, and no other model clearly beats it"
+        reason = reason if rivals else "it is the only model that finished on every split"
+    else:
+        chosen = arms.best([k for k in above_chance if k not in unused]) or above_chance[0]
+        reason = f"it scores best, and {role}, {default.model}, is not clearly above chance"
+        leads = dict.fromkeys(leads, 0.0)
+
+    row: Row = {**chosen.named(), "reason": reason}
+    for shown in (metric, *arms.task.usual_metrics):
+        optimism = _optimism(arms, simplest, leads, chosen, shown)
+        score = arms.design.estimate(arms.design.scores(arms.by_key[chosen].chosen, shown))
+        corrected = Interval(*(number - optimism for number in score.interval))
+        row = corrected.columns(shown.name, *shown.bounds) | {"optimism": optimism} | row
+    return row
 
 
 def _optimism(
-    arms: Arms, held_out: HeldOut, simplest: list[ArmKey], leads: Leads, chosen: ArmKey
+    arms: Arms, simplest: list[ArmKey], leads: Leads, chosen: ArmKey, metric: Metric
 ) -> float:
-    """How much of the chosen arm's score is the luck that got it chosen.
+    """How much of the chosen arm's `metric` is the luck that got it chosen.
 
     Patients are resampled, the choice is made again in-bag, and both choices are scored on the
-    patients out of the bag (after Tsamardinos, Greasidou and Borboudakis 2018).
+    patients out of the bag (after Tsamardinos, Greasidou and Borboudakis 2018). A resample's score
+    follows from its patients' influence.
     """
-    keys = [*simplest, *leads]
-    trials = [arms.by_key[key].chosen for key in keys]
-    groups = [np.concatenate([held_out.parts[s].groups for s in one["split"]]) for one in trials]
-    tested = np.unique(groups[0])  # every candidate has finished on every split
-    equally = np.full(len(tested), 1 / len(tested))
-    drawn = np.random.default_rng(0).multinomial(len(tested), equally, _RESAMPLES)
-    times = np.r_[drawn, drawn == 0].astype(float)
-    scores = [
-        arms.task.metric.score_resamples(*held_out.pooled(one), np.searchsorted(tested, own), times)
-        for one, own in zip(trials, groups, strict=True)
-    ]
-    inside, outside = np.split(np.transpose(scores), 2)
+    keys, design, patients = [*simplest, *leads], arms.design, arms.design.patients
+
+    def resampled(times: np.ndarray, scores: list[np.ndarray]) -> np.ndarray:
+        return np.array(scores)[:, 0] + times @ np.transpose([*map(design.influence, scores)])
+
+    drawn = np.random.default_rng(0).multinomial(patients, [1 / patients] * patients, _RESAMPLES)
+    left = (drawn == 0) / np.maximum((drawn == 0).mean(axis=1, keepdims=True), 1 / patients)
+    inside = resampled(drawn, [arms.by_key[key].scores for key in keys])
+    outside = resampled(left, [design.scores(arms.by_key[key].chosen, metric) for key in keys])
     default = inside[:, : len(simplest)].max(axis=1, keepdims=True)
     eligible = inside - default >= [0] * len(simplest) + [lead + 1e-12 for lead in leads.values()]
     winners = np.where(eligible, inside, -np.inf).argmax(axis=1)

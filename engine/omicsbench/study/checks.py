@@ -1,18 +1,19 @@
 """What could go wrong in a cohort's splits, found before any work."""
 
 import numpy as np
-from scipy.stats import chi2_contingency
+from scipy.stats.contingency import association, chi2_contingency, crosstab
 
 from omicsbase.errors import InputError, counted, some
 from omicsbench.core.cohort import Cohort
 from omicsbench.core.splits import Split, without_relatives
+from omicsbench.io.formats.table import folded
 from omicsbench.steps.combat import LEAST_PER_BATCH, estimable
 from omicsbench.steps.covariates import CovariateRegression
 from omicsbench.steps.gene_filter import too_sparse, varying
 from omicsbench.study.cohorts import CohortSpec
 from omicsbench.study.splits import names_a_patient
 
-_CONFOUNDED_BELOW = 0.01
+_CONFOUNDED_BELOW = 0.05
 
 
 def group_notes(cohort: Cohort, splits: list[Split], *, as_published: bool) -> list[str]:
@@ -78,9 +79,7 @@ def check_splits(cohort: Cohort, splits: list[Split], spec: CohortSpec) -> list[
                 f"The test part of {split.name} has no {some(lacking)}. It is reported apart, by "
                 "recall, and left out of means and tests."
             )
-    if batches is not None:
-        notes += _confounding(cohort, batches, spec.batch or "")
-    return notes
+    return notes + _confounding(cohort, spec.batch)
 
 
 def _batches(cohort: Cohort, column: str, names: list[str]) -> str:
@@ -91,20 +90,28 @@ def _batches(cohort: Cohort, column: str, names: list[str]) -> str:
     return some(names)
 
 
-def _confounding(cohort: Cohort, batches: np.ndarray, column: str) -> list[str]:
-    names, batch = np.unique(batches, return_inverse=True)
-    counts = np.zeros((len(names), len(cohort.task.strata)))
-    np.add.at(counts, (batch, cohort.strata()), 1)
-    if (
-        len(names) < 2
-        or (test := chi2_contingency(counts, correction=False)).pvalue >= _CONFOUNDED_BELOW
-    ):
-        return []
-    strength = np.sqrt(test.statistic / counts.sum() / (min(counts.shape) - 1))
-    pure = names[(counts > 0).sum(axis=1) == 1].tolist()
-    detail = f"; only one class in {_batches(cohort, column, pure)}" if pure else ""
-    return [
-        f"The label is confounded with the batch {column!r} (Cramér's V {strength:.2f}{detail}). "
-        "ComBat then removes part of the class difference, and what it leaves of the batches may "
-        "pass for one."
-    ]
+def confounded_batches(cohort: Cohort) -> dict[str, np.ndarray]:
+    """The columns of batches that go with the label, each with its levels as numbers."""
+    patients, found = np.unique(cohort.group_numbers(), return_index=True)[1], {}
+    for column, cells in cohort.batches.items():
+        levels = np.unique(cells, return_inverse=True)[1]
+        counts = crosstab(levels[patients], cohort.strata()[patients]).count
+        if chi2_contingency(counts, correction=False).pvalue < _CONFOUNDED_BELOW:
+            found[column] = levels
+    return found
+
+
+def _confounding(cohort: Cohort, adjusted: str | None) -> list[str]:
+    """`adjusted` is the column that ComBat adjusts for."""
+    notes = []
+    for column, levels in confounded_batches(cohort).items():
+        counts = crosstab(levels, cohort.strata()).count
+        pure = counted(int(((counts > 0).sum(axis=1) == 1).sum()), "level")
+        notes.append(
+            f"The label is confounded with the batch {column!r} (Cramér's V "
+            f"{association(counts):.2f}; only one class in {pure}), so the signal is also scored "
+            "within its levels."
+        )
+        if adjusted and folded(column) == folded(adjusted):
+            notes[-1] += " ComBat removes part of the class difference with it."
+    return notes

@@ -14,7 +14,7 @@ from omicsbench.datasets.catalog import DATASETS, Dataset
 from omicsbench.datasets.planted import planted
 from omicsbench.io.cohort_files import read_cohort
 from omicsbench.io.keys import Layout, ReadingKeys
-from omicsbench.io.relatives import find_relatives
+from omicsbench.io.relatives import batch_columns, find_relatives
 from omicsbench.steps.preparation import Scaling, scale
 from omicsbench.steps.step import PreparationRules
 from omicsbench.steps.transform import require_one_scale
@@ -79,7 +79,8 @@ def _from_files(
     if keys.transform == "auto":
         require_one_scale(cohort.samples, cohort.layer.values)
     layer, scaling, notes = scale(cohort.layer, keys)
-    cohort = replace(cohort, layers={DATA: layer}, notes=(*cohort.notes, *notes)).sorted()
+    cohort = replace(cohort, layers={DATA: layer}, notes=(*cohort.notes, *notes))
+    cohort = replace(cohort, batches=batch_columns(described, keys.batch)).sorted()
     if not keys.ungrouped:
         batches = [name for name in (keys.batch, split_column) if name]
         cohort = _with_found_groups(cohort, described.loc[[*cohort.samples]], batches, keys)

@@ -1,6 +1,6 @@
 """Reads and checks everything that a study names, before any work starts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from omicsbase.errors import InputError, some
 from omicsbench.core.cohort import Cohort
@@ -60,6 +60,8 @@ def cohort_inputs(
     """Without `download`, a network that is not at hand is left out of `networks`."""
     try:
         cohort, scaling = loaded or load_cohort(spec, study.splits.column or study.splits.leave_out)
+        if study.metric:
+            cohort = replace(cohort, task=cohort.task.decided_by(study.metric))
         if unable := [n for n, m in study.models.items() if cohort.task.name not in m.model.tasks]:
             raise InputError(f"{some(unable)} cannot do {cohort.task.name}")
         splits = study.splits.make(cohort)

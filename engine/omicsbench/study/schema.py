@@ -1,6 +1,7 @@
 """The keys of a study file, their defaults and their rules. docs/study-file.md describes them."""
 
 from collections.abc import Iterable
+from math import isnan
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -17,6 +18,7 @@ from omicsbase.schema import (
     one_of,
     shorthand,
 )
+from omicsbench.core.metrics import METRICS
 from omicsbench.models.training.grid import TrainingGrid
 from omicsbench.study.cohorts import CohortSpec
 from omicsbench.study.graphs import GRAPH_KINDS, Graphs, named_apart
@@ -31,6 +33,12 @@ from omicsgraph.kinds.base import Recipe
 
 def _named_splits(given: Any) -> Any:
     return {require_known(given, ["ogbench"], "splits"): True} if isinstance(given, str) else given
+
+
+def _deciding_metric(name: str) -> str:
+    """It must have a level of chance to be above."""
+    able = [n for n, one in METRICS.items() if one.higher_is_better and not isnan(one.chance(2))]
+    return require_known(name, able, "metric for verdicts")
 
 
 def _read_training(given: Any, info: pydantic.ValidationInfo) -> dict[str, Any]:
@@ -64,6 +72,7 @@ class Study(Schema):
         default=["gcn", "mlp", "elastic_net", "graphlinear"], min_length=1, validate_default=True
     )
     seeds: Axis[Seed] = [0]
+    metric: Annotated[str, pydantic.AfterValidator(_deciding_metric)] | None = None
     margin: Annotated[float, pydantic.Field(gt=0, lt=1)] = 0.02
     gene_sets: Listed[InputFile] = []
     keep_matrices: bool = False

@@ -26,7 +26,7 @@ from omicsgraph.graphs.graph import Graph, normalise
 
 class GraphLinear(LinearModel):
     name, id = "graphlinear", "omicsbench.models.graphlinear:fit"
-    grid, needs_graph = elastic_net.ElasticNetGrid, True
+    grid, needs_graph, graph_is_optional = elastic_net.ElasticNetGrid, True, True
 
     def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
         return next(self.fit(data, [settings]))

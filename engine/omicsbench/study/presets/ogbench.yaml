@@ -1,6 +1,7 @@
 # OgBench's experiment: its split, grids and seeds. It has no null graphs, so it gives no verdicts.
 cohorts: [heritage, parkinsons, addneuromed, brca]
 splits: ogbench
+metric: f1_macro
 nodes:
   select: [variance, correlation, dcor, random]
   samples_per_node: [1.0, 0.8, 0.5, 0.3]

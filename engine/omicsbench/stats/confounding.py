@@ -1,0 +1,61 @@
+"""What is left of a signal among patients of the same batch."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from omicsbench.core.metrics import Auroc, concordant_pairs
+from omicsbench.stats.arms import ArmKey, Arms
+from omicsbench.stats.estimate import ALPHA, Estimate, least_error
+
+# Patients whose batch is mostly of another class. Only they can tell the two apart.
+_FEWEST_EXCEPTIONS = 10
+
+
+class WithinBatches(NamedTuple):
+    column: str
+    overall: float  # the AUROC
+    within: Estimate  # that over the pairs that share a split and a batch
+    drop: Estimate
+    exceptions: int
+
+    @property
+    def survives(self) -> bool:
+        return self.within.interval.low > 0.5
+
+    @property
+    def vanishes(self) -> bool:
+        is_lower = self.drop.bounds(2 * ALPHA)[0] > 0
+        return not self.exceptions or (is_lower and not self.survives)
+
+    @property
+    def is_undecidable(self) -> bool:
+        return self.exceptions < _FEWEST_EXCEPTIONS and not self.survives
+
+
+def within_batches(arms: Arms, key: ArmKey, column: str, levels: pd.Series) -> WithinBatches:
+    """`levels` numbers each sample's batch, by its name."""
+    design, parts = arms.design, arms.design.held_out.parts
+    predictions = design.predictions(arms.by_key[key].chosen)
+    pooled, places = design.pooled(predictions)
+    samples = np.concatenate([parts[s].samples for s, own in predictions.items() for _ in own])
+    batch = levels[samples].to_numpy()
+    units = pd.DataFrame({"unit": places % design.patients, "batch": batch, "label": pooled.labels})
+    counts = pd.crosstab(*units.drop_duplicates()[["batch", "label"]].to_numpy().T)
+    exceptions = int(counts.to_numpy().sum() - counts.max(axis=1).sum())
+
+    overall = design.scores_of(predictions, Auroc())
+    cells = pooled.trial * (batch.max() + 1) + batch
+    wins, pairs = (one.sum(axis=1) for one in concordant_pairs(pooled._replace(trial=cells)))
+    if not pairs.any():
+        return WithinBatches(column, overall[0], Estimate(), Estimate(), exceptions)
+    share = wins.sum() / pairs.sum()
+    within = design.as_score(share, 2 * (wins - share * pairs) / pairs.sum(), places)
+    # Both rest on the same fitted models, so their training adds nothing to the drop's variance.
+    estimates = design.estimate(within), design.estimate(overall - within, inflation=1)
+    # The exceptions carry these, however many patients there are.
+    score, drop = (replace(one, df=min(one.df, max(exceptions - 1, 1))) for one in estimates)
+    score = replace(score, standard_error=max(score.standard_error, least_error(exceptions or 1)))
+    return WithinBatches(column, overall[0], score, drop, exceptions)

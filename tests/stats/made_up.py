@@ -1,0 +1,58 @@
+"""Arms from made-up predictions, for tests of the statistics."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from omicsbench.core.task import Classification
+from omicsbench.stats.arms import collect_arms
+from omicsbench.stats.design import Design
+from omicsbench.stats.held_out import HeldOut, HeldOutPart
+
+TASK = Classification(("case", "control"))
+
+
+def probabilities(logits):
+    return np.c_[expit(-logits), expit(logits)]
+
+
+def single_split(labels, groups=None, metric=TASK.metric):
+    part = HeldOutPart(labels, np.arange(len(labels)) if groups is None else groups)
+    return Design(metric, HeldOut({0: part}, {}), [0])
+
+
+class MadeUp:
+    """A cross-validation. `labels` must have each class at least once in every fold."""
+
+    def __init__(self, patients=200, *, labels=None, folds=5, repeats=3, seed=0):
+        self.labels = np.arange(patients) % 2 if labels is None else labels
+        self.rng, self.rows, self.predictions = np.random.default_rng(seed), [], {}
+        self.shared = self.noise()
+        orders = [np.lexsort([self.noise(), self.labels]) for _ in range(repeats)]
+        self.tests = [order[fold::folds] for order in orders for fold in range(folds)]
+
+    def noise(self):
+        return self.rng.normal(size=len(self.labels))
+
+    def logits(self, separation, own=0.0):
+        """Classes so many SDs apart, in noise that all arms share, and `own` noise beside it."""
+        return separation * (self.labels - 0.5) + self.shared + own * self.noise()
+
+    def add(self, logits, model="gcn", graph="ppi", control="real", *, unsteady=0.0, **columns):
+        """A column is one value, or a list of one for each split."""
+        ids = [f"t{len(self.predictions) + split}" for split in range(len(self.tests))]
+        for trial, test in zip(ids, self.tests, strict=True):
+            self.predictions[trial] = probabilities((logits + unsteady * self.noise())[test])
+        usual = {"nodes": "", "settings": "", "seed": 0, "status": "ok", "stored_as": "g"}
+        usual |= {"flags": "", "validation_auroc": 0.5, "validation_log_loss": 0.5}
+        key = {"trial_id": ids, "model": model, "graph": graph, "control": control}
+        self.rows.append(pd.DataFrame({"split": range(len(ids)), **key, **usual, **columns}))
+        return self
+
+    def arms(self):
+        parts = {
+            split: HeldOutPart(self.labels[test], test, [f"s{row}" for row in test])
+            for split, test in enumerate(self.tests)
+        }
+        design = Design(TASK.metric, HeldOut(parts, self.predictions), sorted(parts))
+        return collect_arms(pd.concat(self.rows, ignore_index=True), design, TASK)

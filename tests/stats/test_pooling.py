@@ -1,0 +1,58 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from omicsbench.core.overlap import share_patients
+from omicsbench.stats.estimate import Estimate
+from omicsbench.stats.pooling import pool, standings
+from support import TESTS, cohort_from, make_tables
+
+METAFOR = json.loads((TESTS / "oracles/pooling.json").read_text())
+
+
+@pytest.mark.parametrize("case", METAFOR)
+def test_pooling_equals_metafor_unless_that_is_narrower_than_a_fixed_effect(case):
+    mean, spread = pool([*map(Estimate, case["values"], case["errors"])])
+    assert (mean.value, spread["tau"], spread["i2"]) == pytest.approx(
+        (case["mean"], case["tau"], case["i2"]), abs=1e-7
+    )
+    if np.ptp(case["interval"]) < case["fixed_width"]:
+        assert np.ptp(mean.interval) == pytest.approx(case["fixed_width"])
+    else:
+        ours = (*mean.interval[1:], mean.p, spread["prediction_low"], spread["prediction_high"])
+        assert ours == pytest.approx((*case["interval"], case["p"], *case["prediction"]), abs=1e-7)
+
+
+def test_cohorts_that_agree_exactly_still_leave_doubt():
+    mean, spread = pool([Estimate(0.01, 0.02)] * 4)
+    assert mean.interval == pytest.approx((0.01, 0.01 - 0.0196, 0.01 + 0.0196), abs=1e-5)
+    assert spread["tau"] == 0
+
+
+def test_models_are_ranked_in_the_cohorts_that_count():
+    scores = {"a": [0.9, 0.8, 0.7, 1], "b": [0.6, 0.6, 0.7, np.nan], "copy": [0.1, 0.2, 0.3, 1]}
+    board = pd.DataFrame(scores, pd.Index([*"wxyz"], name="model")).reset_index()
+    board = board.melt("model", var_name="cohort", value_name="score")
+    table = standings(board.assign(graph="none", control="real"), ["a", "b"])
+    ranks = table.groupby("model")["mean_rank"].first()
+    assert ranks.tolist() == pytest.approx([1.75, 2.25, 2, np.nan], nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("names", "seed", "genes", "shared"),
+    [
+        ("s{}", 0, "g", True),
+        ("s{}", 1, "g", False),  # the same numbering, of other patients
+        ("s{}", 1, "protein", False),
+        ("TCGA-A{}-7", 1, "protein", True),
+    ],
+)
+def test_cohorts_share_patients_if_ids_and_values_say_so(names, seed, genes, shared):
+    def cohort(seed, prefix):
+        data, samples = make_tables(seed=seed)
+        ids = tuple(map(names.format, range(len(data))))
+        return cohort_from(ids, prefix + data.columns, data.to_numpy(), samples["status"].tolist())
+
+    assert share_patients(cohort(0, "g"), cohort(seed, genes)) == shared

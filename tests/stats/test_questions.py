@@ -1,0 +1,124 @@
+"""A cohort's answers, and the recommendation that follows from them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from made_up import MadeUp
+from omicsbench.results.tables import BATCHES
+from omicsbench.stats import questions
+from omicsbench.stats.arms import ArmKey
+from omicsbench.stats.confounding import within_batches
+from omicsbench.stats.recommendation import recommend
+
+FAMILIES = {"gcn": "graph", "mlp": "neural", "elastic_net": "classical"}
+
+
+def models(study, own=0.05, **separations):
+    for model, separation in separations.items():
+        study.add(study.logits(separation, own), model, "ppi" if model == "gcn" else "none")
+    return study.arms()
+
+
+def signal(arms, levels=()):
+    samples = [f"s{row}" for row in range(len(levels))]
+    batches = BATCHES.frame({"column": "plate", "sample": samples, "level": levels})
+    return questions.signal(arms, batches, margin=0.02)
+
+
+@pytest.mark.parametrize(
+    ("patients", "separation", "answer"),
+    [(200, 1, "yes"), (200, 0, "inconclusive"), (200, -1, "no"), (30_000, 0, "no")],
+)
+def test_is_there_a_signal(patients, separation, answer):
+    assert signal(models(MadeUp(patients), mlp=separation))["answer"] == answer
+
+
+def test_the_best_of_many_models_on_noise_is_no_signal_and_is_not_recommended():
+    found = []
+    for seed in range(40):
+        study = MadeUp(60, repeats=1, seed=seed)
+        for model in range(10):
+            study.add(study.noise(), f"model {model}", "none")
+        arms, families = study.arms(), {f"model {model}": "classical" for model in range(10)}
+        found.append("model" in recommend(arms, families, signal(arms)))
+    assert not any(found)
+
+
+@pytest.mark.parametrize(
+    ("gcn", "own", "answer"), [(2, 0.05, "yes"), (0.5, 0.05, "no"), (1.1, 1, "inconclusive")]
+)
+def test_does_a_graph_model_beat_the_best_graph_free_one(gcn, own, answer):
+    row = questions.graph(models(MadeUp(), own, gcn=gcn, mlp=0, elastic_net=1), [], margin=0.02)
+    assert (row["answer"], row["model"]) == (answer, "gcn")
+    assert "elastic_net" in row["sentence"]
+    assert ("patients would settle it" in row["sentence"]) == (answer == "inconclusive")
+
+
+def test_a_graph_model_that_ignored_its_graph_does_not_answer_for_it():
+    arms = models(MadeUp(), gcn=2, elastic_net=1)
+    row = questions.graph(arms, [ArmKey("gcn", "ppi", "real")], margin=0.02)
+    assert (row["answer"], "no model used its graph" in row["sentence"]) == ("inconclusive", True)
+
+
+@pytest.mark.parametrize(
+    ("linear", "mlp", "model"), [(1.5, 1.6, "elastic_net"), (1, 3, "mlp"), (0, 0.1, None)]
+)
+def test_the_classical_model_is_recommended_unless_beaten(linear, mlp, model):
+    arms = models(MadeUp(), 1, elastic_net=linear, mlp=mlp)
+    assert recommend(arms, FAMILIES, signal(arms)).get("model") == model
+
+
+def test_a_model_above_chance_is_recommended_over_a_classical_one_that_is_not():
+    arms = models(MadeUp(40), 1, elastic_net=0.5, mlp=1.5)
+    mlp, linear = (ArmKey(model, "none", "real") for model in ("mlp", "elastic_net"))
+    assert not arms.above_chance(linear)
+    assert arms.difference(mlp, linear).p > 0.05
+    assert recommend(arms, FAMILIES, signal(arms))["model"] == "mlp"
+
+
+def test_the_best_of_equal_models_loses_its_luck():
+    promised, shown, true = [], [], 0.76  # classes one SD apart
+    for seed in range(30):
+        study = MadeUp(100, repeats=1, seed=seed)
+        for model in range(8):
+            study.add(study.labels + study.noise(), f"model {model}", "none")
+        arms, families = study.arms(), {f"model {model}": "classical" for model in range(8)}
+        row = recommend(arms, families, signal(arms))
+        promised.append(row["auroc"])
+        shown.append(row["auroc"] + row["optimism"])
+    assert np.mean(shown) > true + 0.05
+    assert np.mean(promised) == pytest.approx(true, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("exceptions", "of_batch", "of_class", "answer", "words"),
+    [
+        (0, 4, 0, "confounded", "decides the label outright"),
+        (30, 4, 0, "confounded", "Within its levels"),
+        (30, 1, 2, "yes", "Within its levels"),
+        (3, 0, 1, "inconclusive", "cannot be told apart"),
+    ],
+)
+def test_a_signal_must_hold_within_batches(exceptions, of_batch, of_class, answer, words):
+    study = MadeUp()
+    batch = study.labels ^ (np.arange(200) < exceptions)
+    arms = study.add(study.logits(of_class) + of_batch * batch, "mlp", "none").arms()
+    row = signal(arms, batch)
+    assert (row["answer"], words in row["sentence"]) == (answer, True)
+    assert ("model" in recommend(arms, FAMILIES, row)) == (answer != "confounded")
+
+
+def test_the_score_within_batches_counts_the_pairs_that_share_a_split_and_a_batch():
+    study = MadeUp(60)
+    batch, logits = np.arange(60) // 20, study.logits(1)
+    levels = pd.Series(batch, [f"s{row}" for row in range(60)])
+    found = within_batches(study.add(logits).arms(), ArmKey("gcn", "ppi", "real"), "plate", levels)
+    in_order = [
+        logits[a] > logits[b]
+        for test in study.tests
+        for a in test
+        for b in test
+        if batch[a] == batch[b] and study.labels[a] > study.labels[b]
+    ]
+    assert found.within.value == pytest.approx(np.mean(in_order))
