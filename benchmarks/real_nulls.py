@@ -74,7 +74,8 @@ def main():
         "a graph model is best": answers["graph"] == "yes",
         # By the test alone, since no verdict is given on a model at chance.
         "helps or hurts": gains["p_holm"] < ALPHA,
-        "a score's interval misses 0.5": ~scores["score_low"].le(0.5) | scores["score_high"].lt(0.5),
+        "a score's interval misses 0.5": ~scores["score_low"].le(0.5)
+        | scores["score_high"].lt(0.5),
         "one shuffled graph beats the other": pairs["verdict"] == "better",
     }
     met = []

@@ -137,8 +137,10 @@ def test_stored_records_give_the_same_results_again(tmp_path, fixture):
     redo_report(shutil.copytree(fixture, tmp_path / "copy"))
     redone = omicsbench.load_results(tmp_path / "copy")
     for table in ("trials", "predictions", "curves", "leaderboard"):
-        expected = getattr(stored, table)
+        # Intervals are now by patient, and the scores of calibration are means over the splits.
+        expected = getattr(stored, table).filter(regex="^(?!brier|calibration|.*_low$|.*_high$)")
         pd.testing.assert_frame_equal(getattr(redone, table)[expected.columns], expected)
+    assert set(redone.verdicts["metric"]) == {"f1_macro"}
 
 
 def test_graph_store_version_1_opens_whole():

@@ -112,7 +112,7 @@ def test_a_label_that_is_confounded_with_the_batch_is_pointed_out():
     samples.loc[samples["site"] == "a", "status"] = "case"
     (note,) = inputs_of(data, samples, batch="site").notes
     assert "confounded with the batch 'site'" in note
-    assert "only one class in 'a'" in note
+    assert "only one class in 1 level" in note
 
 
 @pytest.mark.parametrize(

@@ -27,8 +27,8 @@ def test_patience_stops_training_and_the_best_epoch_is_restored(min_epochs, pati
     fitted = fit_model(
         "mlp", patients(30, 0, effect=0.5), validation, min_epochs=min_epochs, patience=patience
     )
-    scores = [(round(e["validation_f1_macro"], 9), -e["validation_log_loss"]) for e in fitted.curve]
-    first_at_top = 1 + int(np.argmax([f1 for f1, _ in scores]))
+    scores = [(round(e["validation_auroc"], 9), -e["validation_log_loss"]) for e in fitted.curve]
+    first_at_top = 1 + int(np.argmax([auroc for auroc, _ in scores]))
     assert len(scores) == max(min_epochs, first_at_top + patience)
     assert fitted.best_epoch == 1 + scores.index(max(scores))
     assert LogLoss().score(validation.labels, fitted.predict(validation.values)) == -max(scores)[1]

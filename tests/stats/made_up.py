@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 from scipy.special import expit
 
 from omicsbench.core.task import Classification
@@ -19,6 +20,19 @@ def probabilities(logits):
 def single_split(labels, groups=None, metric=TASK.metric):
     part = HeldOutPart(labels, np.arange(len(labels)) if groups is None else groups)
     return Design(metric, HeldOut({0: part}, {}), [0])
+
+
+def by_the_docs(placements, inflation):
+    """The t distribution of an AUROC, from placements by label, sample and split in equal folds."""
+    placements = placements.astype(float)
+    by_class = [own for _, own in placements.groupby("label")]
+    patients = [own.groupby("sample").mean() for own in by_class]
+    explained = sum(own.var(ddof=0) / len(own) for own in by_class)
+    splits = by_class[0].groupby("split").mean()
+    variances = [inflation * stats.sem(own) ** 2 for own in patients]
+    variances = np.array([*variances, max(stats.sem(splits) ** 2 - explained, 0)])
+    df = variances.sum() ** 2 / (variances**2 / [len(one) - 1 for one in (*patients, splits)]).sum()
+    return stats.t(df, splits.mean(), np.sqrt(variances.sum()))
 
 
 class MadeUp:

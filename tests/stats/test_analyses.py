@@ -11,6 +11,7 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 import omicsbench
+from made_up import by_the_docs
 from omicsbench.core.task import Classification
 from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
 from omicsbench.stats.arms import choose, rank_configurations
@@ -48,13 +49,7 @@ def placements(results, configurations):
         in_order = (1 + np.sign(scores[is_case, None] - scores[~is_case])) / 2
         rows.loc[own.index[is_case], "placement"] = in_order.mean(axis=1)
         rows.loc[own.index[~is_case], "placement"] = in_order.mean(axis=0)
-    return rows.groupby(["label", "sample"])["placement"].mean()
-
-
-def by_patient(values, inflation):
-    cases, controls = values["case"], values["control"]
-    error = np.sqrt(inflation * (stats.sem(cases) ** 2 + stats.sem(controls) ** 2))
-    return stats.t(stats.ttest_ind(cases, controls, equal_var=False).df, cases.mean(), error)
+    return rows.groupby(["label", "sample", "split"])["placement"].mean()
 
 
 def cells(results):
@@ -80,7 +75,7 @@ def held_out_rows(results, trials):
 
 def test_effects_are_a_regression_per_patient(results):
     formula = "placement ~ C(model, Sum) + C(select, Sum) + C(count, Sum)"
-    patients = cells(results).groupby(["label", "sample"])
+    patients = cells(results).groupby(["label", "sample", "split"])
     fits = patients.apply(lambda own: smf.ols(formula, own).fit().params, include_groups=False)
     effects = results.analyses["effects"].set_index("level")
     for level, term in {
@@ -88,19 +83,19 @@ def test_effects_are_a_regression_per_patient(results):
         "8 genes": "C(count, Sum)[S.8]",
     }.items():
         ours = effects.loc[level, ["effect_low", "effect_high"]].tolist()
-        assert ours == pytest.approx(by_patient(fits[term], 3).interval(0.95), abs=1e-6)
+        assert ours == pytest.approx(by_the_docs(fits[term], 3).interval(0.95), abs=1e-6)
     assert effects.groupby("factor")["effect"].sum().abs().max() < 1e-9
     assert effects.loc["anova", "effect"] > 0.03
 
 
 def test_the_trend_is_on_training_patients_per_gene(results):
-    patients = cells(results).query("model == 'mlp'").groupby(["label", "sample"])
+    patients = cells(results).query("model == 'mlp'").groupby(["label", "sample", "split"])
     slopes = patients[["count", "placement"]].apply(
         lambda own: np.polyfit(48 / own["count"], own["placement"], 1)[0]
     )
     row = results.analyses["trends"].set_index("model").loc["mlp"]
     assert [row["slope_low"], row["slope_high"]] == pytest.approx(
-        by_patient(slopes, 3).interval(0.95), abs=1e-6
+        by_the_docs(slopes, 3).interval(0.95), abs=1e-6
     )
     assert (row["from"], row["to"]) == (2, 12)
 
@@ -127,7 +122,7 @@ def test_ranks_and_drops_follow_each_splits_own_order(results):
     ranks = ordered.groupby(ordered.groupby("split").cumcount())["test_auroc"].mean()
     assert results.analyses["ranks"]["auroc"].tolist() == pytest.approx(ranks.tolist())
     best = ordered.query("model == 'mlp'").drop_duplicates("split")
-    drop = by_patient(best["validation_auroc"].mean() - placements(results, best), 2)
+    drop = by_the_docs(best["validation_auroc"].mean() - placements(results, best), 2)
     assert results.analyses["drops"].set_index("model").loc["mlp", "drop_high"] == pytest.approx(
         drop.ppf(0.975), abs=1e-6
     )
@@ -137,7 +132,7 @@ def test_pairs_of_models_are_compared_patient_by_patient(results):
     best = configurations(results).drop_duplicates(["split", "model"]).groupby("model")
     (row,) = results.analyses["comparisons"].itertuples()
     first, second = (placements(results, best.get_group(m)) for m in (row.model, row.other_model))
-    difference = by_patient(first - second, 3)
+    difference = by_the_docs(first - second, 3)
     assert (row.difference, row.p_holm) == pytest.approx(
         (difference.mean(), 2 * difference.cdf(0)), abs=1e-6
     )

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,7 +9,7 @@ from scipy import stats
 from scipy.special import softmax
 from sklearn import metrics
 
-from made_up import TASK, MadeUp, probabilities, single_split
+from made_up import TASK, MadeUp, by_the_docs, probabilities, single_split
 from omicsbench.core.metrics import METRICS, Brier, Metric
 from omicsbench.stats.design import Design
 from omicsbench.stats.estimate import Estimate
@@ -81,23 +82,20 @@ def test_the_jackknife_of_an_added_metric_agrees_with_delong():
     assert ours.interval == pytest.approx(arms.design.estimate(arm.scores).interval, abs=0.01)
 
 
-def test_cross_validation_doubles_the_variance_of_the_patients_mean_placements():
-    study = MadeUp(labels=np.repeat([0, 1], [70, 30]))
-    arms = study.add(study.logits(1), unsteady=0.3).arms()
-    placements = np.zeros(100)
-    for test, predicted in zip(study.tests, study.predictions.values(), strict=True):
-        is_case, scores = study.labels[test] == 1, predicted[:, 1]
+@pytest.mark.parametrize("failed", [[], ["t0", "t7"]])
+def test_cross_validation_doubles_the_variance_of_the_patients_mean_placements(failed):
+    study, placements = MadeUp(labels=np.repeat([0, 1], [70, 30])), {}
+    study.add(study.logits(1), unsteady=0.3)
+    study.predictions |= {trial: study.predictions[trial][:, ::-1] for trial in failed}
+    for split, predicted in enumerate(study.predictions.values()):
+        test, scores = study.tests[split], predicted[:, 1]
+        is_case = study.labels[test] == 1
         in_order = scores[is_case, None] > scores[~is_case]
-        placements[test[is_case]] += in_order.mean(axis=1) / 3
-        placements[test[~is_case]] += in_order.mean(axis=0) / 3
-    controls, cases = placements[:70], placements[70:]
-    welch = stats.ttest_ind(cases, controls, equal_var=False)
-    ours = arms.design.estimate(next(iter(arms.by_key.values())).scores)
-    assert ours.value == pytest.approx(cases.mean())
-    assert ours.standard_error**2 == pytest.approx(
-        2 * (stats.sem(cases) ** 2 + stats.sem(controls) ** 2)
-    )
-    assert ours.df == pytest.approx(welch.df)
+        placements[1, split] = pd.Series(in_order.mean(axis=1), test[is_case])
+        placements[0, split] = pd.Series(in_order.mean(axis=0), test[~is_case])
+    expected = by_the_docs(pd.concat(placements, names=["label", "split", "sample"]), 2)
+    arms = study.arms()
+    assert arms.score(*arms.by_key) == pytest.approx((expected.mean(), *expected.interval(0.95)))
 
 
 def test_many_patients_do_not_hide_that_some_fits_failed():
@@ -111,7 +109,7 @@ def test_many_patients_do_not_hide_that_some_fits_failed():
     ]
     arms = study.arms()
     expected = stats.ttest_1samp(by_split, 0).confidence_interval()
-    assert arms.score(*arms.by_key)[1:] == pytest.approx(expected, abs=0.005)
+    assert arms.score(*arms.by_key)[1:] == pytest.approx(tuple(expected), abs=0.005)
 
 
 def test_an_estimate_follows_students_t():

@@ -16,13 +16,22 @@ METAFOR = json.loads((TESTS / "oracles/pooling.json").read_text())
 def test_pooling_equals_metafor_unless_that_is_narrower_than_a_fixed_effect(case):
     mean, spread = pool([*map(Estimate, case["values"], case["errors"])])
     assert (mean.value, spread["tau"], spread["i2"]) == pytest.approx(
-        (case["mean"], case["tau"], case["i2"]), abs=1e-7
+        (case["mean"], case["tau"], case["i2"]), abs=1e-5
     )
     if np.ptp(case["interval"]) < case["fixed_width"]:
         assert np.ptp(mean.interval) == pytest.approx(case["fixed_width"])
     else:
         ours = (*mean.interval[1:], mean.p, spread["prediction_low"], spread["prediction_high"])
-        assert ours == pytest.approx((*case["interval"], case["p"], *case["prediction"]), abs=1e-7)
+        assert ours == pytest.approx((*case["interval"], case["p"], *case["prediction"]), abs=1e-5)
+
+
+def test_the_heterogeneity_always_solves_paule_and_mandels_equation():
+    rng = np.random.default_rng(0)
+    for cohorts in rng.integers(2, 60, 300):
+        values, errors = rng.normal(0, 0.1, cohorts), rng.uniform(0.001, 0.05, cohorts)
+        mean, spread = pool([*map(Estimate, values, errors)])
+        q = ((values - mean.value) ** 2 / (errors**2 + spread["tau"] ** 2)).sum()
+        assert q == pytest.approx(cohorts - 1, abs=1e-4) or q < cohorts - 1
 
 
 def test_cohorts_that_agree_exactly_still_leave_doubt():

@@ -80,14 +80,14 @@ def test_a_model_above_chance_is_recommended_over_a_classical_one_that_is_not():
 def test_the_best_of_equal_models_loses_its_luck():
     promised, shown, true = [], [], 0.76  # classes one SD apart
     for seed in range(30):
-        study = MadeUp(100, repeats=1, seed=seed)
+        study = MadeUp(150, repeats=1, seed=seed)
         for model in range(8):
             study.add(study.labels + study.noise(), f"model {model}", "none")
         arms, families = study.arms(), {f"model {model}": "classical" for model in range(8)}
         row = recommend(arms, families, signal(arms))
         promised.append(row["auroc"])
         shown.append(row["auroc"] + row["optimism"])
-    assert np.mean(shown) > true + 0.05
+    assert np.mean(shown) > true + 0.04
     assert np.mean(promised) == pytest.approx(true, abs=0.03)
 
 

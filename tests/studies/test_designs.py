@@ -113,8 +113,8 @@ def test_the_report_says_no_more_than_the_study_showed(tmp_path):
 
 def test_a_perfect_score_is_not_promised_for_new_patients(tmp_path):
     study = write_study(tmp_path, make_tables(effect=9), models=RIDGE)
-    (advice,) = sentences.answers(omicsbench.run(study, tmp_path / "out"), "toy")
-    assert "1.00 (95% interval 0.93 to 1.00)" in advice.detail
+    _, advice = sentences.answers(omicsbench.run(study, tmp_path / "out"), "toy")
+    assert "1.00 (95% interval 0.92 to 1.00)" in advice.detail
 
 
 def test_the_recommended_score_is_corrected_for_picking_among_equals(tmp_path):
@@ -129,10 +129,10 @@ def test_the_recommended_score_is_corrected_for_picking_among_equals(tmp_path):
     results = omicsbench.run(
         write_study(tmp_path, (data, samples), models=models), tmp_path / "out"
     )
-    (advice,), scores = results.recommendations.itertuples(), results.leaderboard["f1_macro"]
-    assert advice.f1_macro + advice.optimism == pytest.approx(scores.max())
+    (advice,), scores = results.recommendations.itertuples(), results.leaderboard["auroc"]
+    assert advice.auroc + advice.optimism == pytest.approx(scores.max())
     assert advice.optimism > 0.02
-    assert advice.f1_macro == pytest.approx(0.726, abs=0.05)  # each one's true score, Φ(0.6)
+    assert advice.auroc == pytest.approx(0.726, abs=0.05)  # each one's true score, Φ(0.6)
 
 
 def verdicts(tmp_path, cohort, model, **keys):
@@ -165,7 +165,7 @@ MODELS = [
 def test_the_planted_graph_helps_and_a_wrong_one_does_not(tmp_path, model):
     found = verdicts(tmp_path, {"name": "planted"}, model)
     assert found.loc["true", "verdict"] == "helps"
-    assert found.loc["true", "f1_macro"] > 0.9
+    assert found.loc["true", "auroc"] > 0.9
     assert found.loc["wrong", "verdict"] != "helps"
 
 
@@ -180,7 +180,7 @@ def test_no_graph_helps_on_a_linear_signal(tmp_path, model):
     }
     found = verdicts(tmp_path, cohort, model)
     assert "helps" not in set(found["verdict"])
-    assert (found["f1_macro"] - found["vs_empty"] > 0.7).all()
+    assert (found["auroc"] - found["vs_empty"] > 0.7).all()
 
 
 def test_one_command_runs_a_default_study(tmp_path, monkeypatch):

@@ -39,6 +39,8 @@ def start(tmp_path):
     def start(study, prefix=(), **environment):
         command = [*prefix, COMMAND, "run", study, "-o", tmp_path / "out"]
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        # A test run in the background would pass on that it ignores Ctrl-C.
+        options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
         started.append(psutil.Popen(command, cwd=tmp_path, env=os.environ | environment, **options))
         return started[-1]
 

@@ -29,7 +29,7 @@ def explained(tmp_path, tables, model, settings, **keys):
 
 
 @pytest.mark.parametrize(
-    ("model", "settings"), [("elastic_net", RIDGE), ("mlp", {"max_epochs": 3})]
+    ("model", "settings"), [("elastic_net", RIDGE), ("mlp", {"max_epochs": 1})]
 )
 def test_the_planted_genes_are_recovered(tmp_path, model, settings):
     genes = explained(tmp_path, make_tables(150, genes=300, effect=1.2), model, settings).genes

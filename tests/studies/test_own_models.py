@@ -65,7 +65,7 @@ def test_the_example_in_the_docs_runs_on_ray_and_finds_the_planted_graph(tmp_pat
         ["two_hops", "helps", "forest"]
     ]
     first = results.trials.query("model == 'two_hops' and control == 'real' and split == 0")
-    assert f"validation macro-F1 {first['validation_f1_macro'].item():.3f}" in debug.stdout
+    assert f"validation AUROC {first['validation_auroc'].item():.3f}" in debug.stdout
 
 
 def test_the_source_and_its_local_imports_enter_the_id(run, tmp_path):

@@ -47,16 +47,16 @@ def test_the_leaderboard_follows_from_the_stored_predictions(tmp_path):
         lambda rows: f1_score(rows["label"], rows["predicted"], average="macro")
     )
     per_split = scores.groupby("split").mean()
-    half_width = 4.302653 * np.sqrt((1 / 3 + 1 / 2) * per_split.var())
     row = pd.read_csv(tmp_path / "out/leaderboard.csv").query("model == 'mlp'").iloc[0]
     assert (row["graph"], row["control"]) == ("none", "real")
     assert row["f1_macro"] == pytest.approx(per_split.mean())
-    assert row["f1_macro_low"] == pytest.approx(max(per_split.mean() - half_width, 0))
+    for metric in ("auroc", "f1_macro", "accuracy", "recall_macro"):
+        assert row[f"{metric}_low"] < row[metric] < row[f"{metric}_high"]
     assert mlp["epochs"].tolist() == [4] * 6
     assert not (tmp_path / "out/.omicsbench-cache").exists()
 
 
-def test_a_fixed_split_gets_bootstrap_intervals(tmp_path):
+def test_a_fixed_split_gets_intervals_for_its_one_training_set(tmp_path):
     study = write_study(tmp_path, make_tables(200, effect=0.6), splits={"column": "part"})
     results = omicsbench.run(study, tmp_path / "out")
     board = results.leaderboard
@@ -64,7 +64,7 @@ def test_a_fixed_split_gets_bootstrap_intervals(tmp_path):
     assert (board["f1_macro_high"] > board["f1_macro"] + 0.05).all()
     mlp = results.trials.query("model == 'mlp'")["test_f1_macro"].item()
     assert board.query("model == 'mlp'")["f1_macro"].item() == pytest.approx(mlp)
-    assert "bootstrap" in Page(tmp_path / "out/report.html").text
+    assert "one training set" in Page(tmp_path / "out/report.html").text
 
 
 @pytest.mark.parametrize("name", ["=1+1 <script>alert(1)</script> {{7*7}}", "NA", "007", "'a"])

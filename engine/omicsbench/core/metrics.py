@@ -52,24 +52,21 @@ class Metric(ABC):
         """A score for each of the predictions [trials, patients, outputs]."""
         return np.array([self.score(labels, predictions) for predictions in stacked])
 
-    def with_influence(self, pooled: Pooled) -> tuple[float, np.ndarray]:
-        """The weighted mean of the trials' scores, and what each prediction adds to its error.
+    def with_influence(self, pooled: Pooled) -> tuple[np.ndarray, np.ndarray]:
+        """Each trial's score, and what each prediction adds to the error of their weighted mean.
 
         By default that comes from the jackknife, which serves any metric. A subclass may do better.
         """
-        influence = np.zeros(len(pooled.labels))
+        scores, influence = [], np.zeros(len(pooled.labels))
         for rows, weight in pooled.by_trial():
             labels, predictions = pooled.labels[rows], pooled.predictions[rows]
             sizes, kept = np.bincount(labels)[labels], ~np.eye(len(rows), dtype=bool)
             # The only patient of a class cannot be left out.
             kept[sizes == 1] = True
             without = np.array([self.score(labels[own], predictions[own]) for own in kept])
-            influence[rows] = weight * (self.score(labels, predictions) - without)
-        return self._mean(pooled), pooled.centred(influence / pooled.shares, pooled.shares)
-
-    def _mean(self, pooled: Pooled) -> float:
-        scores = [self.score(pooled.labels[r], pooled.predictions[r]) for r, _ in pooled.by_trial()]
-        return float(pooled.weights @ scores)
+            scores.append(self.score(labels, predictions))
+            influence[rows] = weight * (scores[-1] - without)
+        return np.array(scores), pooled.centred(influence / pooled.shares, pooled.shares)
 
     def chance(self, outputs: int) -> float:
         """The best that a guess can expect, or NaN if that is not known."""
@@ -106,7 +103,7 @@ class ConfusionMetric(StackedMetric):
     def score(self, labels: np.ndarray, predictions: np.ndarray) -> np.ndarray:
         return self._of_matrix(confusion(labels, predictions))
 
-    def with_influence(self, pooled: Pooled) -> tuple[float, np.ndarray]:
+    def with_influence(self, pooled: Pooled) -> tuple[np.ndarray, np.ndarray]:
         """By the metric's slope in each cell of the confusion matrix of all trials."""
         classes, calls = pooled.predictions.shape[1], pooled.predictions.argmax(axis=1)
         counts = np.zeros((len(pooled.weights), classes, classes))
@@ -115,8 +112,7 @@ class ConfusionMetric(StackedMetric):
         whole = 1e6 * np.tensordot(pooled.weights / counts.sum(axis=(1, 2)), counts, 1)
         one_more = whole + np.eye(classes**2).reshape(classes, classes, classes, classes)
         slopes = 1e6 * (self._of_matrix(one_more) - self._of_matrix(whole))
-        mean = float(pooled.weights @ self._of_matrix(counts))
-        return mean, pooled.centred(slopes[pooled.labels, calls], pooled.shares)
+        return self._of_matrix(counts), pooled.centred(slopes[pooled.labels, calls], pooled.shares)
 
     def _of_matrix(self, counts: np.ndarray) -> np.ndarray:
         # On axes this short, einsum is several times faster than sum.
@@ -192,7 +188,7 @@ class Auroc(StackedMetric):
         wins = (ranks * member).sum(axis=-2) - inside * (inside + 1) / 2
         return (wins / (inside * (len(labels) - inside))).mean(axis=-1)
 
-    def with_influence(self, pooled: Pooled) -> tuple[float, np.ndarray]:
+    def with_influence(self, pooled: Pooled) -> tuple[np.ndarray, np.ndarray]:
         """By DeLong's placement values."""
         wins, pairs = concordant_pairs(pooled)
         placements, classes = wins / pairs, wins.shape[1]
@@ -200,7 +196,8 @@ class Auroc(StackedMetric):
         peers = np.bincount(pooled.trial)[pooled.trial, None] - pairs
         shares = pooled.weights[pooled.trial, None] / peers / classes
         influence = sum(map(pooled.centred, placements.T, shares.T), np.zeros(len(wins)))
-        return float((shares * placements).sum() / 2), influence
+        weighted = np.bincount(pooled.trial, (shares * placements).sum(axis=1) / 2)
+        return weighted / pooled.weights, influence
 
     def chance(self, outputs: int) -> float:
         return 0.5
@@ -218,9 +215,10 @@ class MeanMetric(StackedMetric):
     def score(self, labels: np.ndarray, predictions: np.ndarray) -> np.ndarray:
         return self.terms(labels, predictions).mean(axis=-1)
 
-    def with_influence(self, pooled: Pooled) -> tuple[float, np.ndarray]:
+    def with_influence(self, pooled: Pooled) -> tuple[np.ndarray, np.ndarray]:
         terms = self.terms(pooled.labels, pooled.predictions)
-        return float(pooled.shares @ terms), pooled.centred(terms, pooled.shares)
+        scores = np.bincount(pooled.trial, terms) / np.bincount(pooled.trial)
+        return scores, pooled.centred(terms, pooled.shares)
 
 
 @METRICS.register

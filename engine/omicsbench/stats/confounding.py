@@ -52,7 +52,8 @@ def within_batches(arms: Arms, key: ArmKey, column: str, levels: pd.Series) -> W
     if not pairs.any():
         return WithinBatches(column, overall[0], Estimate(), Estimate(), exceptions)
     share = wins.sum() / pairs.sum()
-    within = design.as_score(share, 2 * (wins - share * pairs) / pairs.sum(), places)
+    departures = (wins - share * pairs) / pairs.sum()  # in which each pair counts for both patients
+    within = design.as_score(share, departures, 2 * departures, places)
     # Both rest on the same fitted models, so their training adds nothing to the drop's variance.
     estimates = design.estimate(within), design.estimate(overall - within, inflation=1)
     # The exceptions carry these, however many patients there are.

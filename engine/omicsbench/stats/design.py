@@ -1,7 +1,7 @@
 """The one test, for every design and metric: the patient, or the group, is the unit.
 
-A score is a vector: its value, and then each unit's influence on it in each repeat. Any linear
-combination of scores, such as a difference or a slope, is then a score too.
+A score is a vector: its value, each split's weighted departure from it, and each unit's influence on
+it in each repeat. Any linear combination of scores, such as a difference or a slope, is a score too.
 """
 
 from collections import defaultdict
@@ -88,9 +88,12 @@ class Design:
         self, predictions: PredictionsBySplit, metric: Metric | None = None
     ) -> np.ndarray:
         if not predictions:
-            return np.full(1 + self.repeats * self.patients, nan)
+            return np.full(1 + len(self._places) + self.repeats * self.patients, nan)
         metric, (pooled, places) = metric or self.metric, self.pooled(predictions)
-        return self.as_score(*metric.with_influence(pooled), places)
+        by_trial, influence = metric.with_influence(pooled)
+        value = pooled.weights @ by_trial
+        departures = pooled.shares * (by_trial - value)[pooled.trial]
+        return self.as_score(value, departures, influence, places)
 
     def pooled(self, predictions: PredictionsBySplit) -> tuple[Pooled, np.ndarray]:
         """All the predictions in one, and where each one's influence goes in a score."""
@@ -105,12 +108,19 @@ class Design:
         )
         return pooled, np.concatenate([self._places[split] for split, _ in trials])
 
-    def as_score(self, value: float, influence: np.ndarray, places: np.ndarray) -> np.ndarray:
-        return np.r_[value, np.bincount(places, influence, self.repeats * self.patients)]
+    def as_score(
+        self, value: float, departures: np.ndarray, influence: np.ndarray, places: np.ndarray
+    ) -> np.ndarray:
+        """From each prediction's part in its split's departure, and in its unit's influence."""
+        by_split = np.bincount(self._split_of_place[places], departures, len(self._places))
+        return np.r_[value, by_split, np.bincount(places, influence, self.repeats * self.patients)]
+
+    def _by_repeat(self, scores: np.ndarray) -> np.ndarray:
+        return scores[1 + len(self._places) :].reshape(self.repeats, -1)
 
     def influence(self, scores: np.ndarray) -> np.ndarray:
         """Each unit's, over all repeats."""
-        return scores[1:].reshape(self.repeats, -1).sum(axis=0)
+        return self._by_repeat(scores).sum(axis=0)
 
     def estimate(
         self, scores: np.ndarray, *, inflation: float = SHARED_GENES, unit: float = 1
@@ -141,12 +151,12 @@ class Design:
         """
         if not self.is_repeatable or (splits := len(self._places)) < 2:
             return 0.0
-        between_splits = (np.bincount(self._split_of_place, scores[1:]) ** 2).sum()
-        return max(between_splits * splits / (splits - 1) - (scores[1:] ** 2).sum(), 0)
+        between_splits = (scores[1 : 1 + splits] ** 2).sum() * splits / (splits - 1)
+        return max(between_splits - (self._by_repeat(scores) ** 2).sum(), 0)
 
     def share_left_by_repeats(self, scores: np.ndarray) -> float:
         """Of the standard error, the part that endless repeats would leave. NaN after only one."""
-        by_repeat, total = scores[1:].reshape(self.repeats, -1), (self.influence(scores) ** 2).sum()
+        by_repeat, total = self._by_repeat(scores), (self.influence(scores) ** 2).sum()
         if self.repeats < 2 or not total > 0:
             return nan if self.repeats < 2 else 1.0
         lasting = max(total - self.repeats * by_repeat.var(axis=0, ddof=1).sum(), 0)

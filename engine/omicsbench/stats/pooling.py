@@ -32,12 +32,10 @@ def pool(estimates: list[Estimate]) -> tuple[Estimate, Row]:
     if (count := len(estimates)) == 1:
         return estimates[0], {}
     values, errors = np.array([(one.value, one.standard_error) for one in estimates]).T
-    # In units of the errors, since its iteration stops at a fixed tolerance.
+    # In units of the errors, since its tolerance is fixed. A finer one lets rounding give tau = 0.
     unit = errors.mean()
     with np.errstate(invalid="ignore", divide="ignore"):  # where all values are equal
-        found = combine_effects(
-            values / unit, (errors / unit) ** 2, method_re="pm", atol=1e-10, maxiter=500
-        )
+        found = combine_effects(values / unit, (errors / unit) ** 2, method_re="pm", maxiter=500)
     quantile = stats.t.isf(ALPHA / 2, count - 1)
     # A few cohorts may agree by luck, so the interval is never narrower than with one fixed effect.
     least = found.sd_eff_w_fe * stats.norm.isf(ALPHA / 2) / quantile
