@@ -22,6 +22,7 @@ from support import TESTS, make_tables
 
 RESULTS_V1 = TESTS / "fixtures/results-v1"
 RESULTS_V2 = TESTS / "fixtures/results-v2"  # without its page, which is large and derived
+RESULTS_V3 = TESTS / "fixtures/results-v3"  # two cohorts with sites, and a calibrated kept model
 # Written by 0.2.0: a trial of every built-in model, and each kept with every step of preparation.
 EVERY_MODEL = TESTS / "fixtures/every-model"
 KEPT_V2 = TESTS / "fixtures/kept-v2"  # a model, and the data files of one of RESULTS_V2's trials
@@ -46,6 +47,18 @@ def test_result_folder_version_2_opens_whole():
     assert (len(results.analyses), sum(map(len, results.analyses.values()))) == (13, 109)
     (explanation,) = read_explanations(ResultFolder(RESULTS_V2), results)
     assert set(explanation.genes["gene"][:3]) <= {f"g000{number}" for number in range(6)}
+
+
+def test_result_folder_version_3_opens_whole(tmp_path):
+    results = omicsbench.load_results(copy := shutil.copytree(RESULTS_V3, tmp_path / "copy"))
+    sizes = {"plan": 12, "splits": 160, "batches": 80, "trials": 12, "predictions": 288}
+    sizes |= {"curves": 32, "leaderboard": 6, "verdicts": 2, "answers": 4, "pooled": 2}
+    assert {table: len(getattr(results, table)) for table in sizes} == sizes
+    redo_report(copy)
+    assert "goes with 'site'" in omicsbench.load_results(copy).answers["sentence"][0]
+    new = make_tables(patients=44, genes=12, effect=1)[0][40:]
+    found = omicsbench.predict(copy, new, cohort="a", model="elastic_net").table
+    assert found["p_case"].tolist() == pytest.approx([0.99875, 0.03826, 0.93832, 0.50096], abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -131,7 +144,7 @@ def test_no_model_is_trained_again_in_an_earlier_release_s_folder(every_model, t
     assert (len(results.trials), trained) == (26, [])
 
 
-@pytest.mark.parametrize("fixture", [RESULTS_V1, RESULTS_V2])
+@pytest.mark.parametrize("fixture", [RESULTS_V1, RESULTS_V2, RESULTS_V3])
 def test_stored_records_give_the_same_results_again(tmp_path, fixture):
     stored = omicsbench.load_results(fixture)
     redo_report(shutil.copytree(fixture, tmp_path / "copy"))
@@ -140,7 +153,7 @@ def test_stored_records_give_the_same_results_again(tmp_path, fixture):
         # Intervals are now by patient, and the scores of calibration are means over the splits.
         expected = getattr(stored, table).filter(regex="^(?!brier|calibration|.*_low$|.*_high$)")
         pd.testing.assert_frame_equal(getattr(redone, table)[expected.columns], expected)
-    assert set(redone.verdicts["metric"]) == {"f1_macro"}
+    assert set(redone.verdicts["metric"]) == {"auroc" if fixture == RESULTS_V3 else "f1_macro"}
 
 
 def test_graph_store_version_1_opens_whole():
