@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from omicsbase.errors import InputError
 from omicsbase.paths import make_folder, remote, remove_folder
 
 _PREFIX = ".omicsbench-staging-"
@@ -49,6 +50,21 @@ def replacing(path: Path) -> Iterator[Path]:
     with staging(path.parent) as stage:
         yield stage.path(path.name)
         stage.publish(path.name)
+
+
+def require_free(path: Path, *, replace: bool) -> None:
+    if path.is_dir() or (path.exists() and not replace):
+        raise InputError(f"{path} exists; choose another name, or ask to replace it")
+    if not path.parent.is_dir():
+        raise InputError(f"there is no folder {path.parent}")
+
+
+@contextmanager
+def new_file(path: Path, *, replace: bool) -> Iterator[Path]:
+    """As `replacing`, for a file that a user names. Half a table would read as a smaller one."""
+    require_free(path, replace=replace)
+    with replacing(path) as partial:
+        yield partial
 
 
 def replace_file(path: Path, content: bytes) -> None:

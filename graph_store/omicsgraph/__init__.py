@@ -1,4 +1,4 @@
-"""Gene-gene matrices and graphs, computed by Dask and kept in a zarr store."""
+"""Gene-gene matrices, graphs and modules, computed by Dask and kept in a zarr store."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -7,11 +7,12 @@ from omicsbase.errors import InputError
 
 if TYPE_CHECKING:
     from omicsgraph.graphs.graph import Graph
+    from omicsgraph.modules.modules import Modules
     from omicsgraph.store.graph_store import GraphStore
 
-__all__ = ["Graph", "GraphStore", "InputError"]
+__all__ = ["Graph", "GraphStore", "InputError", "Modules"]
 
-_HOMES = {"Graph": "graphs.graph", "GraphStore": "store.graph_store"}
+_HOMES = {"Graph": "graphs.graph", "GraphStore": "store.graph_store", "Modules": "modules.modules"}
 
 
 def __getattr__(name: str) -> Any:

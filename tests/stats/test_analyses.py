@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
-from scipy import stats
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 

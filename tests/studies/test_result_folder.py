@@ -2,7 +2,6 @@ import json
 import shutil
 from html.parser import HTMLParser
 
-import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import f1_score

@@ -2,7 +2,7 @@
 
 import typer
 
-from omicsbench.cli import apply, data, store_build, store_query, study
+from omicsbench.cli import apply, data, store_build, store_modules, store_query, study
 
 app = typer.Typer(
     help="Does the gene graph help on your omics cohort, and which model should you use?",
@@ -14,7 +14,10 @@ app.add_typer(study.commands)
 app.add_typer(apply.commands)
 app.add_typer(data.commands, name="data")
 
-store = typer.Typer(help="Build, query and export gene matrices and graphs.", no_args_is_help=True)
+store = typer.Typer(
+    help="Build, query and export gene matrices, graphs and modules.", no_args_is_help=True
+)
 store.add_typer(store_build.commands)
 store.add_typer(store_query.commands)
+store.add_typer(store_modules.commands, rich_help_panel="Modules")
 app.add_typer(store, name="store")

@@ -21,22 +21,22 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-_RESUMES = "the same command finishes the missing tiles"
+RESUMES = "the same command finishes the missing tiles"
 _READING: Options = TABLE | {"transform": (str, "auto, log2 or log_cpm. By default, none.")}
 # The settings of the kinds of graph.
-_FROM_DATA: Options = {
+FROM_DATA: Options = {
     "measure": (str, "pearson (default), spearman, bicor or dcor."),
     "density": (float, "The share of pairs to join (0.1)."),
     "threshold": (float, "Instead, join pairs above this."),
     "k": (int, "knn: neighbours per gene (10)."),
     "positive": (bool, "density, knn: no negative associations."),
 }
-_WGCNA: Options = {
+NETWORK: Options = {
     "network": (str, "signed_hybrid (default), signed or unsigned."),
     "power": (int, "Use this power, and scan none."),
     "r2_cut": (float, "The scale-free fit to reach (0.85)."),
-    "overlap": (bool, "Cut the topological overlap."),
 }
+_WGCNA: Options = NETWORK | {"overlap": (bool, "Cut the topological overlap.")}
 _FROM_FILES: Options = {
     "path": (Path, "An edge list, a GMT file, or STRING's links file or folder."),
     "columns": (str, "edges: SOURCE,TARGET or SOURCE,TARGET,WEIGHT."),
@@ -70,9 +70,9 @@ def matrix(
     scheduler: DaskAddress = None,
 ) -> None:
     """Compute the association of every pair of genes."""
-    with plain_errors(_RESUMES):
+    with plain_errors(RESUMES):
         opened, table = omicsgraph.GraphStore(store), _read(file, keys)
-        with _compute_on(address, scheduler) as workers:
+        with compute_on(address, scheduler) as workers:
             made = opened.add_matrix(name, table, measure=measure, tile=tile, scheduler=workers)
         size = f"{measure} of {len(made.genes):,} genes in {len(table.rows):,} patients"
         announce(f"matrices/{name}", size, made.attrs)
@@ -82,7 +82,7 @@ def matrix(
 @with_options(
     {
         "Reading FILE": _READING,
-        "Graphs from data": _FROM_DATA,
+        "Graphs from data": FROM_DATA,
         "wgcna": _WGCNA,
         "Networks from files": _FROM_FILES,
     }
@@ -101,12 +101,12 @@ def graph(
     """Build a graph from measurements, or match a network to their genes."""
     keys = as_in_a_study(keys) | ({} if weighted is None else {"weighted": weighted})
     reading = {key: keys.pop(key) for key in _READING if key in keys}
-    with plain_errors(_RESUMES):
+    with plain_errors(RESUMES):
         if file and matrix:
             raise InputError("give either FILE or --matrix")
         opened = omicsgraph.GraphStore(store)
         data = _read(file, reading) if file else opened.matrix(matrix) if matrix else None
-        with _compute_on(address, scheduler) as workers:
+        with compute_on(address, scheduler) as workers:
             made = opened.add_graph(name, data, kind=kind, scheduler=workers, **keys)
         _announce_graph(name, made)
         if file and "matrix" in made.attrs:
@@ -128,7 +128,7 @@ def control(
 
 @command(commands)
 def rm(name: NameArgument, store: StoreOption) -> None:
-    """Remove a matrix or a graph."""
+    """Remove a matrix, a graph or modules."""
     omicsgraph.GraphStore(store).remove(name)
 
 
@@ -147,7 +147,7 @@ def _announce_graph(name: str, graph: "Graph") -> None:
 
 
 @contextmanager
-def _compute_on(ray_address: str | None, dask_address: str | None) -> Iterator[Any]:
+def compute_on(ray_address: str | None, dask_address: str | None) -> Iterator[Any]:
     if ray_address and dask_address:
         raise InputError("give either --address or --scheduler")
     if ray_address:

@@ -12,10 +12,17 @@ if TYPE_CHECKING:
 
 StoreOption = Annotated[str, typer.Option("--store", help="The store's folder.")]
 NameArgument = Annotated[str, typer.Argument(help="A name in the store.")]
+Replace = Annotated[bool, typer.Option("--replace", help="Replace the file if it exists.")]
 
 
 def say(line: str) -> None:
     typer.echo(printable(line))
+
+
+def remark(*lines: str) -> None:
+    """Beside a table, which a pipe must get alone."""
+    for line in lines:
+        typer.echo(printable(line), err=True)
 
 
 def show_table(table: "pd.DataFrame") -> None:

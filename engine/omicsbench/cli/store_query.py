@@ -10,13 +10,12 @@ import omicsgraph
 from omicsbase.errors import InputError
 from omicsbench.cli.exits import command
 from omicsbench.cli.options import flag, option, out_option
-from omicsbench.cli.store_output import NameArgument, StoreOption, say, show_table
+from omicsbench.cli.store_output import NameArgument, Replace, StoreOption, say, show_table
 
 commands = typer.Typer()
 
 Genes = Annotated[list[str], typer.Argument(help="Gene names.")]
 Format = Annotated[str | None, option("edges, graphml, scipy or pyg.", "by extension")]
-Replace = Annotated[bool, flag("replace", "Replace the file if it exists.")]
 Paths = Annotated[bool, flag("paths", "Clustering and path lengths, even for a large graph.")]
 Json = Annotated[bool, flag("json", "Print everything as JSON.")]
 Gene = Annotated[str, typer.Argument(help="A gene's name.")]
@@ -29,7 +28,7 @@ _QUICK_PATHS = 5 * 10**9
 
 @command(commands)
 def ls(store: StoreOption) -> None:
-    """List the matrices and graphs."""
+    """List the matrices, graphs and modules."""
     opened = omicsgraph.GraphStore(store)
     if not opened.path.exists():
         raise InputError(f"there is no store at {opened.path}")
@@ -104,9 +103,23 @@ def export(
     out: Annotated[Path, out_option(_OUT)],
     format: Format = None,
     replace: Replace = False,
+    module: Annotated[
+        str | None, option("Of modules: this one's graph, by number or colour.")
+    ] = None,
+    top: Annotated[int | None, option("Only so many of that module's hubs.")] = None,
+    threshold: Annotated[float | None, option("Its edges above this overlap.", "a tenth")] = None,
 ) -> None:
-    """Write a graph for Cytoscape, NetworkX, SciPy or PyG."""
-    omicsgraph.GraphStore(store).export(name, out, format, replace=replace)
+    """Write a graph for Cytoscape, NetworkX, SciPy or PyG; or a matrix or modules as a table."""
+    from omicsgraph.graphs.export import export_graph
+
+    opened = omicsgraph.GraphStore(store)
+    if module is not None:
+        part = opened.modules(name).subgraph(module, top=top, threshold=threshold)
+        export_graph(part, out, format, replace=replace)
+    elif (top, threshold) != (None, None):
+        raise InputError("--top and --threshold go with --module")
+    else:
+        opened.export(name, out, format, replace=replace)
 
 
 def _describe(attrs: dict[str, Any]) -> None:

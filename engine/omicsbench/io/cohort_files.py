@@ -42,6 +42,13 @@ class ReadCohort(NamedTuple):
     described: pd.DataFrame  # all that its files say of each sample, but for its measurements
 
 
+class ReadMeasurements(NamedTuple):
+    measurements: Measurements
+    joined: Joined
+    rows: list[int]  # those of `joined` that were measured
+    others: list[int]  # its columns that hold no gene
+
+
 def read_cohort(
     keys: ReadingKeys, *, merge: str | None, split_column: str | None, class_order: Sequence[str]
 ) -> ReadCohort:
@@ -107,30 +114,34 @@ def read_cohort(
     return ReadCohort(cohort, descriptions(joined, rows, others, label))
 
 
-def read_measurements(keys: Layout) -> tuple[Measurements, str | None]:
-    """A table without labels, and the scale that its format gives it."""
-    table = read_table(keys)
-    if not (side := keys.features or table.features):
+def read_measurements(keys: Layout, used: Sequence[str] | None = ()) -> ReadMeasurements:
+    """A table without labels. `used` are the traits that are asked for, and None is all of them."""
+    samples, named = read_sample_tables(keys), [*keys.clinical_columns(), *(used or ())]
+    table = read_table(keys, named, samples and samples.frame)
+    if not ((side := keys.features or table.features) or samples):
         raise InputError(
-            f"say where {table.origin} has its genes: --features rows or --features columns"
+            f"say where {keys.data} has its genes: --features rows or --features columns"
         )
-    if side == "columns" and not (keys.sample_id or table.ordered):
+    if side == "columns" and not (keys.sample_id or table.ordered or samples):
         keys = keys.model_copy(update={"sample_id": table.header[gene_column(table)]})
-    joined = join(table, None, keys, [])
+    joined = join(table, samples, keys, [*samples.frame] if samples and used is None else named)
     require_listed(keys, table, joined.table)
     rows, notes = [*range(len(joined.runs))], []
-    if side == "rows" and table.samples is None and not table.scale:  # so no format vouches
+    is_turned = joined.table.features == "rows"
+    if is_turned and table.samples is None and not table.scale:  # so no format vouches
         values, _ = joined.table.numbers(range(1, len(joined.table.header)))
         blank_markers(values)
         odd = set(np.flatnonzero(unlike_samples(values))) - listed_columns(keys.keep, joined.runs)
         rows = [row for row in rows if row not in odd]
         if names := some((joined.runs[row] for row in sorted(odd)), 12):
             notes.append(f"Left out {names}: unlike the samples; list any that is one under keep.")
-    genes, column_notes = gene_columns(joined, rows, keys, [])
+    genes, column_notes = gene_columns(joined, rows, keys, named)
     read, measured = _without_empty_samples(joined, rows, genes, keys, None)
     if empty := some(joined.runs[row] for row in sorted({*rows} - {*measured})):
         notes.append(f"Left out {empty}, {_EMPTY}.")
-    return replace(read, notes=(*read.notes, *notes, *column_notes)), table.scale
+    others = sorted(set(range(len(joined.table.header))).difference(genes))
+    read = replace(read, notes=(*read.notes, *notes, *column_notes))
+    return ReadMeasurements(read, joined, measured, others)
 
 
 def _without_empty_samples(

@@ -15,7 +15,9 @@ Columns = Mapping[str, Sequence[str]]  # cells, by heading
 def read_covariates(samples: Sequence[str], batch: Columns, covariates: Columns) -> Covariates:
     """`batch` has one column, or none."""
     batches = next((levels(name, cells, samples) for name, cells in batch.items()), None)
-    return Covariates(batches, {name: _covariate(name, own) for name, own in covariates.items()})
+    return Covariates(
+        batches, {name: numbers_or_categories(name, own) for name, own in covariates.items()}
+    )
 
 
 def levels(name: str, cells: Sequence[str], samples: Sequence[str]) -> np.ndarray:
@@ -31,14 +33,12 @@ def numbers_and_words(cells: Sequence[str]) -> tuple[list[float | None], list[st
     return numbers, [c for c, n in zip(cells, numbers, strict=True) if n is None or np.isinf(n)]
 
 
-def _covariate(name: str, cells: Sequence[str]) -> np.ndarray:
+def numbers_or_categories(name: str, cells: Sequence[str]) -> np.ndarray:
     numbers, words = numbers_and_words(cells)
     if not words:
         return np.array(numbers)
     # A few words among many numbers, such as ">89" among ages, would make each number a category.
     others = {cell for cell in cells if not is_blank(cell)}.difference(words)
     if len(others) > max(len(set(words)), 5):
-        raise InputError(
-            f"the covariate {name!r} holds numbers, and also {some(sorted(set(words)))}"
-        )
+        raise InputError(f"the column {name!r} holds numbers, and also {some(sorted(set(words)))}")
     return np.array(usual_spellings(["" if is_blank(cell) else cell for cell in cells]))

@@ -40,7 +40,7 @@ _STEMS_WITHIN_A_WORD = (
 _MOST_PER_STEM = 8  # of those, since samples that are merely numbered share one in tens
 _MOST_WORDS = 8  # of a name, that stems are made from
 _FEWEST_GROUPS_PER_CLASS = 3  # fewer are the classes themselves, under another name
-_NAMES = "the samples' names"
+SAMPLE_NAMES = "the samples' names"
 _ALIKE = "that share {} and are far more alike than others"
 
 
@@ -57,13 +57,17 @@ class Relatives(NamedTuple):
 
 
 def descriptions(
-    joined: Joined, rows: Sequence[int], others: Sequence[int], label: str
+    joined: Joined, rows: Sequence[int], others: Sequence[int], label: str | None
 ) -> pd.DataFrame:
     """These rows of the sample table and of the data's columns `others`, but for the label."""
     table = joined.table
     own = {table.header[column]: table.cells(column) for column in others}
-    columns = own | joined.described.to_dict("list") | {_NAMES: [one or "" for one in joined.ids]}
-    columns = {name: cells for name, cells in columns.items() if folded(name) != folded(label)}
+    columns = (
+        own | joined.described.to_dict("list") | {SAMPLE_NAMES: [one or "" for one in joined.ids]}
+    )
+    columns = {
+        name: cells for name, cells in columns.items() if not label or folded(name) != folded(label)
+    }
     return pd.DataFrame(columns, joined.runs).iloc[list(rows)]
 
 
@@ -126,7 +130,7 @@ def _first_members(groups: np.ndarray) -> np.ndarray:
 
 def _named_patients(columns: dict[str, list[str]]) -> Iterator[_Grouping]:
     """What says outright that samples are one patient's, however unlike they are."""
-    yield _Grouping(_numbered(columns[_NAMES]), "that are runs of the same sample")
+    yield _Grouping(_numbered(columns[SAMPLE_NAMES]), "that are runs of the same sample")
     for name, cells in columns.items():
         if holds_patients(name, cells):
             yield _Grouping(_numbered(cells), f"that share a patient in the column {name!r}")
@@ -141,8 +145,8 @@ def _shared_values(columns: dict[str, list[str]]) -> Iterator[_Grouping]:
     for name, cells in columns.items():
         yield _Grouping(_numbered(cells), _ALIKE.format(f"a value of the column {name!r}"))
     for name, cells in reversed(columns.items()):  # from the samples' own names
-        if name == _NAMES or may_be_ids(name, cells):
-            why = _ALIKE.format(f"a stem in {name if name == _NAMES else repr(name)}")
+        if name == SAMPLE_NAMES or may_be_ids(name, cells):
+            why = _ALIKE.format(f"a stem in {name if name == SAMPLE_NAMES else repr(name)}")
             for stems in (cut(cells, pattern) for pattern in _STEMS_WITHIN_A_WORD):
                 sizes = np.bincount(numbers := _numbered(stems))
                 if np.median(sizes[numbers]) > 1 and sizes.max() <= _MOST_PER_STEM:

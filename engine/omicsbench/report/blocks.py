@@ -63,6 +63,7 @@ class HtmlTable:
     filters: tuple[str, ...] = ()
     folded: bool = False
     headings: dict[str, str] = field(default_factory=dict)  # in place of the usual ones
+    rest_in: str = ""  # where the rows are that a page has no room for, if not among the analyses
 
     @property
     def columns(self) -> dict[str, str]:
@@ -123,7 +124,7 @@ def _cell(column: str, value: Any) -> Cell:
         return Cell(f"{value:,.0f}", value)
     if not isinstance(value, float):
         return Cell(str(value), None)
-    is_tiny_p = (column == "p" or column.startswith("p_")) and value < 0.001
+    is_tiny_p = (column in ("p", "fdr") or column.startswith("p_")) and value < 0.001
     text = "<0.001" if is_tiny_p else number(value, ".1f" if abs(value) >= 10 else ".3f")
     return Cell(text, float(f"{value:.6g}"))
 

@@ -1,12 +1,9 @@
 """The report: one HTML file with no outside resource and no patient-level data."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
-import jinja2
 import pandas as pd
-import vl_convert
 
 from omicsbench.report import sentences, vega
 from omicsbench.report.answers import answer_sections, graphs_against_controls
@@ -15,6 +12,7 @@ from omicsbench.report.blocks import CohortView, Figure, HtmlTable, Section
 from omicsbench.report.explorer import graph_notes, graph_sections
 from omicsbench.report.methods import methods
 from omicsbench.report.over_cohorts import pooled_sections
+from omicsbench.report.page import render_page
 from omicsbench.report.settings import setting_sections
 from omicsbench.results.explanations import Explanation
 from omicsbench.results.results import Results
@@ -22,32 +20,16 @@ from omicsbench.results.results import Results
 
 def render_report(results: Results, explanations: Sequence[Explanation]) -> str:
     views = [CohortView(results, name) for name in results.typed_manifest.cohorts]
-    return _template().render(
+    return render_page(
+        "report.html",
         cohorts=[_cohort(view, explanations) for view in views],
         pooled=sentences.pooled(results),
         pooled_sections=[*pooled_sections(results)],
         sizes=_sizes(views),
         problems=sentences.problems(results),
         methods=methods(results),
-        # The first screen is drawn here, so that it shows where scripts do not run.
-        drawn=lambda spec: vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]),
-        vega=_vega(),
         zip=zip,
     )
-
-
-@cache
-def _template() -> jinja2.Template:
-    loader, strict = jinja2.PackageLoader("omicsbench.report"), jinja2.StrictUndefined
-    environment = jinja2.Environment(
-        loader=loader, autoescape=True, undefined=strict, trim_blocks=True, lstrip_blocks=True
-    )
-    return environment.get_template("report.html")
-
-
-@cache
-def _vega() -> str:
-    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
 
 
 def _cohort(view: CohortView, explanations: Sequence[Explanation]) -> dict[str, Any]:

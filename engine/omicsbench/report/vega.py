@@ -34,8 +34,11 @@ _STYLE = {
 
 
 def chart(data: pd.DataFrame, **spec: Any) -> Spec:
-    values = json.loads(data.to_json(orient="records", double_precision=4))
-    return {"data": {"values": values}, "config": _STYLE, **spec}
+    return {"data": values(data), "config": _STYLE, **spec}
+
+
+def values(data: pd.DataFrame) -> Spec:
+    return {"values": json.loads(data.to_json(orient="records", double_precision=4))}
 
 
 def number(field: str, title: str | None, **scale: Any) -> Spec:

@@ -12,7 +12,7 @@ from omicsbench.stats.arms import ArmKey, Arms
 from omicsbench.stats.estimate import ALPHA, POWER
 
 # With more patients the models steady too, so a difference's error falls faster than a mean's.
-_ERROR_FALLS_AS = 0.65
+_ERROR_FALLS_AS = 0.6
 _WORTH_REPEATING = 0.8  # if endless repeats would leave less of the error
 
 

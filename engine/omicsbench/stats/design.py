@@ -1,7 +1,8 @@
 """The one test, for every design and metric: the patient, or the group, is the unit.
 
-A score is a vector: its value, each split's weighted departure from it, and each unit's influence on
-it in each repeat. Any linear combination of scores, such as a difference or a slope, is a score too.
+A score is a vector: its value, each split's weighted departure from it, and each unit's influence
+on it in each repeat. Any linear combination of scores, such as a difference or a slope, is then a
+score too.
 """
 
 from collections import defaultdict

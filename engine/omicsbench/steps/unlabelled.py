@@ -1,13 +1,15 @@
 """Reads and checks a table without labels, for the graph store."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from omicsbase.schema import validate
 from omicsbench.core.layer import Layer
-from omicsbench.io.cohort_files import read_measurements
+from omicsbench.io.cohort_files import ReadMeasurements, read_measurements
 from omicsbench.io.keys import Layout
+from omicsbench.io.traits import SampleTraits, sample_traits
 from omicsbench.steps.preparation import scale
 from omicsbench.steps.step import PreparationRules
 from omicsbench.steps.transform import require_one_scale
@@ -21,13 +23,31 @@ class UnlabelledTable(Layout, PreparationRules):
 def load_measurements(given: dict[str, Any]) -> Measurements:
     """Without the key `transform` the values stay as they are, but raw ones are pointed out."""
     keys = validate(UnlabelledTable, given, "", Path())
-    read, of_format = read_measurements(keys)
-    if keys.transform == "auto":
-        require_one_scale(read.rows, read.values)
-    layer, scaling, notes = scale(Layer(tuple(read.columns), read.values, scale=of_format), keys)
+    read = read_measurements(keys)
+    scaled, is_changed = _scaled(read, keys)
     if "transform" in given:
-        return replace(read, values=layer.values, notes=(*read.notes, *notes))
-    if scaling.transform.method == "none":
-        return read
+        return scaled
+    if not is_changed:
+        return read.measurements
     note = "The values look raw, and were used as they are; --transform auto logs them."
-    return replace(read, notes=(*read.notes, note))
+    return replace(read.measurements, notes=(*read.measurements.notes, note))
+
+
+def load_with_traits(
+    given: dict[str, Any], named: Sequence[str], categorical: Sequence[str]
+) -> tuple[Measurements, SampleTraits]:
+    """The `named` traits or, without any, all that the files have."""
+    keys = validate(UnlabelledTable, given, "", Path())
+    read = read_measurements(keys, [*named, *categorical] if named else None)
+    scaled, _ = _scaled(read, keys)
+    return scaled, sample_traits(read, scaled.values, keys, named, categorical)
+
+
+def _scaled(read: ReadMeasurements, keys: UnlabelledTable) -> tuple[Measurements, bool]:
+    raw = read.measurements
+    if keys.transform == "auto":
+        require_one_scale(raw.rows, raw.values)
+    layer = Layer(tuple(raw.columns), raw.values, scale=read.joined.table.scale)
+    layer, scaling, notes = scale(layer, keys)
+    scaled = replace(raw, values=layer.values, notes=(*raw.notes, *notes))
+    return scaled, scaling.transform.method != "none"

@@ -9,7 +9,7 @@ from scipy import sparse
 from omicsbase.batches import spans
 from omicsbase.errors import InputError, require_known, some
 from omicsbase.paths import PathName, typed_path
-from omicsbase.staging import replacing
+from omicsbase.staging import new_file
 from omicsbase.text.formulas import as_text
 from omicsgraph.graphs.graph import Graph
 
@@ -23,11 +23,7 @@ def export_graph(
     if format is None:
         raise InputError(f"{path.name} does not end in {some(_BY_EXTENSION, 9)}; give a format")
     require_known(format, FORMATS, "format")
-    if path.exists() and not replace:
-        raise InputError(f"{path} exists; choose another name, or ask to replace it")
-    if not path.parent.is_dir():
-        raise InputError(f"there is no folder {path.parent}")
-    with replacing(path) as partial:  # half an edge table would read as a smaller graph
+    with new_file(path, replace=replace) as partial:
         FORMATS[format](graph, partial)
 
 

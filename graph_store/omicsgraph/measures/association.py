@@ -85,6 +85,17 @@ class Association:
     def _by_gene(self) -> np.ndarray:
         return np.ascontiguousarray(self.values.T, dtype=np.float64)
 
+    def stored(self, store: Storage, scheduler: Scheduler, *, matrices: int, edges: int) -> Matrix:
+        """Any matrix of the same data serves, under whatever name, even if it is unfinished.
+
+        First there must be room for so many `matrices`, with this one, and `edges`.
+        """
+        begun = store.find_matrix(recipe=self.recipe, input_hash=self.input_hash)
+        # Room for a matrix that was begun is checked when it is filled.
+        cells = (matrices - 1 if begun else matrices) * len(self.genes) ** 2
+        store.require_room(cells=cells, edges=edges)
+        return self.compute(store, begun or self.default_name, scheduler=scheduler)
+
     def compute(
         self, store: Storage, name: str, tile: int | None = None, scheduler: Scheduler = "threads"
     ) -> Matrix:
@@ -138,16 +149,27 @@ def _prepare(measure: str, genes: np.ndarray) -> _Block:
     return _Block(genes, whole, load_measure(measure).prepare(genes[whole]))
 
 
-def _write_tile(chunks: Chunks, measure: str, tile: Tile, rows: _Block, columns: _Block) -> None:
-    columns = rows if tile.on_diagonal else columns
-    block = load_measure(measure).tile(rows.prepared, columns.prepared)
-    if not (rows.whole.all() and columns.whole.all()):
-        from omicsgraph.measures.pairwise import fill_pairs  # loads numba
+def associations(measure: str, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """In memory, between two sets of genes, each [genes, patients]."""
+    left = _prepare(measure, rows)
+    return _between(measure, left, left if rows is columns else _prepare(measure, columns))
 
-        gaps, of_whole = ~np.outer(rows.whole, columns.whole), block
-        block = np.zeros(gaps.shape)
-        block[np.ix_(rows.whole, columns.whole)] = of_whole
-        wanted = np.triu(gaps, 1) if tile.on_diagonal else gaps
-        least = _least_shared(rows.values.shape[1])
-        fill_pairs(measure, rows.values, columns.values, wanted, least, block)
-    chunks.write(tile, block)
+
+def _write_tile(chunks: Chunks, measure: str, tile: Tile, rows: _Block, columns: _Block) -> None:
+    chunks.write(tile, _between(measure, rows, rows if tile.on_diagonal else columns))
+
+
+def _between(measure: str, rows: _Block, columns: _Block) -> np.ndarray:
+    """Of a block with itself, only the upper triangle is sure to be filled."""
+    of_whole = load_measure(measure).tile(rows.prepared, columns.prepared)
+    if rows.whole.all() and columns.whole.all():
+        return of_whole
+    from omicsgraph.measures.pairwise import fill_pairs  # loads numba
+
+    gaps = ~np.outer(rows.whole, columns.whole)
+    block = np.zeros(gaps.shape)
+    block[np.ix_(rows.whole, columns.whole)] = of_whole
+    wanted = np.triu(gaps, 1) if rows is columns else gaps
+    least = _least_shared(rows.values.shape[1])
+    fill_pairs(measure, rows.values, columns.values, wanted, least, block)
+    return block

@@ -7,9 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import psutil
 
 from omicsbase.errors import InputError, suggest
+from omicsbase.hashing import content_id
 from omicsbase.paths import PathName, children, located, remote, remove_folder
 from omicsgraph.graphs.graph import Graph
 from omicsgraph.storage import layout
@@ -18,8 +20,8 @@ from omicsgraph.storage.tiles import Scheduler, Tile, compute
 
 FORMAT_VERSION = 1
 
-EntryType = Literal["matrices", "graphs"]
-ENTRY_TYPES: dict[EntryType, str] = {"matrices": "matrix", "graphs": "graph"}
+EntryType = Literal["matrices", "graphs", "modules"]
+ENTRY_TYPES: dict[EntryType, str] = {"matrices": "matrix", "graphs": "graph", "modules": "modules"}
 
 _NAME = re.compile(r"[^\W_][\w.+-]{0,99}")
 _BYTES_PER_CELL, _BYTES_PER_EDGE, _MEMORY_PER_EDGE = 4, 12, 48
@@ -77,14 +79,13 @@ class Storage:
         return max(alike, key=alike.__getitem__, default=None)
 
     def locate(self, name: str) -> tuple[EntryType, str]:
-        """Where `NAME`, `matrices/NAME` or `graphs/NAME` is, finished or not."""
+        """Where `NAME`, or such as `graphs/NAME`, is, finished or not."""
         asked = [s for s in ENTRY_TYPES if name.startswith(f"{s}/")] or [*ENTRY_TYPES]
         name = name.removeprefix(f"{asked[0]}/")
         found = [entry_type for entry_type in asked if self._folder(entry_type, name).is_dir()]
         if len(found) > 1:
-            raise InputError(
-                f"{name} is a matrix and a graph; say matrices/{name} or graphs/{name}"
-            )
+            choices = " or ".join(f"{entry_type}/{name}" for entry_type in found)
+            raise InputError(f"several entries are named {name}; say {choices}")
         if not found:
             raise self._absent(asked, name)
         return found[0], name
@@ -100,7 +101,7 @@ class Storage:
         return attrs
 
     def gene_count(self, entry_type: EntryType, name: str) -> int:
-        labels = self._folder(entry_type, name) / ("node" if entry_type == "graphs" else "source")
+        labels = self._folder(entry_type, name) / _LABELS[entry_type]
         return layout.read_metadata(labels)["shape"][0]
 
     def graph(self, name: str) -> Graph:
@@ -132,6 +133,18 @@ class Storage:
         self._last["matrices"] = matrix
         return matrix
 
+    def matrix_behind(self, attrs: dict[str, Any], key: str) -> Matrix | None:
+        """The one that an entry's `attrs` name by `key`, unless the name has gone to another."""
+        if key not in attrs or not self.has("matrices", attrs[key]):
+            return None
+        matrix = self.matrix(attrs[key])
+        same_data, recipe = (
+            matrix.attrs["input_hash"] == attrs["input_hash"],
+            matrix.attrs["recipe"],
+        )
+        same_measure = recipe.get("of", recipe)["measure"] == attrs["recipe"]["measure"]
+        return matrix if same_data and same_measure else None
+
     def write_graph(
         self, name: str, graph: Graph, *, recipe: dict[str, Any], input_hash: str
     ) -> Graph:
@@ -146,6 +159,28 @@ class Storage:
         layout.write_graph_arrays(folder, graph)
         layout.mark_complete(folder, identity)
         return replace(graph, attrs=self.attributes("graphs", name))
+
+    def write_modules(
+        self,
+        name: str,
+        genes: Sequence[str],
+        arrays: dict[str, np.ndarray],
+        facts: dict[str, Any],
+        **identity: Any,
+    ) -> None:
+        identity["content_hash"] = content_id([*genes], arrays)
+        folder = self._claim("modules", name, identity, facts)
+        layout.write_module_arrays(folder, genes, arrays)
+        layout.mark_complete(folder, identity)
+
+    def read_modules(self, name: str) -> tuple[list[str], dict[str, np.ndarray], dict[str, Any]]:
+        """Their genes, arrays and attributes."""
+        attrs, folder = self.attributes("modules", name), self._folder("modules", name)
+        genes = layout.read_array(folder / "gene").tolist()
+        arrays = {key: layout.read_array(folder / key) for key in layout.MODULE_ARRAYS}
+        if content_id(genes, arrays) != attrs["content_hash"]:
+            raise InputError(f"{folder} is damaged; remove it to rebuild it")
+        return genes, arrays, attrs
 
     def fill_matrix(
         self,
@@ -195,7 +230,7 @@ class Storage:
             )
 
     def remove(self, name: str) -> None:
-        """Remove a matrix or a graph, finished or not.
+        """Remove a matrix, a graph or modules, finished or not.
 
         Parameters
         ----------
@@ -246,4 +281,5 @@ class Storage:
         return InputError(f"{self.path} holds no {what} {name!r}; {suggest(name, names)}")
 
 
+_LABELS = {"matrices": "source", "graphs": "node", "modules": "gene"}
 _GRAPH_ARRAYS = ("node", "edge_index", "weight")

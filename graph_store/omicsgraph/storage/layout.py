@@ -17,6 +17,12 @@ from omicsbase.paths import create_object, read_changing, remote
 from omicsgraph.graphs.graph import Graph
 
 METADATA = "zarr.json"
+# With their dimensions.
+MODULE_ARRAYS = {
+    **dict.fromkeys(("module", "unmerged", "loading", "k_total", "k_within"), ("gene",)),
+    "kme": ("gene", "eigengene"),
+    "linkage": ("merge", "field"),
+}
 _EDGES_PER_CHUNK = 2**20
 
 
@@ -73,6 +79,12 @@ def write_graph_arrays(folder: Path, graph: Graph) -> None:
     _write_labels(folder / "node", graph.node)
     _write(folder / "edge_index", graph.edge_index, ("end", "edge"), (2, chunk))
     _write(folder / "weight", graph.weight, ("edge",), (chunk,))
+
+
+def write_module_arrays(folder: Path, genes: Sequence[str], arrays: dict[str, np.ndarray]) -> None:
+    _write_labels(folder / "gene", genes)
+    for name, values in arrays.items():
+        _write(folder / name, values, MODULE_ARRAYS[name], tuple(max(n, 1) for n in values.shape))
 
 
 def create_matrix_arrays(folder: Path, genes: Sequence[str], side: int) -> None:

@@ -69,6 +69,26 @@ class Chunks:
         self.require_unchanged()
         return block
 
+    def band(self, rows: slice) -> np.ndarray:
+        """[one of the `spans`, all genes]"""
+        return np.hstack([self.read(Tile(rows, columns)) for columns in self.spans()])
+
+    def among(self, genes: np.ndarray) -> np.ndarray:
+        """[genes, genes], for ascending positions."""
+        values = np.empty((len(genes), len(genes)), _VALUE)
+        for tile in self.tiles():
+            at = Tile(*(slice(*np.searchsorted(genes, [one.start, one.stop])) for one in tile))
+            if values[at].size:
+                rows, columns = (
+                    genes[at.rows] - tile.rows.start,
+                    genes[at.columns] - tile.columns.start,
+                )
+                block = self.read(tile)
+                if block.shape != values[at].shape:
+                    block = block[np.ix_(rows, columns)]
+                values[at], values[at.mirror] = block, block.T
+        return values
+
     def row(self, gene: int) -> np.ndarray:
         band, line = divmod(gene, self.side)
         columns = self.spans()

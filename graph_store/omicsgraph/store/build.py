@@ -1,9 +1,12 @@
-"""Adds matrices, graphs and controls to a store, from users' tables."""
+"""Adds graphs, controls and modules to a store, from users' tables."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
 
 from omicsbase.errors import InputError, require_known, require_unique
 from omicsbase.schema import validate
@@ -12,6 +15,7 @@ from omicsgraph.graphs.graph import Graph
 from omicsgraph.kinds import GRAPH_KINDS
 from omicsgraph.kinds.base import FromMatrix, FromNetwork
 from omicsgraph.measures.association import Association
+from omicsgraph.measures.measurements import Measurements
 from omicsgraph.storage.entries import Storage
 from omicsgraph.storage.matrix import Matrix
 from omicsgraph.storage.tiles import Scheduler
@@ -21,6 +25,8 @@ if TYPE_CHECKING:
 
 
 GraphData: TypeAlias = "PatientsByGenes | Matrix | Sequence[str] | None"
+
+_ABOVE_ANY_LOG = 100
 
 
 def add_graph(
@@ -57,6 +63,24 @@ def add_control(store: Storage, name: str, real: Graph, control: str, seed: int)
     return store.write_graph(name, null, recipe=recipe, input_hash=input_hash)
 
 
+def add_modules(
+    store: Storage,
+    name: str,
+    data: "PatientsByGenes",
+    settings: dict[str, Any],
+    scheduler: Scheduler,
+) -> None:
+    from omicsgraph.modules.detection import ModuleRecipe, find_modules  # graphs do without these
+
+    recipe = validate(ModuleRecipe, settings, "modules", Path())
+    table = Association.of(data, recipe.measure)
+    # The reader that makes `Measurements` has looked at the scale already.
+    if not isinstance(data, Measurements) and np.mean(table.values > _ABOVE_ANY_LOG) > 0.01:
+        advice = "normalise and log them first, or give their file to `omicsbench store modules`"
+        warnings.warn(f"the values look like raw counts or intensities; {advice}", stacklevel=3)
+    find_modules(store, name, table, recipe, scheduler)
+
+
 def _genes_of(data: "PatientsByGenes | Matrix | Sequence[str]") -> list[str]:
     if isinstance(data, str):
         raise InputError(f"expected a table, a matrix or a list of genes, not the text {data!r}")
@@ -74,14 +98,9 @@ def _from_matrix(
     if store.holds("graphs", recipe.name, recipe=identity, input_hash=input_hash):
         return store.graph(recipe.name)
 
-    genes = len(source.genes)
-    matrices, edges = recipe.known_size(genes)
+    matrices, edges = recipe.known_size(len(source.genes))
     if isinstance(source, Association):
-        # A matrix of the same data serves, under whatever name, even if it is unfinished.
-        begun = store.find_matrix(recipe=source.recipe, input_hash=input_hash)
-        # Room for a matrix that was begun is checked when it is filled.
-        store.require_room(cells=(matrices - 1 if begun else matrices) * genes**2, edges=edges)
-        source = source.compute(store, begun or source.default_name, scheduler=scheduler)
+        source = source.stored(store, scheduler, matrices=matrices, edges=edges)
     else:
         store.require_room(edges=edges)
     graph = recipe.build(source, store, scheduler)

@@ -14,12 +14,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from omicsgraph.measures.association import PatientsByGenes
+    from omicsgraph.modules.modules import Modules
 
 
 class GraphStore(Storage):
-    """A zarr folder of named gene-gene matrices and graphs, created by the first write.
+    """A zarr folder of named gene-gene matrices, graphs and modules, created by the first write.
 
-    Where a matrix and a graph share a name, say `matrices/NAME` or `graphs/NAME`.
+    Where entries share a name, say `matrices/NAME`, `graphs/NAME` or `modules/NAME`.
 
     Parameters
     ----------
@@ -146,8 +147,75 @@ class GraphStore(Storage):
 
         return add_control(self, name, self.graph(of), control, seed)
 
+    def add_modules(
+        self,
+        name: str,
+        data: "PatientsByGenes",
+        *,
+        scheduler: Scheduler = "threads",
+        **settings: Any,
+    ) -> "Modules":
+        """Find WGCNA's modules, with all genes in one block.
+
+        Parameters
+        ----------
+        name
+            Their name in the store.
+        data
+            A DataFrame of patients by genes, normalised and on a log scale.
+        scheduler
+            Where the tiles are computed: anything that `dask.compute` takes.
+        **settings
+            `measure`, `network`, `power` and `r2_cut` as for a graph; `min_size`, `deep_split`,
+            `cut_height` and `merge_height`.
+
+        Returns
+        -------
+        Modules
+            The stored modules.
+
+        Examples
+        --------
+        >>> import numpy as np, pandas as pd
+        >>> from omicsgraph import GraphStore
+        >>> rng = np.random.default_rng(0)
+        >>> shared = rng.normal(size=(60, 2)).repeat([40, 30], axis=1)
+        >>> genes = pd.DataFrame(shared + rng.normal(0, 0.5, (60, 70))).add_prefix("g")
+        >>> genes.to_csv("genes.csv", index=False)
+        >>> GraphStore("s.zarr").add_modules("m", genes, power=6)
+        <Modules: 2 among 70 genes>
+        """
+        from omicsgraph.store.build import add_modules
+
+        add_modules(self, name, data, settings, scheduler)
+        return self.modules(name)
+
+    def modules(self, name: str) -> "Modules":
+        """Open stored modules.
+
+        Parameters
+        ----------
+        name
+            Their name in the store.
+
+        Returns
+        -------
+        Modules
+            Their genes, and the methods that ask about them.
+
+        Examples
+        --------
+        >>> from omicsgraph import GraphStore
+        >>> GraphStore("s.zarr").modules("m").colours
+        ['turquoise', 'blue']
+        """
+        from omicsgraph.modules.modules import Modules
+
+        genes, arrays, attrs = self.read_modules(name.removeprefix("modules/"))
+        return Modules(tuple(genes), arrays, attrs, self)
+
     def ls(self) -> "pd.DataFrame":
-        """List the matrices and graphs, unfinished ones too.
+        """List the matrices, graphs and modules, unfinished ones too.
 
         Returns
         -------
@@ -171,7 +239,7 @@ class GraphStore(Storage):
         Parameters
         ----------
         name
-            A matrix or a graph.
+            A matrix, a graph or modules.
         paths
             Whether to add a graph's clustering, mean path length and diameter, which take time in
             proportion to genes x edges.
@@ -223,7 +291,8 @@ class GraphStore(Storage):
         from omicsgraph.store.queries import neighbors
 
         entry = self._entry(name)
-        return neighbors(entry, gene, k, self._matrix_behind(entry))
+        behind = "overlap_matrix" if "overlap_matrix" in entry.attrs else "matrix"
+        return neighbors(entry, gene, k, self.matrix_behind(entry.attrs, behind))
 
     def submatrix(
         self, name: str, genes: Sequence[str], columns: Sequence[str] | None = None
@@ -325,16 +394,16 @@ class GraphStore(Storage):
     def export(
         self, name: str, path: PathName, format: str | None = None, *, replace: bool = False
     ) -> None:
-        """Write a graph for Cytoscape, NetworkX, SciPy or PyG.
+        """Write a graph for Cytoscape, NetworkX, SciPy or PyG; or a matrix or modules as a table.
 
         Parameters
         ----------
         name
-            A graph.
+            A graph, a matrix or modules.
         path
-            A .tsv, .csv, .graphml, .npz or .pt file.
+            A .tsv or .csv file; for a matrix also .npz, and for a graph also .graphml, .npz or .pt.
         format
-            "edges", "graphml", "scipy" or "pyg", if the extension does not tell.
+            For a graph, "edges", "graphml", "scipy" or "pyg", if the extension does not tell.
         replace
             Whether an existing file may be replaced.
 
@@ -345,20 +414,21 @@ class GraphStore(Storage):
         >>> store.export("net", "net.graphml")
         """
         from omicsgraph.graphs.export import export_graph
+        from omicsgraph.store.tables import export_matrix, export_table
 
-        export_graph(self.graph(name), path, format, replace=replace)
+        # A name that several entries share means the graph.
+        entry_type, name = ("graphs", name) if name in self.graphs() else self.locate(name)
+        if entry_type == "graphs":
+            export_graph(self.graph(name), path, format, replace=replace)
+        elif format:
+            raise InputError("only a graph takes a format; the file's extension tells it here")
+        elif entry_type == "matrices":
+            export_matrix(self.matrix(name), path, replace=replace)
+        else:
+            export_table(self.modules(name).to_pandas(), path, replace=replace)
 
     def _entry(self, name: str) -> Matrix | Graph:
         entry_type, name = self.locate(name)
+        if entry_type == "modules":
+            raise InputError(f"{name} holds modules; name a matrix or a graph")
         return self.graph(name) if entry_type == "graphs" else self.matrix(name)
-
-    def _matrix_behind(self, entry: Matrix | Graph) -> Matrix | None:
-        name = entry.attrs.get("overlap_matrix") or entry.attrs.get("matrix")
-        if name is None or not self.has("matrices", name):
-            return None
-        # The name may since have been given to another matrix.
-        matrix = self.matrix(name)
-        same_data = matrix.attrs["input_hash"] == entry.attrs["input_hash"]
-        recipe = matrix.attrs["recipe"]
-        same_measure = recipe.get("of", recipe)["measure"] == entry.attrs["recipe"]["measure"]
-        return matrix if same_data and same_measure else None

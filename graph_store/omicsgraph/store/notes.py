@@ -1,4 +1,4 @@
-"""What a user should be told about a matrix or a graph, from its attributes."""
+"""What a user should be told about an entry of a store, from its attributes."""
 
 from typing import Any
 
@@ -18,12 +18,12 @@ def notes(attrs: dict[str, Any]) -> list[str]:
     if rare := attrs.get("rarely_seen_genes"):
         lines.append(f"That leaves {counted(rare, 'gene')} with no association at all.")
     if "soft_threshold" in attrs:
-        power, cut = attrs["power"], attrs["recipe"].get("r2_cut", 0.85)
-        fit = next(row["r2"] for row in attrs["soft_threshold"] if row["power"] == power)
+        lines.append(power_note(attrs))
+    if sizes := attrs.get("module_sizes"):
         lines.append(
-            f"Power {power} is the first with a scale-free R² over {cut} ({fit:.2f})."
-            if attrs["scale_free"]
-            else f"No power reaches a scale-free R² of {cut}; {power} fits best ({fit:.2f})."
+            f"The largest module has {sizes[1]:,} genes, and {sizes[0]:,} are in none."
+            if sizes[1:]
+            else "No genes form a module; a lower power or min_size may find some."
         )
     if density := attrs.get("recipe", {}).get("density"):
         statistics = attrs["statistics"]
@@ -36,6 +36,14 @@ def notes(attrs: dict[str, Any]) -> list[str]:
     if coverage := attrs.get("coverage"):
         lines.append(_coverage(coverage))
     return lines
+
+
+def power_note(attrs: dict[str, Any]) -> str:
+    power, cut = attrs["power"], attrs["recipe"].get("r2_cut", 0.85)
+    fit = next(row["r2"] for row in attrs["soft_threshold"] if row["power"] == power)
+    if attrs["scale_free"]:
+        return f"Power {power} is the first with a scale-free R² over {cut} ({fit:.2f})."
+    return f"No power reaches a scale-free R² of {cut}; {power} fits best ({fit:.2f})."
 
 
 def _coverage(coverage: dict[str, Any]) -> str:

@@ -34,6 +34,9 @@ class Adjacency:
         """As `strength`, but 0 below the diagonal, so that no pair stands twice."""
         return np.triu(self.strength(tile)) if tile.on_diagonal else self.strength(tile)
 
+    def of_associations(self, values: np.ndarray) -> np.ndarray:
+        return self.of(NETWORKS[self.network](values))
+
     def of(self, strength: np.ndarray) -> np.ndarray:
         # By repeated squaring, which is several times faster than `**`.
         base = strength.astype(np.float64)

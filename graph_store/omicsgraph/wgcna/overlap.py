@@ -4,7 +4,9 @@ TOM_ij = (Σ_u a_iu a_uj + a_ij) / (min(k_i, k_j) + 1 - a_ij), where k_i = Σ_u 
 """
 
 from functools import partial
+from typing import NamedTuple
 
+import dask
 import numpy as np
 from dask.delayed import Delayed
 
@@ -16,10 +18,19 @@ from omicsgraph.wgcna.adjacency import Adjacency
 
 ALGORITHM_VERSION = 1
 
+# Products of smaller adjacencies would be subnormal in float32, which is slow on many processors.
+_NEGLIGIBLE = 1e-18
+
 
 def overlap_matrix(
-    store: Storage, matrix: Matrix, adjacency: Adjacency, scheduler: Scheduler
+    store: Storage,
+    matrix: Matrix,
+    adjacency: Adjacency,
+    scheduler: Scheduler,
+    *,
+    in_memory: bool = False,
 ) -> Matrix:
+    """With `in_memory` the tiles share the adjacency, and otherwise each computes its own rows."""
     recipe = {
         "measure": "overlap",
         "of": matrix.attrs["recipe"],
@@ -29,7 +40,11 @@ def overlap_matrix(
     }
 
     def tasks(chunks: Chunks, tiles: list[Tile]) -> list[Delayed]:
-        return [tile_task(partial(_write_tile, chunks, adjacency), tile) for tile in tiles]
+        if not in_memory:
+            return [tile_task(partial(_read_and_write, chunks, adjacency), tile) for tile in tiles]
+        band = {s.start: dask.delayed(partial(_band, adjacency, s))() for s in chunks.spans()}
+        write = partial(_write_tile, chunks)
+        return [tile_task(write, t, band[t.rows.start], band[t.columns.start]) for t in tiles]
 
     return store.fill_matrix(
         f"overlap-{content_id(recipe, matrix.attrs['input_hash'])}",
@@ -42,16 +57,26 @@ def overlap_matrix(
     )
 
 
-def _write_tile(chunks: Chunks, adjacency: Adjacency, tile: Tile) -> None:
-    def of_tile(one: Tile) -> np.ndarray:
-        return adjacency.of(adjacency.strength(one))
+class _Band(NamedTuple):
+    adjacency: np.ndarray  # float32 [some genes, all genes]
+    connectivity: np.ndarray
 
-    direct = of_tile(tile)
-    shared, k_rows, k_columns = direct.copy(), np.zeros(len(direct)), np.zeros(direct.shape[1])
-    for through in chunks.spans():
-        left = of_tile(Tile(tile.rows, through))
-        right = left if tile.on_diagonal else of_tile(Tile(tile.columns, through))
-        shared += left @ right.T
-        k_rows += left.sum(axis=1)
-        k_columns += right.sum(axis=1)
-    chunks.write(tile, shared / (np.minimum.outer(k_rows, k_columns) + 1 - direct))
+
+def _band(adjacency: Adjacency, rows: slice) -> _Band:
+    values = np.empty((rows.stop - rows.start, adjacency.chunks.size), np.float32)
+    for columns in adjacency.chunks.spans():
+        block = adjacency.of(adjacency.strength(Tile(rows, columns)))
+        np.multiply(block, block > _NEGLIGIBLE, out=values[:, columns])
+    return _Band(values, values.sum(axis=1))
+
+
+def _read_and_write(chunks: Chunks, adjacency: Adjacency, tile: Tile) -> None:
+    left = _band(adjacency, tile.rows)
+    _write_tile(chunks, tile, left, left if tile.on_diagonal else _band(adjacency, tile.columns))
+
+
+def _write_tile(chunks: Chunks, tile: Tile, left: _Band, right: _Band) -> None:
+    direct = left.adjacency[:, tile.columns]
+    shared = left.adjacency @ right.adjacency.T + direct
+    most = np.minimum.outer(left.connectivity, right.connectivity) + 1 - direct
+    chunks.write(tile, shared / most)

@@ -1,0 +1,97 @@
+"""From measurements to stored modules."""
+
+from functools import partial
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from omicsbase.errors import InputError
+from omicsbase.limits import require_memory
+from omicsbase.schema import one_of
+from omicsgraph.kinds.wgcna import WgcnaNetwork
+from omicsgraph.measures import MEASURES
+from omicsgraph.measures.association import Association
+from omicsgraph.modules.eigengenes import Expression
+from omicsgraph.modules.refinement import by_size, merged, trimmed
+from omicsgraph.modules.tree import average_linkage
+from omicsgraph.modules.tree_cut import cut_tree
+from omicsgraph.storage.entries import Storage
+from omicsgraph.storage.tiles import Scheduler, Tile, map_tiles
+from omicsgraph.wgcna.adjacency import Adjacency
+from omicsgraph.wgcna.overlap import overlap_matrix
+
+_LEAST_PATIENTS, _LEAST_GENES, _USUAL_MIN_SIZE = 4, 4, 20
+_BYTES_PER_CELL = 5  # one matrix of float32 at a time, and room to work in
+
+
+class ModuleRecipe(WgcnaNetwork):
+    version: ClassVar[int] = 1  # raise it when the same settings come to give other modules
+
+    measure: Annotated[str, one_of(MEASURES, "measure")] = "pearson"
+    min_size: Annotated[int, Field(ge=2)] | None = None
+    deep_split: Annotated[int, Field(ge=0, le=4)] = 2
+    cut_height: Annotated[float, Field(gt=0, le=1)] = 0.995
+    merge_height: Annotated[float, Field(ge=0, lt=1)] = 0.15
+
+    def identity(self) -> dict[str, Any]:
+        return {"kind": "wgcna", **self.model_dump(exclude_none=True), "version": self.version}
+
+
+def is_signed(network: str, measure: str) -> bool:
+    """Whether a module's genes all go the same way."""
+    return network != "unsigned" and measure != "dcor"
+
+
+def find_modules(
+    store: Storage, name: str, data: Association, recipe: ModuleRecipe, scheduler: Scheduler
+) -> None:
+    """Stores them, with their matrix and its overlap, unless they are there."""
+    identity: dict[str, Any] = {"recipe": recipe.identity(), "input_hash": data.input_hash}
+    if store.holds("modules", name, **identity):
+        return
+    patients, genes = data.values.shape
+    if patients < _LEAST_PATIENTS or genes < _LEAST_GENES:
+        raise InputError(f"modules need four patients and four genes, not {patients} and {genes}")
+    require_memory(f"modules are to be found among {genes:,} genes", _BYTES_PER_CELL * genes**2)
+    matrix = data.stored(store, scheduler, matrices=2, edges=0)
+    adjacency, facts = recipe.adjacency(matrix, scheduler)
+    overlap = overlap_matrix(store, matrix, adjacency, scheduler, in_memory=True)
+
+    linkage, min_size = average_linkage(overlap.chunks), recipe.min_size
+    min_size = min_size or min(_USUAL_MIN_SIZE, genes // 2)
+    overlaps = overlap.chunks.among(np.arange(genes))
+    np.fill_diagonal(overlaps, 0)
+    shape: dict[str, Any] = recipe.model_dump(include={"deep_split", "cut_height"})
+    clusters = by_size(cut_tree(linkage, overlaps, min_size=min_size, **shape))
+    del overlaps
+
+    expression = Expression(data.values, recipe.measure)
+    signed = is_signed(recipe.network, recipe.measure)
+    unmerged = trimmed(clusters, expression, min_size, signed=signed)
+    labels = merged(unmerged, expression, recipe.merge_height)
+    k_total, k_within = _connectivity(adjacency, labels, scheduler)
+    measured = {"kme": expression.membership(labels), "k_total": k_total, "k_within": k_within}
+    measured["loading"] = expression.loadings(labels).sum(axis=0)
+    arrays = {key: values.astype(np.float32) for key, values in measured.items()}
+    arrays |= {"module": labels, "unmerged": unmerged, "linkage": linkage}
+    facts |= {"patients": patients, "matrix": matrix.name, "overlap_matrix": overlap.name}
+    facts |= {"min_size": min_size, "module_sizes": np.bincount(labels).tolist()}
+    store.write_modules(name, matrix.genes, arrays, facts, **identity)
+
+
+def _connectivity(adjacency: Adjacency, labels: np.ndarray, scheduler: Scheduler) -> np.ndarray:
+    """[2, genes]: the sum of each gene's adjacencies, to all genes and within its module."""
+    tiles, sums = adjacency.chunks.tiles(), np.zeros((2, len(labels)))
+    found = map_tiles(partial(_tile_connectivity, adjacency, labels), tiles, scheduler)
+    for tile, (of_rows, of_columns) in zip(tiles, found, strict=True):
+        sums[:, tile.rows] += of_rows
+        if not tile.on_diagonal:
+            sums[:, tile.columns] += of_columns
+    return sums
+
+
+def _tile_connectivity(adjacency: Adjacency, labels: np.ndarray, tile: Tile) -> list[np.ndarray]:
+    whole = adjacency.of(adjacency.strength(tile))
+    within = whole * (labels[tile.rows, None] == labels[tile.columns])
+    return [np.array([whole.sum(axis=axis), within.sum(axis=axis)]) for axis in (1, 0)]
