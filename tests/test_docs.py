@@ -1,35 +1,16 @@
 """The manual's examples, as written. Those of the store and of own models have their own tests."""
 
 import re
-import shlex
-from pathlib import Path
 
 import pandas as pd
 import pytest
 import yaml
 
+from manual import ROOT, blocks, follow
 from omicsbench.study.load import load_study
-from support import TESTS, omicsbench_command, run_here
+from support import run_here
 
-ROOT = TESTS.parent
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
-
-
-def blocks(*names):
-    text = "".join((ROOT / f"{name}.md").read_text() for name in names)
-    return re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
-
-
-def follow(*names):
-    for language, block in blocks(*names):
-        if language == "python":
-            exec(block, {})
-        elif language == "yaml":
-            Path(block.split()[1]).write_text(block)  # its first line names it
-        else:
-            for line in block.splitlines():
-                done = omicsbench_command(*shlex.split(line)[1:])
-                assert done.exit_code == 0, (line, done.output)
 
 
 @pytest.mark.slow

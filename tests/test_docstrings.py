@@ -10,10 +10,11 @@ import omicsbench
 from omicsbench.apply.prediction import Prediction
 from omicsbench.models.gnn.shared_graph import SharedGraph
 from omicsbench.results.explanations import Explanation
-from omicsgraph import Graph, GraphStore
+from omicsgraph import Graph, GraphStore, Modules
 from support import TESTS, run_here
 
 STORE_METHODS = "add_matrix add_graph add_control ls info neighbors submatrix subgraph thresholds"
+MODULES_METHODS = "to_pandas hubs subgraph eigengenes traits enrich preservation"
 # In an order in which each example finds the folders that it opens.
 SHOWN = {
     "studies": [
@@ -28,6 +29,10 @@ SHOWN = {
         *(Graph, Graph.to_scipy, Graph.to_pandas, Graph.to_networkx, Graph.to_pyg),
         *(SharedGraph, SharedGraph.once, SharedGraph.aggregation, SharedGraph.normalised.func),
     ],
+    "modules": [
+        *(GraphStore.add_modules, GraphStore.modules, Modules),
+        *(getattr(Modules, name) for name in MODULES_METHODS.split()),
+    ],
 }
 EVERY_NAME = [one for shown in SHOWN.values() for one in shown]
 
@@ -35,7 +40,7 @@ EVERY_NAME = [one for shown in SHOWN.values() for one in shown]
 def test_the_list_has_all_that_is_exported_or_called_in_the_manual():
     pages = [page for page in (TESTS.parent / "docs").glob("*.md") if page.stem != "development"]
     text = "".join(page.read_text() for page in pages)
-    called = re.findall(r"\b(?:omicsbench|store|graph)\.(\w+)\(", text)
+    called = re.findall(r"\b(?:omicsbench|store|graph|modules)\.(\w+)\(", text)
     assert {*called, *omicsbench.__all__} <= {one.__name__ for one in EVERY_NAME}
 
 

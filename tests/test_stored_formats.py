@@ -18,6 +18,7 @@ from omicsbench.results.explanations import read_explanations
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.records import Records
 from omicsgraph import GraphStore
+from planted_modules import planted_modules
 from support import TESTS, make_tables
 
 RESULTS_V1 = TESTS / "fixtures/results-v1"
@@ -167,3 +168,19 @@ def test_graph_store_version_1_opens_whole():
     np.testing.assert_allclose(
         graph.weight, matrix.values[...][tuple(graph.edge_index)] ** 10, rtol=1e-5
     )
+
+
+def test_modules_of_version_1_open_whole():
+    modules = GraphStore(TESTS / "fixtures/modules-v1.zarr").modules("m")
+    genes, truth, factors = planted_modules((14, 10), 6, 40)
+    assert modules.to_pandas()["module"][:24].tolist() == truth[:24].tolist()
+    assert (np.corrcoef(modules.eigengenes(genes).T, factors.T).diagonal(2) > 0.95).all()
+    assert (modules.arrays["linkage"].shape, len(modules.hubs(3))) == ((29, 4), 6)
+    assert modules.subgraph("blue", top=5).edge_count == 10
+
+
+def test_a_store_of_version_1_takes_modules_and_keeps_its_files(tmp_path):
+    copy = shutil.copytree(RESULTS_V1 / "store.zarr", tmp_path / "store.zarr")
+    before = {path: path.read_bytes() for path in copy.rglob("*") if path.is_file()}
+    assert len(GraphStore(copy).add_modules("m", planted_modules()[0]).colours) == 3
+    assert all(path.read_bytes() == content for path, content in before.items())

@@ -66,7 +66,7 @@ def test_submatrix_and_subgraph_by_names(store):
 def test_mistakes_are_named(store):
     with pytest.raises(InputError, match="no gene 'G20'; did you mean 'g20'"):
         store.neighbors("m", "G20")
-    with pytest.raises(InputError, match="no matrix or graph 'plane'; did you mean 'plain'"):
+    with pytest.raises(InputError, match="no entry 'plane'; did you mean 'plain'"):
         store.info("plane")
     with pytest.raises(InputError, match="must be weighted"):
         store.thresholds("plain")

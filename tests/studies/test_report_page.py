@@ -2,25 +2,18 @@
 
 import io
 import shutil
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 import omicsbench
+from browser import opened_page, saved
 from support import make_tables, run_here, write_study
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
 
 ODD = '=1+1 </script><img src=x onerror=alert(1)> 50% a_b "q" {{7*7}}'
-NO_NETWORK = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-quic",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-]
 
 
 def test_every_chart_is_drawn_and_every_control_works(tmp_path):
@@ -43,16 +36,7 @@ def test_every_chart_is_drawn_and_every_control_works(tmp_path):
         results = omicsbench.run(study, tmp_path / "out")
     omicsbench.explain(tmp_path / "out", model="elastic_net")
 
-    with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=NO_NETWORK)
-        page, complaints, requests = browser.new_page(offline=True), [], []
-        page.on("console", lambda message: complaints.append(message.text))
-        for event in ("pageerror", "dialog"):
-            page.on(event, lambda fault: complaints.append(fault))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto((tmp_path / "out/report.html").as_uri())
-        page.wait_for_selector("body[data-drawn]", timeout=120_000)
-        assert (complaints, len(requests), page.locator("img").count()) == ([], 1, 0)
+    with opened_page(tmp_path / "out/report.html") as page:
         assert page.locator("h2").first.inner_text() == ODD
         assert "s000" not in page.inner_text("body")
 
@@ -89,11 +73,6 @@ def test_every_chart_is_drawn_and_every_control_works(tmp_path):
             ),
         }
 
-        def saved(button):
-            with page.expect_download() as download:
-                button.click()
-            return Path(download.value.path()).read_text()
-
         board = page.locator(".table[data-name$='-leaderboard']")
         board.get_by_label("Graph").select_option(ODD)
         board.get_by_role("button", name="AUROC").click()
@@ -115,5 +94,3 @@ def test_every_chart_is_drawn_and_every_control_works(tmp_path):
         assert ODD[:20] in "".join(
             ElementTree.fromstring(saved(page.get_by_text("SVG").first)).itertext()
         )
-        assert complaints == []
-        browser.close()

@@ -22,13 +22,14 @@ from omicsbench.apply.new_patients import NewPatients, read_new_patients
 from omicsbench.apply.recalibration import Recalibration
 from omicsbench.apply.refitter import Refitter
 from omicsbench.core.arms import REAL, arm_name
+from omicsbench.io.descriptions import descriptions
 from omicsbench.io.formats.table import matching_headings
 from omicsbench.io.groups import given_groups
 from omicsbench.io.join import Joined
 from omicsbench.io.keys import Layout
 from omicsbench.io.labels import in_spelling_of, is_blank
 from omicsbench.io.names import cut
-from omicsbench.io.relatives import descriptions, find_relatives
+from omicsbench.io.relatives import find_relatives
 from omicsbench.models.fitted import Predictor
 from omicsbench.results.explanations import safe_name
 from omicsbench.results.folder import ResultFolder

@@ -83,7 +83,7 @@ def modules(
 ) -> None:
     """Find WGCNA's modules, with each gene's membership and connectivity."""
     with plain_errors(RESUMES):
-        _require_free(eigengenes, replace, file)
+        _require_table_file(eigengenes, replace, file)
         opened = omicsgraph.GraphStore(store)
         table = _read(file, {key: keys.pop(key) for key in _READING if key in keys})
         with compute_on(address, scheduler) as workers:
@@ -115,7 +115,7 @@ def eigengenes(
     replace: Replace = False,
 ) -> None:
     """Write each patient's eigengenes, for the modules' own cohort or another."""
-    _require_free(out, replace, file)
+    _require_table_file(out, replace, file)
     _give(omicsgraph.GraphStore(store).modules(name).eigengenes(_read(file, keys)), out, replace)
 
 
@@ -132,7 +132,7 @@ def preservation(
     replace: Replace = False,
 ) -> None:
     """Show how well each module holds in another cohort, beside random sets of genes."""
-    _require_free(out, replace, file)
+    _require_table_file(out, replace, file)
     found = omicsgraph.GraphStore(store).modules(name)
     _give(found.preservation(_read(file, keys), permutations=permutations, seed=seed), out, replace)
 
@@ -148,7 +148,7 @@ def traits(
     replace: Replace = False,
 ) -> None:
     """Test the eigengenes against numeric, categorical and survival columns."""
-    _require_free(out, replace, file, *keys.get("samples", []))
+    _require_table_file(out, replace, file, *keys.get("samples", []))
     _give(_traits(omicsgraph.GraphStore(store).modules(name), file, keys), out, replace)
 
 
@@ -164,7 +164,7 @@ def enrich(
     replace: Replace = False,
 ) -> None:
     """Test each module against gene sets, with the network's genes as the background."""
-    _require_free(out, replace, *gene_sets)
+    _require_table_file(out, replace, *gene_sets)
     table = _enrichment(omicsgraph.GraphStore(store).modules(name), gene_sets, keys)
     _give(table if out else table[table["fdr"] <= fdr].drop(columns="genes"), out, replace)
 
@@ -234,12 +234,19 @@ def _enrichment(found: "Modules", gene_sets: list[Path], keys: Keys) -> "pd.Data
     return table
 
 
-def _require_free(out: Path | None, replace: bool, *inputs: Path | None) -> None:
-    """Before any work."""
+def _require_table_file(out: Path | None, replace: bool, *inputs: Path | None) -> None:
+    from omicsgraph.store.tables import separator_of
+
     if out:
-        require_free(out := typed_path(out), replace=replace)
-        if out.resolve() in [typed_path(one).resolve() for one in inputs if one]:
-            raise InputError(f"{out} is an input of this command; choose another name")
+        separator_of(out)
+        _require_free(out, replace, *inputs)
+
+
+def _require_free(out: Path, replace: bool, *inputs: Path | None) -> None:
+    """Before any work."""
+    require_free(out := typed_path(out), replace=replace)
+    if out.resolve() in [typed_path(one).resolve() for one in inputs if one]:
+        raise InputError(f"{out} is an input of this command; choose another name")
 
 
 def _give(table: "pd.DataFrame", out: Path | None, replace: bool) -> None:

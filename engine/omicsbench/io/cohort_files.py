@@ -14,6 +14,7 @@ from omicsbench.core.layer import Layer
 from omicsbench.core.scales import are_whole
 from omicsbench.core.task import Classification
 from omicsbench.io.covariates import read_covariates
+from omicsbench.io.descriptions import descriptions
 from omicsbench.io.features import gene_columns, require_listed
 from omicsbench.io.formats.files import read_table
 from omicsbench.io.formats.orientation import gene_column
@@ -26,7 +27,6 @@ from omicsbench.io.labels import assign_classes
 from omicsbench.io.measurements import measurements_of
 from omicsbench.io.names import listed_columns
 from omicsbench.io.oddities import blank_markers, empty_samples, unlike_samples
-from omicsbench.io.relatives import descriptions
 from omicsbench.io.sample_table import read_sample_tables
 from omicsbench.io.sources import short_name
 from omicsgraph.measures.measurements import Measurements

@@ -11,8 +11,8 @@ from scipy.sparse.csgraph import connected_components
 
 from omicsbase.errors import counted
 from omicsbench.core.similarity import Similarity
+from omicsbench.io.descriptions import SAMPLE_NAMES
 from omicsbench.io.formats.table import folded
-from omicsbench.io.join import Joined
 from omicsbench.io.labels import is_blank
 from omicsbench.io.names import cut, holds_patients, may_be_ids
 
@@ -40,7 +40,6 @@ _STEMS_WITHIN_A_WORD = (
 _MOST_PER_STEM = 8  # of those, since samples that are merely numbered share one in tens
 _MOST_WORDS = 8  # of a name, that stems are made from
 _FEWEST_GROUPS_PER_CLASS = 3  # fewer are the classes themselves, under another name
-SAMPLE_NAMES = "the samples' names"
 _ALIKE = "that share {} and are far more alike than others"
 
 
@@ -54,21 +53,6 @@ class Relatives(NamedTuple):
 
     groups: tuple[str, ...]  # each named by its first sample
     findings: dict[str, list[str]]  # by a note that names no sample, the samples that it is about
-
-
-def descriptions(
-    joined: Joined, rows: Sequence[int], others: Sequence[int], label: str | None
-) -> pd.DataFrame:
-    """These rows of the sample table and of the data's columns `others`, but for the label."""
-    table = joined.table
-    own = {table.header[column]: table.cells(column) for column in others}
-    columns = (
-        own | joined.described.to_dict("list") | {SAMPLE_NAMES: [one or "" for one in joined.ids]}
-    )
-    columns = {
-        name: cells for name, cells in columns.items() if not label or folded(name) != folded(label)
-    }
-    return pd.DataFrame(columns, joined.runs).iloc[list(rows)]
 
 
 def batch_columns(described: pd.DataFrame, named: str | None) -> dict[str, np.ndarray]:

@@ -9,12 +9,13 @@ import pandas as pd
 from omicsbase.errors import InputError, counted
 from omicsbench.io.cohort_files import ReadMeasurements
 from omicsbench.io.covariates import numbers_or_categories
+from omicsbench.io.descriptions import SAMPLE_NAMES, descriptions
 from omicsbench.io.formats.table import find_heading
 from omicsbench.io.groups import given_groups
 from omicsbench.io.keys import Layout
 from omicsbench.io.labels import is_blank, usual_spellings
 from omicsbench.io.names import SAMPLE_HEADING, holds_patients
-from omicsbench.io.relatives import SAMPLE_NAMES, descriptions, find_relatives
+from omicsbench.io.relatives import find_relatives
 
 
 class SampleTraits(NamedTuple):

@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from omicsbase.schema import validate
 from omicsbench.core.layer import Layer
 from omicsbench.io.cohort_files import ReadMeasurements, read_measurements
 from omicsbench.io.keys import Layout
-from omicsbench.io.traits import SampleTraits, sample_traits
 from omicsbench.steps.preparation import scale
 from omicsbench.steps.step import PreparationRules
 from omicsbench.steps.transform import require_one_scale
 from omicsgraph.measures.measurements import Measurements
+
+if TYPE_CHECKING:
+    from omicsbench.io.traits import SampleTraits
 
 
 class UnlabelledTable(Layout, PreparationRules):
@@ -35,8 +37,10 @@ def load_measurements(given: dict[str, Any]) -> Measurements:
 
 def load_with_traits(
     given: dict[str, Any], named: Sequence[str], categorical: Sequence[str]
-) -> tuple[Measurements, SampleTraits]:
+) -> tuple[Measurements, "SampleTraits"]:
     """The `named` traits or, without any, all that the files have."""
+    from omicsbench.io.traits import sample_traits  # loads scikit-learn, which takes a second
+
     keys = validate(UnlabelledTable, given, "", Path())
     read = read_measurements(keys, [*named, *categorical] if named else None)
     scaled, _ = _scaled(read, keys)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
+from threadpoolctl import threadpool_limits
 
 from omicsbase.errors import InputError
 from omicsbase.limits import require_memory
@@ -58,8 +59,8 @@ def find_modules(
     adjacency, facts = recipe.adjacency(matrix, scheduler)
     overlap = overlap_matrix(store, matrix, adjacency, scheduler, in_memory=True)
 
-    linkage, min_size = average_linkage(overlap.chunks), recipe.min_size
-    min_size = min_size or min(_USUAL_MIN_SIZE, genes // 2)
+    linkage = average_linkage(overlap.chunks.among(np.arange(genes)))
+    min_size = recipe.min_size or min(_USUAL_MIN_SIZE, genes // 2)
     overlaps = overlap.chunks.among(np.arange(genes))
     np.fill_diagonal(overlaps, 0)
     shape: dict[str, Any] = recipe.model_dump(include={"deep_split", "cut_height"})
@@ -68,11 +69,12 @@ def find_modules(
 
     expression = Expression(data.values, recipe.measure)
     signed = is_signed(recipe.network, recipe.measure)
-    unmerged = trimmed(clusters, expression, min_size, signed=signed)
-    labels = merged(unmerged, expression, recipe.merge_height)
+    with threadpool_limits(1, user_api="blas"):  # several times faster on these many small matrices
+        unmerged = trimmed(clusters, expression, min_size, signed=signed)
+        labels = merged(unmerged, expression, recipe.merge_height)
+        kme, loading = expression.membership(labels), expression.loadings(labels).sum(axis=0)
     k_total, k_within = _connectivity(adjacency, labels, scheduler)
-    measured = {"kme": expression.membership(labels), "k_total": k_total, "k_within": k_within}
-    measured["loading"] = expression.loadings(labels).sum(axis=0)
+    measured = {"kme": kme, "loading": loading, "k_total": k_total, "k_within": k_within}
     arrays = {key: values.astype(np.float32) for key, values in measured.items()}
     arrays |= {"module": labels, "unmerged": unmerged, "linkage": linkage}
     facts |= {"patients": patients, "matrix": matrix.name, "overlap_matrix": overlap.name}
@@ -92,6 +94,6 @@ def _connectivity(adjacency: Adjacency, labels: np.ndarray, scheduler: Scheduler
 
 
 def _tile_connectivity(adjacency: Adjacency, labels: np.ndarray, tile: Tile) -> list[np.ndarray]:
-    whole = adjacency.of(adjacency.strength(tile))
+    whole = adjacency.of(adjacency.strength(tile), np.float32)
     within = whole * (labels[tile.rows, None] == labels[tile.columns])
     return [np.array([whole.sum(axis=axis), within.sum(axis=axis)]) for axis in (1, 0)]

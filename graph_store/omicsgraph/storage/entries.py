@@ -277,7 +277,7 @@ class Storage:
         if not self.path.exists():
             return InputError(f"there is no store at {self.path}")
         names = [name for entry_type in entry_types for name in self.entries(entry_type)]
-        what = " or ".join(ENTRY_TYPES[entry_type] for entry_type in entry_types)
+        what = ENTRY_TYPES[entry_types[0]] if len(entry_types) == 1 else "entry"
         return InputError(f"{self.path} holds no {what} {name!r}; {suggest(name, names)}")
 
 

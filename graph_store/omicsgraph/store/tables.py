@@ -31,9 +31,14 @@ def export_matrix(matrix: Matrix, path: PathName, *, replace: bool = False) -> N
     _write_parts((band.reset_index(allow_duplicates=True) for band in bands), path, replace)
 
 
-def _write_parts(parts: Iterable[pd.DataFrame], path: Path, replace: bool) -> None:
+def separator_of(path: Path) -> str:
     if (separator := _SEPARATORS.get(path.suffix.lower())) is None:
         raise InputError(f"{path.name} does not end in {some(_SEPARATORS)}")
+    return separator
+
+
+def _write_parts(parts: Iterable[pd.DataFrame], path: Path, replace: bool) -> None:
+    separator = separator_of(path)
     with (
         new_file(path, replace=replace) as partial,
         partial.open("w", encoding="utf-8", newline="") as file,

@@ -35,11 +35,11 @@ class Adjacency:
         return np.triu(self.strength(tile)) if tile.on_diagonal else self.strength(tile)
 
     def of_associations(self, values: np.ndarray) -> np.ndarray:
-        return self.of(NETWORKS[self.network](values))
+        return self.of(NETWORKS[self.network](values), values.dtype.type)
 
-    def of(self, strength: np.ndarray) -> np.ndarray:
+    def of(self, strength: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         # By repeated squaring, which is several times faster than `**`.
-        base = strength.astype(np.float64)
+        base: np.ndarray = strength.astype(dtype, copy=False)
         result = base.copy()
         for bit in f"{self.power:b}"[1:]:
             result *= result

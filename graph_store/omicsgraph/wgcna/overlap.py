@@ -65,7 +65,7 @@ class _Band(NamedTuple):
 def _band(adjacency: Adjacency, rows: slice) -> _Band:
     values = np.empty((rows.stop - rows.start, adjacency.chunks.size), np.float32)
     for columns in adjacency.chunks.spans():
-        block = adjacency.of(adjacency.strength(Tile(rows, columns)))
+        block = adjacency.of(adjacency.strength(Tile(rows, columns)), np.float32)
         np.multiply(block, block > _NEGLIGIBLE, out=values[:, columns])
     return _Band(values, values.sum(axis=1))
 

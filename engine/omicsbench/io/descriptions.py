@@ -1,0 +1,25 @@
+"""All that a cohort's files say of each sample, but for its measurements."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from omicsbench.io.formats.table import folded
+from omicsbench.io.join import Joined
+
+SAMPLE_NAMES = "the samples' names"  # the heading of the column that has them
+
+
+def descriptions(
+    joined: Joined, rows: Sequence[int], others: Sequence[int], label: str | None
+) -> pd.DataFrame:
+    """These rows of the sample table and of the data's columns `others`, but for the label."""
+    table = joined.table
+    own = {table.header[column]: table.cells(column) for column in others}
+    columns = (
+        own | joined.described.to_dict("list") | {SAMPLE_NAMES: [one or "" for one in joined.ids]}
+    )
+    columns = {
+        name: cells for name, cells in columns.items() if not label or folded(name) != folded(label)
+    }
+    return pd.DataFrame(columns, joined.runs).iloc[list(rows)]

@@ -1,0 +1,128 @@
+"""Modules against R's WGCNA, and against planted ones."""
+
+import gzip
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.cluster.hierarchy import is_monotonic, is_valid_linkage, linkage
+from scipy.spatial.distance import squareform
+from sklearn.metrics import adjusted_rand_score
+
+from omicsbase import limits
+from omicsgraph import InputError
+from omicsgraph.modules.colours import colour
+from omicsgraph.modules.tree import average_linkage
+from planted_modules import planted_modules
+from support import TESTS, shared_data
+
+IN_R = json.loads(gzip.decompress((TESTS / "oracles/modules.json.gz").read_bytes()))
+GENES = pd.read_csv(TESTS / "oracles/module_genes.csv.gz")
+
+
+@pytest.mark.parametrize("case", IN_R["cases"], ids=lambda case: str([*case["settings"].values()]))
+def test_the_modules_and_their_numbers_are_those_of_r(store, case):
+    found = store.add_modules("m", GENES, **case["settings"])
+    assert found.arrays["module"].tolist() == case["labels"]
+
+
+@pytest.mark.parametrize("cohort", IN_R["public"])
+def test_on_public_cohorts_too(store, cohort):
+    genes = pd.read_csv(shared_data(f"suite/{cohort}/expression.csv.gz"), index_col=0)
+    for network, power in (("signed", 12), ("unsigned", 6)):
+        found = store.add_modules(network, genes, network=network, power=power)
+        assert adjusted_rand_score(found.arrays["module"], IN_R["public"][cohort][network]) > 0.99
+
+
+def test_eigengenes_membership_connectivity_and_traits_are_those_of_r(store):
+    store.add_matrix("in_small_tiles", GENES, tile=150)
+    found = store.add_modules("m", GENES, power=5)
+    np.testing.assert_allclose(found.eigengenes(GENES), IN_R["eigengenes"], atol=1e-6)
+    for name in ("kme", "k_total", "k_within"):
+        np.testing.assert_allclose(found.arrays[name], IN_R[name], atol=1e-5)
+    tested = found.traits(GENES, pd.DataFrame(IN_R["traits"])).groupby("statistic")
+    correlations, cox = tested.get_group("r"), tested.get_group("hazard_ratio")
+    np.testing.assert_allclose(correlations["estimate"], np.ravel(IN_R["r"]), atol=1e-6)
+    np.testing.assert_allclose(correlations["p"], np.ravel(IN_R["p"]), rtol=1e-4)
+    np.testing.assert_allclose(cox[["estimate", "low", "high", "p"]], IN_R["cox"], rtol=1e-4)
+
+
+@given(genes=st.integers(2, 60), seed=st.integers(0, 999))
+def test_the_tree_is_scipys(genes, seed):
+    pairs = np.random.default_rng(seed).random(genes * (genes - 1) // 2) ** 4
+    np.testing.assert_allclose(average_linkage(squareform(pairs)), linkage(1 - pairs, "average"))
+    tied = average_linkage(squareform(pairs.round(1)).astype(np.float32))
+    assert is_valid_linkage(tied)
+    assert is_monotonic(tied)
+
+
+def test_the_colours_are_those_of_r():
+    assert [*map(colour, range(41))] == IN_R["colours"]
+    assert [colour(435), colour(436), colour(871)] == ["gold1", "turquoise.1", "turquoise.2"]
+
+
+@pytest.mark.parametrize("measure", ["pearson", "spearman", "bicor", "dcor"])
+@pytest.mark.parametrize("missing", [0, 0.1])
+def test_planted_modules_are_recovered(store, measure, missing):
+    genes, truth, factors = planted_modules()
+    genes = genes.mask(np.random.default_rng(0).random(genes.shape) < missing)
+    found = store.add_modules(
+        "m", genes.assign(constant=1.0, empty=np.nan), measure=measure, power=6
+    )
+    assert adjusted_rand_score(found.arrays["module"], [*truth, 0, 0]) > 0.95
+    assert (np.corrcoef(found.eigengenes(genes).T, factors.T).diagonal(3) > 0.97).all()
+
+
+def test_noise_has_no_module(store):
+    found = store.add_modules("m", planted_modules(sizes=(), loose=300)[0], power=6)
+    assert (found.colours, set(found.to_pandas()["colour"]), len(found.hubs())) == ([], {"grey"}, 0)
+    with pytest.raises(InputError, match="no module was found"):
+        found.enrich("sets.gmt")
+
+
+def test_the_order_of_genes_and_patients_changes_nothing(store):
+    shuffled = GENES.sample(frac=1, random_state=0).sample(frac=1, axis=1, random_state=0)
+    one, other = (
+        store.add_modules(name, genes).to_pandas().set_index("gene").sort_index()
+        for name, genes in (("a", GENES), ("b", shuffled))
+    )
+    pd.testing.assert_frame_equal(one, other, atol=1e-5)
+
+
+def test_the_power_and_the_matrices_are_those_of_a_graph(store):
+    graph, found = store.add_graph("g", GENES, overlap=True), store.add_modules("m", GENES)
+    assert len(store.matrices()) == 2
+    assert found.attrs["soft_threshold"] == graph.attrs["soft_threshold"]
+
+
+def test_a_taken_name_and_a_damaged_entry_are_refused(store):
+    first = store.add_modules("m", GENES)
+    assert store.add_modules("m", GENES).attrs == first.attrs
+    with pytest.raises(InputError, match="other data or settings"):
+        store.add_modules("m", GENES, deep_split=4)
+    (store.path / "modules/m/module/c/0").unlink()
+    with pytest.raises(InputError, match="damaged"):
+        store.modules("m")
+
+
+def test_the_store_holds_nothing_of_a_patient(store):
+    genes = planted_modules(patients=77)[0]
+    found = store.add_modules("m", genes)
+    assert not any(77 in array.shape for array in found.arrays.values())
+    files = [path for path in store.path.rglob("*") if path.is_file()]
+    assert not any(genes.index[0].encode() in path.read_bytes() for path in files)
+
+
+def test_a_genome_that_cannot_fit_is_refused_before_any_work(store, monkeypatch):
+    monkeypatch.setattr(limits, "memory_limit", lambda: 10**9)
+    with pytest.raises(InputError, match=r"20,000 genes, which need 2\.0 GB"):
+        store.add_modules("m", pd.DataFrame(np.eye(4, 20_000)))
+    assert not store.path.exists()
+
+
+def test_raw_counts_are_pointed_out(store):
+    with pytest.warns(UserWarning, match="raw counts"):
+        store.add_modules("m", np.exp2(planted_modules()[0]).round())

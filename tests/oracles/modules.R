@@ -1,0 +1,65 @@
+# Makes the reference values for modules, with R's WGCNA (Debian's r-cran-wgcna, 1.72-1).
+#
+#   cd tests/oracles && Rscript modules.R FOLDER_OF_THE_PUBLIC_COHORTS
+
+suppressMessages({library(WGCNA); library(survival)})
+set.seed(1)
+
+found <- function(x, network, power, ...) blockwiseModules(
+  x, power = power, networkType = network, TOMType = "unsigned", maxBlockSize = ncol(x),
+  numericLabels = TRUE, verbose = 0, ...
+)$colors
+
+# Seven factors, of which two are nearly one. Genes follow a second one too, and some inversely.
+patients <- 80
+genes <- 400
+factors <- matrix(rnorm(patients * 7), patients)
+factors[, 2] <- factors[, 1] + 0.45 * factors[, 2]
+follow <- function(weights) sweep(factors[, sample(7, genes, TRUE, 9:3)], 2, weights, "*")
+x <- follow(runif(genes, -1, 2.5)) + follow(runif(genes, 0, 1)^3) + rnorm(patients * genes)
+x <- round(x, 1)
+colnames(x) <- sprintf("g%03d", 1:genes)
+write.csv(x, gzfile("module_genes.csv.gz"), quote = FALSE, row.names = FALSE)
+
+cases <- list(
+  list(network = "signed hybrid", power = 5),
+  list(network = "signed", power = 10),
+  list(network = "unsigned", power = 5),
+  list(network = "unsigned", power = 3, min_size = 8, deep_split = 4, merge_height = 0.05),
+  list(network = "signed", power = 6, min_size = 10, deep_split = 0, cut_height = 0.97),
+  list(network = "signed hybrid", power = 4, min_size = 5, deep_split = 3, merge_height = 0.4)
+)
+in_r <- c(network = "network", power = "power", min_size = "minModuleSize",
+          deep_split = "deepSplit", cut_height = "detectCutHeight", merge_height = "mergeCutHeight")
+labels <- lapply(cases, function(one) do.call(found, c(list(x), setNames(one, in_r[names(one)]))))
+
+eigengenes <- moduleEigengenes(x, labels[[1]], excludeGrey = TRUE)$eigengenes
+traits <- data.frame(
+  dose = round(factors[, 3] + rnorm(patients), 2),
+  arm = ifelse(factors[, 1] + rnorm(patients) > 0, "b", "a"),
+  os_days = ceiling(20 * rexp(patients, exp(factors[, 4] / 2))),
+  os_event = rbinom(patients, 1, 0.7)
+)
+r <- cor(eigengenes, cbind(traits$dose, traits$arm == "b"))
+cox <- sapply(eigengenes, function(one) {
+  fit <- summary(coxph(Surv(os_days, os_event) ~ scale(one), traits))
+  c(fit$conf.int[c(1, 3, 4)], fit$coefficients[5])
+})
+k <- intramodularConnectivity(adjacency(x, type = "signed hybrid", power = 5), labels[[1]])
+
+cohorts <- c("breast_chemo", "covid_plasma", "tcga_hnsc", "tcga_kirc", "urothelial_icb")
+public <- sapply(cohorts, simplify = FALSE, function(name) {
+  file <- file.path(commandArgs(TRUE)[1], name, "expression.csv.gz")
+  real <- read.csv(file, row.names = 1, check.names = FALSE)
+  list(signed = unname(found(real, "signed", 12)), unsigned = unname(found(real, "unsigned", 6)))
+})
+
+reference <- list(
+  cases = Map(function(one, own) list(settings = one, labels = unname(own)), cases, labels),
+  eigengenes = unname(as.matrix(eigengenes)), kme = unname(cor(x, eigengenes)),
+  k_total = k$kTotal, k_within = k$kWithin, colours = labels2colors(0:40), traits = traits,
+  r = unname(r), p = unname(corPvalueStudent(r, patients)), cox = unname(t(cox)), public = public
+)
+out <- gzfile("modules.json.gz")
+writeLines(jsonlite::toJSON(reference, digits = I(7), auto_unbox = TRUE), out)
+close(out)
