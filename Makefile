@@ -50,6 +50,7 @@ $(PEERS)/.installed:
 bench: install $(PEERS)/.installed
 	@status=0; \
 	for script in training_step.py whole_trial.py dcor_matrix.py "wgcna_scan.py $(PEERS)/bin/python" \
+		"modules_speed.py $(PEERS)/bin/python" \
 		genome_scale.py reading.py many_trials.py large_report.py calibration.py planted_graphs.py; do \
 		printf '\n== %s\n' "$$script"; $(BIN)/python benchmarks/$$script || status=1; \
 	done; exit $$status

@@ -1,5 +1,6 @@
 # Does a WGCNA, distance-correlation or STRING graph help any model? docs/findings.md has the
 # answer, and says what to put into the folder data beside this file.
+metric: f1_macro
 cohorts:
   - {name: leukemia, id_map: data/id_maps/hgu95av2_symbol.tsv}
   - name: csf_alzheimer
