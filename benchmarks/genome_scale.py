@@ -45,7 +45,8 @@ def kernel_shares(folder):
     matrix = store.add_matrix("half", table.iloc[:, :5000])
     plain = seconds(lambda: store.add_graph("plain", matrix, power=6))
     time = seconds(lambda: store.add_graph("overlap", matrix, power=6, overlap=True)) - plain
-    print(f"overlap   of 5,000     {time:5.1f} s, {125 / time / peak:4.0%} of {peak:.0f} GFLOP/s")
+    share = 125 / time / peak_gflops(np.float32)
+    print(f"overlap   of 5,000     {time:5.1f} s, {share:4.0%} of the float32 peak")
 
 
 def main():

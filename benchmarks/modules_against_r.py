@@ -55,8 +55,7 @@ def compare(genes, network, overlap_in_r):
         "modules": labels.max(),
         "rand_index": adjusted_rand_score(labels, theirs["labels"]),
         "same_number": (labels == theirs["labels"]).mean(),
-        "gap": max(np.abs(np.ravel(own) - theirs[key]).max() for key, own in ours.items()),
-        "is_whole": genes.notna().all(axis=None),
+        "gap": max(np.nanmax(np.abs(np.ravel(own) - theirs[key])) for key, own in ours.items()),
     }
 
 
@@ -76,8 +75,7 @@ def main():
                 flush=True,
             )
     found = pd.DataFrame(rows)
-    # Where values are missing, R imputes them from neighbours.
-    worst, gap = found["rand_index"].min(), found["gap"][found["is_whole"]].max()
+    worst, gap = found["rand_index"].min(), found["gap"].max()
     met = [
         verdict(f"adjusted Rand index, at worst {worst:.3f}", worst >= LEAST_RAND_INDEX),
         verdict(f"eigengenes, kME and trait correlations within {gap:.1g}", gap <= TOLERANCE),

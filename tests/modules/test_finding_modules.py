@@ -50,6 +50,18 @@ def test_eigengenes_membership_connectivity_and_traits_are_those_of_r(store):
     np.testing.assert_allclose(cox[["estimate", "low", "high", "p"]], IN_R["cox"], rtol=1e-4)
 
 
+def test_with_missing_values_and_a_constant_gene_too(store):
+    values, in_r = GENES.assign(g031=1.0).to_numpy().ravel("F"), IN_R["with_gaps"]
+    values[in_r["missing"]] = np.nan
+    genes = pd.DataFrame(values.reshape(GENES.shape, order="F"), columns=GENES.columns)
+    found = store.add_modules("m", genes, network="signed", power=10)
+    assert 1 < found.attrs["genes_left_out"] < 31
+    assert found.to_pandas()["module"].tolist() == in_r["labels"]
+    np.testing.assert_allclose(found.eigengenes(genes), in_r["eigengenes"], atol=1e-6)
+    assert (found.preservation(genes, permutations=20)["z_summary"] > 2).all()
+    assert set(found.subgraph(1).node) == set(genes.columns[found.arrays["module"] == 1])
+
+
 @given(genes=st.integers(2, 60), seed=st.integers(0, 999))
 def test_the_tree_is_scipys(genes, seed):
     pairs = np.random.default_rng(seed).random(genes * (genes - 1) // 2) ** 4
@@ -119,7 +131,7 @@ def test_the_store_holds_nothing_of_a_patient(store):
 def test_a_genome_that_cannot_fit_is_refused_before_any_work(store, monkeypatch):
     monkeypatch.setattr(limits, "memory_limit", lambda: 10**9)
     with pytest.raises(InputError, match=r"20,000 genes, which need 2\.0 GB"):
-        store.add_modules("m", pd.DataFrame(np.eye(4, 20_000)))
+        store.add_modules("m", pd.DataFrame(np.tile(np.eye(4), 5000)))
     assert not store.path.exists()
 
 

@@ -47,6 +47,15 @@ cox <- sapply(eigengenes, function(one) {
 })
 k <- intramodularConnectivity(adjacency(x, type = "signed hybrid", power = 5), labels[[1]])
 
+# The first genes lack about half of their values, some more and some fewer.
+gaps <- x
+gaps[runif(length(x)) < rep(c(0.48, 0.1), patients * c(30, genes - 30))] <- NA
+gaps[, 31] <- 1
+with_gaps <- list(missing = which(is.na(gaps)) - 1, labels = unname(found(gaps, "signed", 10)))
+with_gaps$eigengenes <- unname(as.matrix(
+  moduleEigengenes(gaps, with_gaps$labels, excludeGrey = TRUE)$eigengenes
+))
+
 cohorts <- c("breast_chemo", "covid_plasma", "tcga_hnsc", "tcga_kirc", "urothelial_icb")
 public <- sapply(cohorts, simplify = FALSE, function(name) {
   file <- file.path(commandArgs(TRUE)[1], name, "expression.csv.gz")
@@ -58,7 +67,8 @@ reference <- list(
   cases = Map(function(one, own) list(settings = one, labels = unname(own)), cases, labels),
   eigengenes = unname(as.matrix(eigengenes)), kme = unname(cor(x, eigengenes)),
   k_total = k$kTotal, k_within = k$kWithin, colours = labels2colors(0:40), traits = traits,
-  r = unname(r), p = unname(corPvalueStudent(r, patients)), cox = unname(t(cox)), public = public
+  r = unname(r), p = unname(corPvalueStudent(r, patients)), cox = unname(t(cox)),
+  with_gaps = with_gaps, public = public
 )
 out <- gzfile("modules.json.gz")
 writeLines(jsonlite::toJSON(reference, digits = I(7), auto_unbox = TRUE), out)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import filterfalse
 from math import comb
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ from omicsbench.io.join import Joined, join
 from omicsbench.io.keys import Layout, ReadingKeys
 from omicsbench.io.labels import assign_classes
 from omicsbench.io.measurements import measurements_of
-from omicsbench.io.names import listed_columns
+from omicsbench.io.names import SAMPLE_HEADING, listed_columns
 from omicsbench.io.oddities import blank_markers, empty_samples, unlike_samples
 from omicsbench.io.sample_table import read_sample_tables
 from omicsbench.io.sources import short_name
@@ -124,7 +125,8 @@ def read_measurements(keys: Layout, used: Sequence[str] | None = ()) -> ReadMeas
         )
     if side == "columns" and not (keys.sample_id or table.ordered or samples):
         keys = keys.model_copy(update={"sample_id": table.header[gene_column(table)]})
-    joined = join(table, samples, keys, [*samples.frame] if samples and used is None else named)
+    every = [*samples.frame] if samples and used is None else []
+    joined = join(table, samples, keys, [*named, *filterfalse(SAMPLE_HEADING.fullmatch, every)])
     require_listed(keys, table, joined.table)
     rows, notes = [*range(len(joined.runs))], []
     is_turned = joined.table.features == "rows"

@@ -51,7 +51,10 @@ def _folded(command: str) -> dict[str, Any]:
 
 def _tree(modules: Modules) -> Section:
     (unassigned, *sizes), arrays = modules.attrs["module_sizes"], modules.arrays
-    bands = {"Before merging": arrays["unmerged"], "Modules": arrays["module"]}
+    bands = {
+        "Before merging": modules.in_network("unmerged"),
+        "Modules": modules.in_network("module"),
+    }
     table = modules.hubs(5).groupby(["module", "colour"])["gene"].agg(", ".join)
     table = table.reset_index(name="hubs").assign(genes=sizes)
     return Section(
@@ -186,8 +189,9 @@ def _ring(modules: Modules, module: int, colour: str, hubs: pd.DataFrame) -> veg
 
 def _methods(modules: Modules, has_traits: bool, has_sets: bool) -> list[str]:
     attrs, recipe = modules.attrs, modules.attrs["recipe"]
+    genes = len(modules.genes) - attrs["genes_left_out"]
     paragraphs = [
-        f"A {recipe['network'].replace('_', ' ')} co-expression network of {len(modules.genes):,} "
+        f"A {recipe['network'].replace('_', ' ')} co-expression network of {genes:,} "
         f"genes in {attrs['patients']:,} samples was built with omicsbench, from the measure "
         f"{recipe['measure']} at power {attrs['power']} (Zhang and Horvath 2005). The genes were "
         "clustered in one block, by average linkage on their topological overlap. The dynamic "

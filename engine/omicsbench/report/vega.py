@@ -42,7 +42,8 @@ def values(data: pd.DataFrame) -> Spec:
 
 
 def number(field: str, title: str | None, **scale: Any) -> Spec:
-    look = {"scale": {"zero": False, **scale}, "axis": {"tickCount": 6}}
+    scale = scale if scale.get("type") == "log" else {"zero": False, **scale}
+    look = {"scale": scale, "axis": {"tickCount": 6}}
     return {"field": field, "type": "quantitative", "title": title, **look}
 
 

@@ -1,6 +1,7 @@
 """From measurements to stored modules."""
 
 from functools import partial
+from itertools import compress
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -13,7 +14,7 @@ from omicsbase.schema import one_of
 from omicsgraph.kinds.wgcna import WgcnaNetwork
 from omicsgraph.measures import MEASURES
 from omicsgraph.measures.association import Association
-from omicsgraph.modules.eigengenes import Expression
+from omicsgraph.modules.eigengenes import Expression, varies
 from omicsgraph.modules.refinement import by_size, merged, trimmed
 from omicsgraph.modules.tree import average_linkage
 from omicsgraph.modules.tree_cut import cut_tree
@@ -23,6 +24,7 @@ from omicsgraph.wgcna.adjacency import Adjacency
 from omicsgraph.wgcna.overlap import overlap_matrix
 
 _LEAST_PATIENTS, _LEAST_GENES, _USUAL_MIN_SIZE = 4, 4, 20
+_MOST_MISSING = 0.5
 _BYTES_PER_CELL = 5  # one matrix of float32 at a time, and room to work in
 
 
@@ -45,15 +47,20 @@ def is_signed(network: str, measure: str) -> bool:
 
 
 def find_modules(
-    store: Storage, name: str, data: Association, recipe: ModuleRecipe, scheduler: Scheduler
+    store: Storage, name: str, whole: Association, recipe: ModuleRecipe, scheduler: Scheduler
 ) -> None:
     """Stores them, with their matrix and its overlap, unless they are there."""
+    kept = varies(whole.values.T) & (np.isnan(whole.values).mean(axis=0) < _MOST_MISSING)
+    patients, genes = len(whole.values), int(kept.sum())
+    if patients < _LEAST_PATIENTS or genes < _LEAST_GENES:
+        raise InputError(
+            f"modules need four patients, and four genes that vary and are mostly measured; "
+            f"there are {patients} and {genes}"
+        )
+    data = Association(whole.values[:, kept], [*compress(whole.genes, kept)], whole.measure)
     identity: dict[str, Any] = {"recipe": recipe.identity(), "input_hash": data.input_hash}
     if store.holds("modules", name, **identity):
         return
-    patients, genes = data.values.shape
-    if patients < _LEAST_PATIENTS or genes < _LEAST_GENES:
-        raise InputError(f"modules need four patients and four genes, not {patients} and {genes}")
     require_memory(f"modules are to be found among {genes:,} genes", _BYTES_PER_CELL * genes**2)
     matrix = data.stored(store, scheduler, matrices=2, edges=0)
     adjacency, facts = recipe.adjacency(matrix, scheduler)
@@ -72,14 +79,23 @@ def find_modules(
     with threadpool_limits(1, user_api="blas"):  # several times faster on these many small matrices
         unmerged = trimmed(clusters, expression, min_size, signed=signed)
         labels = merged(unmerged, expression, recipe.merge_height)
-        kme, loading = expression.membership(labels), expression.loadings(labels).sum(axis=0)
+        kme, loading = expression.membership(labels), expression.loadings(labels)
     k_total, k_within = _connectivity(adjacency, labels, scheduler)
     measured = {"kme": kme, "loading": loading, "k_total": k_total, "k_within": k_within}
-    arrays = {key: values.astype(np.float32) for key, values in measured.items()}
-    arrays |= {"module": labels, "unmerged": unmerged, "linkage": linkage}
+    arrays = {key: _spread(own.astype(np.float32), kept, np.nan) for key, own in measured.items()}
+    arrays |= {"module": _spread(labels, kept, 0), "unmerged": _spread(unmerged, kept, 0)}
+    arrays |= {"in_network": kept, "linkage": linkage}
     facts |= {"patients": patients, "matrix": matrix.name, "overlap_matrix": overlap.name}
-    facts |= {"min_size": min_size, "module_sizes": np.bincount(labels).tolist()}
-    store.write_modules(name, matrix.genes, arrays, facts, **identity)
+    facts |= {"min_size": min_size, "module_sizes": np.bincount(arrays["module"]).tolist()}
+    facts["genes_left_out"] = len(kept) - genes
+    store.write_modules(name, whole.genes, arrays, facts, **identity)
+
+
+def _spread(values: np.ndarray, kept: np.ndarray, blank: float) -> np.ndarray:
+    """From the network's genes to all."""
+    spread = np.full((len(kept), *values.shape[1:]), blank, values.dtype)
+    spread[kept] = values
+    return spread
 
 
 def _connectivity(adjacency: Adjacency, labels: np.ndarray, scheduler: Scheduler) -> np.ndarray:

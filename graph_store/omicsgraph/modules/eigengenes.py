@@ -1,27 +1,53 @@
 """A module's eigengene is the first principal component of its standardised genes."""
 
-from functools import cached_property
-
 import numpy as np
 from scipy.linalg import eigh
 
 from omicsgraph.measures.association import associations
 from omicsgraph.measures.scaling import unit_length
 
+_NEIGHBOURS = 10
 
-def standardised(genes: np.ndarray) -> np.ndarray:
-    """[genes, patients], each of mean 0 and SD 1. A missing value, or a constant gene, is 0."""
+
+def varies(genes: np.ndarray) -> np.ndarray:
+    """Of [genes, patients]."""
+    return np.fmax.reduce(genes, axis=1) > np.fmin.reduce(genes, axis=1)
+
+
+def standardised(genes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """[genes, patients], imputed within each module. A gene that is in none, or constant, is 0."""
+    z, labels = np.zeros(genes.shape), labels * varies(genes)
+    for module in np.unique(labels[labels > 0]):
+        whole = _imputed(genes[labels == module])
+        z[labels == module] = unit_length(whole - whole.mean(axis=1, keepdims=True))
+    return z
+
+
+def _imputed(genes: np.ndarray) -> np.ndarray:
+    """By the mean of the nearest genes in that patient, as R's `moduleEigengenes` has it."""
     seen = ~np.isnan(genes)
-    counts = seen.sum(axis=1, keepdims=True)
-    # From a value of its own, so that a constant gene is exactly 0.
-    shifted = np.where(seen, genes - np.fmin.reduce(genes, axis=1, keepdims=True), 0)
-    centred = seen * (shifted - shifted.sum(axis=1, keepdims=True) / np.maximum(counts, 1))
-    return unit_length(centred) * np.sqrt(np.maximum(counts - 1, 0))
+    if not len(gappy := np.flatnonzero(~seen.all(axis=1))):
+        return genes
+    values, counts = np.nan_to_num(genes), seen.astype(np.float64)
+    squares = values[gappy] ** 2 @ counts.T + counts[gappy] @ (values**2).T
+    shared = counts[gappy] @ counts.T
+    distances = (squares - 2 * values[gappy] @ values.T) / np.maximum(shared, 1)
+    distances[shared == 0] = distances[np.arange(len(gappy)), gappy] = np.inf
+    nearest = np.argsort(distances, axis=1, kind="stable")[:, : min(_NEIGHBOURS, len(genes) - 1)]
+    # Where those lack the patient too, all the module's genes stand in, or else its own mean.
+    filled = np.broadcast_to(np.nanmean(genes[gappy], axis=1, keepdims=True), genes[gappy].shape)
+    for totals, number in (
+        (values.sum(axis=0), counts.sum(axis=0)),
+        (values[nearest].sum(axis=1), counts[nearest].sum(axis=1)),
+    ):
+        filled = np.where(number > 0, totals / np.maximum(number, 1), filled)
+    values[gappy] = np.where(seen[gappy], genes[gappy], filled)
+    return values
 
 
-def from_loadings(z: np.ndarray, loadings: np.ndarray) -> np.ndarray:
-    """[modules, patients], each of length 1 as in R. `loadings` are [modules, genes]."""
-    return unit_length(loadings @ z)
+def from_loadings(z: np.ndarray, loadings: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """[modules, patients], each of length 1 as in R."""
+    return unit_length((loadings * (labels == np.arange(1, labels.max() + 1)[:, None])) @ z)
 
 
 class Expression:
@@ -32,19 +58,13 @@ class Expression:
         # Membership needs a sign, which distance correlation lacks.
         self._measure = "pearson" if measure == "dcor" else measure
 
-    @cached_property
-    def z(self) -> np.ndarray:
-        return standardised(self.genes)
-
     def loadings(self, labels: np.ndarray) -> np.ndarray:
-        """[modules, genes]. An eigengene rises with its module's mean."""
-        loadings = np.zeros((labels.max(), len(labels)))
-        for module, own in enumerate(loadings, 1):
-            own[labels == module] = _first_loadings(self.z[labels == module])
-        return loadings
+        """Each gene's, in its own module."""
+        return _loadings(standardised(self.genes, labels), labels)
 
     def eigengenes(self, labels: np.ndarray) -> np.ndarray:
-        return from_loadings(self.z, self.loadings(labels))
+        z = standardised(self.genes, labels)
+        return from_loadings(z, _loadings(z, labels), labels)
 
     def membership(self, labels: np.ndarray) -> np.ndarray:
         """kME: [genes, modules]."""
@@ -53,7 +73,15 @@ class Expression:
         return associations(self._measure, self.genes, self.eigengenes(labels))
 
 
+def _loadings(z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    loadings = np.zeros(len(labels))
+    for module in range(1, labels.max() + 1):
+        loadings[labels == module] = _first_loadings(z[labels == module])
+    return loadings
+
+
 def _first_loadings(z: np.ndarray) -> np.ndarray:
+    """Signed so that the eigengene rises with the genes' mean."""
     is_wide = len(z) < z.shape[1]
     products = z @ z.T if is_wide else z.T @ z
     vector = eigh(products, subset_by_index=[len(products) - 1] * 2)[1][:, 0]

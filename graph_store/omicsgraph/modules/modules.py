@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -144,7 +145,7 @@ class Modules:
             np.argsort(-weight, kind="stable")[:count] if threshold is None else weight > threshold
         )
         return Graph.from_pairs(
-            [self.genes[n] for n in genes], source[kept], target[kept], weight[kept]
+            [overlap.genes[n] for n in genes], source[kept], target[kept], weight[kept]
         )
 
     def eigengenes(self, data: "PatientsByGenes") -> pd.DataFrame:
@@ -170,9 +171,10 @@ class Modules:
         from omicsgraph.modules.eigengenes import from_loadings, standardised
 
         genes, notes = self._aligned(data)
-        z, members = standardised(genes), self.arrays["module"] == self._numbers[:, None]
-        values = from_loadings(z, members * self.arrays["loading"].astype(np.float64))
-        lacking = (members & z.any(axis=1)).sum(axis=1) < members.sum(axis=1).clip(0, _LEAST_GENES)
+        z, labels = standardised(genes, self._labels), self._labels
+        values = from_loadings(z, self.in_network("loading"), labels)
+        present, sizes = (np.bincount(labels, own)[1:] for own in (z.any(axis=1), None))
+        lacking = present < np.minimum(sizes, _LEAST_GENES)
         values[lacking] = np.nan
         if names := some(np.array(self.colours)[lacking], 12):
             notes.append(f"Under {_LEAST_GENES} genes are left of {names}, which stay blank.")
@@ -220,7 +222,9 @@ class Modules:
         """
         from omicsgraph.modules.traits import trait_table
 
-        return trait_table(self.eigengenes(data), samples, survival, groups)
+        eigengenes = self.eigengenes(data)
+        patients = pd.Series(eigengenes.index if groups is None else groups, eigengenes.index)
+        return trait_table(eigengenes, pd.DataFrame(samples), survival, patients)
 
     def enrich(
         self,
@@ -260,7 +264,7 @@ class Modules:
         paths = [typed_path(path) for path in as_list(gene_sets)]
         listed = {feature: as_list(own) for feature, own in (ids or {}).items()}
         return enrichment_table(
-            self.genes, self.arrays["module"], paths, listed, (min_size, max_size)
+            self._network_genes, self._labels, paths, listed, (min_size, max_size)
         )
 
     def preservation(
@@ -298,9 +302,7 @@ class Modules:
         (genes, notes), recipe = self._aligned(data), self.attrs["recipe"]
         adjacency = Adjacency(self._matrix("matrix").chunks, recipe["network"], self.attrs["power"])
         draws = {"permutations": permutations, "seed": seed}
-        table = preservation_table(
-            adjacency, self.arrays["module"], genes, recipe["measure"], **draws
-        )
+        table = preservation_table(adjacency, self._labels, genes, recipe["measure"], **draws)
         itself = "The modules were found in this very table, so it cannot confirm them."
         table.attrs["notes"] = notes or [itself]
         return table
@@ -308,9 +310,17 @@ class Modules:
     def __repr__(self) -> str:
         return f"<Modules: {len(self.colours)} among {len(self.genes):,} genes>"
 
+    def in_network(self, array: str) -> np.ndarray:
+        """One of the `arrays`, without the genes that the network leaves out."""
+        return self.arrays[array][self.arrays["in_network"]]
+
     @property
-    def _numbers(self) -> np.ndarray:
-        return np.arange(1, len(self.colours) + 1)
+    def _labels(self) -> np.ndarray:
+        return self.in_network("module")
+
+    @property
+    def _network_genes(self) -> list[str]:
+        return [*compress(self.genes, self.arrays["in_network"])]
 
     def _require_some(self) -> None:
         if not self.colours:
@@ -326,18 +336,20 @@ class Modules:
             raise InputError(
                 f"genes are standardised within a cohort, so it needs {_LEAST_PATIENTS} patients"
             )
-        positions = pd.Index(table.genes).get_indexer(self.genes)
+        names = self._network_genes
+        positions = pd.Index(table.genes).get_indexer(names)
         if not (shared := int((positions >= 0).sum())):
             raise InputError(
-                f"the table has none of the modules' genes, such as {some(self.genes[-2:])}; "
+                f"the table has none of the modules' genes, such as {some(names[-2:])}; "
                 f"its own look like {some(table.genes[-2:])}"
             )
         genes = np.where(positions[:, None] >= 0, table.values.T[positions], np.nan)
         note = (
             "These are not the values that the modules were found in. "
-            f"They have {shared:,} of the network's {len(self.genes):,} genes."
+            f"They have {shared:,} of the network's {len(names):,} genes."
         )
-        return genes, [] if table.input_hash == self.attrs["input_hash"] else [note]
+        is_same = Association(genes.T, names).input_hash == self.attrs["input_hash"]
+        return genes, [] if is_same else [note]
 
     def _matrix(self, key: str) -> Matrix:
         if (matrix := self._store.matrix_behind(self.attrs, key)) is None:

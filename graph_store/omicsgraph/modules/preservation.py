@@ -7,6 +7,7 @@ import pandas as pd
 
 from omicsgraph.measures.association import associations
 from omicsgraph.modules.colours import colour
+from omicsgraph.modules.eigengenes import varies
 from omicsgraph.wgcna.adjacency import Adjacency
 
 LEAST_GENES = 5
@@ -35,7 +36,7 @@ def preservation_table(
     seed: int,
 ) -> pd.DataFrame:
     """`genes` is the new cohort, [the network's genes, patients], NaN where it lacks one."""
-    rng, varies = np.random.default_rng(seed), np.fmax.reduce(genes, 1) > np.fmin.reduce(genes, 1)
+    rng, is_there = np.random.default_rng(seed), varies(genes)
 
     def drawn(among: np.ndarray, most: int) -> np.ndarray:
         return np.sort(rng.permutation(np.flatnonzero(among))[:most])
@@ -45,11 +46,11 @@ def preservation_table(
         upper = np.triu(associations(measure, own, own), 1).astype(np.float32)
         return upper + upper.T
 
-    pool, rows = in_new_cohort(drawn(varies, _NULL_POOL)), []
+    pool, rows = in_new_cohort(drawn(is_there, _NULL_POOL)), []
     for module in range(1, labels.max() + 1):
         is_member = labels == module
-        rows.append([module, colour(module), is_member.sum(), (is_member & varies).sum()])
-        if len(members := drawn(is_member & varies, _MOST_GENES)) < LEAST_GENES:
+        rows.append([module, colour(module), is_member.sum(), (is_member & is_there).sum()])
+        if len(members := drawn(is_member & is_there, _MOST_GENES)) < LEAST_GENES:
             continue
         pairs = adjacency.chunks.among(members)
         np.fill_diagonal(pairs, 0)

@@ -32,7 +32,7 @@ def trait_table(
     eigengenes: pd.DataFrame,
     samples: pd.DataFrame,
     survival: Sequence[Sequence[str]],
-    groups: pd.Series | None,
+    groups: pd.Series,
 ) -> pd.DataFrame:
     """`eigengenes` has a column per module, in order. All three are indexed by sample."""
     require_unique(samples.index, "the sample table repeats the sample")
@@ -44,9 +44,7 @@ def trait_table(
     notes, eigengenes = [*eigengenes.attrs["notes"]], eigengenes[is_listed]
     if unlisted := int((~is_listed).sum()):
         notes.append(f"Left out {counted(unlisted, 'sample')} that the sample table lacks.")
-    patients = pd.factorize(
-        eigengenes.index if groups is None else groups.reindex(eigengenes.index)
-    )[0]
+    patients = pd.factorize(groups[is_listed])[0]
     if patients.min() < 0:
         raise InputError("some samples have no group")
     traits, left_out = read_traits(samples.loc[eigengenes.index], survival, patients)

@@ -19,7 +19,8 @@ from omicsgraph.graphs.graph import Graph
 METADATA = "zarr.json"
 # With their dimensions.
 MODULE_ARRAYS = {
-    **dict.fromkeys(("module", "unmerged", "loading", "k_total", "k_within"), ("gene",)),
+    **dict.fromkeys(("in_network", "module", "unmerged"), ("gene",)),
+    **dict.fromkeys(("loading", "k_total", "k_within"), ("gene",)),
     "kme": ("gene", "eigengene"),
     "linkage": ("merge", "field"),
 }

@@ -19,6 +19,9 @@ def notes(attrs: dict[str, Any]) -> list[str]:
         lines.append(f"That leaves {counted(rare, 'gene')} with no association at all.")
     if "soft_threshold" in attrs:
         lines.append(power_note(attrs))
+    if left_out := attrs.get("genes_left_out"):
+        genes = counted(left_out, "gene")
+        lines.append(f"The network leaves out {genes}: constant, or missing in half the samples.")
     if sizes := attrs.get("module_sizes"):
         lines.append(
             f"The largest module has {sizes[1]:,} genes, and {sizes[0]:,} are in none."
