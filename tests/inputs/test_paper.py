@@ -102,6 +102,14 @@ def test_processed_files_are_downloaded_once_and_read_by_position(site, brca):
     assert cohort.layer.gene_ids == {"AGE": ["P1", "P2"], "B_1": ["B.1"]}
 
 
+def test_the_mean_of_the_probes_without_a_gene_is_left_out(site, brca):
+    ids = pd.DataFrame({"node_id": ["", "AGE"], "string_id": ["P9", "P1"]})
+    for content, table in {"data": brca.assign(**{"": 7.5})[["", *brca]], "map": ids}.items():
+        site.files[f"{HUB}/brca_{content}.parquet"] = table.to_parquet()
+    layer = built_in("brca").layer
+    assert (layer.genes, layer.gene_ids) == (tuple(brca), {"AGE": ["P1"]})
+
+
 def test_the_hub_is_told_no_token_and_nothing_about_the_machine(site, brca, monkeypatch):
     monkeypatch.setenv("HF_TOKEN", "hf_secret")
     built_in("brca")

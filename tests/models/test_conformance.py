@@ -132,10 +132,18 @@ def test_gps_learns_with_laplacian_positions_too(device):
 
 
 @pytest.mark.parametrize("name", NEURAL)
-def test_bf16_learns(name, device):
-    options = {"precision": "bf16", "max_epochs": 12, "lr": 0.01, "device": device}
+def test_mixed_precision_learns(name, device):
+    options = {"precision": "mixed", "max_epochs": 12, "lr": 0.01, "device": device}
     fitted, test = fit_model(name, patients(48, 0), patients(15, 1), **options), patients(60, 2)
     assert MacroF1().score(test.labels, fitted.predict(test.values)) > 0.85
+
+
+@pytest.mark.parametrize("name", ["gcn", "gin", "sage"])
+def test_mixed_precision_leaves_a_mean_readout_its_distinct_scores(name, device):
+    empty, test = RING.subgraph([f"x{n}" for n in range(GENES)]), patients(60, 2)
+    options = {"precision": "mixed", "readout": "mean", "max_epochs": 2, "device": device}
+    fitted = fit_model(name, patients(48, 0), patients(15, 1), empty, **options)
+    assert len(np.unique(fitted.predict(test.values)[:, 0])) == 60
 
 
 @pytest.mark.parametrize("name", DISTINCT)

@@ -62,6 +62,16 @@ def test_with_missing_values_and_a_constant_gene_too(store):
     assert set(found.subgraph(1).node) == set(genes.columns[found.arrays["module"] == 1])
 
 
+def test_genes_that_are_seldom_measured_together_still_correlate(store):
+    genes = planted_modules()[0]
+    genes.iloc[:45, 0] = genes.iloc[55:, 1] = np.nan
+    store.add_graph("g", genes)  # whose matrix has 0 there
+    matrix = store.add_modules("m", genes).attrs["matrix"]
+    assert store.submatrix(matrix, ["G0"], ["G1"]).squeeze() == pytest.approx(
+        genes["G0"].corr(genes["G1"])
+    )
+
+
 @given(genes=st.integers(2, 60), seed=st.integers(0, 999))
 def test_the_tree_is_scipys(genes, seed):
     pairs = np.random.default_rng(seed).random(genes * (genes - 1) // 2) ** 4

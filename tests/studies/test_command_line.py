@@ -63,7 +63,7 @@ def test_a_failed_trial_is_recorded_while_the_others_go_on(tmp_path, trained):
     assert {trial.id for trial in trained} == set(results.failed["trial_id"])
 
 
-@pytest.mark.parametrize(("bf16", "precision"), [(True, "bf16"), (False, "float32")])
+@pytest.mark.parametrize(("bf16", "precision"), [(True, "mixed"), (False, "float32")])
 def test_auto_takes_the_gpus_that_torch_sees(monkeypatch, bf16, precision):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)

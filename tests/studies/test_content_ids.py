@@ -85,8 +85,9 @@ def test_a_changed_edge_file_retrains_its_arms_and_graphs_share_the_empty_contro
 
 def test_precision_is_part_of_a_neural_trials_id(run, monkeypatch):
     run()
-    monkeypatch.setattr(study_run, "choose_hardware", lambda device: Hardware(precision="bf16"))
-    assert {trial.model_name for trial in run()[1]} == {"gcn", "mlp"}
+    monkeypatch.setattr(study_run, "choose_hardware", lambda device: Hardware(precision="mixed"))
+    assert run()[1] == []  # only a study that asks for it gets the lower precision
+    assert {trial.model_name for trial in run(precision="mixed")[1]} == {"gcn", "mlp"}
 
 
 @pytest.mark.parametrize("damage", [lambda b: b[:-20], lambda b: b[:4] + bytes(296) + b[300:]])

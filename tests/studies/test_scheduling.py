@@ -31,7 +31,7 @@ GCN = Trial("id", "toy", 0, None, "gcn", MODELS["gcn"], {}, "data", None, 0, "fl
     ("gigabytes", "share"), [(1, 1 / 8), (3, 1 / 4), (9, 1 / 2), (10, 1), (99, 1)]
 )
 def test_a_trial_gets_the_share_of_a_gpu_that_its_memory_needs(gigabytes, share):
-    hardware, trial = Hardware(8, 1, "bf16", 24 * 10**9), replace(GCN, memory=gigabytes * 10**9)
+    hardware, trial = Hardware(8, 1, "mixed", 24 * 10**9), replace(GCN, memory=gigabytes * 10**9)
     assert gpu_share([GCN, trial], hardware) == share
     assert gpu_share([replace(trial, model=MODELS["graphlinear"])], hardware) == 0
 

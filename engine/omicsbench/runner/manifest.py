@@ -29,7 +29,7 @@ def describe_run(
         },
         families={name: spec.model.family for name, spec in study.models.items()},
         graph_is_optional=[n for n, spec in study.models.items() if spec.model.graph_is_optional],
-        precision=resources.hardware.precision,
+        precision=resources.hardware.precision_for(study.precision),
         store=folder.store.name if store == str(folder.store) else store,
         versions={"python": platform.python_version(), **{p: version(p) for p in _PACKAGES}},
     )

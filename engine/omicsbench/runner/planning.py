@@ -51,7 +51,7 @@ def plan_split(
 ) -> Iterator[tuple[TrialInputs, list[ArmTrial]]]:
     """Models with the same gene selections share them, and their graphs."""
     number, sharing = prepared.split.number, defaultdict(list)
-    precision = resources.hardware.precision
+    precision = resources.hardware.precision_for(study.precision)
     for grid in trial_grids(study, inputs.spec):
         sharing[grid.selections].append(grid)
     for selections, grids in sharing.items():

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from math import isnan
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 
@@ -74,6 +74,7 @@ class Study(Schema):
     seeds: Axis[Seed] = [0]
     metric: Annotated[str, pydantic.AfterValidator(_deciding_metric)] | None = None
     margin: Annotated[float, pydantic.Field(gt=0, lt=1)] = 0.02
+    precision: Literal["float32", "mixed"] = "float32"
     gene_sets: Listed[InputFile] = []
     keep_matrices: bool = False
     tracking: Tracking | None = None

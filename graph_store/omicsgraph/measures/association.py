@@ -40,6 +40,7 @@ class Association:
     values: np.ndarray
     genes: Sequence[str]
     measure: str = "pearson"
+    least_share: float = _LEAST_SHARED_SHARE
 
     @classmethod
     def of(cls, table: PatientsByGenes, measure: str) -> "Association":
@@ -71,7 +72,9 @@ class Association:
 
     @property
     def recipe(self) -> dict[str, Any]:
-        return {"measure": self.measure, "version": ALGORITHM_VERSION}
+        recipe = {"measure": self.measure, "version": ALGORITHM_VERSION}
+        differs = self.least_share != _LEAST_SHARED_SHARE and np.isnan(self.values).any()
+        return recipe | {"least_share": self.least_share} if differs else recipe
 
     @cached_property
     def input_hash(self) -> str:
@@ -103,12 +106,17 @@ class Association:
         if tile is not None and tile < 1:
             raise InputError(f"tile is {tile}; it is a number of genes")
 
+        least = _least_shared(len(self.values), self.least_share)
+
         def tasks(chunks: Chunks, tiles: list[Tile]) -> list[Delayed]:
-            prepare, write = dask.delayed(_prepare), partial(_write_tile, chunks, self.measure)
+            prepare, write = (
+                dask.delayed(_prepare),
+                partial(_write_tile, chunks, self.measure, least),
+            )
             block = {s.start: prepare(self.measure, self._by_gene[s]) for s in chunks.spans()}
             return [tile_task(write, t, block[t.rows.start], block[t.columns.start]) for t in tiles]
 
-        missing, least = np.isnan(self.values), _least_shared(len(self.values))
+        missing = np.isnan(self.values)
         return store.fill_matrix(
             name,
             self.genes,
@@ -140,8 +148,8 @@ class _Block:
     prepared: np.ndarray  # those, as the measure compares them
 
 
-def _least_shared(patients: int) -> float:
-    return float(max(_LEAST_SHARED, _LEAST_SHARED_SHARE * patients))
+def _least_shared(patients: int, share: float = _LEAST_SHARED_SHARE) -> float:
+    return float(max(_LEAST_SHARED, share * patients))
 
 
 def _prepare(measure: str, genes: np.ndarray) -> _Block:
@@ -152,14 +160,17 @@ def _prepare(measure: str, genes: np.ndarray) -> _Block:
 def associations(measure: str, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """In memory, between two sets of genes, each [genes, patients]."""
     left = _prepare(measure, rows)
-    return _between(measure, left, left if rows is columns else _prepare(measure, columns))
+    right = left if rows is columns else _prepare(measure, columns)
+    return _between(measure, _least_shared(rows.shape[1]), left, right)
 
 
-def _write_tile(chunks: Chunks, measure: str, tile: Tile, rows: _Block, columns: _Block) -> None:
-    chunks.write(tile, _between(measure, rows, rows if tile.on_diagonal else columns))
+def _write_tile(
+    chunks: Chunks, measure: str, least: float, tile: Tile, rows: _Block, columns: _Block
+) -> None:
+    chunks.write(tile, _between(measure, least, rows, rows if tile.on_diagonal else columns))
 
 
-def _between(measure: str, rows: _Block, columns: _Block) -> np.ndarray:
+def _between(measure: str, least: float, rows: _Block, columns: _Block) -> np.ndarray:
     """Of a block with itself, only the upper triangle is sure to be filled."""
     of_whole = load_measure(measure).tile(rows.prepared, columns.prepared)
     if rows.whole.all() and columns.whole.all():
@@ -170,6 +181,5 @@ def _between(measure: str, rows: _Block, columns: _Block) -> np.ndarray:
     block = np.zeros(gaps.shape)
     block[np.ix_(rows.whole, columns.whole)] = of_whole
     wanted = np.triu(gaps, 1) if rows is columns else gaps
-    least = _least_shared(rows.values.shape[1])
     fill_pairs(measure, rows.values, columns.values, wanted, least, block)
     return block

@@ -57,7 +57,9 @@ def find_modules(
             f"modules need four patients, and four genes that vary and are mostly measured; "
             f"there are {patients} and {genes}"
         )
-    data = Association(whole.values[:, kept], [*compress(whole.genes, kept)], whole.measure)
+    # Such genes seldom barely overlap, so every pair counts, as in R.
+    names = [*compress(whole.genes, kept)]
+    data = Association(whole.values[:, kept], names, whole.measure, least_share=0)
     identity: dict[str, Any] = {"recipe": recipe.identity(), "input_hash": data.input_hash}
     if store.holds("modules", name, **identity):
         return

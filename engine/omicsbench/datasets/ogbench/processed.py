@@ -30,7 +30,8 @@ def cohort_keys(name: str) -> dict[str, Any]:
         raise InputError(f"{paths['targets']} has the unknown class {some(stray)}")
     rows = pd.Index([f"{name}_{row:04}" for row in range(len(data))], name="sample")
     return {
-        "data": data.drop(columns="target", errors="ignore").set_axis(rows),
+        # The column without a name, in addneuromed, is the mean of the probes that have no gene.
+        "data": data.drop(columns=["target", ""], errors="ignore").set_axis(rows),
         "samples": pd.DataFrame({"target": targets["target"].map(classes).to_numpy()}, rows),
         "label": "target",
         "features": "columns",

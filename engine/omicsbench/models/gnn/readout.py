@@ -3,9 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from omicsbench.models.gnn.mlp import perceptron
+
+
+def in_full_precision(h: Tensor) -> torch.autocast:
+    """For readouts. Patients' means over genes differ by less than bf16 can tell apart."""
+    return torch.autocast(h.device.type, enabled=False)
 
 
 class MeanReadout(nn.Module):
@@ -16,7 +22,8 @@ class MeanReadout(nn.Module):
         self.head = nn.Linear(width, classes)
 
     def forward(self, h: Tensor) -> Tensor:
-        return self.head(h.mean(dim=0))
+        with in_full_precision(h):
+            return self.head(h.mean(dim=0, dtype=self.head.weight.dtype))
 
 
 class FlattenReadout(nn.Module):
@@ -35,7 +42,8 @@ class FlattenReadout(nn.Module):
         self.head = perceptron([inputs, *head], classes, dropout=dropout, norm=norm)
 
     def forward(self, h: Tensor) -> Tensor:
-        return self.head(self.norm(h.transpose(0, 1).flatten(1)))
+        with in_full_precision(h):
+            return self.head(self.norm(h.transpose(0, 1).flatten(1).to(self.norm.weight.dtype)))
 
 
 def make_readout(

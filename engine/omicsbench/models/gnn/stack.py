@@ -10,7 +10,7 @@ from torch.nn import functional
 from omicsbench.models.gnn.aggregation import Aggregation
 from omicsbench.models.gnn.dropout import Dropout
 from omicsbench.models.gnn.encoder import Encoder, linear
-from omicsbench.models.gnn.readout import MeanReadout, make_readout
+from omicsbench.models.gnn.readout import MeanReadout, in_full_precision, make_readout
 from omicsbench.models.gnn.shared_graph import SharedGraph
 
 
@@ -39,7 +39,8 @@ class Stack(nn.Module):
         for layer in inner:
             h, before = self.dropout(layer(h, graph, before).relu_()), None
         if isinstance(self.readout, MeanReadout) and isinstance(last, LinearLayer):
-            return self.readout.head(last.mean(h, graph, before))
+            with in_full_precision(h):
+                return self.readout.head(last.mean(h.to(x.dtype), graph, before))
         return self.readout(last(h, graph, before))
 
 

@@ -29,7 +29,7 @@ class Learner:
     ) -> None:
         self.device = torch.device(device)
         self.network, self._graph = network.to(self.device), graph
-        self._loss, self._bf16 = loss, precision == "bf16"
+        self._loss, self._bf16 = loss, precision == "mixed"
         self._parameters = [p for p in network.parameters() if p.requires_grad]
         self._vector: Tensor | None = None
         # A user's module may rebind a parameter, which would cut it loose from the vector.
