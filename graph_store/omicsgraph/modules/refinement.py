@@ -52,7 +52,8 @@ def merged(labels: np.ndarray, data: Expression, height: float) -> np.ndarray:
         groups = fcluster(linkage(distances.clip(0), "average"), height, "distance")
         if groups.max() == modules:
             break
-        labels = by_size(np.r_[0, groups][labels])
+        # Each takes the number of its largest part, which orders those of equal size.
+        labels = by_size(np.r_[0, 1 + np.unique(groups, return_index=True)[1][groups - 1]][labels])
     return labels
 
 
