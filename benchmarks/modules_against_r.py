@@ -35,17 +35,19 @@ save(cor(eigengenes, scan("trait.txt")), "r.txt")
 """
 
 
-def compare(genes, network, overlap_in_r):
+def compare(genes, network, tom_type):
     trait = pd.DataFrame({"trait": genes.mean(axis=1)})
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        modules = GraphStore(folder / "store").add_modules("m", genes, network=network)
+        modules = GraphStore(folder / "store").add_modules(
+            "m", genes, network=network, tom_type=tom_type
+        )
         labels, power = modules.arrays["module"], modules.attrs["power"]
         genes.to_csv(folder / "genes.csv", index=False)
         np.savetxt(folder / "ours.txt", labels, "%d")
         np.savetxt(folder / "trait.txt", trait)
         (folder / "modules.R").write_text(IN_R)
-        command = ["Rscript", "modules.R", network, str(power), overlap_in_r]
+        command = ["Rscript", "modules.R", network, str(power), tom_type]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
         ours = {"eigengenes": modules.eigengenes(genes), "kme": modules.arrays["kme"]}
         ours["r"] = modules.traits(genes, trait)["estimate"]
@@ -62,7 +64,7 @@ def compare(genes, network, overlap_in_r):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="+", type=Path)
-    parser.add_argument("--tom-type", default="unsigned", help="R's; ours is always unsigned")
+    parser.add_argument("--tom-type", default="unsigned", choices=["unsigned", "signed"])
     arguments, rows = parser.parse_args(), []
     for table in arguments.tables:
         genes = pd.read_csv(table, index_col=0)

@@ -5,8 +5,8 @@
 suppressMessages({library(WGCNA); library(survival)})
 set.seed(1)
 
-found <- function(x, network, power, ...) blockwiseModules(
-  x, power = power, networkType = network, TOMType = "unsigned", maxBlockSize = ncol(x),
+found <- function(x, network, power, overlap = "unsigned", ...) blockwiseModules(
+  x, power = power, networkType = network, TOMType = overlap, maxBlockSize = ncol(x),
   numericLabels = TRUE, verbose = 0, ...
 )$colors
 
@@ -25,11 +25,12 @@ cases <- list(
   list(network = "signed hybrid", power = 5),
   list(network = "signed", power = 10),
   list(network = "unsigned", power = 5),
+  list(network = "unsigned", power = 1, min_size = 8, deep_split = 4, tom_type = "signed"),
   list(network = "unsigned", power = 3, min_size = 8, deep_split = 4, merge_height = 0.05),
   list(network = "signed", power = 6, min_size = 10, deep_split = 0, cut_height = 0.97),
   list(network = "signed hybrid", power = 4, min_size = 5, deep_split = 3, merge_height = 0.4)
 )
-in_r <- c(network = "network", power = "power", min_size = "minModuleSize",
+in_r <- c(network = "network", power = "power", tom_type = "overlap", min_size = "minModuleSize",
           deep_split = "deepSplit", cut_height = "detectCutHeight", merge_height = "mergeCutHeight")
 labels <- lapply(cases, function(one) do.call(found, c(list(x), setNames(one, in_r[names(one)]))))
 

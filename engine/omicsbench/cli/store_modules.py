@@ -41,6 +41,7 @@ commands = typer.Typer()
 
 _READING: Options = TABLE | {"transform": (str, "auto (default), none, log2 or log_cpm.")}
 _CUT: Options = {
+    "tom_type": (str, "unsigned (default) or signed. It matters only in an unsigned network."),
     "min_size": (int, "The fewest genes of a module (20)."),
     "deep_split": (int, "0 to 4; more gives more and smaller modules (2)."),
     "cut_height": (float, "Branches that join above this stay apart (0.995)."),

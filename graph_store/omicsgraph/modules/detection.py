@@ -2,7 +2,7 @@
 
 from functools import partial
 from itertools import compress
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -32,6 +32,7 @@ class ModuleRecipe(WgcnaNetwork):
     version: ClassVar[int] = 1  # raise it when the same settings come to give other modules
 
     measure: Annotated[str, one_of(MEASURES, "measure")] = "pearson"
+    tom_type: Literal["unsigned", "signed"] = "unsigned"
     min_size: Annotated[int, Field(ge=2)] | None = None
     deep_split: Annotated[int, Field(ge=0, le=4)] = 2
     cut_height: Annotated[float, Field(gt=0, le=1)] = 0.995
@@ -66,7 +67,8 @@ def find_modules(
     require_memory(f"modules are to be found among {genes:,} genes", _BYTES_PER_CELL * genes**2)
     matrix = data.stored(store, scheduler, matrices=2, edges=0)
     adjacency, facts = recipe.adjacency(matrix, scheduler)
-    overlap = overlap_matrix(store, matrix, adjacency, scheduler, in_memory=True)
+    with_signs = (recipe.tom_type, recipe.network) == ("signed", "unsigned")
+    overlap = overlap_matrix(store, matrix, adjacency, scheduler, in_memory=True, signed=with_signs)
 
     linkage = average_linkage(overlap.chunks.among(np.arange(genes)))
     min_size = recipe.min_size or min(_USUAL_MIN_SIZE, genes // 2)

@@ -166,8 +166,8 @@ class GraphStore(Storage):
         scheduler
             Where the tiles are computed: anything that `dask.compute` takes.
         **settings
-            `measure`, `network`, `power` and `r2_cut` as for a graph; `min_size`, `deep_split`,
-            `cut_height` and `merge_height`.
+            `measure`, `network`, `power` and `r2_cut` as for a graph; `tom_type`, `min_size`,
+            `deep_split`, `cut_height` and `merge_height`.
 
         Returns
         -------
