@@ -114,7 +114,7 @@ def test_the_report_says_no_more_than_the_study_showed(tmp_path):
 def test_a_perfect_score_is_not_promised_for_new_patients(tmp_path):
     study = write_study(tmp_path, make_tables(effect=9), models=RIDGE)
     _, advice = sentences.answers(omicsbench.run(study, tmp_path / "out"), "toy")
-    assert "1.00 (95% interval 0.92 to 1.00)" in advice.detail
+    assert "1.00 AUROC (95% interval 0.92 to 1.00)" in advice.detail
 
 
 def test_the_recommended_score_is_corrected_for_picking_among_equals(tmp_path):
