@@ -6,7 +6,7 @@ MAX_BYTES = 8 * 10**9
 MAX_CELLS = 500_000_000
 
 _BYTES_PER_CELL = 48  # at the peak of reading and checking a table
-_SURELY_FITS = 2**28
+_SURELY_FITS = 2**29  # asking for the limit loads dask.distributed, which takes a while
 
 
 def require_size(origin: str, rows: int, columns: int) -> None:

@@ -154,7 +154,7 @@ def test_every_digit_is_read(tmp_path):
 def test_a_file_that_cannot_fit_in_memory_is_refused_before_it_is_unpacked(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "memory_limit", lambda: 10**8)
     (tmp_path / "text.gz").write_bytes(gzip.compress(b"1," * 10**7, 1) * 40)
-    (tmp_path / "cells.csv").write_text("a," * 3000 + "b\n" + "x,1\n" * 3000)
+    (tmp_path / "cells.csv").write_text("a," * 4000 + "b\n" + "x,1\n" * 4000)
     for name in ("text.gz", "cells.csv"):
         with pytest.raises(InputError, match=r"GB of memory, and there are 0\.1 GB"):
             read_measurements(tmp_path / name, "columns")
