@@ -122,6 +122,17 @@ def run_python(code, *arguments):
     return done.stdout
 
 
+def torch_and_ray_after(*store_commands):
+    """The output of these commands on the store `s`, and then which of the two they loaded."""
+    code = (
+        "import sys; from omicsbench.cli import app\n"
+        "for line in sys.argv[1:]:\n"
+        "    app(['store', *line.split(), '--store', 's'], standalone_mode=False)\n"
+        "print({'torch', 'ray'} & set(sys.modules))"
+    )
+    return run_python(code, *store_commands)
+
+
 def write_string_files(folder, names, links, aliases=(), species=9606):
     """Files in STRING's layout. `names` maps proteins to preferred names."""
     both_ways = [link for a, b, score in links for link in ((a, b, score), (b, a, score))]

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from omicsbench.cli import app
 from omicsgraph import GraphStore
-from support import TESTS, make_tables, run_python, write_string_files
+from support import TESTS, make_tables, torch_and_ray_after, write_string_files
 
 TABLE = make_tables()[0].rename(columns={"g0000": "ESR1", "g0001": "GATA3", "g0002": "=FOXA1"})
 
@@ -71,13 +71,7 @@ def test_mistakes_get_one_line_and_write_nothing(command, tmp_path, line, messag
 def test_queries_load_neither_torch_nor_ray(command):
     command("graph expression.tsv --features rows --weighted --store s --name g")
     lines = ["ls", "info g", "neighbors g ESR1", "thresholds g", "export g -o g.graphml"]
-    code = (
-        "import sys; from omicsbench.cli import app\n"
-        "for line in sys.argv[1:]:\n"
-        "    app(['store', *line.split(), '--store', 's'], standalone_mode=False)\n"
-        "print({'torch', 'ray'} & set(sys.modules))"
-    )
-    assert run_python(code, *lines).endswith("set()\n")
+    assert torch_and_ray_after(*lines).endswith("set()\n")
 
 
 def test_the_examples_in_the_docs_run(command, tmp_path):

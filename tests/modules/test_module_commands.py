@@ -15,7 +15,7 @@ from browser import opened_page, saved
 from manual import follow
 from omicsgraph import GraphStore
 from planted_modules import planted_modules
-from support import omicsbench_command, run_python
+from support import omicsbench_command, torch_and_ray_after
 
 GENES, TRUTH, FACTORS = planted_modules()
 SAMPLES = pd.DataFrame(
@@ -151,13 +151,7 @@ def test_mistakes_get_one_line_and_change_nothing(command, tmp_path, line, messa
 def test_neither_torch_nor_ray_is_loaded(command):
     lines = ["modules genes.tsv --features rows --name n"]
     lines.append("report n genes.tsv --samples samples.csv -o n.html")
-    code = (
-        "import sys; from omicsbench.cli import app\n"
-        "for line in sys.argv[1:]:\n"
-        "    app(['store', *line.split(), '--store', 's'], standalone_mode=False)\n"
-        "print({'torch', 'ray'} & set(sys.modules))"
-    )
-    assert run_python(code, *lines).endswith("set()\n")
+    assert torch_and_ray_after(*lines).endswith("set()\n")
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")

@@ -12,7 +12,8 @@ from omicsbench.stats.pooling import independent_cohorts
 
 def pooled_sections(results: Results) -> Iterator[Section]:
     cohorts = results.typed_manifest.cohorts
-    repeated = [name for name in cohorts if name not in independent_cohorts(cohorts)]
+    independent = independent_cohorts(cohorts)
+    repeated = [name for name in cohorts if name not in independent]
     once = (
         f" {', '.join(repeated)} shares patients with another, and is left out." if repeated else ""
     )

@@ -33,7 +33,8 @@ def _scores(arm: Arm, arms: Arms) -> Row:
     row: Row = {"metric": deciding.name}
     row |= design.estimate(arm.scores).interval.columns("score", *deciding.bounds)
     for metric in (*arms.task.metrics, Brier(), CalibrationError()):
-        row |= design.score_columns(design.scores(trials, metric), metric)
+        scores = arm.scores if metric.name == deciding.name else design.scores(trials, metric)
+        row |= design.score_columns(scores, metric)
     for metric in (deciding, *arms.task.usual_metrics):
         row[metric.column("validation")] = trials[metric.column("validation")].mean()
     return row | {

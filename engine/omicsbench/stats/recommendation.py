@@ -58,7 +58,7 @@ def recommend(
         leads = dict.fromkeys(leads, 0.0)
 
     row: Row = {**chosen.named(), "reason": reason}
-    for shown in (metric, *arms.task.usual_metrics):
+    for shown in (metric, *(one for one in arms.task.usual_metrics if one.name != metric.name)):
         optimism = _optimism(arms, simplest, leads, chosen, shown)
         score = arms.design.estimate(arms.design.scores(arms.by_key[chosen].chosen, shown))
         corrected = Interval(*(number - optimism for number in score.interval))

@@ -15,6 +15,7 @@ from omicsbase.errors import InputError, counted, require_known, require_unique,
 from omicsbase.hashing import content_id
 from omicsgraph.measures import MEASURES, load_measure
 from omicsgraph.measures.measurements import ANNOTATION, Measurements
+from omicsgraph.measures.scaling import varies
 from omicsgraph.storage.entries import Storage
 from omicsgraph.storage.matrix import Chunks, Matrix
 from omicsgraph.storage.tiles import Scheduler, Tile, even_side, tile_task
@@ -129,9 +130,7 @@ class Association:
             missing_share=float(missing.mean()),
             least_shared=ceil(least),
             rarely_seen_genes=int((missing.any(axis=0) & ((~missing).sum(axis=0) < least)).sum()),
-            constant_genes=int(
-                (~(np.fmax.reduce(self.values) > np.fmin.reduce(self.values))).sum()
-            ),
+            constant_genes=int((~varies(self.values.T)).sum()),
         )
 
 

@@ -1,6 +1,10 @@
-"""The two steps that every measure's `prepare` shares."""
+"""What the measures share, on arrays of [genes, patients]."""
 
 import numpy as np
+
+
+def varies(genes: np.ndarray) -> np.ndarray:
+    return np.fmax.reduce(genes, axis=1) > np.fmin.reduce(genes, axis=1)
 
 
 def around_median(genes: np.ndarray) -> np.ndarray:

@@ -14,12 +14,13 @@ from omicsbase.schema import one_of
 from omicsgraph.kinds.wgcna import WgcnaNetwork
 from omicsgraph.measures import MEASURES
 from omicsgraph.measures.association import Association
-from omicsgraph.modules.eigengenes import Expression, varies
+from omicsgraph.measures.scaling import varies
+from omicsgraph.modules.eigengenes import Expression
 from omicsgraph.modules.refinement import by_size, merged, trimmed
 from omicsgraph.modules.tree import average_linkage
 from omicsgraph.modules.tree_cut import cut_tree
 from omicsgraph.storage.entries import Storage
-from omicsgraph.storage.tiles import Scheduler, Tile, map_tiles
+from omicsgraph.storage.tiles import Scheduler, Tile, sum_by_gene
 from omicsgraph.wgcna.adjacency import Adjacency
 from omicsgraph.wgcna.overlap import overlap_matrix
 
@@ -104,13 +105,8 @@ def _spread(values: np.ndarray, kept: np.ndarray, blank: float) -> np.ndarray:
 
 def _connectivity(adjacency: Adjacency, labels: np.ndarray, scheduler: Scheduler) -> np.ndarray:
     """[2, genes]: the sum of each gene's adjacencies, to all genes and within its module."""
-    tiles, sums = adjacency.chunks.tiles(), np.zeros((2, len(labels)))
-    found = map_tiles(partial(_tile_connectivity, adjacency, labels), tiles, scheduler)
-    for tile, (of_rows, of_columns) in zip(tiles, found, strict=True):
-        sums[:, tile.rows] += of_rows
-        if not tile.on_diagonal:
-            sums[:, tile.columns] += of_columns
-    return sums
+    work = partial(_tile_connectivity, adjacency, labels)
+    return sum_by_gene(work, adjacency.chunks.tiles(), scheduler)
 
 
 def _tile_connectivity(adjacency: Adjacency, labels: np.ndarray, tile: Tile) -> list[np.ndarray]:

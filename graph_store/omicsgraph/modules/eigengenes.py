@@ -4,14 +4,9 @@ import numpy as np
 from scipy.linalg import eigh
 
 from omicsgraph.measures.association import associations
-from omicsgraph.measures.scaling import unit_length
+from omicsgraph.measures.scaling import unit_length, varies
 
 _NEIGHBOURS = 10
-
-
-def varies(genes: np.ndarray) -> np.ndarray:
-    """Of [genes, patients]."""
-    return np.fmax.reduce(genes, axis=1) > np.fmin.reduce(genes, axis=1)
 
 
 def standardised(genes: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from omicsgraph.measures.association import associations
+from omicsgraph.measures.scaling import varies
 from omicsgraph.modules.colours import colour
-from omicsgraph.modules.eigengenes import varies
 from omicsgraph.wgcna.adjacency import Adjacency
 
 LEAST_GENES = 5

@@ -7,6 +7,7 @@ from functools import partial
 from math import ceil
 from typing import Any, NamedTuple
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from omicsbase.batches import spans
@@ -57,6 +58,17 @@ def tile_task(work: Callable[..., Any], tile: Tile, *inputs: Any) -> Any:
 
 def map_tiles(work: Callable[[Tile], Any], tiles: list[Tile], scheduler: Scheduler) -> list[Any]:
     return compute((tile_task(work, tile) for tile in tiles), scheduler)
+
+
+def sum_by_gene(work: Callable[[Tile], Any], tiles: list[Tile], scheduler: Scheduler) -> np.ndarray:
+    """[sums, genes], over the upper tiles. `work` gives a tile's sums by row, and by column."""
+    found = map_tiles(work, tiles, scheduler)
+    sums = np.zeros((len(found[0][0]), tiles[-1].rows.stop))
+    for tile, (of_rows, of_columns) in zip(tiles, found, strict=True):
+        sums[:, tile.rows] += of_rows
+        if not tile.on_diagonal:
+            sums[:, tile.columns] += of_columns
+    return sums
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from omicsbase.batches import spans
-from omicsgraph.storage.tiles import Scheduler, Tile, map_tiles
+from omicsgraph.storage.tiles import Scheduler, Tile, sum_by_gene
 from omicsgraph.wgcna.adjacency import Adjacency
 
 POWERS = (*range(1, 11), *range(12, 21, 2))
@@ -19,12 +19,7 @@ _ROWS_IN_CACHE = 32
 def scan_powers(adjacency: Adjacency, scheduler: Scheduler) -> list[dict[str, float]]:
     """A row per candidate power: the scale-free fit and the connectivities it gives."""
     tiles = adjacency.chunks.tiles()
-    connectivity = np.zeros((len(POWERS), adjacency.chunks.size))
-    sums = map_tiles(partial(_tile_connectivity, adjacency), tiles, scheduler)
-    for tile, (of_rows, of_columns) in zip(tiles, sums, strict=True):
-        connectivity[:, tile.rows] += of_rows
-        if not tile.on_diagonal:
-            connectivity[:, tile.columns] += of_columns
+    connectivity = sum_by_gene(partial(_tile_connectivity, adjacency), tiles, scheduler)
     return [
         {
             "power": power,
