@@ -19,13 +19,12 @@ from torch_geometric.utils import add_self_loops, to_undirected
 
 from omicsbench.models.catalog import MODELS
 from omicsbench.models.gnn.readout import MeanReadout
-from omicsbench.models.training.grid import ScheduleGrid
 
 
 def build(name, nodes, classes, **settings):
     """One of our models, with its defaults for the settings that are not given."""
     chosen = MODELS[name].grid.model_validate(settings).configurations()[-1]
-    own = {key: value for key, value in chosen.items() if key not in ScheduleGrid.model_fields}
+    own = {key: value for key, value in chosen.items() if key not in MODELS[name].schedule}
     return MODELS[name].build(nodes, classes, own)
 
 

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import lasso_path
 
-from omicsbench.core.cohort import DATA, Cohort
+from omicsbench.core.cohort import Cohort
+from omicsbench.core.features import DATA
 from omicsbench.core.layer import Layer
 from omicsbench.core.metrics import METRICS
 from omicsbench.core.splits import repeated_splits
-from omicsbench.core.task import Classification
+from omicsbench.core.tasks import Classification
 from omicsbench.runner.prepared import PreparedSplit
 from omicsbench.stats.arms import collect_arms
 from omicsbench.stats.design import Design
@@ -93,9 +94,9 @@ def fit(rng, scenario, x, labels):
 
 def planted_inputs(cohort, split, graph, values, seed):
     """By control. The product scales the genes and keeps the best, as in any study."""
-    (selection,) = PreparedSplit(cohort, split, PreparationRules(), 0).select([GENES_KEPT])
-    z = selection.preparation.transform(Layer(NAMES, values)).values
-    real = graph.subgraph(selection.data.genes)
+    selection = PreparedSplit(cohort, split, PreparationRules(), 0).select(GENES_KEPT)
+    z = selection.preparations[DATA].transform(Layer(NAMES, values)).values
+    real = graph.subgraph(selection.data.features.genes)
     controls = {name: control_graph(real, name, seed=seed) for name in ("empty", "rewired")}
     return {name: features(z, one) for name, one in ({"real": real} | controls).items()}
 

@@ -1,6 +1,6 @@
 """Times training steps over a range of sizes, and fits the rates behind `omicsbench plan`.
 
-Prints how far the present rates are off, and new ones for models/costs.py.
+Prints how far the present rates are off, and new ones for models/gnn/models.py.
 """
 
 import time
@@ -13,7 +13,6 @@ from scipy.optimize import nnls
 from omicsbench.models.catalog import MODELS
 from omicsbench.models.gnn.shared_graph import SharedGraph
 from omicsbench.models.model import TrialSize
-from omicsbench.models.training.grid import ScheduleGrid
 from omicsbench.models.training.learner import Learner, precomputed
 from omicsbench.models.training.losses import BalancedCrossEntropy
 
@@ -29,10 +28,11 @@ def step_seconds(model, size, settings):
     rng = np.random.default_rng(0)
     pairs = np.array(np.triu_indices(size.genes, 1))
     graph = SharedGraph(size.genes, pairs[:, rng.choice(pairs.shape[1], size.edges, replace=False)])
-    own = {key: one for key, one in settings.items() if key not in ScheduleGrid.model_fields}
+    own = {key: one for key, one in settings.items() if key not in model.schedule}
     network = model.build(size.genes, 2, own)
     learner = Learner(network, graph, BalancedCrossEntropy(torch.arange(2)), lr=0.001)
-    x, labels = precomputed(network, torch.randn(16, size.genes), graph), torch.arange(16) % 2
+    batch = settings["batch_size"]
+    x, labels = precomputed(network, torch.randn(batch, size.genes), graph), torch.arange(batch) % 2
     times = []
     while len(times) < 2 or (sum(times[1:]) < 0.1 and len(times) < 20):
         started = time.thread_time()

@@ -10,7 +10,7 @@ from unittest import mock
 import numpy as np
 import torch
 
-from omicsbench.core.task import Classification
+from omicsbench.core.tasks import Classification
 from omicsbench.models.data import Labelled, TrainingData
 from omicsbench.models.training.learner import Learner
 from omicsbench.models.training.loop import Schedule, train

@@ -16,9 +16,10 @@ import yaml
 from typer.testing import CliRunner
 
 from omicsbench.cli import app
-from omicsbench.core.cohort import DATA, Cohort
+from omicsbench.core.cohort import Cohort
+from omicsbench.core.features import DATA
 from omicsbench.core.layer import Layer
-from omicsbench.core.task import Classification
+from omicsbench.core.tasks import Classification
 from omicsbench.runner import study_run
 from omicsbench.runner.worker import run_pack
 from omicsbench.steps.unlabelled import load_measurements
@@ -80,7 +81,8 @@ def read_files(*files, **keys):
 def load_files(data, samples=(), label="status", **keys):
     """The cohort with these keys of a study file, and its scaling."""
     keys = {"name": "toy", "data": data, "samples": samples, "label": label, **keys}
-    return load_cohort(CohortSpec.model_validate(keys))
+    cohort, scalings = load_cohort(CohortSpec.model_validate(keys))
+    return cohort, next(iter(scalings.values()))
 
 
 def read_measurements(data, features, **keys):
@@ -104,7 +106,7 @@ def run_here():
 
     def run_job(job, *, log, on_events):
         for pack in job.packs:
-            run_pack(pack, job.workspace, "cpu", lambda event, scores: on_events([event]))
+            run_pack(pack, job.workspace, "cpu", lambda events, scores: on_events(events))
             trials.extend(pack)
 
     with mock.patch.object(study_run, "run_job", run_job):

@@ -79,11 +79,12 @@ def test_kept_models_of_version_1_predict_without_the_study_files(tmp_path, mode
 
 def test_a_kept_model_of_version_2_opens():
     final, new = read_model(KEPT_V2 / "model.npz"), make_tables(44, genes=12)[0][40:] + range(12)
-    read = read_new_patients(Layout(data=new), final, rarest=0.5, shifted=False)
+    read = read_new_patients({"data": Layout(data=new)}, final, rarest=0.5, shifted=False)
     assert final.model.restore(final.fit)(read.z)[:, 0] == pytest.approx(
         [0.9938, 0.0351, 0.9716, 0.0901], abs=1e-4
     )
-    assert final.ranges.weights @ final.preparation.z_score_of_zero == pytest.approx(-1)
+    (layer,) = final.layers.values()
+    assert layer.ranges.weights @ layer.preparation.z_score_of_zero == pytest.approx(-1)
 
 
 def test_the_data_files_of_a_trial_are_read_back(tmp_path, monkeypatch):
@@ -136,13 +137,14 @@ def test_a_kept_graphlinear_uses_its_graph_block(every_model):
     assert found.table["p_coupled"].tolist() == pytest.approx(expected, abs=2e-5)
 
 
-def test_no_model_is_trained_again_in_an_earlier_release_s_folder(every_model, trained):
+def test_only_changed_models_are_trained_again_in_an_earlier_release_s_folder(every_model, trained):
     """On the simulated cohort, whose values are the same on every machine."""
     study = yaml.safe_load((EVERY_MODEL / "study.yaml").read_text())
     study |= {"cohorts": study["cohorts"][:1], "metric": "f1_macro"}
     study["models"]["own"]["class"] = f"{EVERY_MODEL}/own.py:Linear"
     results = omicsbench.run(study, every_model, device="cpu")
-    assert (len(results.trials), trained) == (26, [])
+    assert len(results.trials) == 26
+    assert {trial.model_name for trial in trained} == {"elastic_net", "graphlinear"}  # a new solver
 
 
 @pytest.mark.parametrize("fixture", [RESULTS_V1, RESULTS_V2, RESULTS_V3])

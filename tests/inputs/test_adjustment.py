@@ -79,10 +79,10 @@ def test_held_out_rows_reach_no_adjustment(impute):
     values[split.test[1:]], ages[split.test[1:]] = np.nan, 1000
     values[split.validation] *= 50
     before, after = (
-        next(PreparedSplit(one, split, inputs.spec, 0).select(Nodes(count=8).selections())).data
+        PreparedSplit(one, split, inputs.spec, 0).select(*Nodes(count=8).selections()).data
         for one in (cohort, changed)
     )
-    assert before.genes == after.genes
+    assert before.features.genes == after.features.genes
     np.testing.assert_array_equal(before.parts["train"].values, after.parts["train"].values)
     np.testing.assert_array_equal(before.parts["test"].values[0], after.parts["test"].values[0])
 

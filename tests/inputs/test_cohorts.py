@@ -34,7 +34,7 @@ def test_what_is_left_out_is_said(read):
     samples.loc["s004", "status"] = " Case "
     data.loc["s005"] = np.nan
     cohort = read(data.drop("s000"), samples.drop("s001"))
-    assert cohort.samples_per_stratum() == {"case": 22, "control": 21}
+    assert cohort.sizes() == {"case": 22, "control": 21}
     assert cohort.notes == (
         "The label 'Case' was read as 'case'.",
         "Left out 1 sample of samples.csv not found in data.tsv.",
@@ -47,9 +47,9 @@ def test_what_is_left_out_is_said(read):
 def test_classes_keep_merge_and_tell_apart(read):
     tables = make_tables(classes=("AA", "Aa", "aa", "NA"))
     merged = read(*tables, classes={"AA": "carrier", "Aa": "carrier", "aa": "aa", "NA": "NA"})
-    assert merged.samples_per_stratum() == {"NA": 12, "aa": 12, "carrier": 24}
+    assert merged.sizes() == {"NA": 12, "aa": 12, "carrier": 24}
     kept = read(*tables, classes={"AA": "AA", "Aa": "Aa"})
-    assert kept.samples_per_stratum() == {"AA": 12, "Aa": 12}
+    assert kept.sizes() == {"AA": 12, "Aa": 12}
 
 
 def test_a_label_copied_into_the_data_is_never_a_feature(read):
@@ -88,7 +88,7 @@ def test_bad_joins_name_the_cause(read):
 def test_leukemia_is_the_published_cohort():
     cohort = built_in("leukemia")
     assert cohort.layer.values.shape == (79, 12625)
-    assert cohort.samples_per_stratum() == {"BCR/ABL": 37, "NEG": 42}
+    assert cohort.sizes() == {"BCR/ABL": 37, "NEG": 42}
     assert (
         cohort.layer.values[cohort.samples.index("01005"), cohort.layer.genes.index("1000_at")]
         == 7.5973
@@ -110,7 +110,7 @@ def test_a_real_cohort_loads():
     folder = shared_data("cohorts/brca_er")
     cohort = read_files(folder / "expression.csv.gz", folder / "samples.csv", label="er_status")
     assert cohort.layer.values.shape == (520, 2598)
-    assert cohort.samples_per_stratum() == {"negative": 117, "positive": 403}
+    assert cohort.sizes() == {"negative": 117, "positive": 403}
 
 
 def test_row_numbers_do_not_pass_for_ids(read):
@@ -121,6 +121,6 @@ def test_row_numbers_do_not_pass_for_ids(read):
 
 def test_labels_as_spreadsheets_and_tcga_write_them(read):
     cohort = read(*make_tables(classes=("0", "0.0", "1", "1.0", "[Not Available]", "1")))
-    assert cohort.samples_per_stratum() == {"0": 16, "1": 24}
+    assert cohort.sizes() == {"0": 16, "1": 24}
     with pytest.raises(InputError, match="has no column 'case'"):
         read(*make_tables(), label="case")

@@ -160,7 +160,7 @@ def test_geo_characteristics_may_share_a_cell_or_hold_a_carriage_return(tmp_path
 @pytest.mark.parametrize("placeholder", ["-666", "[Discrepancy]", "[Not Reported]", "-999"])
 def test_placeholders_are_no_class(placeholder):
     labels = SAMPLES.assign(status=[placeholder, *SAMPLES["status"][1:]])
-    assert read_files(RAW, labels).samples_per_stratum() == {"case": 5, "control": 6}
+    assert read_files(RAW, labels).sizes() == {"case": 5, "control": 6}
 
 
 @pytest.mark.parametrize("heading", ["pr_gene_symbol", "gene", "HGNC symbol"])

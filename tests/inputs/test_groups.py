@@ -70,7 +70,7 @@ def test_no_split_divides_a_group(members):
     groups = [f"p{number}" for number, labels in enumerate(members) for _ in labels]
     assume(len(set().union(*members)) > 1)
     cohort = cohort_of([label for labels in members for label in labels], groups=groups)
-    assume(min(cohort.patients_per_stratum().values()) >= 5)
+    assume(cohort.counts().min() >= 5)
     splits = repeated_splits(cohort, folds=5, repeats=1, seed=0)
     assert sorted(np.concatenate([split.test for split in splits])) == [*range(len(groups))]
     for split in splits:

@@ -19,7 +19,7 @@ SPLIT = Split(0, np.arange(30), np.arange(30, 36), np.arange(36, 45))
 
 
 def select_genes(cohort, nodes, seed):
-    return PreparedSplit(cohort, SPLIT, PreparationRules(), seed).select(nodes.selections())
+    return map(PreparedSplit(cohort, SPLIT, PreparationRules(), seed).select, nodes.selections())
 
 
 def make_cohort():
@@ -35,7 +35,7 @@ def make_cohort():
 def test_preparation_equals_scikit_learn():
     cohort = make_cohort()
     (selection,) = select_genes(cohort, Nodes(count="all"), seed=0)
-    assert selection.data.genes == cohort.layer.genes[2:]
+    assert selection.data.features.genes == cohort.layer.genes[2:]
     peer = make_pipeline(SimpleImputer(), StandardScaler()).fit(cohort.layer.values[:30, 2:])
     for part, (values, _) in selection.data.parts.items():
         expected = peer.transform(cohort.layer.values[getattr(SPLIT, part), 2:])
@@ -50,13 +50,18 @@ def test_selectors_pick_the_top_of_scipy(selector):
     expected = {"anova": anova, "variance": x.var(axis=0)}[selector]
     top = np.sort(np.argsort(-expected)[:5])
     (selection,) = select_genes(cohort, Nodes(select=selector, count=5), seed=0)
-    assert selection.data.genes == tuple(cohort.layer.genes[2 + position] for position in top)
+    assert selection.data.features.genes == tuple(
+        cohort.layer.genes[2 + position] for position in top
+    )
     np.testing.assert_allclose(selection.scores, expected[top])
 
 
 def test_sizes_are_capped_by_the_usable_genes():
     def sizes(**options):
-        return [len(s.data.genes) for s in select_genes(make_cohort(), Nodes(**options), seed=0)]
+        return [
+            len(s.data.features.genes)
+            for s in select_genes(make_cohort(), Nodes(**options), seed=0)
+        ]
 
     assert sizes(count=[4, 500]) == [4, 18]
     assert sizes(samples_per_node=[4, 0.5]) == [7, 18]
@@ -90,6 +95,6 @@ def test_no_selector_depends_on_the_order_of_classes_or_on_held_out_rows(selecto
 def test_random_genes_follow_the_seed():
     def drawn(seed):
         nodes = Nodes(select="random", count=5)
-        return next(select_genes(make_cohort(), nodes, seed=seed)).data.genes
+        return next(select_genes(make_cohort(), nodes, seed=seed)).data.features.genes
 
     assert drawn([0, 1]) == drawn([0, 1]) != drawn([0, 2])

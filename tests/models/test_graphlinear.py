@@ -11,7 +11,6 @@ from omicsbench.models.catalog import MODELS
 from omicsbench.models.data import Labelled
 from omicsbench.models.fitted import KeptFit
 from omicsbench.models.linear import graph_blocks
-from omicsbench.models.linear.elastic_net import fit_elastic_net
 from omicsbench.models.linear.graphlinear import fit_graphlinear
 from omicsgraph.graphs.graph import Graph, normalise
 
@@ -50,8 +49,10 @@ def test_with_a_useless_graph_it_is_the_elastic_net():
     rng, labels = np.random.default_rng(0), np.arange(150) % 3
     training = Labelled(rng.normal(size=(150, 120)) + np.eye(3, 120)[labels], labels)
     adjacency = nx.to_scipy_sparse_array(GRAPHS["hubs"])
-    (ours,) = fit_graphlinear(training, None, normalise(adjacency), [{"C": 0.1, "l1_ratio": 0.5}])
-    plain = fit_elastic_net(training, C=0.1, l1_ratio=0.5)
+    (ours,) = fit_graphlinear(
+        training_data(training), normalise(adjacency), [{"C": 0.1, "l1_ratio": 0.5}]
+    )
+    plain = fit_model("elastic_net", training, None, C=0.1, l1_ratio=0.5)
     np.testing.assert_array_equal(ours.predict(training.values), plain.predict(training.values))
 
 
@@ -73,7 +74,9 @@ def test_leave_one_out_errors_equal_refitting(monkeypatch):
     x, labels = np.random.default_rng(0).normal(size=(15, 6)), np.array([0, 0, 1] * 5)
     gram, member, balance = x @ x[:12].T, np.eye(2)[labels], np.array([0.75, 1.5])[labels]
     kernel = gram / np.trace(gram) * 12 + 100
-    for patient, error in enumerate(graph_blocks._errors(gram, labels)):
+    for patient, error in enumerate(
+        graph_blocks._errors(gram, graph_blocks.Targets(member, balance, (0, 1)))
+    ):
         others = np.setdiff1d(range(12), patient)
         ridge = KernelRidge(0.5, kernel="precomputed")
         ridge.fit(kernel[others][:, others], member[others], balance[others])
@@ -87,11 +90,11 @@ def test_linear_models_are_restored_from_their_weights(classes):
     x, labels = planted(adjacency.toarray(), 120)
     training = Labelled(x, np.where(np.arange(120) < 30, classes - 1, labels))
     data = training_data(training)
-    graph = Graph.from_pairs(data.genes, *adjacency.nonzero())
+    graph = Graph.from_pairs(data.features.genes, *adjacency.nonzero())
     ridge = {"C": 0.1, "l1_ratio": 0}
     for name, settings in (("elastic_net", ridge), ("svm", {"C": 0.01}), ("graphlinear", ridge)):
         fitted = fit_model(name, training, None, graph, **settings)
-        restored = MODELS[name].restore(KeptFit(fitted.state, {}, data.task, data.genes, graph))
+        restored = MODELS[name].restore(KeptFit(fitted.state, {}, data.task, data.features, graph))
         np.testing.assert_allclose(restored(x), fitted.predict(x), atol=1e-9)
     assert fitted.flags
 

@@ -7,7 +7,6 @@ from sklearn.svm import LinearSVC
 from model_support import GENES, RING, fit_model, patients, training_data
 from omicsbench.core.metrics import LogLoss
 from omicsbench.models.data import Labelled
-from omicsbench.models.linear.elastic_net import fit_elastic_net
 from omicsbench.models.training.loop import Schedule, train
 from omicsgraph import Graph
 
@@ -75,7 +74,7 @@ def test_divergence_is_flagged_or_fails():
 def test_elastic_net_meets_the_optimality_conditions(l1_ratio):
     values, _ = patients(60, 0, effect=1)
     labels, strength = (np.arange(60) % 3 == 0).astype(np.int64), 0.1
-    fitted = fit_elastic_net(Labelled(values, labels), C=strength, l1_ratio=l1_ratio)
+    fitted = fit_model("elastic_net", Labelled(values, labels), None, C=strength, l1_ratio=l1_ratio)
     w = fitted.state["coef_"][0]
     residual = (fitted.predict(values)[:, 1] - labels) * (30 / np.bincount(labels))[labels]
     gradient = strength * values.T @ residual + (1 - l1_ratio) * w

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import stats
 from scipy.special import expit
 
-from omicsbench.core.task import Classification
+from omicsbench.core.tasks import Classification
 from omicsbench.stats.arms import collect_arms
 from omicsbench.stats.design import Design
 from omicsbench.stats.held_out import HeldOut, HeldOutPart

@@ -11,7 +11,7 @@ from sklearn.calibration import calibration_curve
 
 import omicsbench
 from made_up import by_the_docs
-from omicsbench.core.task import Classification
+from omicsbench.core.tasks import Classification
 from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
 from omicsbench.stats.arms import choose, rank_configurations
 from support import make_tables, run_here, shared_data, write_study

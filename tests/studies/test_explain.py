@@ -10,7 +10,7 @@ from omicsbench import InputError
 from omicsbench.apply import attribution
 from omicsbench.core.permutations import permuted_labels
 from omicsbench.core.splits import Split
-from omicsbench.core.task import Classification
+from omicsbench.core.tasks import Classification
 from omicsbench.models.catalog import MODELS
 from omicsbench.results.explanations import Explanation, read_explanations, write_explanation
 from omicsbench.results.folder import ResultFolder

@@ -12,7 +12,7 @@ from sklearn.neighbors import NearestCentroid
 
 import omicsbench
 from omicsbench.core.metrics import METRICS
-from omicsbench.core.task import Classification
+from omicsbench.core.tasks import Classification
 from omicsbench.models.catalog import MODELS
 from omicsbench.models.fitted import Fitted
 from omicsbench.models.gnn.mlp import MLP

@@ -37,8 +37,8 @@ def test_a_trial_gets_the_share_of_a_gpu_that_its_memory_needs(gigabytes, share)
 
 
 def test_quick_trials_travel_together_and_long_ones_alone():
-    quick = [replace(GCN, id=f"q{n}", model="quick", seconds=0.1) for n in range(1000)]
-    long = [replace(GCN, id=f"l{n}", seconds=600) for n in range(5)]
+    quick = [replace(GCN, id=f"q{n}", model_name="quick", seed=n, seconds=0.1) for n in range(1000)]
+    long = [replace(GCN, id=f"l{n}", seed=n, seconds=600) for n in range(5)]
     packs = make_packs(quick + long, workers=2)
     assert [trial for pack in packs for trial in pack] == quick + long
     assert len(packs) in (10, 11)
@@ -59,7 +59,7 @@ def test_a_cluster_can_add_the_gpus_that_its_file_allows(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("error", [PermissionError("expired"), TimeoutError("slow"), OSError("no")])
 def test_a_store_that_fails_to_answer_does_not_make_trials_unfinished(tmp_path, monkeypatch, error):
-    records.save_record(tmp_path, "a")
+    records.save_records(tmp_path, [records.new_record("a")])
 
     def fail(path):
         raise error from ConnectionError()
@@ -103,9 +103,9 @@ def test_status_follows_a_run_and_explains_its_end(tmp_path, monkeypatch):
     out, seen = tmp_path / "out", []
 
     def run_some(job, *, log, on_events):
-        on_events([{"running": 2}])
+        on_events([{"pack": pack[0].id, "trials": [pack[0].id]} for pack in job.packs[2:4]])
         for pack in job.packs[:2]:
-            run_pack(pack, job.workspace, "cpu", lambda event, _: on_events([event]))
+            run_pack(pack, job.workspace, "cpu", lambda events, _: on_events(events))
         wait_for(lambda: read_status(out).done + read_status(out).failed == 2)
         seen.append(omicsbench_command("status", out).stdout)
         raise KeyboardInterrupt

@@ -46,7 +46,7 @@ class Choice:
 def choose_model(
     results: Results, cohort: str | None, model: str | None, graph: str | None
 ) -> Choice:
-    """By default the recommended one. A named model's graph is chosen by validation scores."""
+    """By default the recommended one. A named model's graph is chosen by `_best_graph`."""
     cohorts = list(results.typed_manifest.cohorts)
     if cohort is None and len(cohorts) > 1:
         raise InputError(f"the study has the cohorts {some(cohorts, 15)}; name one with --cohort")
@@ -66,8 +66,15 @@ def choose_model(
     whole = ranked.groupby(["graph", *CONFIGURATION])["split"].transform("nunique")
     if (ranked := ranked[whole == plan["split"].nunique()]).empty:
         raise InputError(f"no configuration of {model} has finished on every split of {cohort}")
-    graph = _best(ranked, ["graph", *CONFIGURATION], task)["graph"].iloc[0]
+    graph = _best_graph(ranked, task)
     return Choice(cohort, model, graph, task, ranked[ranked["graph"] == graph])
+
+
+def _best_graph(trials: pd.DataFrame, task: Task) -> str:
+    """By validation scores or, for a model that trained on those patients, by test scores."""
+    if trials[task.metric.column("validation")].isna().all():
+        return trials.groupby("graph")[task.metric.column("test")].mean().idxmax()
+    return _best(trials, ["graph", *CONFIGURATION], task)["graph"].iloc[0]
 
 
 def _best(trials: pd.DataFrame, keys: list[str], task: Task) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from omicsbench.report.build import redo_report
 from omicsbench.report.progress import Progress
 from omicsbench.results.explanations import TOP, Explanation, write_explanation
 from omicsbench.results.folder import ResultFolder
-from omicsbench.results.tables import EXPLAINED_EDGES, EXPLAINED_GENES, ResultTable, Row
+from omicsbench.results.tables import EXPLAINED_EDGES, EXPLAINED_GENES, ResultTable
 from omicsbench.stats.arms import choose
 from omicsbench.stats.estimate import ALPHA
 from omicsbench.study.load import StudySource
@@ -95,8 +95,8 @@ def explain(
     seconds = chosen["seconds"].mean() * len(splits) * len(labellings)
     workers = min(CPU_COUNT, len(tasks)) if seconds > _SECONDS_WORTH_PROCESSES else 1
     progress.begin(f"Refitting each split {len(labellings)} times", len(tasks))
-    genes: list[Row] = []
-    edges: list[Row] = []
+    genes: list[pd.DataFrame] = []
+    edges: list[pd.DataFrame] = []
     try:
         for done, found in enumerate(joblib.Parallel(workers, return_as="generator")(tasks), 1):
             genes, edges = genes + found[0], edges + found[1]
@@ -114,29 +114,34 @@ def explain(
 
 def _importances(
     refitter: Refitter, split: Split, nodes: str, settings: str, labellings: list[np.ndarray]
-) -> tuple[list[Row], list[Row]]:
+) -> tuple[list[pd.DataFrame], list[pd.DataFrame]]:
     """Genes are selected and graphs built anew under each labelling. The first is the real one."""
     prepared, genes, edges = refitter.prepare(split), [], []
     with refitter.model.ready():
         for labelling, labels in enumerate(labellings):
             selected, data = refitter.select(prepared, nodes, labels)
             (fitted,) = refitter.model.fit(data, [json.loads(settings)])
-            names, graph = data.genes, data.graph
+            names, graph = np.array(data.features.names, object), data.graph
             of_genes, of_edges = importances(fitted, data.task, selected.data.parts["test"], graph)
             where = {"labelling": labelling, "split": split.number}
-            genes += [where | {"gene": g, "value": v} for g, v in zip(names, of_genes, strict=True)]
-            if graph:
-                for edge, value in of_edges.items():
-                    gene, other = (names[end] for end in graph.edge_index[:, edge])
-                    edges.append(where | {"gene": gene, "other_gene": other, "value": value})
+            genes.append(pd.DataFrame(where | {"gene": names, "value": of_genes}))
+            if graph and of_edges:
+                ends = dict(
+                    zip(
+                        ("gene", "other_gene"), names[graph.edge_index[:, [*of_edges]]], strict=True
+                    )
+                )
+                edges.append(pd.DataFrame(where | ends | {"value": [*of_edges.values()]}))
     return genes, edges
 
 
-def _ranking(rows: list[Row], table: ResultTable, splits: int, permutations: int) -> pd.DataFrame:
+def _ranking(
+    parts: list[pd.DataFrame], table: ResultTable, splits: int, permutations: int
+) -> pd.DataFrame:
     """An item that a split did not select has importance 0 there."""
-    if not any(row["labelling"] == 0 for row in rows):
+    if all(part["labelling"].iloc[0] for part in parts):
         return table.frame([])
-    found = pd.DataFrame(rows)
+    found = pd.concat(parts, ignore_index=True)
     keys = [column for column in ("gene", "other_gene") if column in found]
     place = found.groupby(["labelling", "split"])["value"].rank(ascending=False, method="first")
     is_top = (place <= TOP) & (found["value"] > 0)

@@ -12,7 +12,10 @@ from omicsbench.stats.design import Design
 from omicsbench.stats.estimate import Interval
 from omicsbench.stats.held_out import HeldOut, HeldOutPart
 
-_NEGATIVE = re.compile(r"(control|ctrl|ctl|normal|healthy|neg|no|false|0).*", re.IGNORECASE)
+_NEGATIVE = re.compile(
+    r"(control|ctrl|ctl|normal|healthy|neg|non|false|0).*|not?(\W.*|_.*)?|no(rec|rel|resp).*|.*[\W_]neg(ative)?",
+    re.IGNORECASE,
+)
 
 
 class _Recall(ConfusionMetric):
@@ -34,18 +37,19 @@ def positive_class(classes: tuple[str, ...], sizes: list[int]) -> str:
 
 
 def external_scores(
-    task: Task, test: HeldOutPart, predictions: np.ndarray, positive: str
+    task: Task, test: HeldOutPart, predictions: np.ndarray, positive: str | None
 ) -> pd.DataFrame:
     """A row per metric, with its 95% interval unless the patients are too few."""
     metrics = {one.name: one for one in (task.metric, *task.reported_metrics)}
-    for label, name in enumerate(task.outputs):
+    for label, name in enumerate(task.outputs if positive else ()):
         if len(task.outputs) > 2 or name == positive:
             suffix = f" for {name}" if len(task.outputs) > 2 else ""
             metrics[f"sensitivity{suffix}"] = _Recall(label, of_rest=False)
             metrics[f"specificity{suffix}"] = _Recall(label, of_rest=True)
     design, rows = Design(task.metric, HeldOut({0: test}, {}), [0]), []
     for name, metric in metrics.items():
-        found = design.estimate(design.scores_of({0: [predictions]}, metric)).interval
+        scores = design.scores_of({0: [predictions]}, metric)
+        found = design.estimate(scores, unit=scores[0] if metric.has_unit else 1).interval
         rows.append((name, *found.columns("", *metric.bounds).values()))
     table = pd.DataFrame(rows, columns=["metric", "score", "low", "high"])
     return table.assign(low=np.nan, high=np.nan) if design.untestable else table

@@ -1,7 +1,8 @@
 """Keeps a final model as plain arrays and JSON in one .npz file, so that loading runs no code.
 
-The entry `about` is JSON. Every other is an array named GROUP/KEY. The keys are spelt out here and
-in each step's `stored_keys`, so that no change of a name in the code changes the format.
+The entry `about` is JSON. Every other is an array named GROUP/KEY, and a layer's groups start with
+its number, as in 0.preparation. The keys are spelt out here and in each step's `stored_keys`, so
+that no change of a name in the code changes the format.
 """
 
 import io
@@ -14,52 +15,60 @@ from typing import Any
 import numpy as np
 
 from omicsbase.errors import InputError
-from omicsbench.apply.final_model import FinalModel, KeptKeys
-from omicsbench.apply.recalibration import Recalibration
+from omicsbench.apply.final_model import FinalModel, KeptKeys, KeptLayer
 from omicsbench.apply.scale import ReferenceRanges
-from omicsbench.core.task import Classification
+from omicsbench.core.features import CLINICAL, DATA, Features
+from omicsbench.core.tasks import stored_task
 from omicsbench.models.catalog import MODELS
-from omicsbench.models.fitted import KeptFit, State
+from omicsbench.models.fitted import KeptFit
+from omicsbench.models.likelihoods import State
 from omicsbench.steps.collapse import Collapse
-from omicsbench.steps.combat import ComBat
-from omicsbench.steps.covariates import CovariateRegression
 from omicsbench.steps.preparation import SPLIT_STEPS, Preparation, Scaling
+from omicsbench.steps.standardisation import Standardisation
 from omicsbench.steps.transform import Transform
 from omicsgraph.graphs.graph import Graph
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+
+Groups = dict[str, dict[str, Any]]
 
 _DAMAGED = "is damaged; delete it, and the model is fitted again"
-_OPTIONAL_STEPS = (CovariateRegression, ComBat)
 
 
 def model_bytes(final: FinalModel) -> bytes:
-    groups: dict[str, dict[str, Any]] = defaultdict(dict, weights=final.fit.state)
-    for step in (*final.scaling, *final.preparation.steps):
-        groups[step.stored_as] |= step.state()
-    groups["preparation"]["columns"] = np.arange(len(final.fit.genes))  # in `genes`
-    groups["usual"]["factor_weights"] = final.ranges.weights
-    if fitted := final.recalibration:
-        groups["recalibration"] = {
-            "slope": fitted.slope,
-            "offsets": fitted.offsets,
-            "prevalence": fitted.prevalence,
-        }
+    groups: Groups = {"weights": final.fit.state, "recalibration": final.calibration}
     if graph := final.fit.graph:
         groups["graph"] = {"edge_index": graph.edge_index, "weight": graph.weight}
-    about = groups.pop("about") | {
+    layers = []
+    for number, (name, columns) in enumerate(final.fit.features.columns.items()):
+        layers.append({"name": name, "genes": final.fit.features.genes[columns]})
+        if layer := final.layers.get(name):
+            groups[f"{number}.usual"] = {"factor_weights": layer.ranges.weights}
+            layers[-1] |= _about_layer(layer)
+        preparation = layer.preparation if layer else final.clinical
+        assert preparation is not None
+        groups |= {f"{number}.{step.stored_as}": step.state() for step in preparation.steps}
+    about = {
         "format_version": FORMAT_VERSION,
         "kind": final.model.name,
         "settings": final.fit.settings,
-        "classes": final.fit.task.outputs,
+        "outcome": final.fit.task.state(),
         "reading": final.keys.model_dump(),
-        "scaling": groups.pop("scaling"),
-        "usual": {"whole": final.ranges.whole, "typical": final.ranges.typical},
+        "layers": layers,
     }
     arrays = {f"{group}/{key}": one for group, own in groups.items() for key, one in own.items()}
     content = io.BytesIO()
     np.savez_compressed(content, allow_pickle=False, about=json.dumps(about), **arrays)
     return content.getvalue()
+
+
+def _about_layer(layer: KeptLayer) -> dict[str, Any]:
+    return {
+        "scaling": layer.scaling.collapse.state() | layer.scaling.transform.state(),
+        "usual": {"whole": layer.ranges.whole, "typical": layer.ranges.typical},
+        "batch": layer.batch,
+        "unseen_batch": layer.unseen_batch,
+    }
 
 
 def read_model(path: Path) -> FinalModel:
@@ -71,8 +80,8 @@ def read_model(path: Path) -> FinalModel:
             raise InputError(f"{path} was written by a newer omicsbench; upgrade to open it")
         if (name := about["kind"]) not in MODELS:
             raise InputError(f"{path}: its model {name!r} is not registered, or else it {_DAMAGED}")
-        if about["format_version"] == 1:
-            _from_version_1(about, arrays)
+        for step in (_from_version_1, _from_version_2)[about["format_version"] - 1 :]:
+            step(about, arrays)
         return _final_model(about, arrays)
     except InputError:
         raise
@@ -87,26 +96,46 @@ def _from_version_1(about: dict[str, Any], arrays: State) -> None:
         ranges["factor"] = [1, 1]
 
 
+def _from_version_2(about: dict[str, Any], arrays: State) -> None:
+    """It had classes and a single layer."""
+    layer = {key: about[key] for key in ("genes", "scaling", "usual")}
+    layer |= {key: about["reading"].pop(key) for key in ("batch", "unseen_batch")}
+    about["layers"] = [layer | {"name": DATA}]
+    about["outcome"] = {"task": "classification", "classes": about["classes"]}
+    about["reading"] |= {"time": None, "event_value": []}
+    for name in [*arrays]:
+        if name.startswith(("regression/", "combat/", "preparation/", "usual/")):
+            arrays[f"0.{name}"] = arrays.pop(name)
+    arrays["0.filter/genes"] = np.array(about["genes"])
+
+
 def _final_model(about: dict[str, Any], arrays: State) -> FinalModel:
-    groups: dict[str, dict[str, Any]] = defaultdict(dict, about=about)
+    groups: Groups = defaultdict(dict)
     for name, array in arrays.items():
         group, _, key = name.partition("/")
         groups[group][key] = array
-    steps = [one for one in SPLIT_STEPS if groups[one.stored_as] or one not in _OPTIONAL_STEPS]
-    genes, edges, scaling = tuple(about["genes"]), groups["graph"], about["scaling"]
-    task = Classification(tuple(about["classes"]))
-    platt = groups["recalibration"]
-    graph = Graph(genes, edges["edge_index"], edges["weight"]) if edges else None
+    layers, clinical = {}, None
+    for number, own in enumerate(about["layers"]):
+        states = {kind: groups[f"{number}.{kind.stored_as}"] for kind in SPLIT_STEPS}
+        steps = (
+            kind.from_state(one) for kind, one in states.items() if one or kind is Standardisation
+        )
+        preparation = Preparation(tuple(steps))
+        if own["name"] == CLINICAL:
+            clinical = preparation
+            continue
+        scaling = Scaling(Collapse.from_state(own["scaling"]), Transform.from_state(own["scaling"]))
+        weights = groups[f"{number}.usual"]["factor_weights"]
+        ranges = ReferenceRanges(own["usual"]["whole"], own["usual"]["typical"], weights)
+        keys = own["batch"], own["unseen_batch"]
+        layers[own["name"]] = KeptLayer(tuple(own["genes"]), scaling, preparation, ranges, *keys)
+    pairs = [(gene, own["name"]) for own in about["layers"] for gene in own["genes"]]
+    features, edges = Features(*zip(*pairs, strict=True)), groups["graph"]
+    graph = Graph(tuple(features.nodes), edges["edge_index"], edges["weight"]) if edges else None
+    fit = KeptFit(
+        groups["weights"], about["settings"], stored_task(about["outcome"]), features, graph
+    )
+    reading = KeptKeys(**about["reading"])
     return FinalModel(
-        model=MODELS[about["kind"]],
-        fit=KeptFit(groups["weights"], about["settings"], task, genes, graph),
-        keys=KeptKeys(**about["reading"]),
-        scaling=Scaling(Collapse.from_state(scaling), Transform.from_state(scaling)),
-        preparation=Preparation(tuple(one.from_state(groups[one.stored_as]) for one in steps)),
-        recalibration=Recalibration(float(platt["slope"]), platt["offsets"], platt["prevalence"])
-        if platt
-        else None,
-        ranges=ReferenceRanges(
-            about["usual"]["whole"], about["usual"]["typical"], groups["usual"]["factor_weights"]
-        ),
+        MODELS[about["kind"]], fit, reading, layers, clinical, groups["recalibration"]
     )

@@ -1,212 +1,127 @@
-"""Reads new patients, and brings them to a final model's z-scores. Each is handled on its own."""
+"""Brings new patients' layers and clinical variables together, as a final model takes them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from omicsbase.errors import InputError, counted, some
+from omicsbase.errors import InputError, counted, require_known, some
+from omicsbase.schema import validate
 from omicsbench.apply.final_model import FinalModel
-from omicsbench.apply.scale import filled_gaps, impossible_genes, sample_statistics
+from omicsbench.apply.new_layer import (
+    NewLayer,
+    categories_by_name,
+    covariate_columns,
+    read_new_layer,
+)
 from omicsbench.core.layer import Covariates, Layer
-from omicsbench.io.covariates import levels, numbers_and_words
 from omicsbench.io.formats.files import read_table
-from omicsbench.io.formats.table import RawTable, is_counter
-from omicsbench.io.join import Joined, join
+from omicsbench.io.join import Joined, join, matching_rows
 from omicsbench.io.keys import Layout
-from omicsbench.io.labels import in_spelling_of, is_blank
-from omicsbench.io.measurements import measurements_of
-from omicsbench.io.names import listed_columns
 from omicsbench.io.sample_table import read_sample_tables
-from omicsbench.steps.combat import ComBat
-from omicsbench.steps.covariates import CovariateRegression
-from omicsbench.steps.step import TRANSFORMS
+from omicsbench.steps.clinical import ClinicalEncoding
+from omicsbench.steps.preparation import Preparation
+from omicsbench.study.layers import with_keys
 
-_MOST_ABSENT = 0.2  # of the model's genes
+_FARTHEST = 6  # training SDs, for the median of a clinical number
 
 
 @dataclass(frozen=True, eq=False)
 class NewPatients:
-    joined: Joined
-    z: np.ndarray
+    joined: Joined  # of the first layer, whose samples get a row
+    z: np.ndarray  # all the model's features
     usable: np.ndarray
     notes: list[str]
 
 
+def layouts_of(data: Any, keys: dict[str, Any], layers: Sequence[str]) -> dict[str, Layout]:
+    """By the study's `layers`. `data` is one table, or a mapping as in a study file."""
+    if not isinstance(data, Mapping):
+        data = {layers[0]: data}
+    elif not data:
+        raise InputError("data names no layer")
+    given = {require_known(str(name), layers, "layer"): one for name, one in data.items()}
+    return {
+        name: validate(Layout, keys | with_keys(given[name]), "predict", Path())
+        for name in layers
+        if name in given
+    }
+
+
+def require_layers(needed: Sequence[str], layouts: Mapping[str, Layout]) -> None:
+    if set(needed) - set(layouts):
+        raise InputError(
+            f"the model takes the layers {some(needed, 15)}; give each as --data NAME=FILE"
+        )
+
+
 def read_new_patients(
-    layout: Layout, model: FinalModel, *, rarest: float, shifted: bool
+    layouts: Mapping[str, Layout], model: FinalModel, *, rarest: float, shifted: bool
 ) -> NewPatients:
-    """`rarest` is the share of the cohort's smallest class.
-
-    With `shifted`, the samples may as a whole lie beyond the cohort's, as a new batch may.
-    """
-    joined, raw, notes = _read(layout, model)
-    origin, (collapse, transform), genes = joined.table.origin, model.scaling, model.fit.genes
-    # In name order, so that a file's own order does not reach the last digit of any sum.
-    collapsed = collapse.transform(raw).sorted(np.arange(len(joined.runs)))
-    collapsed = replace(collapsed, covariates=_covariates(joined, model, notes))
-    rejected = transform.rejects(collapsed)
-    absent = np.isnan(collapsed.take(genes).values).all(axis=0)
-    _require_enough_genes(origin, genes, absent, "lacks")
-    scaled, z = _prepared(collapsed, model)
-    gaps = filled_gaps(collapsed.take(genes).values, z)
-    impossible = impossible_genes(np.where(np.isnan(scaled), np.nan, z), rarest, shifted=shifted)
-    impossible |= gaps.all(axis=0)
-    # With more, the whole file is likely on another scale, which is the better thing to say.
-    is_lost = (impossible | absent).mean() > _MOST_ABSENT
-    if gaps.any() or (impossible.any() and not is_lost):
-        scaled, z = _prepared(_blanked(collapsed, genes, gaps, impossible), model)
-
-    statistics = sample_statistics(scaled, z, model.ranges.weights)
-    sparse = model.ranges.too_sparse(statistics) & ~rejected
-    off = (model.ranges.off_scale(statistics) & ~sparse) | rejected
-    like = (
-        "values are on another scale than the study's data, which was "
-        f"{TRANSFORMS[transform.method].replace('they are', 'it is')}"
-    )
-    for faulty, why in ((off, like), (sparse, "values lack most of the model's genes")):
-        if faulty.mean() > 0.5:
-            raise InputError(f"{origin}: its {why}; give it as the study's own file had it")
-        if faulty.any():
-            samples = some(np.array(joined.runs)[faulty], 20)
-            notes.append(f"No prediction for {samples}: their {why}.")
-    usable = ~(off | sparse)
-    is_beyond = model.ranges.most_lie_beyond(statistics, usable)
-    if (is_beyond or (is_lost and not gaps.any())) and not shifted:
-        raise InputError(
-            f"{origin}: its {like}; give it as the study's own file had it or, if it is "
-            "on that scale and from another batch or lab, give --unadjusted"
+    """With `shifted`, a batch that the study lacked is taken as it is."""
+    require_layers([*model.layers], layouts)
+    read, columns = {}, described_columns(model)
+    for name, layer in model.layers.items():
+        layer = replace(layer, unseen_batch="unadjusted") if shifted else layer
+        read[name] = read_new_layer(layouts[name], layer, columns, rarest=rarest, shifted=shifted)
+    if not read:  # a model of the clinical variables alone, which needs only the samples
+        layout = next(iter(layouts.values()))
+        used, samples = [*layout.clinical_columns(), *columns], read_sample_tables(layout)
+        joined = join(read_table(layout, used, samples and samples.frame), samples, layout, used)
+        read[""] = NewLayer(
+            joined, np.empty((len(joined.runs), 0)), np.ones(len(joined.runs), bool), []
         )
-    _require_enough_genes(origin, genes, impossible | absent, "has no usable value for")
-    for which, why in (
-        (absent, "that the file lacks"),
-        (impossible, "whose values cannot be right"),
-    ):
-        if names := sorted(np.array(genes)[which]):
-            notes.append(f"Imputed {counted(len(names), 'gene')} {why}: {some(names, 20)}.")
-    if count := int(gaps[:, ~impossible].sum()):
-        notes.append(f"Imputed {counted(count, 'zero')} far below all of the study's values.")
-    if is_beyond:
-        notes.append("Most samples lie beyond the study's, so their calls may lean to one class.")
-    return NewPatients(joined, z.astype(np.float32), usable, notes)
+    return joined_layers(read, model.clinical)
 
 
-def _read(layout: Layout, model: FinalModel) -> tuple[Joined, Layer, list[str]]:
-    """The file's samples, the raw values of the features that the model needs, and notes."""
-    (collapse, transform), keys = model.scaling, model.keys
-    named = [*_covariate_levels(model), keys.batch, keys.label, keys.group]
-    used = [*layout.clinical_columns(), *filter(None, named)]
-    samples = read_sample_tables(layout)
-    table = read_table(layout, used, samples and samples.frame)
-    # Counts per million need all the cohort's genes, and nothing else needs more than the model's.
-    needed = {*model.fit.genes, *transform.shares}
-    features = needed | {feature for feature, gene in collapse.gene_of.items() if gene in needed}
-    joined = join(table, samples, _oriented(layout, table, features, model), used)
-    header = joined.table.header
-    ignored = listed_columns(layout.ignore, header)
-    columns = [c for c, name in enumerate(header) if name in features and c not in ignored]
-    read = measurements_of(replace(joined.table, notes=()), joined.runs, columns, collapse.merge)
-    return joined, Layer(tuple(read.columns), read.values), [*read.notes]
+def described_columns(model: FinalModel) -> list[str]:
+    """The columns that are no genes, should a data file hold them."""
+    encoding = model.clinical and model.clinical.find(ClinicalEncoding)
+    named = [model.keys.label, model.keys.time, model.keys.group]
+    return [*filter(None, named), *(encoding.variables.tolist() if encoding else ())]
 
 
-def _prepared(collapsed: Layer, model: FinalModel) -> tuple[np.ndarray, np.ndarray]:
-    """The model's genes after the transform, and their z-scores."""
-    scaled = model.scaling.transform.transform(collapsed).take(model.fit.genes)
-    # One at a time, so that not even a last digit depends on the others.
-    rows = np.arange(len(scaled.values))[:, None]
-    z = [model.preparation.transform(scaled.rows(row)).values for row in rows]
-    return scaled.values, np.concatenate(z)
-
-
-def _blanked(layer: Layer, genes: Sequence[str], gaps: np.ndarray, impossible: np.ndarray) -> Layer:
-    """Without these cells of `genes`, and these of them whole."""
-    values = pd.DataFrame(layer.values, columns=layer.genes)
-    blank = pd.DataFrame(gaps | impossible, columns=genes).reindex_like(values).eq(True)
-    if gaps.all(axis=0).any():  # then the other genes of zeros were filled too, and are no counts
-        blank.loc[:, values.eq(0).all() & ~values.columns.isin(genes)] = True
-    return replace(layer, values=values.mask(blank).to_numpy())
-
-
-def _require_enough_genes(origin: str, genes: Sequence[str], lost: np.ndarray, how: str) -> None:
-    if lost.mean() > _MOST_ABSENT:
-        raise InputError(
-            f"{origin} {how} {lost.sum():,} of the model's {len(genes):,} genes, and at most "
-            f"{_MOST_ABSENT:.0%} can be imputed: {some(sorted(np.array(genes)[lost]))}"
-        )
-
-
-def _oriented(layout: Layout, table: RawTable, features: set[str], model: FinalModel) -> Layout:
-    """The genes are where the user or the format says, or else where the model's names are."""
-    side = layout.features or ("rows" if layout.gene_id else table.features)
-    places: dict[int | None, list[str]] = {} if side == "rows" else {None: table.header}
-    if side != "columns":
-        likely = sorted({*range(len(table.header))[:3], *table.text})
-        columns = [table.position(layout.gene_id)] if layout.gene_id else likely
-        places |= {column: table.cells(column) for column in columns}
-    counts = {place: len(features.intersection(names)) for place, names in places.items()}
-    if not max(counts.values()):
-        raise InputError(
-            f"{table.origin} has none of the model's genes{f' in its {side}' if side else ''}, "
-            f"whose names look like {some(sorted(features)[:3])}"
-        )
-    enough = [place for place, names in places.items() if _holds_enough(names, model)]
-    if None in enough and len(enough) > 1:
-        raise InputError(
-            f"both the rows and the columns of {table.origin} are named like the model's genes; "
-            "say where the genes are with --features rows or --features columns"
-        )
-    # Row numbers match numeric gene ids as well as the ids do.
-    named = [place for place in enough if not is_counter(places[place])]
-    column = max(named or enough or counts, key=counts.__getitem__)
-    gene_id = None if column is None else table.header[column]
-    side = "columns" if column is None else "rows"
-    return layout.model_copy(update={"features": side, "gene_id": gene_id})
-
-
-def _holds_enough(names: list[str], model: FinalModel) -> bool:
-    absent = set(model.fit.genes).difference(model.scaling.collapse.genes(names))
-    return len(absent) <= _MOST_ABSENT * len(model.fit.genes)
-
-
-def _covariate_levels(model: FinalModel) -> dict[str, list[str]]:
-    """The categories of each covariate that the model adjusts for. A number has none."""
-    if (regression := model.preparation.find(CovariateRegression)) is None:
-        return {}
-    names, categories = regression.covariates, regression.levels
-    return {name: [*filter(None, categories[names == name].tolist())] for name in names.tolist()}
-
-
-def _covariates(joined: Joined, model: FinalModel, notes: list[str]) -> Covariates:
-    def cells(name: str) -> list[str]:
-        try:
-            return joined.column(name)
-        except InputError:
-            raise InputError(
-                f"the model adjusts for {name!r}; give that column in the data or with --samples"
-            ) from None
-
-    read, combat, column = {}, model.preparation.find(ComBat), model.keys.batch
-    for name, known in _covariate_levels(model).items():
-        if known:
-            read[name] = np.array(in_spelling_of(cells(name), known))
-            if strange := {one for one in read[name].tolist() if not is_blank(one)} - set(known):
-                unknown = some(sorted(strange))
-                notes.append(f"The study had no {name} {unknown}; it counts as the average.")
-            continue
-        numbers, words = numbers_and_words(cells(name))
-        if words:
-            raise InputError(f"the covariate {name!r} must hold numbers, and has {some(words)}")
-        read[name] = np.array(numbers)
-    if combat is None or column is None:
-        return Covariates(None, read)
-    known = combat.batches.tolist()
-    batches = in_spelling_of(levels(column, cells(column), joined.runs).tolist(), known)
-    if unseen := sorted(set(batches).difference(known)):
-        if model.keys.unseen_batch == "refuse":
-            raise InputError(
-                f"the study had no {column} {some(unseen)}, so its effect is unknown; to leave "
-                "such samples unadjusted, give --unadjusted"
+def joined_layers(read: Mapping[str, NewLayer], clinical: Preparation | None) -> NewPatients:
+    first, *_ = read.values()
+    parts, usable, notes, rows = [], first.usable.copy(), [], range(len(first.z))
+    for name, layer in read.items():
+        notes += [f"{name}: {note}" if len(read) > 1 else note for note in layer.notes]
+        found = np.array(rows)
+        if layer is not first:
+            found = matching_rows(first.joined, rows, layer.joined, range(len(layer.z)))
+        if (found < 0).any():
+            absent = some(np.array(first.joined.runs)[found < 0], 20)
+            notes.append(f"No prediction for {absent}: they lack the layer {name}.")
+        if others := len(layer.z) - len(set(found[found >= 0])):
+            notes.append(
+                f"Left out {counted(others, 'sample')} of {name} that the first layer lacks."
             )
-        notes.append(f"The study had no {column} {some(unseen)}; those samples stay unadjusted.")
-    return Covariates(np.array(batches), read)
+        usable &= (found >= 0) & layer.usable[found]
+        parts.append(layer.z[found])
+    if not usable.any():
+        raise InputError(f"no sample has usable values in all of the layers {some(read, 15)}")
+    if clinical:
+        parts.append(_clinical_terms(first.joined, clinical, notes))
+    return NewPatients(first.joined, np.hstack(parts).astype(np.float32), usable, notes)
+
+
+def _clinical_terms(joined: Joined, preparation: Preparation, notes: list[str]) -> np.ndarray:
+    encoding = preparation.find(ClinicalEncoding)
+    assert encoding is not None
+    categories = categories_by_name(encoding.variables, encoding.levels)
+    columns = covariate_columns(joined, categories, notes, "takes the clinical variable")
+    layer = Layer((), np.empty((len(joined.runs), 0)), Covariates(None, columns))
+    is_gap = np.isnan(encoding.transform(layer).values)
+    if gaps := is_gap.any(axis=1).sum():
+        notes.append(f"Imputed clinical values of {counted(int(gaps), 'sample')}.")
+    z = preparation.unclipped().transform(layer).values
+    for column in np.flatnonzero(
+        (encoding.levels == "") & (np.abs(np.median(z, axis=0)) > _FARTHEST)
+    ):
+        raise InputError(
+            f"most values of {encoding.variables[column].item()!r} lie far beyond the study's; "
+            "give them in the same unit"
+        )
+    return preparation.transform(layer).values

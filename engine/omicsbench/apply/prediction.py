@@ -1,43 +1,42 @@
 """Predicts new patients with a finished study's model."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from omicsbase.errors import InputError, counted, some
+from omicsbase.errors import InputError, counted
 from omicsbase.hashing import content_id
 from omicsbase.paths import PathName, make_folder
-from omicsbase.schema import validate
 from omicsbase.staging import replace_file
 from omicsbench.apply.choice import Choice, choose_model
 from omicsbench.apply.external import external_scores, positive_class, shortfall
 from omicsbench.apply.final_model import FinalModel, refit
+from omicsbench.apply.labelled import labelled
 from omicsbench.apply.model_file import model_bytes, read_model
-from omicsbench.apply.new_patients import NewPatients, read_new_patients
-from omicsbench.apply.recalibration import Recalibration
+from omicsbench.apply.new_patients import layouts_of, read_new_patients
+from omicsbench.apply.other_platform import on_shared_genes
+from omicsbench.apply.recalibration import (
+    PlattScaling,
+    calibrated_survival,
+    fit_calibration,
+    last_event,
+)
 from omicsbench.apply.refitter import Refitter
 from omicsbench.core.arms import REAL, arm_name
-from omicsbench.io.descriptions import descriptions
-from omicsbench.io.formats.table import matching_headings
-from omicsbench.io.groups import given_groups
-from omicsbench.io.join import Joined
-from omicsbench.io.keys import Layout
-from omicsbench.io.labels import in_spelling_of, is_blank
-from omicsbench.io.names import cut
-from omicsbench.io.relatives import find_relatives
+from omicsbench.core.tasks import Classification, Survival
 from omicsbench.models.fitted import Predictor
+from omicsbench.models.likelihoods import State
 from omicsbench.results.explanations import safe_name
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.manifest import Manifest
 from omicsbench.results.records import Records
 from omicsbench.results.results import Results
 from omicsbench.stats.estimate import Interval
-from omicsbench.stats.held_out import HeldOut, HeldOutPart
+from omicsbench.stats.held_out import HeldOut
 from omicsbench.study.load import StudySource
 
 
@@ -48,7 +47,8 @@ class Prediction:
     Attributes
     ----------
     table
-        A row per sample: `sample`, `predicted`, and `p_CLASS` for each class.
+        A row per `sample`. It has `predicted` and, with classes, `p_CLASS` for each. In survival it
+        has `risk`, and `survival_TIME` for each time.
     scores
         A row per `metric`, with its `score` and the 95% interval from `low` to `high`. None without
         labels.
@@ -79,7 +79,9 @@ def predict(
     graph: str | None = None,
     study: StudySource | None = None,
     unadjusted: bool = False,
+    other_platform: bool = False,
     prevalence: Mapping[str, float] | None = None,
+    times: Sequence[float] = (),
     **keys: Any,
 ) -> Prediction:
     """Predict new patients, with a study's model refitted on its whole cohort.
@@ -89,7 +91,8 @@ def predict(
     out
         A finished study's result folder.
     data
-        The new patients' measurements: a file, a DataFrame or an AnnData.
+        The new patients' measurements: a file, a DataFrame or an AnnData. For several layers, a
+        mapping from each one's name to its table.
     cohort
         Needed only if the study has several.
     model, graph
@@ -100,8 +103,12 @@ def predict(
     unadjusted
         Whether to take a batch that the study lacked as it is, and samples that as a whole lie
         beyond the study's.
+    other_platform
+        Whether to refit on the genes that the new data shares, and standardise it by itself.
     prevalence
         The share of each class among such patients. By default the study's.
+    times
+        In survival, the times to give each patient's chance of outliving, in the study's unit.
     **keys
         A cohort's keys, such as `samples`, `label` and `group`.
 
@@ -119,29 +126,35 @@ def predict(
     >>> found.table["predicted"].tolist()
     ['independent', 'independent', 'independent']
     """
-    layout = validate(Layout, {"data": data, **keys}, "predict", Path())
     folder = ResultFolder(out)
     results = folder.read_results()
-    choice = choose_model(results, cohort, model, graph)
-    final, predictor, notes = _final_model(folder, results, choice, study)
-    if unadjusted:
-        final = replace(final, keys=final.keys.model_copy(update={"unseen_batch": "unadjusted"}))
-    manifest = results.typed_manifest
+    choice, manifest = choose_model(results, cohort, model, graph), results.typed_manifest
+    facts, task = manifest.cohorts[choice.cohort], choice.task
+    if prevalence and not isinstance(task, Classification):
+        raise InputError(f"prevalence is for classes, and the model is for {task.name}")
+    if len(times) and not isinstance(task, Survival):
+        raise InputError(f"times are for survival, and the model is for {task.name}")
     markers = manifest.study.cohort(choice.cohort).model_dump().get("missing", [])
-    layout = layout.model_copy(update={"missing": [*layout.missing, *markers]})
-    sizes = manifest.cohorts[choice.cohort].class_sizes
-    new = read_new_patients(layout, final, rarest=min(sizes) / sum(sizes), shifted=unadjusted)
-    classes = final.fit.task.outputs
-    probabilities = np.full((len(new.z), len(classes)), np.nan)
+    layouts = {
+        name: one.model_copy(update={"missing": [*one.missing, *markers]})
+        for name, one in layouts_of(data, keys, [*facts.layers]).items()
+    }
+    if other_platform:
+        refitter, calibration = Refitter.of(results, choice, study), _calibration(results, choice)
+        final, predictor, new = on_shared_genes(choice, refitter, layouts, calibration)
+        notes = [f"Used {arm_name(choice.model, choice.graph)} of {choice.cohort}."]
+    else:
+        final, predictor, notes = _final_model(folder, results, choice, study)
+        sizes = [size for size in facts.class_sizes if size] or [1]
+        rarest = min(min(sizes) / sum(sizes), 0.5)
+        new = read_new_patients(layouts, final, rarest=rarest, shifted=unadjusted)
+    raw = np.full((len(new.z), len(task.outputs)), np.nan)
     with threadpool_limits(1):
         # One at a time, so that not even a last digit depends on the others.
         for row in np.flatnonzero(new.usable):
-            probabilities[row] = predictor(new.z[[row]])[0]
-    probabilities = _calibrated(probabilities, final, prevalence or {}, notes)
-    calls = np.array(classes, object)[np.nan_to_num(probabilities).argmax(axis=1)]
-    calls[~new.usable] = None
-    table = pd.DataFrame({"sample": new.joined.runs, "predicted": calls})
-    table[[f"p_{name}" for name in classes]] = probabilities
+            raw[row] = predictor(new.z[[row]])[0]
+    predictions, table = _calibrated(raw, final, prevalence or {}, times, notes)
+    table.insert(0, "sample", new.joined.runs)
     notes += new.notes
     trained = results.splits["sample"][results.splits["cohort"] == choice.cohort]
     if new.joined.id_columns and (seen := set(trained).intersection(new.joined.runs)):
@@ -149,39 +162,63 @@ def predict(
             f"The model was fitted on {counted(len(seen), 'sample')} with the same id as here; if "
             "they are the same, their calls and any score are too good."
         )
-    if (held_out := _labelled(new, final, layout, notes)) is None:
+    if (held_out := labelled(new, final, next(iter(layouts.values())), notes)) is None:
         return Prediction(table, None, notes)
-    (rows, test), positive = held_out, positive_class(classes, sizes)
-    scores = external_scores(choice.task, test, probabilities[rows], positive)
-    if len(classes) == 2:
+    (rows, test), positive = held_out, None
+    if isinstance(task, Classification):
+        positive = positive_class(task.classes, facts.class_sizes)
+    if task.logits == 2:
         notes.append(f"Sensitivity and specificity take {positive!r} as positive.")
-    notes += filter(None, [shortfall(choice.task, scores, _promised(results, choice))])
+    scores = external_scores(task, test, predictions[rows], positive)
+    notes += filter(None, [shortfall(task, scores, _promised(results, choice))])
     return Prediction(table, scores, notes)
 
 
 def _calibrated(
-    probabilities: np.ndarray, final: FinalModel, prevalence: Mapping[str, float], notes: list[str]
-) -> np.ndarray:
-    if final.recalibration is None:
-        if prevalence:
-            raise InputError("this kept model is not calibrated; delete it to have it fitted again")
-        return probabilities
-    classes = final.fit.task.outputs
-    stated = final.recalibration.for_prevalence(classes, prevalence)
-    shares = ", ".join(
-        f"{share:.1%} {name}" for name, share in zip(classes, stated.prevalence, strict=True)
-    )
-    origin = "" if prevalence else ", as in the study; --prevalence states another"
-    notes.append(f"The probabilities are calibrated for {shares}{origin}.")
-    return stated.apply(probabilities)
+    raw: np.ndarray,
+    final: FinalModel,
+    prevalence: Mapping[str, float],
+    times: Sequence[float],
+    notes: list[str],
+) -> tuple[np.ndarray, pd.DataFrame]:
+    """The predictions as the task scores them, and as the user gets them."""
+    task, calibration = final.fit.task, final.calibration
+    if isinstance(task, Survival):
+        last = last_event(calibration)
+        if not all(0 <= time <= last for time in times):
+            raise InputError(f"times must lie between 0 and the study's last event, at {last:g}")
+        stated = Survival(tuple(dict.fromkeys(times))) if len(times) else task
+        shown = pd.DataFrame(
+            calibrated_survival(stated, calibration, raw[:, :1]), columns=stated.outputs
+        )
+        notes.append("A risk is the log hazard ratio against the study's average patient.")
+        return calibrated_survival(task, calibration, raw[:, :1]), shown
+    if not isinstance(task, Classification):
+        return raw, pd.DataFrame(raw, columns=task.outputs)
+    if calibration:
+        platt = PlattScaling.from_state(calibration).for_prevalence(task.classes, prevalence)
+        shares = zip(task.classes, platt.prevalence, strict=True)
+        listed = ", ".join(f"{share:.1%} {name}" for name, share in shares)
+        origin = "" if prevalence else ", as in the study; --prevalence states another"
+        notes.append(f"The probabilities are calibrated for {listed}{origin}.")
+        raw = platt.apply(raw)
+    elif prevalence:
+        raise InputError("this kept model is not calibrated; delete it to have it fitted again")
+    calls = np.array(task.classes, object)[np.nan_to_num(raw).argmax(axis=1)]
+    calls[np.isnan(raw[:, 0])] = None
+    table = pd.DataFrame({"predicted": calls})
+    table[[f"p_{name}" for name in task.classes]] = raw
+    return raw, table
 
 
-def _recalibration(results: Results, choice: Choice) -> Recalibration:
+def _calibration(results: Results, choice: Choice) -> State:
     """From the test predictions of the very configuration that is refitted."""
     trials, cohorts = choice.best_trials(), results.typed_manifest.cohorts
     splits = results.splits[results.splits["cohort"] == choice.cohort]
     held_out = HeldOut.read(Records(ResultFolder(results.path).records), trials, splits, cohorts)
-    return Recalibration.fit(*held_out.pooled(trials), cohorts[choice.cohort].class_sizes)
+    return fit_calibration(
+        choice.task, *held_out.pooled(trials), cohorts[choice.cohort].class_sizes
+    )
 
 
 def _promised(results: Results, choice: Choice) -> Interval:
@@ -201,7 +238,7 @@ def _final_model(
     if final and (predictor := final.model.restore(final.fit)):
         return final, predictor, [f"Used {which}, from {path}."]
     final, fitted = refit(
-        choice, Refitter.of(results, choice, study), _recalibration(results, choice)
+        choice, Refitter.of(results, choice, study), _calibration(results, choice)
     )
     # Restored, so that this call answers as the later ones will.
     if (predictor := final.model.restore(final.fit)) is None:
@@ -222,59 +259,3 @@ def _file_name(manifest: Manifest, choice: Choice) -> str:
     keys = manifest.study.cohort(choice.cohort).model_dump()
     key = content_id(trials, choice.final_configuration(), choice.final_blocks(), data, keys)
     return f"{safe_name(choice.cohort, choice.model, choice.graph)}-{key[:12]}.npz"
-
-
-def _labelled(
-    new: NewPatients, model: FinalModel, layout: Layout, notes: list[str]
-) -> tuple[list[int], HeldOutPart] | None:
-    """The rows that can be scored, and their labels and groups."""
-    joined, column = new.joined, layout.label or model.keys.label
-    if not column or not (layout.label or _has_column(joined, column)):
-        return None
-    classes = model.fit.task.outputs
-    class_of = {name: name for name in classes} | (model.keys.classes or {})
-    cells = in_spelling_of(joined.column(column), [*class_of])
-    if strange := sorted({cell for cell in cells if cell not in class_of and not is_blank(cell)}):
-        notes.append(
-            f"Samples labelled {some(strange)} are not scored: the model has no such class."
-        )
-    rows = [row for row, cell in enumerate(cells) if cell in class_of and new.usable[row]]
-    labels = np.array([classes.index(class_of[cells[row]]) for row in rows], int)
-    if lacking := model.fit.task.lacking(labels):
-        notes.append(f"There is no score, because no sample is labelled {some(lacking)}.")
-        return None
-    layout = _grouped_as_the_study(layout, joined, model, notes)
-    try:
-        groups: Sequence[str] = given_groups(joined, rows, layout)
-    except InputError as error:
-        notes.append(f"There is no score, because {error}.")
-        return None
-    if not (layout.group or layout.group_pattern):
-        described = descriptions(joined, rows, sorted(joined.table.text), column)
-        groups, findings = find_relatives(new.z[rows], described, [], len(classes))
-        notes += findings
-    notes.append(f"Scored {counted(len(rows), 'sample')} against the column {column!r}.")
-    return rows, HeldOutPart(labels, np.unique(groups, return_inverse=True)[1])
-
-
-def _grouped_as_the_study(
-    layout: Layout, joined: Joined, model: FinalModel, notes: list[str]
-) -> Layout:
-    """Unless the user names the groups, the study's rule does, where it fits the new samples."""
-    grouped = layout.model_copy(update=model.keys.model_dump(include={"group", "group_pattern"}))
-    column, pattern = grouped.group_column(), grouped.group_pattern
-    if layout.group or layout.group_pattern or not (column or pattern):
-        return layout
-    rule = f"the column {column!r}" if column else f"the pattern {pattern!r}"
-    if _has_column(joined, column) if column else any(cut(joined.runs, pattern or "")):
-        notes.append(f"Samples are grouped by {rule}, as in the study.")
-        return grouped
-    notes.append(
-        f"The study grouped its samples by {rule}, which finds nothing here; if a patient has "
-        "several samples, give --group, or the intervals are too narrow."
-    )
-    return layout
-
-
-def _has_column(joined: Joined, name: str) -> bool:
-    return bool(matching_headings(name, [*joined.described, *joined.table.header]))

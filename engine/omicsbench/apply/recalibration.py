@@ -1,4 +1,4 @@
-"""Makes a model's probabilities mean what they say, for a stated prevalence of each class."""
+"""Makes a model's probabilities mean what they say, by its held-out predictions in the study."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,13 +9,45 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from omicsbase.errors import InputError, require_known
+from omicsbench.core.task import Task
+from omicsbench.core.tasks import Classification, Survival
+from omicsbench.models.likelihoods import LINK, Cox, State, predictions
+from omicsbench.models.linear.clinical import fit_penalised
 
 _LEAST_SLOPE = 0.01  # which keeps the order of the patients where a model knows nothing
 
 
+def fit_calibration(
+    task: Task, labels: np.ndarray, held_out: np.ndarray, sizes: list[int]
+) -> State:
+    """On held-out predictions, several to a patient. `sizes` are those of the classes."""
+    if isinstance(task, Classification):
+        fitted = PlattScaling.fit(labels, held_out, sizes)
+        return {
+            "slope": np.array(fitted.slope),
+            "offsets": fitted.offsets,
+            "prevalence": fitted.prevalence,
+        }
+    if not isinstance(task, Survival):
+        return {}
+    own, spread = Cox(labels), max(held_out[:, 0].std(), 1e-9)
+    found = fit_penalised(own, held_out[:, :1] / spread, np.full(1, len(labels) / sum(sizes)))
+    slope = max(found["coef_"].item(), _LEAST_SLOPE) / spread
+    return {"slope": np.array(slope)} | own.link(slope * held_out[:, :1])
+
+
+def calibrated_survival(task: Survival, calibration: State, risks: np.ndarray) -> np.ndarray:
+    """By a Cox model on the held-out risks: a risk, and survival at the task's times."""
+    return predictions(task, calibration, calibration["slope"] * risks)
+
+
+def last_event(calibration: State) -> float:
+    return float(calibration[f"{LINK}hazard"][0, -1])
+
+
 @dataclass(frozen=True, eq=False)
-class Recalibration:
-    """Platt's scaling: the log probabilities times one slope, plus an offset for each class."""
+class PlattScaling:
+    """The log probabilities times one slope, plus an offset for each class."""
 
     slope: float
     offsets: np.ndarray
@@ -23,7 +55,6 @@ class Recalibration:
 
     @classmethod
     def fit(cls, labels: np.ndarray, held_out: np.ndarray, sizes: list[int]) -> Self:
-        """On held-out predictions, several to a patient. `sizes` are those of the classes."""
         classes, logs, prevalence = len(sizes), _logs(held_out), np.divide(sizes, sum(sizes))
         # As Platt did: a class of n patients gives no more certainty than (n + 1) / (n + 2).
         doubt = 1 / (np.array(sizes)[labels, None] + 2)
@@ -39,6 +70,10 @@ class Recalibration:
         bounds = [(_LEAST_SLOPE, None), *[(None, None)] * classes]
         slope, *offsets = minimize(loss, np.r_[1, np.zeros(classes)], bounds=bounds).x
         return cls(slope / spread, np.array(offsets), prevalence)
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(float(state["slope"]), state["offsets"], state["prevalence"])
 
     def for_prevalence(self, classes: tuple[str, ...], stated: Mapping[str, float]) -> Self:
         """By Bayes' rule. The classes that are not `stated` share the rest as they do now."""

@@ -12,6 +12,7 @@ from omicsbench.core import seeds
 from omicsbench.core.arms import NO_GRAPH
 from omicsbench.core.splits import PARTS, Split
 from omicsbench.io.keys import NO_GROUP
+from omicsbench.models.catalog import MODELS
 from omicsbench.models.data import TrainingData
 from omicsbench.models.model import Model
 from omicsbench.results.results import Results
@@ -25,7 +26,8 @@ from omicsbench.study.models import ModelSpec
 from omicsbench.study.schema import Study
 from omicsgraph.kinds.base import FromMatrix
 
-_STORED_RULES = {"max_missing", "impute", "unseen_batch"}
+_STORED_RULES = ("max_missing", "impute", "unseen_batch", "clip")
+_CODE = ("kind", "class", "source_hash")  # what says which model an entry is
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,18 +42,27 @@ class Refitter:
     @classmethod
     def of(cls, results: Results, choice: Choice, source: StudySource | None) -> "Refitter":
         stored, study = results.typed_manifest.study, _study(results, source)
-        specs = {spec.name: spec for spec in study.cohorts}
-        spec = specs[require_known(choice.cohort, specs, "cohort")]
-        entry = study.models[require_known(choice.model, study.models, "model")]
-        graphs = [recipe for recipe in spec.graphs or [] if recipe.name == choice.graph]
-        rules = stored.cohort(choice.cohort).model_dump(include=_STORED_RULES)
-        # What the run decided stands: its transform and metric here, its groups and splits below.
-        facts = results.typed_manifest.cohorts[choice.cohort]
-        decided = {"transform": facts.transform, "group": spec.group or NO_GROUP}
-        spec = spec.model_copy(update=rules | {"graphs": graphs} | decided)
+        facts, specs = (
+            results.typed_manifest.cohorts[choice.cohort],
+            {one.name: one for one in study.cohorts},
+        )
+        spec, name = (
+            specs[require_known(choice.cohort, specs, "cohort")],
+            facts.variant(choice.model).model,
+        )
+        if name in MODELS and "models" not in study.model_fields_set:  # the defaults of its day
+            study.models.setdefault(name, ModelSpec.built_in(name))
+        entry = study.models[require_known(name, study.models, "model")]
+        # What the run decided stands: its rules and metric here, its groups and splits below.
+        keys = stored.cohort(choice.cohort).model_dump()
+        decided = {key: keys.get(key) for key in _STORED_RULES} | {"task": facts.task.name}
+        decided |= {"group": spec.group or NO_GROUP, "allow_clinical": spec.clinical}
+        decided["graphs"] = [recipe for recipe in spec.graphs or [] if recipe.name == choice.graph]
+        decided |= {} if spec.layers else {"transform": facts.transform}
         try:
             inputs = cohort_inputs(
-                spec, study.model_copy(update={"gene_sets": [], "metric": facts.metric})
+                spec.model_copy(update=decided),
+                study.model_copy(update={"gene_sets": [], "metric": facts.metric}),
             )
         except InputError as error:
             raise InputError(f"refitting needs the study's own files: {error}") from None
@@ -64,7 +75,8 @@ class Refitter:
         return cls(inputs, entry.model, coding, stored.splits.seed, stored.seeds[0], SELECTORS)
 
     def prepare(self, split: Split) -> PreparedSplit:
-        return PreparedSplit(self.inputs.cohort, split, self.inputs.spec, self.split_seed)
+        cohort, rules = self.inputs.cohort, self.inputs.spec
+        return PreparedSplit(cohort, split, rules, self.split_seed, self.selectors)
 
     def select(
         self, prepared: PreparedSplit, nodes: str, labels: np.ndarray | None = None
@@ -72,11 +84,14 @@ class Refitter:
         """Selects the genes that the label `nodes` stands for, and builds their graph."""
         # The labels in the first folders leave the coding out.
         selection = replace(GeneSelection.from_label(nodes), class_coding=self.class_coding)
-        (selected,) = prepared.select([selection], labels, self.selectors)
-        graphs = (unstored_graph(one, self.inputs, selected.data) for one in self.inputs.graphs)
+        selected, inputs = prepared.select(selection, labels), self.inputs
+        graphs = (unstored_graph(one, inputs.networks, selected.data) for one in inputs.graphs)
         seed = seeds.training_seed(self.training_seed, prepared.split.number)
-        task = self.inputs.cohort.task
-        return selected, selected.data.for_training(task, next(graphs, None), seed)
+        data = selected.data.for_training(inputs.cohort.task, next(graphs, None), seed)
+        merges = not self.model.needs_validation
+        return selected, replace(
+            data, labels_chose_genes=selected.by_labels, trains_on_validation=merges
+        )
 
 
 def _as_split(inputs: CohortInputs, stored: pd.DataFrame) -> CohortInputs:
@@ -96,9 +111,11 @@ def _what_changed(
 ) -> str | None:
     stored, facts = results.typed_manifest.study, results.typed_manifest.cohorts[choice.cohort]
     recipes = stored.cohort(choice.cohort).graphs
+    axes = stored.models[facts.variant(choice.model).model]
     same = {
         "data": inputs.cohort.content_hash() == facts.input_hash,
-        "model": entry.describe() == stored.models[choice.model],
+        # Its settings are those of the stored trials, whatever the entry says now.
+        "model": all(entry.describe().get(key) == axes[key] for key in _CODE if key in axes),
         "graph": (choice.graph == NO_GRAPH) != bool(inputs.graphs)
         and all(g.content_hash == facts.network_hashes.get(n) for n, g in inputs.networks.items())
         and all(g.model_dump() in recipes for g in inputs.graphs if isinstance(g, FromMatrix)),

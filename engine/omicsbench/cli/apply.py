@@ -1,5 +1,6 @@
 """The commands that use a finished study's model."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +15,8 @@ from omicsbench.cli.study import Folder
 
 commands = typer.Typer()
 
+_PREDICTIONS = re.compile(rb'sample,(predicted(,"?p_|\r?\n)|risk,survival_)|\Z')
+
 _CHOICE: Options = {
     "cohort": (str, "Which cohort, if the study has several."),
     "model": (str, "A model of the study; by default the recommended one."),
@@ -27,11 +30,17 @@ _CHOICE: Options = {
 def predict(
     keys: Keys,
     folder: Folder,
-    data: Annotated[Path, option("The new patients' measurements.")],
+    data: Annotated[list[str], option("The new patients' measurements; NAME=FILE for each layer.")],
     out: Annotated[Path, out_option("The CSV file to write.")],
     unadjusted: Annotated[
         bool, flag("unadjusted", "Take a new batch or lab as it is, though shifted.")
     ] = False,
+    other_platform: Annotated[
+        bool, flag("other-platform", "Refit on the shared genes, and scale the new data by itself.")
+    ] = False,
+    times: Annotated[
+        str, option("When to give the chance of survival, such as 12,60.", False)
+    ] = "",
     prevalence: Annotated[
         list[str] | None, option("CLASS=SHARE among such patients. May repeat.", "the study's")
     ] = None,
@@ -44,13 +53,14 @@ def predict(
 
     out = typed_path(out).absolute()
     _require_free(out)
-    data, keys = typed_path(data).absolute(), as_in_a_study(keys)
+    keys = as_in_a_study(keys | {"data": data})
+    keys |= {"prevalence": _shares(prevalence or []), "times": _numbers(times)}
     predicted = prediction.predict(
-        folder, data, unadjusted=unadjusted, prevalence=_shares(prevalence or []), **keys
+        folder, unadjusted=unadjusted, other_platform=other_platform, **keys
     )
     replace_file(out, to_csv(predicted.table))
     Terminal().show_prediction(predicted.table, predicted.scores, predicted.notes, out)
-    raise typer.Exit(INCOMPLETE if predicted.table["predicted"].isna().any() else 0)
+    raise typer.Exit(INCOMPLETE if predicted.table.iloc[:, 1].isna().any() else 0)
 
 
 @command(commands)
@@ -76,6 +86,13 @@ def _shares(listed: list[str]) -> dict[str, float]:
         raise InputError("--prevalence takes a class and its share, such as case=0.05") from None
 
 
+def _numbers(listed: str) -> list[float]:
+    try:
+        return [float(one) for one in listed.split(",") if listed]
+    except ValueError:
+        raise InputError("--times takes numbers between commas, such as 12,60") from None
+
+
 def _require_free(out: Path) -> None:
     """Only earlier predictions are replaced, so that a slip cannot cost an input file."""
     if not out.parent.is_dir():
@@ -84,5 +101,5 @@ def _require_free(out: Path) -> None:
         raise InputError(f"{out} is a folder; give the name of a CSV file")
     if out.exists():
         with out.open("rb") as file:
-            if file.read(len(start := b"sample,predicted,p_")) not in (start, b""):
+            if not _PREDICTIONS.match(file.read(100)):
                 raise InputError(f"{out} exists and holds no predictions; choose another name")

@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from omicsbase.errors import InputError
 from omicsbase.paths import typed_path
 from omicsbench.cli.options import Keys, Options
+from omicsbench.core.printable import printable
 
 TABLE: Options = {
     "features": (str, "Where the genes are: rows or columns."),
@@ -21,7 +23,10 @@ TABLE: Options = {
 }
 SAMPLES: Options = {
     "samples": (list[Path], "The sample table, unless the data holds the label. May repeat."),
-    "label": (str, "The column with each sample's class."),
+    "label": (str, "The column with each sample's class or number."),
+    "time": (str, "For survival, in place of --label: the column of times."),
+    "event": (str, "The column that says who had the event, and who was censored."),
+    "event_value": (list[str], "The value there that is an event, if in doubt. May repeat."),
     "group": (str, "The column that says which samples are one patient's, or none."),
     "group_pattern": (str, "A regular expression that cuts out the group."),
     "sample_pattern": (str, "One that cuts the sample id out of a run's name."),
@@ -36,10 +41,13 @@ NETWORK_SETTINGS: Options = {
 }
 COHORT: dict[str, Options] = {
     "A cohort": {
-        "data": (Path, "The measurements, in any of the input formats."),
+        "data": (list[str], "The measurements. For several layers, repeat it as NAME=FILE."),
         **SAMPLES,
+        "task": (str, "classification or regression, where the label could be either."),
+        "clinical": (list[str], "A clinical variable that the omics should add to. May repeat."),
+        "allow_clinical": (list[str], "One of those that all but defines the outcome."),
         "classes": (list[str], "A label to keep, or LABEL=CLASS to merge some. May repeat."),
-        "metric": (str, "What decides: auroc (default), f1_macro or recall_macro."),
+        "metric": (str, "What decides: by default auroc, r2 or c_index."),
     },
     "Reading its data": TABLE,
     "Preparation": {
@@ -49,6 +57,7 @@ COHORT: dict[str, Options] = {
         "unseen_batch": (str, "refuse, or unadjusted for a batch that training lacks."),
         "max_missing": (float, "Drop genes that are missing in a larger share (0.5)."),
         "impute": (str, "mean, median or minimum."),
+        "clip": (str, "The largest z-score (5), or none."),
         "id_map": (Path, "A table or GEO platform that gives features gene ids."),
         "id_map_column": (str, "Its column with those ids."),
         "collapse": (str, "Merge the features of one id: mean, median, max or sum."),
@@ -62,6 +71,8 @@ COHORT: dict[str, Options] = {
 
 def as_in_a_study(options: Keys) -> Keys:
     keys = {key: _plain(value) for key, value in options.items()}
+    if "data" in keys:
+        keys["data"] = _layers(keys["data"])
     if listed := keys.get("classes"):
         # A label such as >=65 holds the sign without asking for a merge.
         pairs = [one.rpartition("=") if _merges(one) else (one, "", one) for one in listed]
@@ -71,6 +82,25 @@ def as_in_a_study(options: Keys) -> Keys:
     if "columns" in keys:
         keys["columns"] = keys["columns"].split(",")
     return keys
+
+
+def file_stem(path: str) -> str:
+    return printable(Path(path).name.lstrip(".").partition(".")[0][:100])
+
+
+def _layers(given: list[str]) -> str | dict[str, str]:
+    """One file, or the files by layer. A layer without NAME= takes its file's name."""
+    layers = {}
+    for one in given:
+        name, _, path = one.partition("=")
+        if not (name and path) or typed_path(one).exists():
+            name, path = "", one
+        if len(given) == 1 and not name:
+            return _plain(Path(path))
+        if (name := name or file_stem(path)) in layers:
+            raise InputError(f"--data gives two layers the name {name!r}; write each as NAME=FILE")
+        layers[name] = _plain(Path(path))
+    return layers
 
 
 def _merges(listed: str) -> bool:

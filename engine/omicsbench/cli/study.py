@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from omicsbase.errors import InputError
-from omicsbench.cli.cohort_options import COHORT, NETWORK_SETTINGS, as_in_a_study
+from omicsbench.cli.cohort_options import COHORT, NETWORK_SETTINGS, as_in_a_study, file_stem
 from omicsbench.cli.exits import INCOMPLETE, command, plain_errors
 from omicsbench.cli.options import Keys, OnceEach, flag, option, out_option, with_options
 from omicsbench.core.printable import printable
@@ -111,12 +111,13 @@ def _source(study: str | None, keys: Keys) -> str | dict[str, Any]:
             given = next(iter(keys)).replace("_", "-")
             raise InputError(f"--{given} goes with --data; a study file has its own keys")
         return study
-    if "data" not in keys or "label" not in keys:
-        raise InputError("give a STUDY, or --data FILE and --label COLUMN")
+    if "data" not in keys or not keys.keys() & {"label", "time", "event"}:
+        raise InputError("give a STUDY, or --data FILE and --label COLUMN (or --time and --event)")
     from omicsbench.study.default import default_study
 
     keys = as_in_a_study(keys)
-    name = printable(Path(keys["data"]).name.lstrip(".").partition(".")[0][:100]) or "cohort"
+    data = keys["data"]
+    name = file_stem(data if isinstance(data, str) else next(iter(data.values()))) or "cohort"
     networks = [Path(one) for one in keys.pop("network", [])]
     settings = {key: keys.pop(key) for key in NETWORK_SETTINGS if key in keys}
     metric = {"metric": keys.pop("metric")} if "metric" in keys else {}

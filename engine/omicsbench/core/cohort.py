@@ -5,19 +5,19 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from omicsbase.hashing import content_id
+from omicsbench.core.features import CLINICAL
+from omicsbench.core.grouping import merged_groups, numbered
 from omicsbench.core.layer import Layer
 from omicsbench.core.task import Task
 from omicsgraph.graphs.graph import Graph
-
-DATA = "data"  # the layer that a study's key `data` names
 
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
     samples: tuple[str, ...]
-    layers: dict[str, Layer]  # each with a row per sample
+    layers: dict[str, Layer]  # each with a row per sample; any clinical variables are the last
     task: Task
-    labels: np.ndarray  # [samples]: the outcome, as `task` encodes it
+    labels: np.ndarray  # [samples, ...]: the outcome, as `task` encodes it
     groups: tuple[str, ...] | None = None  # None if each sample is a patient of its own
     # The groups that its files and values show. Where a split divides one, training gives way.
     found_groups: tuple[str, ...] | None = None
@@ -30,9 +30,12 @@ class Cohort:
 
     @property
     def layer(self) -> Layer:
-        """For the code that takes a single layer."""
-        (layer,) = self.layers.values()
-        return layer
+        """The first, whose genes are the nodes of graphs."""
+        return next(iter(self.layers.values()))
+
+    @property
+    def omics(self) -> dict[str, Layer]:
+        return {name: layer for name, layer in self.layers.items() if name != CLINICAL}
 
     def sorted(self) -> "Cohort":
         """With samples and genes sorted by name, so that the order in a file changes nothing."""
@@ -52,25 +55,29 @@ class Cohort:
     def strata(self) -> np.ndarray:
         return self.task.stratify(self.labels)
 
-    def samples_per_stratum(self) -> dict[str, int]:
-        return dict(zip(self.task.strata, np.bincount(self.strata()).tolist(), strict=True))
+    def sizes(self) -> dict[str, int]:
+        return self.task.sizes(self.labels)
 
-    def patients_per_stratum(self) -> dict[str, int]:
-        """A group counts once."""
-        groups, strata = self.group_numbers(), self.strata()
-        return {name: len(set(groups[strata == n])) for n, name in enumerate(self.task.strata)}
+    def counts(self) -> np.ndarray:
+        """Of each kind of patient that a score rests on. A group counts once."""
+        return self.task.counts(self.labels, self.group_numbers())
 
-    def lacking(self, rows: np.ndarray) -> list[str]:
-        """The strata that none of these rows is in."""
+    def lacking(self, rows: np.ndarray) -> str:
         return self.task.lacking(self.labels[rows])
 
     def group_numbers(self) -> np.ndarray:
         """Each sample's group, numbered by its first sample, so that its name plays no part."""
-        numbers: dict[str, int] = {}
-        return np.array([numbers.setdefault(g, len(numbers)) for g in self.groups or self.samples])
+        return numbered(self.groups or self.samples)
+
+    def related(self) -> np.ndarray:
+        """As `group_numbers`, but with the found groups too."""
+        if not self.found_groups:
+            return self.group_numbers()
+        return merged_groups(self.group_numbers(), numbered(self.found_groups))
 
     def content_hash(self) -> str:
         """Result folders keep it, to tell whether their data has changed."""
-        layer = self.layer
+        layer, *others = self.layers.values()
         content = (self.samples, layer.genes, self.task.outputs, layer.values, self.labels)
-        return content_id(*content, *layer.covariates.content())
+        further = [[one.genes, one.values, *one.covariates.content()] for one in others]
+        return content_id(*content, *layer.covariates.content(), *further)

@@ -13,7 +13,7 @@ MERGES = {"mean": np.nanmean, "median": np.nanmedian, "max": np.nanmax, "sum": n
 
 @dataclass(frozen=True, eq=False)
 class Covariates:
-    """What a layer's values are adjusted for."""
+    """What a layer's values are adjusted for. In the clinical layer they are all that it has."""
 
     batches: np.ndarray | None = None  # text
     # Numbers with NaN, or categories with "", where missing.
@@ -50,7 +50,7 @@ class Layer:
     def sorted(self, rows: np.ndarray) -> "Layer":
         """With its genes sorted by name, and its samples as in `rows`."""
         columns = sorted(range(len(self.genes)), key=self.genes.__getitem__)
-        genes, values = tuple(sorted(self.genes)), self.values[np.ix_(rows, np.array(columns))]
+        genes, values = tuple(sorted(self.genes)), self.values[np.ix_(rows, np.array(columns, int))]
         return replace(self, genes=genes, values=values, covariates=self.covariates.rows(rows))
 
     def network_names(self) -> list[str]:

@@ -1,7 +1,6 @@
-"""Metrics, equal to scikit-learn's and cheap enough for every epoch and resample."""
+"""What a metric is, and those of classification, which equal scikit-learn's."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from omicsbench.core.registry import Registry
 class Pooled(NamedTuple):
     """The test predictions of several trials, one trial after another."""
 
-    labels: np.ndarray  # [rows]
+    labels: np.ndarray  # [rows, ...], as the task encodes them
     predictions: np.ndarray  # [rows, outputs]
     trial: np.ndarray  # [rows], from 0
     weights: np.ndarray  # [trials]; they sum to 1
@@ -22,17 +21,33 @@ class Pooled(NamedTuple):
         """Each row's weight."""
         return (self.weights / np.bincount(self.trial))[self.trial]
 
-    def by_trial(self) -> Iterator[tuple[np.ndarray, float]]:
-        ends = np.cumsum(np.bincount(self.trial))
-        return zip(np.split(np.arange(ends[-1]), ends[:-1]), self.weights, strict=True)
+    def rows_by_trial(self) -> list[np.ndarray]:
+        order = np.argsort(self.trial, kind="stable")
+        return np.split(order, np.flatnonzero(np.diff(self.trial[order])) + 1)
+
+    def of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.labels[rows], self.predictions[rows]
+
+    def trial_means(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.trial, values) / np.bincount(self.trial)
+
+    def mean_with_influence(self, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For a metric that is the mean of the rows' `terms`."""
+        return self.trial_means(terms), self.centred(terms, self.shares)
 
     def centred(self, values: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """Each row's share of its distance from its class's mean, over all trials.
 
         Within one trial, the only patient of a class would have no distance.
         """
-        totals = np.maximum(np.bincount(self.labels, shares), 1e-300)
-        return shares * (values - (np.bincount(self.labels, shares * values) / totals)[self.labels])
+        classes = classes_of(self.labels)
+        totals = np.maximum(np.bincount(classes, shares), 1e-300)
+        return shares * (values - (np.bincount(classes, shares * values) / totals)[classes])
+
+
+def classes_of(labels: np.ndarray) -> np.ndarray:
+    """A cohort is taken to be drawn class by class. Without classes, all patients are of one."""
+    return labels if labels.dtype.kind in "iu" else np.zeros(len(labels), int)
 
 
 class Metric(ABC):
@@ -43,6 +58,8 @@ class Metric(ABC):
     tasks: ClassVar[tuple[str, ...]] = ("classification",)
     higher_is_better: ClassVar[bool] = True
     bounds: ClassVar[tuple[float, float]] = (0, 1)
+    has_unit: ClassVar[bool] = False  # whether it scales with the outcome
+    counted_as: ClassVar[str] = "of each class"  # after a number of those that are `counted`
 
     @abstractmethod
     def score(self, labels: np.ndarray, predictions: np.ndarray) -> Any:
@@ -58,15 +75,20 @@ class Metric(ABC):
         By default that comes from the jackknife, which serves any metric. A subclass may do better.
         """
         scores, influence = [], np.zeros(len(pooled.labels))
-        for rows, weight in pooled.by_trial():
-            labels, predictions = pooled.labels[rows], pooled.predictions[rows]
-            sizes, kept = np.bincount(labels)[labels], ~np.eye(len(rows), dtype=bool)
+        for rows, weight in zip(pooled.rows_by_trial(), pooled.weights, strict=True):
+            labels, predictions = pooled.of(rows)
+            classes = classes_of(labels)
+            sizes, kept = np.bincount(classes)[classes], ~np.eye(len(rows), dtype=bool)
             # The only patient of a class cannot be left out.
             kept[sizes == 1] = True
             without = np.array([self.score(labels[own], predictions[own]) for own in kept])
             scores.append(self.score(labels, predictions))
             influence[rows] = weight * (scores[-1] - without)
         return np.array(scores), pooled.centred(influence / pooled.shares, pooled.shares)
+
+    def counted(self, labels: np.ndarray) -> np.ndarray:
+        """The kind of each patient, or -1. The rarest kind limits how well a score is known."""
+        return labels
 
     def chance(self, outputs: int) -> float:
         """The best that a guess can expect, or NaN if that is not known."""
@@ -91,6 +113,14 @@ class StackedMetric(Metric):
 
     def score_each(self, labels: np.ndarray, stacked: np.ndarray) -> np.ndarray:
         return self.score(labels, stacked)
+
+
+class Concordance(Metric):
+    """The share of the pairs of patients that the predictions put in the right order."""
+
+    @abstractmethod
+    def pairs_in_order(self, pooled: Pooled) -> tuple[np.ndarray, np.ndarray]:
+        """Among the rows of one trial: each row's pairs in the right order, and all its pairs."""
 
 
 class ConfusionMetric(StackedMetric):
@@ -174,7 +204,7 @@ class MacroRecall(ConfusionMetric):
 
 
 @METRICS.register
-class Auroc(StackedMetric):
+class Auroc(StackedMetric, Concordance):
     """Each class against the rest, averaged."""
 
     name, label = "auroc", "AUROC"
@@ -190,7 +220,7 @@ class Auroc(StackedMetric):
 
     def with_influence(self, pooled: Pooled) -> tuple[np.ndarray, np.ndarray]:
         """By DeLong's placement values."""
-        wins, pairs = concordant_pairs(pooled)
+        wins, pairs = _concordant_pairs(pooled)
         placements, classes = wins / pairs, wins.shape[1]
         # A class and the rest each share their trial's weight.
         peers = np.bincount(pooled.trial)[pooled.trial, None] - pairs
@@ -198,6 +228,10 @@ class Auroc(StackedMetric):
         influence = sum(map(pooled.centred, placements.T, shares.T), np.zeros(len(wins)))
         weighted = np.bincount(pooled.trial, (shares * placements).sum(axis=1) / 2)
         return weighted / pooled.weights, influence
+
+    def pairs_in_order(self, pooled: Pooled) -> tuple[np.ndarray, np.ndarray]:
+        wins, pairs = _concordant_pairs(pooled)
+        return wins.sum(axis=1), pairs.sum(axis=1)
 
     def chance(self, outputs: int) -> float:
         return 0.5
@@ -216,9 +250,7 @@ class MeanMetric(StackedMetric):
         return self.terms(labels, predictions).mean(axis=-1)
 
     def with_influence(self, pooled: Pooled) -> tuple[np.ndarray, np.ndarray]:
-        terms = self.terms(pooled.labels, pooled.predictions)
-        scores = np.bincount(pooled.trial, terms) / np.bincount(pooled.trial)
-        return scores, pooled.centred(terms, pooled.shares)
+        return pooled.mean_with_influence(self.terms(pooled.labels, pooled.predictions))
 
 
 @METRICS.register
@@ -255,7 +287,7 @@ def confidence_bins(probabilities: np.ndarray) -> np.ndarray:
     return np.searchsorted(np.arange(1, 10) / 10, probabilities.max(axis=1))
 
 
-def concordant_pairs(pooled: Pooled) -> tuple[np.ndarray, np.ndarray]:
+def _concordant_pairs(pooled: Pooled) -> tuple[np.ndarray, np.ndarray]:
     """[rows, classes], for each class against the rest, and among the rows of one trial.
 
     How many of a row's pairs are in the right order, a tie counting half; and how many it has.

@@ -16,7 +16,7 @@ _DRAWS_PER_PERMUTATION = 100
 def permuted_labels(
     cohort: Cohort, splits: list[Split], wanted: int, seed: int
 ) -> list[np.ndarray]:
-    """Those that leave every stratum in every training part. A tiny one may allow too few."""
+    """Those that leave every training part fit to train on. A tiny class may allow too few."""
     drawn = islice(_permutations(cohort, seed), _DRAWS_PER_PERMUTATION * wanted)
     usable = (y for y in drawn if not any(cohort.task.lacking(y[one.train]) for one in splits))
     return list(islice(usable, wanted))
@@ -29,14 +29,16 @@ def _permutations(cohort: Cohort, seed: int) -> Iterator[np.ndarray]:
         members[group].append(row)
     for rows in members.values():
         by_size[len(rows)].append(rows)
-    pure = [rows for rows in members.values() if len(set(cohort.labels[rows])) == 1]
+    pure = [
+        rows for rows in members.values() if (cohort.labels[rows] == cohort.labels[rows[0]]).all()
+    ]
     for number in count():
         rng = np.random.default_rng([seed, number, seeds.PERMUTATION])
-        labels = cohort.labels.copy()
+        source = np.arange(len(cohort.labels))  # whose label each sample gets
         if len(pure) == len(members):
             for rows, other in zip(pure, rng.permutation(len(pure)), strict=True):
-                labels[rows] = cohort.labels[pure[other][0]]
+                source[rows] = pure[other][0]
         else:
             for alike in map(np.array, by_size.values()):
-                labels[alike] = rng.permuted(cohort.labels[rng.permutation(alike)], axis=1)
-        yield labels
+                source[alike] = rng.permuted(rng.permutation(alike), axis=1)
+        yield cohort.labels[source]

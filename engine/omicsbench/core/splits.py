@@ -1,5 +1,6 @@
 """Divides a cohort's patients into training, validation and test parts."""
 
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -66,9 +67,9 @@ def ogbench_split(cohort: Cohort) -> Split:
 
 
 def _require_patients(cohort: Cohort, least: int, who_needs: str) -> None:
-    if small := [name for name, size in cohort.patients_per_stratum().items() if size < least]:
+    if (counts := cohort.counts()).min() < least:
         unit = "groups" if cohort.groups else "patients"
-        too_few = cohort.task.too_few(small, least, unit)
+        too_few = cohort.task.too_few(counts, least, unit)
         raise InputError(f"{who_needs} {too_few}{_unless_independent(cohort)}")
 
 
@@ -84,7 +85,9 @@ def _folds(cohort: Cohort, folds: int, rng: np.random.Generator) -> list[np.ndar
     else:
         folding = StratifiedGroupKFold(folds, shuffle=True, random_state=state)
         parts = folding.split(strata, strata, cohort.group_numbers())
-    return [held for _, held in parts]
+    # It warns of a stratum that some folds must do without, such as a few censored patients.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return [held for _, held in parts]
 
 
 def split_around(
@@ -99,8 +102,8 @@ def split_around(
         if not (short := cohort.lacking(train) or cohort.lacking(validation)):
             return Split(number, train, validation, test, site)
     raise InputError(
-        f"without {repr(site) if site else f'the test part of split {number}'}, too few patients "
-        f"of {some(short)} are left to train and validate on{_unless_independent(cohort)}"
+        f"without {repr(site) if site else f'the test part of split {number}'}, training or "
+        f"validation is left with no {short}{_unless_independent(cohort)}"
     )
 
 
@@ -122,7 +125,7 @@ def _draw_validation(cohort: Cohort, rest: np.ndarray, rng: np.random.Generator)
 def fixed_split(cohort: Cohort, rows: list[np.ndarray], origin: str) -> Split:
     for part, members in zip(PARTS, rows, strict=True):
         if absent := cohort.lacking(members):
-            raise InputError(f"{origin} puts no patient of {some(absent)} in {part}")
+            raise InputError(f"{origin} puts no {absent} in {part}")
     return _undivided(cohort, Split(0, rows[0], rows[1], rows[2]), origin)
 
 
@@ -136,12 +139,12 @@ def without_relatives(cohort: Cohort, split: Split) -> Split:
 
 
 def kept_apart(cohort: Cohort, split: Split) -> Split:
-    """As `without_relatives`, which must leave every stratum in every part."""
+    """As `without_relatives`, which must leave patients to train and to validate on."""
     split = without_relatives(cohort, split)
     if short := cohort.lacking(split.train) or cohort.lacking(split.validation):
         raise InputError(
-            f"{split.name} leaves no patient of {some(short)} to train or to validate on who is "
-            f"not also held out{_unless_independent(cohort)}"
+            f"{split.name} leaves no {short} to train or to validate on who is not also held out"
+            f"{_unless_independent(cohort)}"
         )
     return split
 

@@ -1,26 +1,23 @@
 """What is predicted, and all that follows from it: checks, strata, the loss and the metrics."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from omicsbase.errors import InputError, some
-from omicsbench.core.metrics import METRICS, Auroc, LogLoss, MacroF1, Metric
-
-_PLAUSIBLE_CLASSES = 20
+from omicsbench.core.metrics import METRICS, Concordance, Metric
 
 
 class Task(ABC):
     """A cohort's `labels` are numbers, and its task gives them their meaning."""
 
     name: ClassVar[str]
-    loss: ClassVar[str]  # what networks minimise: a name, so that a task needs no torch
+    loss: ClassVar[str]  # what models minimise: a name, so that a task needs no torch
     metric: Metric  # decides choices and verdicts; higher is better
     tie_breaker: ClassVar[Metric]  # decides between equal validation scores
-    usual_metrics: ClassVar[tuple[Metric, ...]]  # from the default; learning curves have them
+    usual: ClassVar[tuple[str, str]]  # the default metric and a second; learning curves have both
+    concordance: ClassVar[Concordance]  # for the signal within batches
 
     @property
     @abstractmethod
@@ -28,21 +25,56 @@ class Task(ABC):
         """What each column of a model's predictions stands for."""
 
     @property
-    @abstractmethod
-    def strata(self) -> tuple[str, ...]:
-        """The kinds of patient that splits keep in proportion, and that a score needs all of."""
+    def logits(self) -> int:
+        """How many numbers a network gives for a patient."""
+        return 1
 
     @abstractmethod
     def stratify(self, labels: np.ndarray) -> np.ndarray:
-        """Each patient's position in `strata`."""
+        """A number for each kind of patient that splits keep in proportion."""
 
     @abstractmethod
-    def too_few(self, strata: list[str], least: int, unit: str) -> str:
-        """The complaint about strata that have fewer than `least` patients or groups."""
+    def sizes(self, labels: np.ndarray) -> dict[str, int]:
+        """What describes a cohort, such as the patients of each class."""
+
+    @abstractmethod
+    def lacking(self, labels: np.ndarray) -> str:
+        """What these patients lack for a fit or a score, as words to follow "no". Else blank."""
+
+    @abstractmethod
+    def too_few(self, counts: np.ndarray, least: int, unit: str) -> str:
+        """The complaint that some of `counts` are under `least` patients or groups."""
+
+    @abstractmethod
+    def targets(self, labels: np.ndarray) -> np.ndarray:
+        """[patients, any]: numbers that an informative gene correlates with."""
+
+    @abstractmethod
+    def to_columns(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As records store a label: a whole number, and a measured one or NaN."""
+
+    @abstractmethod
+    def from_columns(self, whole: np.ndarray, measured: np.ndarray) -> np.ndarray: ...
+
+    def state(self) -> dict[str, Any]:
+        """As JSON, for `stored_task`."""
+        return {"task": self.name}
+
+    def counts(self, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """How many groups there are of each kind that a score rests on, such as each class."""
+        kinds = self.metric.counted(labels)
+        return np.array([len(set(groups[kinds == kind])) for kind in range(self.logits)])
 
     @property
     def metrics(self) -> list[Metric]:
         return [metric for metric in METRICS.values() if self.name in metric.tasks]
+
+    def metric_named(self, name: str) -> Metric:
+        return next(metric for metric in self.metrics if metric.name == name)
+
+    @property
+    def usual_metrics(self) -> list[Metric]:
+        return [self.metric_named(name) for name in self.usual]
 
     @property
     def reported_metrics(self) -> list[Metric]:
@@ -54,16 +86,11 @@ class Task(ABC):
         return next(one for one in self.usual_metrics if one.name != self.metric.name)
 
     def decided_by(self, metric: str) -> Self:
-        return replace(self, metric=METRICS[metric])  # type: ignore[type-var]
+        return replace(self, metric=self.metric_named(metric))  # type: ignore[type-var]
 
     @property
     def chance(self) -> float:
-        return self.metric.chance(len(self.outputs))
-
-    def lacking(self, labels: np.ndarray) -> list[str]:
-        """The strata that none of these patients is in."""
-        present = set(self.stratify(labels).tolist())
-        return [name for stratum, name in enumerate(self.strata) if stratum not in present]
+        return self.metric.chance(self.logits)
 
     def validation_scores(self, labels: np.ndarray, predictions: np.ndarray) -> dict[str, float]:
         metrics = {
@@ -83,45 +110,3 @@ class Task(ABC):
         score, tie = (scores[column] for column in self.validation_columns)
         # Equal scores from different predictions may differ in the last bit.
         return -np.round(score, 9), -tie if self.tie_breaker.higher_is_better else tie
-
-
-@dataclass(frozen=True)
-class Classification(Task):
-    """A label is a position in `classes`, and a prediction has each class's probability."""
-
-    classes: tuple[str, ...]
-    metric: Metric = field(default=METRICS["auroc"], compare=False)
-
-    name, loss = "classification", "class-balanced cross-entropy"
-    usual_metrics, tie_breaker = (Auroc(), MacroF1()), LogLoss()
-
-    @classmethod
-    def encode(
-        cls, column: str, names: Sequence[str], order: Sequence[str] = ()
-    ) -> tuple[Self, np.ndarray]:
-        """The task and the labels of patients with these classes, by name or else in `order`."""
-        if len(found := set(names)) < 2:
-            raise InputError(
-                f"the column {column!r} needs two or more classes among the measured samples, "
-                f"and has {some(found) or 'none'}"
-            )
-        classes = [name for name in order if name in found] or sorted(found)
-        position = {name: label for label, name in enumerate(classes)}
-        return cls(tuple(classes)), np.array([position[name] for name in names], np.int64)
-
-    @property
-    def outputs(self) -> tuple[str, ...]:
-        return self.classes
-
-    @property
-    def strata(self) -> tuple[str, ...]:
-        return self.classes
-
-    def stratify(self, labels: np.ndarray) -> np.ndarray:
-        return labels
-
-    def too_few(self, strata: list[str], least: int, unit: str) -> str:
-        advice = "use classes to drop or merge small ones"
-        if len(self.classes) > _PLAUSIBLE_CLASSES:
-            advice = "is the label a measurement rather than a class?"
-        return f"{least} {unit} per class, and there are fewer in {some(strata)}; {advice}"

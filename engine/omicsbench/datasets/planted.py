@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from omicsbench.core.cohort import DATA, Cohort
+from omicsbench.core.cohort import Cohort
+from omicsbench.core.features import DATA
 from omicsbench.core.layer import Layer
-from omicsbench.core.task import Classification
+from omicsbench.core.tasks import Classification
 from omicsgraph.graphs.controls import rewired
 from omicsgraph.graphs.graph import Graph
 

@@ -11,15 +11,15 @@ SAMPLE_NAMES = "the samples' names"  # the heading of the column that has them
 
 
 def descriptions(
-    joined: Joined, rows: Sequence[int], others: Sequence[int], label: str | None
+    joined: Joined, rows: Sequence[int], others: Sequence[int], outcome: Sequence[str]
 ) -> pd.DataFrame:
-    """These rows of the sample table and of the data's columns `others`, but for the label."""
+    """These rows of the sample table and of the data's columns `others`, but for the `outcome`."""
     table = joined.table
     own = {table.header[column]: table.cells(column) for column in others}
     columns = (
         own | joined.described.to_dict("list") | {SAMPLE_NAMES: [one or "" for one in joined.ids]}
     )
     columns = {
-        name: cells for name, cells in columns.items() if not label or folded(name) != folded(label)
+        name: own for name, own in columns.items() if folded(name) not in map(folded, outcome)
     }
     return pd.DataFrame(columns, joined.runs).iloc[list(rows)]

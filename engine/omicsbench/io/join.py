@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 import pandas as pd
 
 from omicsbase.errors import InputError, counted, some, suggest
@@ -70,6 +71,26 @@ def join(table: RawTable, samples: SampleTable | None, keys: Layout, used: Seque
     return replace(joined, described=pd.concat([joined.described, own], axis=1))
 
 
+def matching_rows(
+    first: Joined, rows: Sequence[int], other: Joined, other_rows: Sequence[int]
+) -> np.ndarray:
+    """For each of `rows`, the place in `other_rows` of the same run or else sample, or -1."""
+    for one in (first, other):
+        if one.runs == _row_numbers(one.table):
+            raise InputError(f"{one.table.origin} has no sample ids, by which layers are joined")
+    by_run = {other.runs[row]: place for place, row in enumerate(other_rows)}
+    by_id = {other.ids[row]: place for place, row in enumerate(other_rows)}
+    uses = Counter(other.ids[row] for row in other_rows)
+    if torn := [
+        first.ids[r] for r in rows if uses[first.ids[r]] > 1 and first.runs[r] not in by_run
+    ]:
+        raise InputError(
+            f"{other.table.origin} has several runs of the sample {some(torn, 3)}; keep one, or "
+            "give that layer first"
+        )
+    return np.array([by_run.get(first.runs[r], by_id.get(first.ids[r], -1)) for r in rows], int)
+
+
 def _alone(table: RawTable, side: str | None, keys: Layout, used: Sequence[str]) -> Joined:
     """The label is one of the table's columns or rows, or comes with its format."""
     if side is None:
@@ -108,7 +129,8 @@ def _own_ids(table: RawTable, keys: Layout) -> int | None:
     if keys.sample_id:
         return table.position(keys.sample_id)
     header, ids = table.header, id_columns(table, keys.keep)
-    roles = listed_columns(filter(None, [keys.label, keys.batch, *keys.covariates]), header)
+    named = [*keys.outcome_columns(), keys.batch, *keys.covariates, *keys.clinical]
+    roles = listed_columns(filter(None, named), header)
     # The first columns may hold ids such as 1.1; further on, such a column is a gene.
     columns = {c: table.cells(c) for c in sorted({*range(len(header))[:2], *ids} - roles)}
     for column, cells in columns.items():

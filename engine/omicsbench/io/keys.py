@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 
@@ -83,13 +83,32 @@ class Layout(Schema):
     gene_id: str | None = None
     sample_id: str | None = None
     sample_pattern: Pattern | None = None
-    label: str | None = None
+    label: str | None = None  # in survival, the column of events
+    time: str | None = None
+    event_value: Listed[str] = []
+    clinical: Listed[str] = []
     group: str | None = None
     group_pattern: Pattern | None = None
     covariates: Listed[str] = []
     batch: str | None = None
     ignore: Listed[str] = []
     keep: Listed[str] = []
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _survival_columns(cls, given: Any) -> Any:
+        """They come as a mapping under `label`, or beside the other keys."""
+        if not isinstance(given, dict):
+            return given
+        if isinstance(label := given.get("label"), dict):
+            if not {"time", "event"} <= label.keys() <= {"time", "event", "event_value"}:
+                raise ValueError("a survival label has time and event, and perhaps event_value")
+            given = {key: one for key, one in given.items() if key != "label"} | label
+        if "event" in given and ("label" in given or "time" not in given):
+            raise ValueError("event goes with time, and the two stand in place of label")
+        if given.get("time") and not given.keys() & {"event", "label"}:
+            raise ValueError("time goes with event, the column that says who had one")
+        return {"label" if key == "event" else key: one for key, one in given.items()}
 
     @property
     def ungrouped(self) -> bool:
@@ -99,11 +118,25 @@ class Layout(Schema):
     def group_column(self) -> str | None:
         return None if self.ungrouped else self.group
 
+    def outcome_columns(self) -> list[str]:
+        return [name for name in (self.label, self.time) if name]
+
     def clinical_columns(self) -> list[str]:
-        named = [self.label, self.sample_id, self.group_column(), self.batch, *self.covariates]
-        return [name for name in named if name]
+        named = [self.sample_id, self.group_column(), self.batch, *self.covariates, *self.clinical]
+        return [*self.outcome_columns(), *filter(None, named)]
 
 
 class ReadingKeys(Layout):
     classes: Annotated[dict[str, Name], pydantic.BeforeValidator(_as_mapping)] | None = None
     id_map: Annotated[IdMap, pydantic.BeforeValidator(_id_map)] | None = None
+    task: Literal["classification", "regression", "survival"] | None = None
+    allow_clinical: Listed[str] = []
+
+    @pydantic.model_validator(mode="after")
+    def _one_task(self) -> Self:
+        is_survival = bool(self.time or self.event_value or self.task == "survival")
+        if is_survival and (not self.time or self.task not in (None, "survival")):
+            raise ValueError("survival, and no other task, takes a label with time and event")
+        if self.classes and (is_survival or self.task == "regression"):
+            raise ValueError("classes is a key of classification")
+        return self

@@ -3,12 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from omicsbase.errors import InputError, counted, some
 from omicsbench.core.layer import merge_columns
 from omicsbench.io.formats.table import RawTable
-from omicsbench.io.oddities import blank_markers
+from omicsbench.io.join import Joined
+from omicsbench.io.keys import Layout
+from omicsbench.io.oddities import blank_markers, empty_samples
 from omicsgraph.measures.measurements import Measurements
+
+EMPTY = "with no measured value, or next to none"
 
 _MONTH = "(jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])"
 _DATE = re.compile(
@@ -80,3 +87,16 @@ def measurements_of(
         notes.append(f"Took the {merge} of the features that share the name {some(repeated)}.")
         names, values = merge_columns(names, values, merge)
     return Measurements(samples, names, values, tuple(notes))
+
+
+def without_empty_samples(
+    joined: Joined, rows: list[int], genes: list[int], keys: Layout, merge: str | None
+) -> tuple[Measurements, list[int]]:
+    merge = merge or ("mean" if keys.gene_id or keys.header_row else None)
+    read = measurements_of(joined.table.take(rows), [joined.runs[r] for r in rows], genes, merge)
+    if not (empty := empty_samples(read.values)).any():
+        return read, rows
+    if empty.all():
+        raise InputError(f"{joined.table.origin} has no measured value")
+    rows = np.array(rows)[~empty].tolist()
+    return replace(read, rows=[joined.runs[row] for row in rows], values=read.values[~empty]), rows

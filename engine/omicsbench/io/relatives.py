@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from omicsbase.errors import counted
+from omicsbench.core.grouping import connected, first_members, merged_groups, numbered
 from omicsbench.core.similarity import Similarity
 from omicsbench.io.descriptions import SAMPLE_NAMES
 from omicsbench.io.formats.table import folded
@@ -55,26 +54,29 @@ class Relatives(NamedTuple):
     findings: dict[str, list[str]]  # by a note that names no sample, the samples that it is about
 
 
-def batch_columns(described: pd.DataFrame, named: str | None) -> dict[str, np.ndarray]:
-    """The study's own column of batches, and those that are headed like one."""
+def batch_columns(described: pd.DataFrame, named: Sequence[str]) -> dict[str, np.ndarray]:
+    """The study's own columns of batches, and those that are headed like one."""
     return {
         name: np.array(["" if is_blank(cell) else folded(cell) for cell in cells])
         for name, cells in described.items()
-        if _BATCH_HEADING.fullmatch(name) or (named and folded(name) == folded(named))
+        if _BATCH_HEADING.fullmatch(name) or folded(name) in map(folded, named)
     }
 
 
 def find_relatives(
-    values: np.ndarray, described: pd.DataFrame, batches: Sequence[str], classes: int
+    layers: Sequence[np.ndarray], described: pd.DataFrame, batches: Sequence[str], classes: int
 ) -> Relatives:
-    """`values` are on the scale that models see. `batches` are columns that give no groups."""
-    samples, similarity = described.index.to_numpy(), Similarity(values)
+    """`layers` are on the scale that models see. `batches` are columns that give no groups."""
+    samples, similarities = described.index.to_numpy(), [*map(Similarity, layers)]
     columns = {
         name: ["" if is_blank(cell) else folded(cell) for cell in cells]
         for name, cells in described.to_dict("list").items()
     }
     sure, fewest = [*_named_patients(columns)], _FEWEST_GROUPS_PER_CLASS * classes
-    duplicates = _connected(len(samples), *similarity.near_duplicates().T)
+    pairs = np.concatenate(
+        [np.empty((0, 2), int), *(one.near_duplicates() for one in similarities)]
+    )
+    duplicates = connected(len(samples), *pairs.T)
     if duplicates.max() + 1 >= fewest or classes == 2:
         sure.append(_Grouping(duplicates, "that are near-duplicates"))
     unfit = {*map(folded, batches), *(folded(name) for name in columns if _BATCH.search(name))}
@@ -84,63 +86,43 @@ def find_relatives(
 
     groups, findings = np.arange(len(samples)), {}
     for position, (numbers, why) in enumerate([*sure, *finest_first]):
-        merged = _merged(groups, numbers)
+        merged = merged_groups(groups, numbers)
         is_new = merged.max() < groups.max()
         if is_new and position >= len(sure):
-            limit = max(similarity.largest_group, np.bincount(groups).max())
+            limit = max([np.bincount(groups).max(), *(one.largest_group for one in similarities)])
             is_small = merged.max() + 1 >= fewest and np.bincount(merged).max() <= limit
-            is_new = is_small and similarity.are_alike(numbers)
+            is_new = is_small and any(one.are_alike(numbers) for one in similarities)
         if is_new:
             groups, order = merged, np.argsort(numbers, kind="stable")
             members = samples[order[np.bincount(numbers)[numbers[order]] > 1]].tolist()
             findings[f"Found {counted(len(members), 'sample')} {why}."] = members
-    return Relatives(tuple(samples[_first_members(groups)]), findings)
-
-
-def _merged(groups: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Samples that either numbering puts together get one number."""
-    rows = np.tile(np.arange(len(groups)), 2)
-    return _connected(len(groups), rows, np.r_[_first_members(groups), _first_members(others)])
-
-
-def _connected(samples: int, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
-    links = coo_array((np.ones(len(ones)), (ones, others)), (samples, samples))
-    return connected_components(links, directed=False)[1]
-
-
-def _first_members(groups: np.ndarray) -> np.ndarray:
-    return np.unique(groups, return_index=True)[1][groups]
+    return Relatives(tuple(samples[first_members(groups)]), findings)
 
 
 def _named_patients(columns: dict[str, list[str]]) -> Iterator[_Grouping]:
     """What says outright that samples are one patient's, however unlike they are."""
-    yield _Grouping(_numbered(columns[SAMPLE_NAMES]), "that are runs of the same sample")
+    yield _Grouping(numbered(columns[SAMPLE_NAMES]), "that are runs of the same sample")
     for name, cells in columns.items():
         if holds_patients(name, cells):
-            yield _Grouping(_numbered(cells), f"that share a patient in the column {name!r}")
-            stems = _numbered(cut(cells, _BEFORE_LAST_LETTER))
+            yield _Grouping(numbered(cells), f"that share a patient in the column {name!r}")
+            stems = numbered(cut(cells, _BEFORE_LAST_LETTER))
             if stems.max() < 0.75 * len(set(cells)):
                 yield _Grouping(stems, f"whose {name!r} differs only in a last letter")
-        yield _Grouping(_numbered(cut(cells, f"(?i){_TCGA_PATIENT}")), "that share a TCGA patient")
+        yield _Grouping(numbered(cut(cells, f"(?i){_TCGA_PATIENT}")), "that share a TCGA patient")
 
 
 def _shared_values(columns: dict[str, list[str]]) -> Iterator[_Grouping]:
     """Each column, and each stem of the columns that name the samples, such as P01 of P01_pre."""
     for name, cells in columns.items():
-        yield _Grouping(_numbered(cells), _ALIKE.format(f"a value of the column {name!r}"))
+        yield _Grouping(numbered(cells), _ALIKE.format(f"a value of the column {name!r}"))
     for name, cells in reversed(columns.items()):  # from the samples' own names
         if name == SAMPLE_NAMES or may_be_ids(name, cells):
             why = _ALIKE.format(f"a stem in {name if name == SAMPLE_NAMES else repr(name)}")
             for stems in (cut(cells, pattern) for pattern in _STEMS_WITHIN_A_WORD):
-                sizes = np.bincount(numbers := _numbered(stems))
+                sizes = np.bincount(numbers := numbered(stems))
                 if np.median(sizes[numbers]) > 1 and sizes.max() <= _MOST_PER_STEM:
                     yield _Grouping(numbers, why)
             words = [re.findall(r"[^\W_]+", cell) for cell in cells]
             for n in range(1, min(max(map(len, words)), _MOST_WORDS)):
                 for part in (slice(-n), slice(n), slice(n, None), slice(n, n + 1)):
-                    yield _Grouping(_numbered([" ".join(one[part]) for one in words]), why)
-
-
-def _numbered(cells: Sequence[str]) -> np.ndarray:
-    """A number for each different cell. Blank ones have nothing in common."""
-    return pd.factorize(np.array([cell or row for row, cell in enumerate(cells)], object))[0]
+                    yield _Grouping(numbered([" ".join(one[part]) for one in words]), why)

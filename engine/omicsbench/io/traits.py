@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from omicsbase.errors import InputError, counted
-from omicsbench.io.cohort_files import ReadMeasurements
 from omicsbench.io.covariates import numbers_or_categories
 from omicsbench.io.descriptions import SAMPLE_NAMES, descriptions
 from omicsbench.io.formats.table import find_heading
@@ -16,6 +15,7 @@ from omicsbench.io.keys import Layout
 from omicsbench.io.labels import is_blank, usual_spellings
 from omicsbench.io.names import SAMPLE_HEADING, holds_patients
 from omicsbench.io.relatives import find_relatives
+from omicsbench.io.unlabelled import ReadMeasurements
 
 
 class SampleTraits(NamedTuple):
@@ -35,7 +35,7 @@ def sample_traits(
     joined = read.joined
     is_listed = np.array([joined.ids[row] is not None for row in read.rows])
     rows = np.array(read.rows)[is_listed].tolist()
-    described, notes = descriptions(joined, rows, read.others, None), []
+    described, notes = descriptions(joined, rows, read.others, ()), []
     cells = described.drop(columns=SAMPLE_NAMES).to_dict("list")
     named, categorical = (
         [[*cells][find_heading(name, [*cells], joined.described_in)] for name in names]

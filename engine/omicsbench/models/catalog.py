@@ -2,12 +2,14 @@
 
 from omicsbench.core.registry import Registry
 from omicsbench.models.gnn import models as networks
-from omicsbench.models.linear import elastic_net, graphlinear, svm
+from omicsbench.models.linear import clinical, elastic_net, graphlinear, ridge, svm
 from omicsbench.models.model import Model
+from omicsbench.models.trees import forest
 
 MODELS: Registry[Model] = Registry()
 
 _BUILT_IN: tuple[type[Model], ...] = (
+    *(networks.ResGCNModel, ridge.Ridge, forest.Forest, forest.Blend, clinical.Clinical),
     *(networks.GCNModel, networks.GINModel, networks.SAGEModel, networks.ChebModel),
     *(networks.GATv2Model, networks.MLAGNNModel, networks.SAGNModel, networks.GPSModel),
     *(networks.MLPModel, svm.Svm, elastic_net.ElasticNet, graphlinear.GraphLinear),

@@ -1,17 +1,18 @@
 """What learning returns."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from omicsbench.core.features import Features
 from omicsbench.core.task import Task
 from omicsbench.models.data import Settings
+from omicsbench.models.likelihoods import State, predictions
 from omicsgraph.graphs.graph import Graph
 
-State = dict[str, np.ndarray]
-Predictor = Callable[[np.ndarray], np.ndarray]  # [patients, genes] to [patients, outputs]
+Predictor = Callable[[np.ndarray], np.ndarray]  # [patients, features] to [patients, outputs]
 
 USES = "uses_"  # in a flag, before the name of an optional block of the model that a trial took
 
@@ -27,8 +28,13 @@ class Fitted:
     curve: list[dict[str, float]] = field(default_factory=list)  # a row per epoch
 
     def margin(self, values: np.ndarray, weights: np.ndarray) -> float:
-        """The sum of the patients' logits, weighted by `weights` [patients, outputs]."""
-        return float((np.log(np.maximum(self.predict(values), 1e-15)) * weights).sum())
+        """The sum of the patients' logits, weighted by `weights` [patients, logits].
+
+        Without classes, the predicted value or the risk stands for the logit.
+        """
+        predicted = self.predict(values)
+        logits = np.log(np.maximum(predicted, 1e-15)) if weights.shape[1] > 1 else predicted[:, :1]
+        return float((logits * weights).sum())
 
     def gene_importance(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Sets one gene at a time to its training mean."""
@@ -69,8 +75,13 @@ class KeptFit(NamedTuple):
     state: State
     settings: Settings
     task: Task
-    genes: Sequence[str]
+    features: Features
     graph: Graph | None
+
+
+def predictor_of(task: Task, state: State, scores: Predictor) -> Predictor:
+    """`scores` gives a model's scores, and `state` has its likelihood's link."""
+    return lambda values: predictions(task, state, scores(values))
 
 
 def used_blocks(flags: Iterable[str]) -> list[str]:

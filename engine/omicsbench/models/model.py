@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
 
+from omicsbench.core.tasks import TASKS
 from omicsbench.models.data import Settings, TrainingData
 from omicsbench.models.fitted import Fitted, KeptFit, Predictor
 from omicsbench.models.grid import Grid
@@ -30,10 +31,12 @@ class Model(ABC):
     id: str  # part of every trial's id, so it never changes, wherever the class moves
     version = 1  # raise it when the model's results change
     citation: str | None = None
-    tasks: tuple[str, ...] = ("classification",)
+    tasks: tuple[str, ...] = TASKS
     needs_graph = False
     graph_is_optional = False  # whether it may take nothing from it, and flags what it takes
-    neural = False  # whether it trains by epochs, and may do so on a GPU
+    neural = False  # whether it trains by steps, and may do so on a GPU
+    needs_validation = True  # if not, it fits on `data.fitting`, which may hold those patients too
+    tunes_itself = False  # whether it reads `data.groups` and `data.labels_chose_genes`
     seeded = False  # whether it draws at random, and so runs once per seed
     grid: type[Grid] = Grid  # its settings, and their defaults
     nodes: dict[str, Any] | None = None  # its own gene selection, in place of the study's
@@ -76,7 +79,7 @@ class Model(ABC):
 
     def describe(self) -> dict[str, str]:
         """What a result folder must know of it, beside its settings."""
-        return {}
+        return {"kind": self.name}
 
     def data_files(self) -> dict[str, str]:
         """The SHA-256 of each file that its fits have read since it was made `ready`, by path."""

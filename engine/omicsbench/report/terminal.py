@@ -92,7 +92,11 @@ class Terminal(Progress):
                 ends = sentences.interval(row.low, row.high)
                 shown.add_row(row.metric, sentences.number(row.score), ends)
             self._console.print(shown)
-        calls = ", ".join(f"{n:,} {name}" for name, n in table["predicted"].value_counts().items())
+        calls = counted(int(table.iloc[:, 1].notna().sum()), "sample")
+        if table.dtypes.iloc[1].kind != "f":
+            calls = ", ".join(
+                f"{n:,} {name}" for name, n in table["predicted"].value_counts().items()
+            )
         self.say(f"Predicted {calls}: {out}")
 
     def show_explanation(self, explanation: Explanation) -> None:

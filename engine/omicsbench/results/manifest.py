@@ -7,7 +7,10 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from omicsbench.core.task import Classification
+from omicsbench.core.arms import Variant
+from omicsbench.core.printable import cohort_size
+from omicsbench.core.task import Task
+from omicsbench.core.tasks import stored_task
 
 
 class Stored(BaseModel):
@@ -49,26 +52,44 @@ class StoredStudy(Stored):
         return next(one for one in self.cohorts if one.name == name)
 
 
+class LayerFacts(Stored):
+    genes: int
+    transform: str
+
+
 class CohortFacts(Stored):
     source: str
     input_hash: str
     network_hashes: dict[str, str] = {}
     patients: int
-    genes: int
-    classes: list[str]
+    genes: int  # of the first layer, as is `transform`
+    outcome: dict[str, Any]  # the task's state
+    layers: dict[str, LayerFacts]  # of omics
+    clinical: list[str]
+    variants: dict[str, Variant]  # by name, the models that take other layers than all omics
+    classes: list[str]  # in survival, events and censored; in regression, none
     class_sizes: list[int]
     groups: int | None
     transform: str
     metric: str
     shares_patients_with: list[str]  # other cohorts of the study
     split_names: dict[str, str]  # of the sites that are left out, by number
-    unscored_splits: dict[str, str]  # the names of those whose test part lacks a class, by number
+    unscored_splits: dict[str, str]  # the names of those whose test part has no score, by number
     published_as: str | None  # if it is one of OgBench's cohorts, whole
     notes: list[str]
 
     @property
-    def task(self) -> Classification:
-        return Classification(tuple(self.classes)).decided_by(self.metric)
+    def task(self) -> Task:
+        return stored_task(self.outcome).decided_by(self.metric)
+
+    def variant(self, model: str) -> Variant:
+        """What a name in the results' column `model` stands for."""
+        return self.variants.get(model) or Variant(model)
+
+    def size(self) -> str:
+        sizes = dict(zip(self.classes, self.class_sizes, strict=True))
+        genes = {name: layer.genes for name, layer in self.layers.items()}
+        return cohort_size(self.patients, bool(self.groups), sizes, genes, len(self.clinical))
 
 
 class Manifest(Stored):

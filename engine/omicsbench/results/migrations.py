@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from omicsbench.core.features import DATA
 from omicsbench.results.tables import BATCHES
 
 # The tables, by the version that has them first.
@@ -15,7 +16,9 @@ def lacking_in(version: int) -> list[str]:
 
 
 def migrate(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
-    for step in (_from_version_1, _from_version_2)[manifest["format_version"] - 1 :]:
+    for step in (_from_version_1, _from_version_2, _from_version_3)[
+        manifest["format_version"] - 1 :
+    ]:
         step(manifest, tables)
 
 
@@ -48,3 +51,12 @@ def _from_version_2(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -
         if manifest["families"][name] == "graph" and "max_epochs" not in axes
     ]
     tables["batches"] = BATCHES.frame([])
+
+
+def _from_version_3(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+    """Every cohort had classes and one layer, and no clinical variables."""
+    for cohort in manifest["cohorts"].values():
+        cohort["outcome"] = {"task": "classification", "classes": cohort["classes"]}
+        cohort["layers"] = {DATA: {"genes": cohort["genes"], "transform": cohort["transform"]}}
+        cohort |= {"clinical": [], "variants": {}}
+    tables["genes"]["layer"] = DATA

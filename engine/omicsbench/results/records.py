@@ -20,9 +20,24 @@ from omicsbase.batches import spans
 from omicsbase.paths import children, remote
 
 _PATIENT = {"sample": pa.string(), "part": pa.string(), "label": pa.int32()}
-PREDICTION = pa.struct(_PATIENT | {"probabilities": pa.list_(pa.float32())})
-_PER_EPOCH = ("training_loss", "validation_f1_macro", "validation_log_loss", "validation_auroc")
-EPOCH = pa.struct(dict.fromkeys(_PER_EPOCH, pa.float32()))
+# Whatever the task, `probabilities` has all of a prediction. `Task.to_columns` gives the rest.
+PREDICTION = pa.struct(
+    _PATIENT | {"probabilities": pa.list_(pa.float32()), "outcome": pa.float64()}
+)
+_PER_EPOCH = (
+    "f1_macro",
+    "log_loss",
+    "auroc",
+    "r2",
+    "spearman",
+    "mse",
+    "c_index",
+    "uno_c",
+    "cox_loss",
+)
+EPOCH = pa.struct(
+    dict.fromkeys(["training_loss", *(f"validation_{one}" for one in _PER_EPOCH)], pa.float32())
+)
 RECORD = pa.schema(
     {
         "trial_id": pa.string(),
@@ -46,20 +61,29 @@ _FULL_PART, _LARGEST_PART = 12_000, 24_000
 _READERS = 16  # of an object store, where a request mostly waits
 
 
-def save_record(folder: Path, trial_id: str, *, error: str | None = None, **fields: Any) -> None:
-    record = {
+def new_record(trial_id: str, *, error: str | None = None, **fields: Any) -> dict[str, Any]:
+    return {
         "trial_id": trial_id,
         "status": "ok" if error is None else "failed",
         "error": error,
         "host": socket.gethostname(),
         "finished_at": datetime.now(UTC),
         "flags": [],
-        "predictions": [],
+        "predictions": pa.array([], PREDICTION),
         "curve": [],
         **fields,
     }
+
+
+def save_records(folder: Path, records: Sequence[dict[str, Any]]) -> None:
+    predictions = [record["predictions"] for record in records]
+    starts = pa.array(np.cumsum([0, *map(len, predictions)]), pa.int32())
+    nested = pa.ListArray.from_arrays(starts, pa.concat_arrays(predictions))
+    table = pa.Table.from_pylist([record | {"predictions": None} for record in records], RECORD)
     with _new_part(folder, "trial") as file:
-        pq.write_table(pa.Table.from_pylist([record], RECORD), file)
+        pq.write_table(
+            table.set_column(RECORD.names.index("predictions"), "predictions", nested), file
+        )
 
 
 class Records:
@@ -95,7 +119,7 @@ class Records:
         def read(key: tuple[int, int]) -> pa.Table:
             with _opened(paths[key[0]]) as file:
                 table = file.read_row_group(key[1], columns, use_threads=False)
-            # Curves from before version 3 of the folder have no AUROC, which is then blank.
+            # The fields that an earlier version of the folder lacks come out blank.
             table = table.cast(pa.schema([*map(RECORD.field, table.column_names)]))
             return table.take(places["row"].to_numpy()[pieces[key]])
 

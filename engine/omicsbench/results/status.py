@@ -25,6 +25,7 @@ class Status:
     running: int = 0
     failures: dict[str, int] = field(default_factory=dict)  # by model, cohort and cause
     seconds_left: float | None = None
+    overdue: list[str] = field(default_factory=list)  # a sentence on each trial that may hang
     host: str | None = None  # the driver's
 
     @property
@@ -49,6 +50,7 @@ class Status:
         if self.seconds_left is not None and self.state == "training":
             lines.append(f"About {duration(self.seconds_left)} left.")
         lines += [f"  {count:,} failed, of {cause}" for cause, count in self.failures.items()]
+        lines += self.overdue
         if self.state == "stopped":
             lines.append("The command that started the study goes on from here.")
         return lines

@@ -20,8 +20,8 @@ class ResultTable:
     """Each of `lines` lists columns. One with a {placeholder} repeats for each of its values.
 
     {score} is the metric that decides, {other} each further one, and {any} each of both. {usual} is
-    {score} and the task's usual ones. {part} is validation and test, {control} each control, and
-    {shuffled} each but the empty one.
+    {score} and the task's usual ones, and {curve} those of a learning curve.
+    {part} is validation and test, {control} each control, and {shuffled} each but the empty one.
     """
 
     def __init__(self, file: str, *lines: str) -> None:
@@ -35,6 +35,9 @@ class ResultTable:
             "other": [name for name in metrics if name not in deciding],
             "any": metrics,
             "usual": deciding + [one.name for task in tasks for one in task.usual_metrics],
+            "curve": [
+                one.name for task in tasks for one in (*task.usual_metrics, task.tie_breaker)
+            ],
             "part": HELD_OUT,
             "control": controls,
             "shuffled": [control for control in controls if control != EMPTY],
@@ -59,7 +62,7 @@ HELD_OUT = ("validation", "test")
 TEXT_COLUMNS = (
     *("cohort", "model", "graph", "control", "verdict", "reason", "baseline", "level", "size"),
     *("other_model", "other_graph", "label", "predicted", "gene", "other_gene", "part", "sample"),
-    *("collection", "metric", "question", "answer", "sentence"),
+    *("collection", "metric", "question", "answer", "sentence", "layer", "risk_group"),
 )
 
 _PLANNED = "trial_id cohort split model graph control seed nodes settings stored_as"
@@ -72,7 +75,7 @@ _IMPORTANCE = "importance null_importance p passes_null stability null_stability
 # What a run knows before it trains.
 PLAN = ResultTable("plan.parquet", _PLANNED)
 SPLITS = ResultTable("splits.parquet", "cohort split sample part group")
-GENES = ResultTable("genes.parquet", "cohort split nodes gene score")
+GENES = ResultTable("genes.parquet", "cohort split nodes gene score layer")
 GRAPHS = ResultTable("graphs.parquet", "cohort split nodes graph control stored_as", _BUILT)
 STABILITY = ResultTable("stability.parquet", "cohort nodes graph splits recurrence null_recurrence")
 THRESHOLD_STATISTICS = ResultTable("thresholds.parquet", "cohort graph threshold nodes", _SHAPE)
@@ -134,8 +137,10 @@ ANALYSES = tuple(
         "calibration": "model graph confidence accuracy share",
         "confusion": "model graph label predicted share",
         "unscored": "part model graph control label samples recall",
-        "learning": "model graph epoch training_loss validation_auroc validation_f1_macro "
-        "validation_log_loss",
+        "roc": "model graph label false_positive_rate sensitivity",
+        "risk_groups": "model graph risk_group time survival at_risk",
+        "agreement": "model graph observed prediction share",
+        "learning": "model graph epoch training_loss validation_{curve}",
         "degrees": "graph from to share",
         "hubs": "graph gene degree selected",
         "scale_free": "graph power r2 slope mean_k median_k max_k chosen",
@@ -150,6 +155,7 @@ PREDICTIONS = pa.schema(
     {"trial_id": pa.string(), "cohort": pa.string(), "split": pa.int64()}
     | dict.fromkeys(("sample", "part", "label", "predicted"), pa.string())
     | {"probabilities": pa.list_(pa.float32())}
+    | {"observed": pa.float64(), "event": pa.bool_(), "prediction": pa.float32()}
 )
 CURVES = pa.schema([("trial_id", pa.string()), ("epoch", pa.int64()), *EPOCH])
 

@@ -2,16 +2,20 @@
 
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from omicsbase.errors import InputError, suggest
 from omicsbench.models.user.models import UserModel
+from omicsbench.runner.data import TrialData
 from omicsbench.runner.devices import choose_hardware
-from omicsbench.runner.planning import plan_split
-from omicsbench.runner.prepared import PreparedSplit
-from omicsbench.runner.workspace import Resources, Workspace
+from omicsbench.runner.naming import trials_of
+from omicsbench.runner.planning import split_work
+from omicsbench.runner.workspace import Workspace
 from omicsbench.study.inputs import read_inputs
 from omicsbench.study.load import StudySource, load_study
+from omicsbench.study.trials import trial_grids
+from omicsgraph.store.graph_store import GraphStore
 
 
 def first_trial(source: StudySource, model: str | None, device: str) -> Callable[[], str]:
@@ -21,18 +25,25 @@ def first_trial(source: StudySource, model: str | None, device: str) -> Callable
     model = model or (own or list(study.models))[0]
     if model not in study.models:
         raise InputError(f"the study has no model {model!r}; {suggest(model, study.models)}")
-    only = {"cohorts": study.cohorts[:1], "models": {model: study.models[model]}, "controls": []}
-    study = study.model_copy(update=only)
+    study = study.model_copy(update={"cohorts": study.cohorts[:1], "controls": []})
     (inputs,), hardware = read_inputs(study), choose_hardware(device)
+    grids = (one for one in trial_grids(study, inputs.spec) if one.variant.model == model)
+    if (grid := next(grids, None)) is None:
+        raise InputError(f"{model} does not run on the first cohort, {inputs.name}")
+    grid = replace(grid, selections=grid.selections[:1])
 
-    prepared = PreparedSplit(inputs.cohort, inputs.splits[0], inputs.spec, study.splits.seed)
     with tempfile.TemporaryDirectory() as scratch:
         workspace = Workspace(Path(scratch), Path(scratch, "store"), Path(scratch))
-        shared, trials = next(plan_split(study, inputs, prepared, Resources(workspace, hardware)))
-    selected, graphs = shared.genes, shared.graphs
-    (point, trial), (values, labels) = trials[0], selected.data.parts["validation"]
-    graph = graphs[point.graph, point.control].content if graphs else None
-    data = trial.training_data(selected.data, graph, "cuda" if hardware.gpus else "cpu")
+        work = replace(split_work(study, inputs, [grid], workspace), nulls=[])
+        (shared,) = work.prepare(0, "threads").inputs.values()
+        _, trial = next(trials_of(grid, inputs, shared, hardware.precision_for(study.precision)))
+        prepared = TrialData.load(workspace.data_path(trial.data))
+        graph = GraphStore(workspace.store).graph(trial.graph) if trial.graph else None
+    trial, (values, labels) = (
+        replace(trial, trains_on_validation=False),
+        prepared.parts["validation"],
+    )
+    data = trial.training_data(prepared, graph, "cuda" if hardware.gpus else "cpu")
 
     def run() -> str:
         with trial.model.ready():

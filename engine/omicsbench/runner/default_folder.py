@@ -8,7 +8,18 @@ from omicsbase.hashing import content_id
 from omicsbench.results.folder import ResultFolder
 from omicsbench.study.cohorts import CohortSpec
 
-_QUESTION = ("data", "sheet", "quantity", "label", "classes")
+_QUESTION = (
+    "data",
+    "sheet",
+    "quantity",
+    "label",
+    "classes",
+    "time",
+    "event_value",
+    "task",
+    "clinical",
+    "layers",
+)
 
 
 def default_folder(study: str | dict[str, Any]) -> Path:
@@ -21,6 +32,6 @@ def default_folder(study: str | dict[str, Any]) -> Path:
     if not folder.has_plan():
         return path
     earlier = folder.read_plan()[0].study.cohorts[0].model_dump()
-    question = [keys[key] for key in _QUESTION]
-    is_same = question == [earlier.get(key) for key in _QUESTION]
+    question = [keys[key] or None for key in _QUESTION]
+    is_same = question == [earlier.get(key) or None for key in _QUESTION]
     return path if is_same else path.with_name(f"{path.name}-{content_id(question)[:6]}")

@@ -1,8 +1,12 @@
-"""What the report says about genes and graphs, and could not work out without the measurements."""
+"""What the report says about genes and graphs, and could not work out without the measurements.
+
+They are of the cohort's own `nodes`. Graphs are looked at for the first point of that grid.
+"""
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -22,64 +26,70 @@ _SPLITS, _PERMUTATIONS = 5, 3
 _MOST_GENES = 3000  # beyond which graphs are not built again
 
 
-class Diagnostics:
-    """Of the cohort's own `nodes`. Graphs are looked at for the first point of that grid."""
+@dataclass(frozen=True, eq=False)
+class SplitDiagnostics:
+    # The first layer's genes or edges as numbers, by nodes, graph and labelling. 0 is the real one.
+    items: dict[tuple[str, str, int], np.ndarray] = field(default_factory=dict)
+    thresholds: list[Row] = field(default_factory=list)
 
-    def __init__(self, inputs: CohortInputs, seed: int) -> None:
-        self._inputs, self._splits = inputs, inputs.splits[:_SPLITS]
-        wanted = _PERMUTATIONS if len(self._splits) > 1 else 0
-        self._nulls = permuted_labels(inputs.cohort, self._splits, wanted, seed)
-        self._position = {gene: number for number, gene in enumerate(inputs.cohort.layer.genes)}
-        # By nodes and graph, then by labelling, of which the real one is 0: each split's items.
-        self._items: dict[tuple[str, str], dict[int, list[np.ndarray]]] = {}
-        self.thresholds: list[Row] = []
 
-    def add(self, prepared: PreparedSplit, graphs: SplitGraphs) -> None:
-        """`graphs` are those of the first gene selection."""
-        number = prepared.split.number
-        if number >= _SPLITS:
-            return
-        for labelling, labels in enumerate([None, *self._nulls]):
-            selections = prepared.select(self._inputs.nodes.selections(), labels)
-            for point, selected in enumerate(selections):
-                nodes, data = selected.selection.label, selected.data
-                genes = np.array([self._position[gene] for gene in data.genes])
-                self._keep(nodes, NO_GRAPH, labelling, genes)
-                if point or labelling > 1 or len(genes) > _MOST_GENES:
-                    continue
-                for recipe in self._inputs.graphs if graphs else ():
-                    graph = graphs[recipe.name, REAL].content
-                    if graph.node != data.genes:
-                        graph = unstored_graph(recipe, self._inputs, data)
-                    elif number == labelling == 0:
-                        self._add_thresholds(recipe, graph, data)
-                    source, target = genes[graph.edge_index]
-                    edges = pair_keys(source, target, len(self._position))
-                    self._keep(nodes, recipe.name, labelling, edges)
+def null_labels(inputs: CohortInputs, seed: int) -> list[np.ndarray]:
+    splits = inputs.splits[:_SPLITS]
+    return permuted_labels(inputs.cohort, splits, _PERMUTATIONS if len(splits) > 1 else 0, seed)
 
-    def stability(self) -> Iterator[Row]:
-        for (nodes, graph), by_labelling in self._items.items() if self._nulls else ():
-            real, *nulls = map(recurrence, by_labelling.values())
-            where = {"cohort": self._inputs.name, "nodes": nodes, "graph": graph}
-            found = {"recurrence": real, "null_recurrence": np.mean(nulls)}
-            yield where | found | {"splits": len(self._splits)}
 
-    def _keep(self, nodes: str, graph: str, labelling: int, items: np.ndarray) -> None:
-        self._items.setdefault((nodes, graph), defaultdict(list))[labelling].append(items)
+def diagnose(
+    inputs: CohortInputs, prepared: PreparedSplit, graphs: SplitGraphs, nulls: Sequence[np.ndarray]
+) -> SplitDiagnostics:
+    """`graphs` are those of the first gene selection."""
+    found, number = SplitDiagnostics(), prepared.split.number
+    if number >= _SPLITS:
+        return found
+    position = {gene: column for column, gene in enumerate(inputs.cohort.layer.genes)}
+    for labelling, labels in enumerate([None, *nulls]):
+        for point, selection in enumerate(inputs.nodes.selections()):
+            data = prepared.select(selection, labels).data
+            genes = np.array([position[gene] for gene in data.features.nodes])
+            found.items[selection.label, NO_GRAPH, labelling] = genes
+            if point or labelling > 1 or len(genes) > _MOST_GENES:
+                continue
+            for recipe in inputs.graphs if graphs else ():
+                graph = graphs[recipe.name, REAL].content
+                if graph.node != data.features.nodes:
+                    graph = unstored_graph(recipe, inputs.networks, data)
+                elif number == labelling == 0:
+                    where = {"cohort": inputs.name, "graph": recipe.name}
+                    found.thresholds.extend(
+                        where | row for row in _at_thresholds(recipe, graph, data)
+                    )
+                source, target = genes[graph.edge_index]
+                edges = pair_keys(source, target, len(position))
+                found.items[selection.label, recipe.name, labelling] = edges
+    return found
 
-    def _add_thresholds(self, recipe: Recipe, graph: Graph, data: TrialData) -> None:
+
+def stability_rows(cohort: str, splits: Sequence[SplitDiagnostics]) -> Iterator[Row]:
+    by_labelling: dict[tuple[str, str], dict[int, list[np.ndarray]]] = defaultdict(dict)
+    for split in splits:
+        for (nodes, graph, labelling), items in split.items.items():
+            by_labelling[nodes, graph].setdefault(labelling, []).append(items)
+    for (nodes, graph), own in by_labelling.items():
+        real, *nulls = map(recurrence, own.values())
+        if nulls:
+            found = {"recurrence": real, "null_recurrence": np.mean(nulls), "splits": len(own[0])}
+            yield {"cohort": cohort, "nodes": nodes, "graph": graph} | found
+
+
+def _at_thresholds(recipe: Recipe, graph: Graph, data: TrialData) -> list[Row]:
+    if isinstance(recipe, FromMatrix):
         with tempfile.TemporaryDirectory() as scratch:
-            if isinstance(recipe, FromMatrix):
-                matrix = training_matrix(recipe, data, GraphStore(scratch))
-                network = getattr(recipe, "network", None)
-                table = across_thresholds(matrix, None, network, None, "threads")
-            elif len(set(graph.weight.tolist())) > 1:
-                cuts = np.unique(np.quantile(graph.weight, np.arange(0.1, 1, 0.1))).tolist()
-                table = across_thresholds(graph, cuts, None, None, "threads")
-            else:
-                return
-        where = {"cohort": self._inputs.name, "graph": recipe.name}
-        self.thresholds += [where | row for row in table.to_dict("records")]
+            matrix = training_matrix(recipe, data, GraphStore(scratch))
+            network = getattr(recipe, "network", None)
+            return across_thresholds(matrix, None, network, None, "threads").to_dict("records")
+    if len(set(graph.weight.tolist())) < 2:
+        return []
+    cuts = np.unique(np.quantile(graph.weight, np.arange(0.1, 1, 0.1))).tolist()
+    return across_thresholds(graph, cuts, None, None, "threads").to_dict("records")
 
 
 def recurrence(per_split: list[np.ndarray]) -> float:

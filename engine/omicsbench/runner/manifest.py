@@ -6,10 +6,11 @@ from importlib.metadata import version
 from omicsbench.core.overlap import share_patients
 from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
 from omicsbench.results.folder import ResultFolder
-from omicsbench.results.manifest import CohortFacts, Manifest, StoredStudy
+from omicsbench.results.manifest import CohortFacts, LayerFacts, Manifest, StoredStudy
 from omicsbench.runner.workspace import Resources
 from omicsbench.study.inputs import CohortInputs
 from omicsbench.study.schema import Study
+from omicsbench.study.trials import trial_grids
 
 _PACKAGES = (
     *("omicsbench", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels"),
@@ -21,23 +22,27 @@ def describe_run(
     study: Study, inputs: list[CohortInputs], resources: Resources, folder: ResultFolder
 ) -> Manifest:
     store = str(resources.workspace.store)
+    grids = (grid for cohort in study.cohorts for grid in trial_grids(study, cohort))
+    models = {grid.variant.name: grid.spec.model for grid in grids}
     return Manifest(
         study=StoredStudy(**study.model_dump(mode="json", exclude={"tracking"})),
         source=study._source,
         cohorts={
-            one.name: _describe_cohort(one, [o for o in inputs if o is not one]) for one in inputs
+            one.name: _describe_cohort(study, one, [o for o in inputs if o is not one])
+            for one in inputs
         },
-        families={name: spec.model.family for name, spec in study.models.items()},
-        graph_is_optional=[n for n, spec in study.models.items() if spec.model.graph_is_optional],
+        families={name: model.family for name, model in models.items()},
+        graph_is_optional=[name for name, model in models.items() if model.graph_is_optional],
         precision=resources.hardware.precision_for(study.precision),
         store=folder.store.name if store == str(folder.store) else store,
         versions={"python": platform.python_version(), **{p: version(p) for p in _PACKAGES}},
     )
 
 
-def _describe_cohort(inputs: CohortInputs, others: list[CohortInputs]) -> CohortFacts:
+def _describe_cohort(study: Study, inputs: CohortInputs, others: list[CohortInputs]) -> CohortFacts:
     cohort, splits = inputs.cohort, inputs.splits
-    patients, classes = len(cohort.samples), cohort.task.outputs
+    patients, classes = len(cohort.samples), tuple(cohort.sizes())
+    variants = [grid.variant for grid in trial_grids(study, inputs.spec)]
     lacking = {str(one.number): one.name for one in splits if cohort.lacking(one.test)}
     sites = {str(one.number): one.name for one in splits if one.left_out}
     paper = OGBENCH_COHORTS.get(inputs.name) if inputs.spec.built_in else None
@@ -49,9 +54,16 @@ def _describe_cohort(inputs: CohortInputs, others: list[CohortInputs]) -> Cohort
         patients=patients,
         genes=len(cohort.layer.genes),
         classes=list(classes),
-        class_sizes=list(cohort.samples_per_stratum().values()),
+        class_sizes=list(cohort.sizes().values()),
         groups=len(set(cohort.groups)) if cohort.groups else None,
-        transform=inputs.scaling.transform.method,
+        transform=next(iter(inputs.scalings.values())).transform.method,
+        outcome=cohort.task.state(),
+        layers={
+            name: LayerFacts(genes=len(cohort.layers[name].genes), transform=one.transform.method)
+            for name, one in inputs.scalings.items()
+        },
+        clinical=inputs.spec.clinical,
+        variants={one.name: one for one in variants if one.name != one.model},
         metric=cohort.task.metric.name,
         shares_patients_with=[o.name for o in others if share_patients(cohort, o.cohort)],
         split_names=sites,

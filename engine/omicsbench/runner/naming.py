@@ -2,14 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from omicsbase.hashing import content_id
 from omicsbench.core import seeds
 from omicsbench.models.data import Settings
 from omicsbench.models.model import TrialSize
-from omicsbench.runner.graphs import SplitGraphs
-from omicsbench.runner.prepared import SelectedGenes
+from omicsbench.runner.split_work import TrialInputs
 from omicsbench.runner.trial import Trial
 from omicsbench.study.inputs import CohortInputs
 from omicsbench.study.trials import GridPoint, TrialGrid
@@ -17,52 +15,46 @@ from omicsbench.study.trials import GridPoint, TrialGrid
 ArmTrial = tuple[GridPoint, Trial]  # several arms may have the same trial
 
 
-class TrialInputs(NamedTuple):
-    """What the trials of one split and gene selection share."""
-
-    cohort: CohortInputs
-    split: int
-    genes: SelectedGenes
-    graphs: SplitGraphs
-
-
 def settings_label(settings: Settings) -> str:
     """The JSON that stands for them in ids, and in the result tables' column `settings`."""
     return json.dumps(settings, sort_keys=True)
 
 
-def trials_of(grid: TrialGrid, shared: TrialInputs, precision: str) -> Iterator[ArmTrial]:
+def trials_of(
+    grid: TrialGrid, inputs: CohortInputs, shared: TrialInputs, precision: str
+) -> Iterator[ArmTrial]:
     """Result folders are resumed by these ids. They hold no name and no path."""
-    inputs, split, data = shared.cohort, shared.split, shared.genes.data
-    model, patients = grid.spec.model, len(data.samples["train"])
-    precision = model.precision(precision)
-    # It picks a network's epoch. Ids that name none stand for macro-F1.
-    deciding = inputs.cohort.task.metric.name
-    metric = [deciding] if model.neural and deciding != "f1_macro" else []
+    model, split, task = grid.spec.model, shared.split, inputs.cohort.task
+    precision, on_validation = model.precision(precision), grid.trains_on_validation
+    patients = len(split.train) + on_validation * len(split.validation)
+    genes = len(shared.features.nodes if model.needs_graph else shared.features)
+    further: list[object] = []
+    if model.neural and model.needs_validation and task.metric.name != "f1_macro":
+        further.append(task.metric.name)  # which picks its epoch; ids that name none mean macro-F1
+    if task.name != "classification":
+        further.append(task.state())
+    if on_validation or model.tunes_itself:
+        further.append([on_validation, model.tunes_itself and shared.by_labels])
     for point in grid.points():
         graph = shared.graphs.get((point.graph, point.control))
-        seed = None if point.seed is None else seeds.training_seed(point.seed, split)
-        size = TrialSize(patients, len(data.genes), graph.content.edge_count if graph else 0)
-        content = (
-            data.content_hash,
-            graph and graph.content.content_hash,
-            seed,
-            precision,
-            *metric,
-        )
+        seed = None if point.seed is None else seeds.training_seed(point.seed, split.number)
+        size = TrialSize(patients, genes, graph.edges if graph else 0)
+        content = (shared.data_hash, graph and graph.content_hash, seed, precision, *further)
         trial = Trial(
             id=content_id(model.identity(), settings_label(point.settings), *content),
             cohort=inputs.name,
-            split=split,
-            task=inputs.cohort.task,
-            model_name=grid.name,
+            split=split.number,
+            task=task,
+            model_name=grid.variant.name,
             model=model,
             settings=point.settings,
-            data=data.content_hash,
+            data=shared.data_hash,
             graph=graph.stored_as if graph else None,
             seed=seed,
             precision=precision,
             seconds=model.seconds(size, point.settings),
             memory=model.memory(size, point.settings),
+            labels_chose_genes=shared.by_labels,
+            trains_on_validation=on_validation,
         )
         yield point, trial

@@ -1,64 +1,92 @@
-"""Walks through a study's splits: prepares each, builds its graphs and names its trials."""
+"""Has a study's splits prepared, several at once, and names their trials."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 
+import dask
+import psutil
+
+from omicsbase.batches import spans
 from omicsbench.report.progress import Progress
+from omicsbench.results.records import Records
 from omicsbench.results.results import PlanTables
-from omicsbench.runner.diagnostics import Diagnostics
-from omicsbench.runner.graphs import GraphMaker, SplitGraphs
-from omicsbench.runner.naming import ArmTrial, TrialInputs, trials_of
-from omicsbench.runner.pending import PendingTrials
+from omicsbench.runner.diagnostics import null_labels
+from omicsbench.runner.graphs import GraphMaker
+from omicsbench.runner.naming import trials_of
 from omicsbench.runner.plan_rows import PlanRows
-from omicsbench.runner.prepared import PreparedSplit
+from omicsbench.runner.split_work import SplitPlan, SplitWork
 from omicsbench.runner.trial import Trial
-from omicsbench.runner.workspace import Resources
+from omicsbench.runner.workspace import Resources, Workspace
+from omicsbench.steps.selection import GeneSelection
+from omicsbench.steps.selectors import SELECTORS
 from omicsbench.study.inputs import CohortInputs
 from omicsbench.study.schema import Study
-from omicsbench.study.trials import trial_grids
+from omicsbench.study.trials import TrialGrid, trial_grids
+from omicsbench.study.workload import preparation_bytes
+from omicsgraph.storage.tiles import compute
+
+_SPLITS_PER_CORE = 3  # between two reports of progress
+_MOST_GENES_OF_A_SMALL_GRAPH = 3000
 
 
 def plan_study(
     study: Study, cohorts: list[CohortInputs], resources: Resources, progress: Progress
 ) -> tuple[PlanTables, list[Trial]]:
     """The plan, and those of its trials that have no result yet."""
-    rows, pending, done = PlanRows(), PendingTrials(study, resources.workspace), count(1)
+    rows, done, workspace = PlanRows(), count(1), resources.workspace
+    finished, pending = Records(workspace.records).finished_ids(), dict[str, Trial]()
+    models = {one.model: one.model.for_workers(workspace.cache) for one in study.models.values()}
+    precision = resources.hardware.precision_for(study.precision)
     for inputs in cohorts:
         for line in (inputs.summary(), *(f"  {note}" for note in inputs.notes)):
             progress.say(line)
     progress.begin("Preparing splits", sum(len(inputs.splits) for inputs in cohorts))
     for inputs in cohorts:
-        diagnostics, own = Diagnostics(inputs, study.splits.seed), inputs.nodes.selections()[0]
-        for split in inputs.splits:
-            prepared = PreparedSplit(inputs.cohort, split, inputs.spec, study.splits.seed)
-            rows.add_split(inputs, split)
-            diagnosed: SplitGraphs = {}
-            for shared, trials in plan_split(study, inputs, prepared, resources):
-                rows.add_trials(shared, trials)
-                pending.add((trial for _, trial in trials), shared.genes.data)
-                if shared.genes.selection == own and not diagnosed:
-                    diagnosed = shared.graphs
-            diagnostics.add(prepared, diagnosed)
+        grids = [*trial_grids(study, inputs.spec)]
+        plans = _prepared(split_work(study, inputs, grids, workspace), resources)
+        for split, plan in zip(inputs.splits, plans, strict=True):
+            rows.add_split(inputs, split, plan)
+            for grid in grids:
+                for shared in (plan.inputs[selection] for selection in grid.selections):
+                    trials = [*trials_of(grid, inputs, shared, precision)]
+                    rows.add_trials(shared, trials)
+                    for trial in (one for _, one in trials if one.id not in finished):
+                        pending.setdefault(trial.id, replace(trial, model=models[trial.model]))
             progress.update(next(done))
-        rows.finish_cohort(inputs, diagnostics)
+        rows.finish_cohort(inputs)
     progress.end()
-    return rows.as_tables(), [*pending.by_id.values()]
+    return rows.as_tables(), [*pending.values()]
 
 
-def plan_split(
-    study: Study, inputs: CohortInputs, prepared: PreparedSplit, resources: Resources
-) -> Iterator[tuple[TrialInputs, list[ArmTrial]]]:
+def split_work(
+    study: Study, inputs: CohortInputs, grids: Sequence[TrialGrid], workspace: Workspace
+) -> SplitWork:
     """Models with the same gene selections share them, and their graphs."""
-    number, sharing = prepared.split.number, defaultdict(list)
-    precision = resources.hardware.precision_for(study.precision)
-    for grid in trial_grids(study, inputs.spec):
-        sharing[grid.selections].append(grid)
-    for selections, grids in sharing.items():
-        needs_graphs = any(grid.spec.model.needs_graph for grid in grids)
-        for selected in prepared.select(selections):
-            graphs = {}
-            if needs_graphs:
-                graphs = GraphMaker(study, resources).for_split(inputs, number, selected.data)
-            shared = TrialInputs(inputs, number, selected, graphs)
-            yield shared, [one for grid in grids for one in trials_of(grid, shared, precision)]
+    selections: dict[GeneSelection, bool] = {}
+    for grid in grids:
+        for one in grid.selections:
+            selections[one] = selections.get(one, False) or grid.spec.model.needs_graph
+    seed, rest = study.splits.seed, (study.keep_matrices, workspace)
+    graphs = GraphMaker(inputs.graphs, inputs.networks, study.controls, seed, *rest)
+    return SplitWork(inputs, selections, dict(SELECTORS), graphs, null_labels(inputs, seed))
+
+
+def _prepared(work: SplitWork, resources: Resources) -> Iterator[SplitPlan]:
+    """A Dask task for each split or, where graphs are large, for each tile of their matrices."""
+    splits, (samples, genes) = len(work.inputs.splits), work.inputs.cohort.layer.values.shape
+    on_graphs = (one.gene_count(samples, genes) for one, used in work.selections.items() if used)
+    each = preparation_bytes(sum(one.values.size for one in work.inputs.cohort.layers.values()))
+    fits_in_memory = 2 * each * resources.hardware.cpus < psutil.virtual_memory().total
+    if (
+        splits == 1
+        or max(on_graphs, default=0) > _MOST_GENES_OF_A_SMALL_GRAPH
+        or not fits_in_memory
+    ):
+        yield from (work.prepare(number, resources.scheduler) for number in range(splits))
+        return
+    # Named, so that Dask neither hashes the cohort nor looks inside it.
+    shared = dask.delayed(work, name="cohort", traverse=False)
+    for span in spans(splits, _SPLITS_PER_CORE * resources.hardware.cpus):
+        tasks = (dask.delayed(SplitWork.prepare)(shared, number) for number in range(splits)[span])
+        yield from compute(tasks, resources.scheduler)

@@ -1,13 +1,13 @@
 """Prepares a split and selects its genes, from training rows alone."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import groupby
 
 import numpy as np
 
 from omicsbench.core import seeds
 from omicsbench.core.cohort import Cohort
+from omicsbench.core.features import CLINICAL, Features
 from omicsbench.core.splits import PARTS, Split
 from omicsbench.models.data import Labelled
 from omicsbench.runner.data import TrialData
@@ -21,47 +21,83 @@ from omicsbench.steps.step import PreparationRules
 class SelectedGenes:
     selection: GeneSelection
     data: TrialData
-    scores: np.ndarray  # the selector's, of `data.genes`
-    preparation: Preparation  # of those genes alone
+    scores: np.ndarray  # the selectors', of `data.features`
+    preparations: dict[str, Preparation]  # by layer, of those genes alone
+    by_labels: bool  # whether the training labels had a part in it
 
 
 class PreparedSplit:
     """`seed` is that of the study's splits."""
 
-    def __init__(self, cohort: Cohort, split: Split, rules: PreparationRules, seed: int) -> None:
-        self.cohort, self.split, self.seed = cohort, split, seed
-        training = cohort.layer.rows(split.train)
-        self._preparation = Preparation.fit(training, rules)
-        self._training = self._preparation.transform(training)
-
-    def select(
+    def __init__(
         self,
-        selections: Sequence[GeneSelection],
-        labels: np.ndarray | None = None,
+        cohort: Cohort,
+        split: Split,
+        rules: PreparationRules,
+        seed: int,
         selectors: Mapping[str, Selector] = SELECTORS,
-    ) -> Iterator[SelectedGenes]:
+    ) -> None:
+        self.cohort, self.split, self.seed = cohort, split, seed
+        self._rules, self._selectors = (
+            {name: rules.of_layer(name) for name in cohort.layers},
+            selectors,
+        )
+        self._preparations = {
+            name: Preparation.fit(layer.rows(split.train), self._rules[name])
+            for name, layer in cohort.layers.items()
+        }
+        # Of every patient. No row's z-scores depend on another row.
+        self._z = {
+            name: one.transform(cohort.layers[name]) for name, one in self._preparations.items()
+        }
+        self._scores: dict[tuple[object, ...], np.ndarray] = {}
+
+    def select(self, selection: GeneSelection, labels: np.ndarray | None = None) -> SelectedGenes:
         """`labels` replace the cohort's, for a null."""
         labels = self.cohort.labels if labels is None else labels
-        genes, z = self._training.genes, self._training.values
-        sd, stream = self._preparation.sd, [self.seed, self.split.number, seeds.SELECTION]
-        for (selector, coding), sizes in groupby(
-            selections, lambda s: (s.selector, s.class_coding)
-        ):
-            view = TrainingView(genes, z, sd, labels[self.split.train], coding, stream)
-            scores = selectors[selector].score(view)
-            ranking = np.argsort(-scores, kind="stable")
-            for selection in sizes:
+        genes: list[str] = []
+        layers, columns, scores, preparations, by_labels = [], [], [], {}, False
+        for name in selection.layers or self.cohort.omics:
+            z, own = self._z[name], self._rules[name].selecting(selection)
+            positions, score = np.arange(len(z.genes)), np.full(len(z.genes), np.nan)
+            if name != CLINICAL:
+                score, count = (
+                    self._score(name, own, labels),
+                    own.gene_count(len(self.split.train), len(z.genes)),
+                )
                 # In name order, so that selectors that pick the same genes share their trials.
-                positions = np.sort(ranking[: selection.gene_count(*z.shape)])
-                chosen = self._preparation.for_genes(positions)
-                data = self._data(chosen, labels)
-                yield SelectedGenes(selection, data, scores[positions], chosen)
+                positions = np.sort(np.argsort(-score, kind="stable")[:count])
+                by_labels |= count < len(z.genes) and self._selectors[own.selector].reads_labels
+            genes += [z.genes[position] for position in positions]
+            layers += [name] * len(positions)
+            columns.append(z.values[:, positions].astype(np.float32))
+            scores.append(score[positions])
+            preparations[name] = self._preparations[name].for_genes(positions)
+        data = self._data(Features(tuple(genes), tuple(layers)), np.hstack(columns), labels)
+        return SelectedGenes(selection, data, np.concatenate(scores), preparations, by_labels)
 
-    def _data(self, chosen: Preparation, labels: np.ndarray) -> TrialData:
+    def _score(self, layer: str, selection: GeneSelection, labels: np.ndarray) -> np.ndarray:
+        rows, z, sd = self.split.train, self._z[layer], self._preparations[layer].sd
+        key = layer, selection.selector, selection.class_coding, labels.tobytes()
+        if key not in self._scores:
+            stream, outcome = (
+                [self.seed, self.split.number, seeds.SELECTION],
+                (self.cohort.task, labels[rows]),
+            )
+            view = TrainingView(
+                z.genes, z.values[rows], sd, *outcome, selection.class_coding, stream
+            )
+            self._scores[key] = self._selectors[selection.selector].score(view)
+        return self._scores[key]
+
+    def _data(self, features: Features, values: np.ndarray, labels: np.ndarray) -> TrialData:
         parts, samples = {}, {}
         for part in PARTS:
             rows = getattr(self.split, part)
-            z = chosen.transform(self.cohort.layer.rows(rows))
-            parts[part] = Labelled(z.values.astype(np.float32, order="C"), labels[rows])
+            parts[part] = Labelled(np.ascontiguousarray(values[rows]), labels[rows])
             samples[part] = [self.cohort.samples[row] for row in rows]
-        return TrialData(z.genes, parts, samples)
+        seen = np.r_[self.split.train, self.split.validation]
+        groups = self.cohort.related()[seen]
+        return TrialData(
+            features, parts, samples, groups if len(set(groups)) < len(seen) else groups[:0]
+        )

@@ -1,6 +1,5 @@
 """Runs a study from its inputs to its report."""
 
-import time
 from contextlib import ExitStack
 
 from omicsbase.errors import InputError, counted
@@ -18,7 +17,8 @@ from omicsbench.runner.planning import plan_study
 from omicsbench.runner.ray.job import Job
 from omicsbench.runner.ray.joined import joined
 from omicsbench.runner.ray.supervisor import run_job
-from omicsbench.runner.scheduling import Pace, make_packs
+from omicsbench.runner.scheduling import make_packs
+from omicsbench.runner.watch import Watch
 from omicsbench.runner.worker import Event
 from omicsbench.runner.workspace import Resources, Workspace, cache_folder
 from omicsbench.study.inputs import read_inputs
@@ -129,27 +129,26 @@ def _what_is_left(status: Status, hardware: Hardware) -> str:
 
 
 def _train(job: Job, folder: ResultFolder, status: Status, progress: Progress) -> None:
-    waiting = {trial.id: trial for pack in job.packs for trial in pack}
-    pace, total, started = Pace(waiting.values()), len(waiting), None
-    merged_at = total
+    watch, named = Watch(trial for pack in job.packs for trial in pack), set[str]()
+    total = merged_at = len(watch.waiting)
 
     def on_events(events: list[Event]) -> None:
-        nonlocal started, merged_at
+        nonlocal merged_at
         for event in events:
-            status.running = event.get("running", status.running)
-            if trial := waiting.pop(event.get("trial_id", ""), None):
-                # From the first trial's start, so that Ray's start-up does not count as pace.
-                started = started or time.monotonic() - event["seconds"]
-                pace.add(trial.id, event["seconds"])
-                if event["error"]:
-                    status.add_failure(trial.cohort, trial.model_name, event["error"])
-                else:
-                    status.done += 1
-        status.seconds_left = pace.seconds_left(time.monotonic() - started) if started else None
-        ended = total - len(waiting)
-        progress.update(ended, failed=status.failed, seconds_left=status.seconds_left)
-        if merged_at - len(waiting) >= _RECORDS_BETWEEN_MERGES:
-            merged_at = len(waiting)
+            if (trial := watch.hear(event)) and event["error"]:
+                status.add_failure(trial.cohort, trial.model_name, event["error"])
+            elif trial:
+                status.done += 1
+        status.running, status.seconds_left = watch.running, watch.seconds_left()
+        overdue = watch.overdue()
+        status.overdue = [*overdue.values()]
+        for trial_id in overdue.keys() - named:
+            named.add(trial_id)
+            progress.say(overdue[trial_id])
+        left = len(watch.waiting)
+        progress.update(total - left, failed=status.failed, seconds_left=status.seconds_left)
+        if merged_at - left >= _RECORDS_BETWEEN_MERGES:
+            merged_at = left
             folder.require_ours()
             compact(folder.records)
 

@@ -24,10 +24,22 @@ class Trial:
     precision: str
     seconds: float = 0  # estimated, on one core
     memory: int = 0  # estimated bytes
+    labels_chose_genes: bool = False
+    trains_on_validation: bool = False  # and then it predicts only the test patients
+
+    @property
+    def shared_fit(self) -> tuple[object, ...]:
+        """Equal for the trials of a model that differ only in their settings."""
+        return self.data, self.graph, self.seed, self.labels_chose_genes, self.trains_on_validation
 
     def training_data(self, data: TrialData, graph: Graph | None, device: str) -> TrainingData:
-        whole = data.for_training(self.task, graph, self.seed or 0)
-        return replace(whole, device=device, precision=self.precision)
+        return replace(
+            data.for_training(self.task, graph, self.seed or 0),
+            device=device,
+            precision=self.precision,
+            labels_chose_genes=self.labels_chose_genes,
+            trains_on_validation=self.trains_on_validation,
+        )
 
 
-Pack = list[Trial]
+Pack = list[Trial]  # of one model

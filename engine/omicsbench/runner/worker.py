@@ -4,17 +4,18 @@ import gc
 import re
 import time
 import traceback
-from collections import defaultdict
 from collections.abc import Callable, Iterator
-from typing import TypedDict
+from itertools import groupby
+from typing import NamedTuple, TypedDict
 
 import numpy as np
+import pyarrow as pa
 
-from omicsbench.core.task import Task
 from omicsbench.models.data import TrainingData
 from omicsbench.models.fitted import Fitted
 from omicsbench.results.data_files import save_data_files
-from omicsbench.results.records import save_record
+from omicsbench.results.predictions import stored_predictions
+from omicsbench.results.records import new_record, save_records
 from omicsbench.results.status import first_line
 from omicsbench.results.tables import HELD_OUT, Row
 from omicsbench.runner.data import TrialData
@@ -24,57 +25,78 @@ from omicsgraph.store.graph_store import GraphStore
 
 
 class Event(TypedDict, total=False):
-    """What the driver hears: a saved trial, how many packs run, or why the run must stop."""
+    """What the driver hears: a saved trial, a pack's start or end, or why the run must stop."""
 
     trial_id: str
     seconds: float
     error: str | None
-    running: int
+    pack: str  # its first trial
+    trials: list[str]  # of that pack if it starts, and none if it ends
     fatal: str
 
 
 Scores = list[dict[str, float]]  # a trial's on validation patients, by epoch if it has any
-Report = Callable[[Event, Scores], None]
+Report = Callable[[list[Event], Scores], None]  # saved trials, and the last one's scores
 
 _NO_MEMORY = "out of memory|ALLOC_FAILED"  # in the words of torch, and of cuBLAS and its kin
+# Trials that end within this are saved together, since a file takes longer than some do.
+_SECONDS_UNSAVED = 0.4
+
+
+class _Ended(NamedTuple):
+    trial: Trial
+    seconds: float
+    outcome: Row
+    scores: Scores
 
 
 def run_pack(
     pack: Pack, workspace: Workspace, device: str, report: Report, *, may_retry: bool = False
 ) -> None:
     """With `may_retry`, a trial that fills its share of a GPU is left without a record."""
-    data, store = TrialData.load(workspace.data_path(pack[0].data)), GraphStore(workspace.store)
-    together = defaultdict(list)  # the trials that differ only in their settings
-    for trial in pack:
-        together[trial.graph, trial.seed].append(trial)
+    records: list[Row] = []
+    events: list[Event] = []
+    upcoming = [*(trial.seconds for trial in pack[1:]), np.inf]
     with pack[0].model.ready():
-        for (name, _), trials in together.items():
-            training = trials[0].training_data(data, store.graph(name) if name else None, device)
-            for trial, seconds, outcome, scores in _fit_each(trials, training, data):
-                failure = outcome.get("error") and first_line(outcome["error"])
-                if device == "cuda":
-                    _release_gpu_memory()
-                if may_retry and failure and re.search(_NO_MEMORY, failure):
-                    continue
+        saved_at = time.monotonic()
+        for ended, next_seconds in zip(_fit_all(pack, workspace, device), upcoming, strict=True):
+            trial, seconds, outcome, scores = ended
+            failure = outcome.get("error") and first_line(outcome["error"])
+            if device == "cuda":
+                _release_gpu_memory()
+            if not (may_retry and failure and re.search(_NO_MEMORY, failure)):
                 save_data_files(workspace.records, trial.id, trial.model.data_files())
-                save_record(workspace.records, trial.id, seconds=seconds, device=device, **outcome)
-                report({"trial_id": trial.id, "seconds": seconds, "error": failure}, scores)
+                records.append(new_record(trial.id, seconds=seconds, device=device, **outcome))
+                events.append({"trial_id": trial.id, "seconds": seconds, "error": failure})
+            if records and time.monotonic() - saved_at + next_seconds > _SECONDS_UNSAVED:
+                save_records(workspace.records, records)
+                report(events, scores)
+                records, events, saved_at = [], [], time.monotonic()
 
 
-def _fit_each(
-    trials: list[Trial], training: TrainingData, data: TrialData
-) -> Iterator[tuple[Trial, float, Row, Scores]]:
+def _fit_all(pack: Pack, workspace: Workspace, device: str) -> Iterator[_Ended]:
+    """In the pack's order, where trials that differ only in their settings stand together."""
+    store = GraphStore(workspace.store)
+    for content_hash, on_data in groupby(pack, lambda trial: trial.data):
+        data = TrialData.load(workspace.data_path(content_hash))
+        for _, together in groupby(on_data, lambda trial: trial.shared_fit):
+            first, *_ = trials = [*together]
+            graph = store.graph(first.graph) if first.graph else None
+            yield from _fit_each(trials, first.training_data(data, graph, device), data)
+
+
+def _fit_each(trials: list[Trial], training: TrainingData, data: TrialData) -> Iterator[_Ended]:
     """One call of the model fits them all. After a failure, a new call goes on with the rest."""
     fits = None
     for position, trial in enumerate(trials):
         started = time.perf_counter()
         try:
             fits = fits or trial.model.fit(training, [one.settings for one in trials[position:]])
-            outcome, scores = _outcome(next(fits), trial.task, data)
+            outcome, scores = _outcome(next(fits), trial, data)
         except (Exception, SystemExit) as error:
             cause = f"{type(error).__name__}: {error}\n\n{traceback.format_exc()}"
             fits, outcome, scores = None, {"error": cause}, []
-        yield trial, time.perf_counter() - started, outcome, scores
+        yield _Ended(trial, time.perf_counter() - started, outcome, scores)
 
 
 def _release_gpu_memory() -> None:
@@ -85,20 +107,17 @@ def _release_gpu_memory() -> None:
     torch.cuda.empty_cache()
 
 
-def _outcome(fitted: Fitted, task: Task, data: TrialData) -> tuple[Row, Scores]:
-    predictions, scores = [], fitted.curve
-    for part in HELD_OUT:
+def _outcome(fitted: Fitted, trial: Trial, data: TrialData) -> tuple[Row, Scores]:
+    stored, scores, task = [], fitted.curve, trial.task
+    for part in ["test"] if trial.trains_on_validation else HELD_OUT:
         values, labels = data.parts[part]
-        probabilities = fitted.predict(values).astype(np.float32)
-        if probabilities.shape != (len(values), len(task.outputs)):
-            raise ValueError(f"predictions have the shape {probabilities.shape}")
-        if not np.isfinite(probabilities).all():
+        predictions = fitted.predict(values).astype(np.float32)
+        if predictions.shape != (len(values), len(task.outputs)):
+            raise ValueError(f"predictions have the shape {predictions.shape}")
+        if not np.isfinite(predictions).all():
             raise FloatingPointError(f"predictions for {part} patients are not finite")
-        predictions += [
-            {"sample": sample, "part": part, "label": label, "probabilities": row}
-            for sample, label, row in zip(data.samples[part], labels, probabilities, strict=True)
-        ]
+        stored.append(stored_predictions(task, data.samples[part], part, labels, predictions))
         if part == "validation" and not scores:
-            scores = [task.validation_scores(labels, probabilities)]
+            scores = [task.validation_scores(labels, predictions)]
     outcome = {"curve": fitted.curve, "best_epoch": fitted.best_epoch, "flags": fitted.flags}
-    return outcome | {"predictions": predictions}, scores
+    return outcome | {"predictions": pa.concat_arrays(stored)}, scores

@@ -8,11 +8,14 @@ import pandas as pd
 from omicsbase.errors import InputError
 from omicsbase.paths import PathName
 from omicsbench.core.arms import ARM
+from omicsbench.core.features import CLINICAL
+from omicsbench.core.metrics import METRICS
+from omicsbench.core.tasks import Classification
 from omicsbench.results.manifest import Manifest, StoredCohortKeys
 from omicsbench.results.records import Records
 from omicsbench.results.results import PlanTables, with_outcomes
 from omicsbench.results.tables import ANALYSES, ANSWERS, Row
-from omicsbench.stats import calibration, comparisons, factors, pooling, questions, rankings
+from omicsbench.stats import behaviour, comparisons, factors, pooling, questions, rankings
 from omicsbench.stats.arms import choose, collect_arms, rank_configurations
 from omicsbench.stats.design import Design
 from omicsbench.stats.graph_facts import RowsByTable, graph_facts
@@ -56,32 +59,44 @@ def _of_models(
     design = Design(facts.task.metric, held_out, scored, by_size=by_site)
     arms = collect_arms(rows[~is_apart], design, facts.task)
     graphs = planned.graphs.drop_duplicates("stored_as").set_index("stored_as")
-    unscored = choose(rank_configurations(rows[is_apart], facts.task), ARM)
+    variants = {key.model: facts.variant(key.model) for key in arms.by_key}
+    # Signal and graphs are asked of the omics alone, or an age could answer for them.
+    of_omics = arms.only(
+        {n for n in variants if n not in facts.variants and manifest.families[n] != CLINICAL}
+    )
+    candidates = arms.only({name for name, one in variants.items() if not one.without})
     own_nodes = {model for model, axes in study.models.items() if "nodes" in axes}
-    unused = unused_graphs(arms, manifest.graph_is_optional)
-    verdicts, gains = verdict_rows(arms, graphs, unused, margin=study.margin)
-    signal = questions.signal(arms, planned.batches, margin=study.margin)
+    unused, margin = unused_graphs(arms, manifest.graph_is_optional), study.margin
+    verdicts, gains = verdict_rows(of_omics, graphs, unused, margin=margin)
+    signal = questions.signal(of_omics, planned.batches, margin=margin)
+    answers = [
+        signal,
+        questions.clinical(arms, variants, margin=margin) if facts.clinical else None,
+        *questions.layers(arms, variants, margin=margin),
+        questions.graph(of_omics, unused, margin=margin),
+    ]
     tables: dict[str, Iterable[Row]] = {
         "leaderboard": leaderboard_rows(arms),
-        "answers": filter(None, [signal, questions.graph(arms, unused, margin=study.margin)]),
+        "answers": filter(None, answers),
         "verdicts": verdicts,
-        "recommendations": [recommend(arms, manifest.families, signal, unused)],
+        "recommendations": [recommend(candidates, manifest.families, signal, unused)],
         "sites": site_rows(arms, facts.split_names) if by_site else [],
-        "comparisons": comparisons.comparison_rows(arms, margin=study.margin),
+        "comparisons": comparisons.comparison_rows(candidates, margin=margin),
         "drops": comparisons.drop_rows(arms),
-        "breakdown": factors.breakdown_rows(arms),
-        "trends": factors.trend_rows(arms),
-        "effects": factors.effect_rows(arms, own_nodes),
-        "ensembles": rankings.ensemble_rows(arms, held_out),
-        "ranks": rankings.rank_rows(arms),
-        "calibration": calibration.calibration_rows(arms, held_out),
-        "confusion": calibration.confusion_rows(arms, held_out, facts.classes),
-        "unscored": calibration.recall_rows(
-            unscored, held_out, facts.classes, facts.unscored_splits
-        ),
+        "breakdown": factors.breakdown_rows(of_omics),
+        "trends": factors.trend_rows(of_omics),
+        "effects": factors.effect_rows(of_omics, own_nodes),
+        "ensembles": rankings.ensemble_rows(of_omics, held_out),
+        "ranks": rankings.rank_rows(of_omics),
         "learning": learning_rows(arms, records),
+        **behaviour.behaviour_tables(candidates),
     }
-    # What a model learns from a batch says nothing about a graph's worth for the classes.
+    if isinstance(facts.task, Classification):
+        unscored = choose(rank_configurations(rows[is_apart], facts.task), ARM)
+        tables["unscored"] = behaviour.recall_rows(
+            unscored, held_out, facts.classes, facts.unscored_splits
+        )
+    # What a model learns from a batch says nothing about a graph's worth for the outcome.
     return tables, {} if signal["answer"] == questions.CONFOUNDED else gains
 
 
@@ -94,7 +109,7 @@ def _over_cohorts(
         counted = pooling.independent_cohorts(cohorts)
         standings = pooling.standings(board, counted)
         own = {name: gains[name] for name in counted}
-        pooled = pooling.pooled_rows(own, standings, margin=manifest.study.margin)
+        pooled = pooling.pooled_rows(own, standings, METRICS[metric], margin=manifest.study.margin)
         rows["pooled"] += [{"metric": metric} | row for row in pooled]
         rows["standings"] += standings.to_dict("records")
     return rows

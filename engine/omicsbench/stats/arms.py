@@ -1,6 +1,7 @@
 """An arm is a model on one graph or control. In each split it picks its best configuration."""
 
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -43,6 +44,16 @@ class Arms:
     ranked: pd.DataFrame  # see `rank_configurations`
     design: Design
     task: Task
+
+    def only(self, models: Container[str]) -> "Arms":
+        by_key = {key: arm for key, arm in self.by_key.items() if key.model in models}
+        is_kept = self.ranked["model"].isin({key.model for key in by_key})
+        return replace(self, by_key=by_key, ranked=self.ranked[is_kept])
+
+    @property
+    def validated(self) -> pd.DataFrame:
+        """`ranked`, without the trials that trained on their validation patients."""
+        return self.ranked.dropna(subset=self.task.metric.column("validation"))
 
     def score(self, key: ArmKey) -> Interval:
         return self.design.estimate(self.by_key[key].scores).interval

@@ -39,6 +39,8 @@ def drop_rows(arms: Arms) -> Iterator[Row]:
     for key in arms.real():
         arm = arms.by_key[key]
         validation = arm.chosen.groupby("split")[column].mean().mean()
+        if np.isnan(validation):  # it trained on those patients
+            continue
         test = arms.design.estimate(arm.scores)
         drop = replace(test, value=validation - test.value)
         scores = {column: validation, metric.name: arms.score(key).value}

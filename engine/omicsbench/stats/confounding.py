@@ -6,17 +6,18 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from omicsbench.core.metrics import Auroc, concordant_pairs
+from omicsbench.core.tasks import Classification
 from omicsbench.stats.arms import ArmKey, Arms
 from omicsbench.stats.estimate import ALPHA, Estimate, least_error
 
-# Patients whose batch is mostly of another class. Only they can tell the two apart.
+# Only these can tell signal from batch: the patients whose batch is mostly of another class or,
+# without classes, those with an event or an outcome who were tested beside another of their batch.
 _FEWEST_EXCEPTIONS = 10
 
 
 class WithinBatches(NamedTuple):
     column: str
-    overall: float  # the AUROC
+    overall: float  # the concordance, such as the AUROC
     within: Estimate  # that over the pairs that share a split and a batch
     drop: Estimate
     exceptions: int
@@ -42,13 +43,16 @@ def within_batches(arms: Arms, key: ArmKey, column: str, levels: pd.Series) -> W
     pooled, places = design.pooled(predictions)
     samples = np.concatenate([parts[s].samples for s, own in predictions.items() for _ in own])
     batch = levels[samples].to_numpy()
-    units = pd.DataFrame({"unit": places % design.patients, "batch": batch, "label": pooled.labels})
-    counts = pd.crosstab(*units.drop_duplicates()[["batch", "label"]].to_numpy().T)
-    exceptions = int(counts.to_numpy().sum() - counts.max(axis=1).sum())
-
-    overall = design.scores_of(predictions, Auroc())
-    cells = pooled.trial * (batch.max() + 1) + batch
-    wins, pairs = (one.sum(axis=1) for one in concordant_pairs(pooled._replace(trial=cells)))
+    metric, cells = arms.task.concordance, pooled.trial * (batch.max() + 1) + batch
+    overall = design.scores_of(predictions, metric)
+    wins, pairs = metric.pairs_in_order(pooled._replace(trial=cells))
+    units = pd.DataFrame({"unit": places % design.patients, "batch": batch})
+    units["kind"] = metric.counted(pooled.labels)
+    if isinstance(arms.task, Classification):
+        counts = pd.crosstab(*units.drop_duplicates()[["batch", "kind"]].to_numpy().T)
+        exceptions = int(counts.to_numpy().sum() - counts.max(axis=1).sum())
+    else:
+        exceptions = max(units["unit"][(units["kind"] >= 0) & (pairs > 0)].nunique(), 1)
     if not pairs.any():
         return WithinBatches(column, overall[0], Estimate(), Estimate(), exceptions)
     share = wins.sum() / pairs.sum()

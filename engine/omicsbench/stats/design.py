@@ -12,7 +12,7 @@ from math import inf, nan, sqrt
 import numpy as np
 import pandas as pd
 
-from omicsbench.core.metrics import Metric, Pooled
+from omicsbench.core.metrics import Metric, Pooled, classes_of
 from omicsbench.stats.estimate import Estimate, least_error
 from omicsbench.stats.held_out import HeldOut
 
@@ -21,7 +21,7 @@ PredictionsBySplit = Mapping[int, Sequence[np.ndarray]]  # each seed's, for the 
 # In cross-validation each patient also trains the models that judge the others, and arms with
 # genes of their own may be lucky in those. The variance is multiplied by these.
 SHARED_GENES, OWN_GENES = 2, 3
-_LEAST_PATIENTS_OF_ONE_SPLIT, _LEAST_PER_CLASS = 20, 3
+_LEAST_PATIENTS_OF_ONE_SPLIT, _LEAST_OF_A_KIND = 20, 3
 
 
 class Design:
@@ -33,16 +33,18 @@ class Design:
         self.metric, self.held_out, self.splits = metric, held_out, [*splits]
         self.is_single, self._by_size = len(splits) == 1 and not by_size, by_size
         parts = {split: held_out.parts[split] for split in splits if split in held_out.parts}
-        classes_of = defaultdict(set)
+        classes, kinds = defaultdict(set), defaultdict(set)
         for part in parts.values():
-            for group, label in zip(part.groups.tolist(), part.labels.tolist(), strict=True):
-                classes_of[group].add(label)
-        units = sorted(classes_of)
+            about = part.groups, classes_of(part.labels), metric.counted(part.labels)
+            for group, label, kind in np.transpose(about).tolist():
+                classes[group].add(label)
+                kinds[group].add(kind)
+        units = sorted(classes)
         self.patients = len(units)
         # Units are drawn within these: all that have the same classes.
-        self._strata = pd.factorize(pd.Series([frozenset(classes_of[one]) for one in units]))[0]
-        sizes = np.bincount([label for own in classes_of.values() for label in own], minlength=1)
-        self.smallest_class = int(sizes.min())
+        self._strata = pd.factorize(pd.Series([frozenset(classes[one]) for one in units]))[0]
+        counted = [kind for own in kinds.values() for kind in own if kind >= 0]
+        self.rarest = int(np.bincount(counted, minlength=1).min())  # a class's units, or the events
 
         times_tested, self._places = np.zeros(len(units), int), {}
         for split, part in parts.items():
@@ -57,14 +59,15 @@ class Design:
     @property
     def untestable(self) -> str | None:
         """Why no difference can be tested, if so."""
-        least = _LEAST_PATIENTS_OF_ONE_SPLIT if self.is_single else 2 * _LEAST_PER_CLASS
-        if self.patients < least or self.smallest_class < _LEAST_PER_CLASS:
-            return f"a test needs {least} test patients and {_LEAST_PER_CLASS} of each class"
+        least = _LEAST_PATIENTS_OF_ONE_SPLIT if self.is_single else 2 * _LEAST_OF_A_KIND
+        if self.patients < least or self.rarest < _LEAST_OF_A_KIND:
+            rarest = f"{_LEAST_OF_A_KIND} {self.metric.counted_as}"
+            return f"a test needs {least} test patients and {rarest}"
         return None
 
     @property
     def least_error(self) -> float:
-        return least_error(self.smallest_class)
+        return least_error(self.rarest)
 
     @property
     def is_repeatable(self) -> bool:
@@ -135,7 +138,7 @@ class Design:
         variances = np.r_[variances, self._between_fits(scores)]
         degrees = np.r_[degrees, max(len(self._places) - 1, 1)]
         if variances.sum() <= (least := unit * self.least_error) ** 2:
-            return Estimate(value, least, self.smallest_class - 1)
+            return Estimate(value, least, self.rarest - 1)
         df = variances.sum() ** 2 / (variances**2 / degrees).sum()  # Satterthwaite's
         return Estimate(value, sqrt(variances.sum()), float(df))
 
@@ -165,4 +168,5 @@ class Design:
 
     def score_columns(self, scores: np.ndarray, metric: Metric | None = None) -> dict[str, float]:
         metric = metric or self.metric
-        return self.estimate(scores).interval.columns(metric.name, *metric.bounds)
+        estimate = self.estimate(scores, unit=scores[0] if metric.has_unit else 1)
+        return estimate.interval.columns(metric.name, *metric.bounds)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from omicsbench.results.derived import Cohorts, batches, probability_matrix, unnested
+from omicsbench.results.derived import Cohorts, batches, unnested
+from omicsbench.results.predictions import read_stored
 from omicsbench.results.records import Records
 
 
@@ -35,16 +36,14 @@ class HeldOut:
             owners, rows = unnested(records.read(batch["trial_id"], ["predictions"]), "predictions")
             is_test = pc.equal(rows["part"], "test")
             owners, rows = owners[is_test.to_numpy()], rows.filter(is_test)
-            values = probability_matrix(rows, len(cohorts[cohort].classes))
+            labels, values = read_stored(cohorts[cohort].task, rows)
             starts = np.searchsorted(owners, range(len(batch) + 1))
             for n, (trial, split) in enumerate(zip(batch["trial_id"], batch["split"], strict=True)):
-                predictions[trial] = values[starts[n] : starts[n + 1]]
+                predictions[trial] = values[own := slice(starts[n], starts[n + 1])]
                 if split not in parts:
-                    own = rows[starts[n] : starts[n + 1]].to_pydict()
-                    groups = [group_of[sample] for sample in own["sample"]]
-                    parts[split] = HeldOutPart(
-                        np.array(own["label"]), np.array(groups), own["sample"]
-                    )
+                    samples = rows["sample"][own].to_pylist()
+                    groups = np.array([group_of[sample] for sample in samples])
+                    parts[split] = HeldOutPart(labels[own], groups, samples)
         return cls(parts, predictions, len(set(group_of.values())))
 
     def pooled(self, trials: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

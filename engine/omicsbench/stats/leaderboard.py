@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from omicsbench.core.metrics import Brier, CalibrationError
+from omicsbench.core.tasks import Classification
 from omicsbench.results.tables import Row
 from omicsbench.stats.arms import Arm, Arms
 from omicsbench.stats.design import Design
@@ -32,7 +33,8 @@ def _scores(arm: Arm, arms: Arms) -> Row:
     design, deciding, trials = arms.design, arms.task.metric, arm.chosen
     row: Row = {"metric": deciding.name}
     row |= design.estimate(arm.scores).interval.columns("score", *deciding.bounds)
-    for metric in (*arms.task.metrics, Brier(), CalibrationError()):
+    of_calls = (Brier(), CalibrationError()) if isinstance(arms.task, Classification) else ()
+    for metric in (*arms.task.metrics, *of_calls):
         scores = arm.scores if metric.name == deciding.name else design.scores(trials, metric)
         row |= design.score_columns(scores, metric)
     for metric in (deciding, *arms.task.usual_metrics):

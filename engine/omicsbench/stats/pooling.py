@@ -10,6 +10,7 @@ from scipy import stats
 from statsmodels.stats.meta_analysis import combine_effects
 
 from omicsbench.core.arms import EMPTY, REAL
+from omicsbench.core.metrics import Metric
 from omicsbench.results.manifest import CohortFacts
 from omicsbench.results.tables import Row
 from omicsbench.stats.estimate import ALPHA, Estimate, holm
@@ -48,7 +49,9 @@ def pool(estimates: list[Estimate]) -> tuple[Estimate, Row]:
     return mean, {"tau": tau, "i2": max(1 - (count - 1) / found.q, 0) if found.q else 0.0, **ends}
 
 
-def pooled_rows(gains: Mapping[str, Gains], standings: pd.DataFrame, *, margin: float) -> list[Row]:
+def pooled_rows(
+    gains: Mapping[str, Gains], standings: pd.DataFrame, metric: Metric, *, margin: float
+) -> list[Row]:
     """A row per model and graph. `gains` are those of independent cohorts with the same metric."""
     collected: dict[tuple[str, str], dict[str, list[Estimate]]] = defaultdict(
         lambda: defaultdict(list)
@@ -66,10 +69,16 @@ def pooled_rows(gains: Mapping[str, Gains], standings: pd.DataFrame, *, margin: 
         if versus := means.get(arm):
             row["verdict"], row["reason"] = decide(versus, adjusted[arm], margin)
             row |= {"cohorts": len(collected[arm][EMPTY]), "p_holm": adjusted[arm]}
-            row |= versus[EMPTY].interval.columns("difference", -1, 1) | pooled[arm][EMPTY][1]
-            row |= {"p": versus[EMPTY].p, "upper_bound": min(versus[EMPTY].upper_bound, 1)}
+            row |= (
+                versus[EMPTY].interval.columns("difference", *metric.difference_bounds)
+                | pooled[arm][EMPTY][1]
+            )
+            row |= {
+                "p": versus[EMPTY].p,
+                "upper_bound": min(versus[EMPTY].upper_bound, metric.difference_bounds[1]),
+            }
             for control, estimate in versus.items():
-                row |= evidence(control, estimate)
+                row |= evidence(control, estimate, metric)
         rows.append(row)
     return rows
 

@@ -1,11 +1,12 @@
-"""A cohort's answers: is there a signal, and does a graph model beat the graph-free ones?"""
+"""A cohort's answers: on its signal, its clinical variables, its layers and its graph models."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
-from omicsbench.core.arms import NO_GRAPH, arm_name
+from omicsbench.core.arms import NO_GRAPH, REAL, Variant, arm_name
+from omicsbench.core.features import CLINICAL
 from omicsbench.results.tables import Row
 from omicsbench.stats.advice import advice_sentence, what_would_settle
 from omicsbench.stats.arms import ArmKey, Arms
@@ -44,8 +45,8 @@ def signal(arms: Arms, batches: pd.DataFrame, *, margin: float) -> Row:
             answer, sentences[0] = CONFOUNDED, f"The signal is that of {worst.column!r}:"
         elif worst.is_undecidable:
             answer, sentences[0] = INCONCLUSIVE, f"The signal may be that of {worst.column!r}:"
-        sentences.append(_on_batches(worst))
-    row = _row("signal", answer, leads[key], p, " ".join(sentences))
+        sentences.append(_on_batches(worst, arms.task.concordance.label))
+    row = _row(arms, "signal", answer, leads[key], p, " ".join(sentences))
     return row | {"difference_low": low - chance, "difference_high": high - chance, **key.named()}
 
 
@@ -69,16 +70,88 @@ def graph(arms: Arms, unused: Sequence[ArmKey], *, margin: float) -> Row | None:
         NO: f"No graph model beats {rival}, by {margin:g} or more",
         INCONCLUSIVE: f"No graph model was shown to beat {rival}",
     }[answer]
-    ends = lead.interval.columns("", *arms.task.metric.difference_bounds)
-    sentence = (
-        f"{opening}: {name} differs from it by {lead.value:+z.2f} {arms.task.metric.label} "
-        f"(95% interval {ends['_low']:+z.2f} to {ends['_high']:+z.2f})."
-    )
+    sentence = f"{opening}: {name} differs from it by {_by(arms, lead)}."
     if answer == INCONCLUSIVE:
         widest = max(keys, key=lambda one: leads[one].upper_bound)
         advice = what_would_settle(arms, widest, baseline, margin=margin)
         sentence += f" {advice_sentence(advice, 'A graph model')}"
-    return _row("graph", answer, lead, p, sentence) | key.named()
+    return _row(arms, "graph", answer, lead, p, sentence) | key.named()
+
+
+def clinical(arms: Arms, variants: Mapping[str, Variant], *, margin: float) -> Row:
+    """Whether any model with omics and clinical variables beats the clinical ones alone."""
+    baseline = ArmKey(CLINICAL, NO_GRAPH, REAL)
+    keys = [
+        key for key in arms.real() if key.model in variants and variants[key.model].with_clinical
+    ]
+    if arms.design.untestable or not keys or baseline not in arms.real():
+        reason = arms.design.untestable or "models did not finish"
+        return _open(
+            CLINICAL, f"What the omics add to the clinical variables is not known: {reason}."
+        )
+    leads = {key: arms.difference(key, baseline) for key in keys}
+    key, answer, p = _any_ahead(leads, margin)
+    opening = {
+        YES: "The omics add to the clinical variables",
+        NO: f"The omics add less than {margin:g} to the clinical variables",
+        INCONCLUSIVE: "The omics were not shown to add to the clinical variables",
+    }[answer]
+    sentence = (
+        f"{opening}: alone those score {arms.score(baseline).value:.2f}, and "
+        f"{arm_name(key.model, key.graph)} differs by {_by(arms, leads[key])}."
+    )
+    if answer == INCONCLUSIVE:
+        widest = max(keys, key=lambda one: leads[one].upper_bound)
+        advice = what_would_settle(arms, widest, baseline, margin=margin)
+        sentence += f" {advice_sentence(advice, 'A model with omics')}"
+    return _row(arms, CLINICAL, answer, leads[key], p, sentence) | key.named()
+
+
+def layers(arms: Arms, variants: Mapping[str, Variant], *, margin: float) -> list[Row]:
+    """What each layer adds to the others, by one model with it and without it."""
+    pairs = {
+        one.without: [ArmKey(model, NO_GRAPH, REAL) for model in (one.model, name)]
+        for name, one in variants.items()
+        if one.without
+    }
+    can_test = not arms.design.untestable
+    leads = {
+        layer: arms.difference(*keys)
+        for layer, keys in pairs.items()
+        if can_test and set(keys) <= set(arms.real())
+    }
+    adjusted = dict(
+        zip(leads, holm([one.p if one.value > 0 else 1 for one in leads.values()]), strict=True)
+    )
+    rows = []
+    for layer, (whole, _) in pairs.items():
+        if (lead := leads.get(layer)) is None:
+            reason = arms.design.untestable or "models did not finish"
+            rows.append(
+                _open(f"layer:{layer}", f"What the layer {layer} adds is not known: {reason}.")
+            )
+            continue
+        answer = (
+            YES if adjusted[layer] < ALPHA else NO if lead.upper_bound < margin else INCONCLUSIVE
+        )
+        claim = {
+            YES: "adds",
+            NO: f"adds less than {margin:g}",
+            INCONCLUSIVE: "was not shown to add",
+        }
+        sentence = (
+            f"The layer {layer} {claim[answer]} to the others: with it, {whole.model} changes by "
+            f"{_by(arms, lead)}."
+        )
+        rows.append(
+            _row(arms, f"layer:{layer}", answer, lead, adjusted[layer], sentence) | whole.named()
+        )
+    return rows
+
+
+def _by(arms: Arms, lead: Estimate) -> str:
+    value, low, high = lead.interval.columns("", *arms.task.metric.difference_bounds).values()
+    return f"{value:+z.2f} {arms.task.metric.label} (95% interval {low:+z.2f} to {high:+z.2f})"
 
 
 def _any_ahead(leads: dict[ArmKey, Estimate], margin: float) -> tuple[ArmKey, str, float]:
@@ -96,16 +169,14 @@ def _among(keys: list[ArmKey]) -> str:
     return f", allowing for the {len(keys)} models that were tried" if len(keys) > 1 else ""
 
 
-def _on_batches(check: WithinBatches) -> str:
+def _on_batches(check: WithinBatches, label: str) -> str:
     if not check.exceptions:
         return f"Each {check.column!r} has a single class, so it decides the label outright."
     if pd.isna(check.within.value):
-        return (
-            f"No test part has two classes of one {check.column!r}, so they cannot be told apart."
-        )
+        return f"No test part has a pair to compare within one {check.column!r}."
     value, low, high = check.within.interval.columns("", 0, 1).values()
     found = (
-        f"The label goes with {check.column!r}. Within its levels the AUROC is {value:.2f} "
+        f"The label goes with {check.column!r}. Within its levels the {label} is {value:.2f} "
         f"({low:.2f} to {high:.2f}), against {check.overall:.2f} overall"
     )
     if check.survives or check.vanishes:
@@ -113,8 +184,8 @@ def _on_batches(check: WithinBatches) -> str:
     return f"{found}; too few pairs share a level, so signal and batch cannot be told apart."
 
 
-def _row(question: str, answer: str, lead: Estimate, p: float, sentence: str) -> Row:
-    evidence = lead.interval.columns("difference", -1, 1)
+def _row(arms: Arms, question: str, answer: str, lead: Estimate, p: float, sentence: str) -> Row:
+    evidence = lead.interval.columns("difference", *arms.task.metric.difference_bounds)
     return {"question": question, "answer": answer, **evidence, "p": p, "sentence": sentence}
 
 

@@ -55,7 +55,7 @@ def ensemble_rows(arms: Arms, held_out: HeldOut) -> Iterator[Row]:
 
 
 def _real(arms: Arms) -> pd.DataFrame:
-    return arms.ranked[arms.ranked["control"] == REAL]
+    return (trials := arms.validated)[trials["control"] == REAL]
 
 
 def _placed(trials: pd.DataFrame) -> pd.DataFrame:

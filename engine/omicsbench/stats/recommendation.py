@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import norm
 
+from omicsbench.core.features import CLINICAL
 from omicsbench.core.metrics import Metric
 from omicsbench.results.tables import Row
 from omicsbench.stats.arms import ArmKey, Arms
@@ -13,7 +14,12 @@ from omicsbench.stats.questions import CONFOUNDED
 
 Leads = dict[ArmKey, float]  # by how much each rival must be ahead of the simplest model
 
-_SIMPLEST_FIRST = {"classical": "classical", "neural": "graph-free", "graph": "graph"}
+_SIMPLEST_FIRST = {
+    CLINICAL: CLINICAL,
+    "classical": "classical",
+    "neural": "graph-free",
+    "graph": "graph",
+}
 _RESAMPLES = 1000
 
 
@@ -29,8 +35,9 @@ def recommend(
     if arms.design.untestable:
         return {"reason": arms.design.untestable}
     if signal["answer"] == CONFOUNDED:
-        return {"reason": "the models tell the batches apart, and not the classes within them"}
-    if not signal["p"] < ALPHA:
+        return {"reason": "the models tell the batches apart, and not the patients within them"}
+    baselines = (key for key in candidates if families[key.model] == CLINICAL)
+    if not (signal.get("p", 1) < ALPHA or any(map(arms.above_chance, baselines))):
         return {"reason": "no model is clearly above chance"}
     metric = arms.task.metric
     family = next(f for f in _SIMPLEST_FIRST if any(families[k.model] == f for k in candidates))
@@ -42,7 +49,7 @@ def recommend(
     adjusted = holm([one.p for one in rivals.values()])
     better = [k for k, p in zip(rivals, adjusted, strict=True) if p < ALPHA and rivals[k].value > 0]
     above_chance = [key for key in candidates if arms.above_chance(key)]
-    role = f"the best {_SIMPLEST_FIRST[family]} model"
+    role = "the baseline" if family == CLINICAL else f"the best {_SIMPLEST_FIRST[family]} model"
     # How far each candidate must be ahead of the default for Holm's first test to prefer it.
     widening = norm.isf(ALPHA / 2 / max(len(rivals), 1)) / norm.isf(ALPHA / 2)
     ends = {key: one.interval for key, one in rivals.items() if key not in simplest}

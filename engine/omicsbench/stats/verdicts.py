@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from omicsbench.core.arms import EMPTY, NO_GRAPH, REAL
+from omicsbench.core.metrics import Metric
 from omicsbench.models.fitted import used_blocks
 from omicsbench.results.tables import Row
 from omicsbench.stats.advice import what_would_settle
@@ -71,7 +72,10 @@ def verdict_rows(
             gains[key], (verdict, why) = versus, decide(versus, adjusted[key], margin)
             if not (arms.above_chance(key) or arms.above_chance(empty)):
                 verdict, why = "inconclusive", _AT_CHANCE
-            row |= {"p_holm": adjusted[key], "upper_bound": min(versus[EMPTY].upper_bound, 1)}
+            row |= {
+                "p_holm": adjusted[key],
+                "upper_bound": min(versus[EMPTY].upper_bound, metric.difference_bounds[1]),
+            }
             row["smallest_detectable"] = versus[EMPTY].smallest_detectable
             if verdict == "inconclusive":
                 row |= what_would_settle(arms, key, empty, margin=margin)
@@ -79,12 +83,12 @@ def verdict_rows(
         row["edges"] = used["edges"].mean()
         for control in _controls(arms, key):
             null = graphs.loc[arms.by_key[control].chosen["stored_as"]]
-            row |= evidence(control.control, versus[control.control])
+            row |= evidence(control.control, versus[control.control], metric)
             row[f"edges_left_{control.control}"] = null["edges_left"].mean()
         if baseline:
             row["baseline"] = baseline.model
             row[f"baseline_{metric.name}"] = arms.score(baseline).value
-            row |= evidence("baseline", arms.difference(key, baseline))
+            row |= evidence("baseline", arms.difference(key, baseline), metric)
         rows.append(row)
     return rows, gains
 
@@ -145,6 +149,6 @@ def decide(versus: dict[str, Estimate], p_holm: float, margin: float) -> tuple[s
     return "inconclusive", "the difference does not survive the correction for multiple tests"
 
 
-def evidence(rival: str, difference: Estimate) -> dict[str, float]:
-    ends = difference.interval.columns(f"vs_{rival}", -1, 1)
+def evidence(rival: str, difference: Estimate, metric: Metric) -> dict[str, float]:
+    ends = difference.interval.columns(f"vs_{rival}", *metric.difference_bounds)
     return ends | {f"vs_{rival}_p": difference.p}

@@ -36,7 +36,7 @@ class CovariateRegression(Step):
                 "is one of them an id?"
             )
         covariates, levels = np.array(terms, dtype=str).reshape(-1, 2).T
-        raw = _terms(covariates, levels, training)
+        raw = term_values(covariates, levels, training)
         known = np.maximum((~np.isnan(raw)).sum(axis=0), 1)
         centres = np.nansum(raw, axis=0) / known
         design = np.nan_to_num(raw - centres)
@@ -61,12 +61,12 @@ class CovariateRegression(Step):
 
     def transform(self, layer: Layer) -> Layer:
         """A missing value, or a category unseen in training, counts as the training average."""
-        terms = _terms(self.covariates, self.levels, layer)
+        terms = term_values(self.covariates, self.levels, layer)
         effects = np.nan_to_num(terms - self.centres) @ self.slopes
         return replace(layer, values=layer.values - effects)
 
 
-def _terms(covariates: np.ndarray, levels: np.ndarray, layer: Layer) -> np.ndarray:
+def term_values(covariates: np.ndarray, levels: np.ndarray, layer: Layer) -> np.ndarray:
     terms = np.empty((len(layer.values), len(levels)))
     for term, (name, level) in enumerate(zip(covariates.tolist(), levels.tolist(), strict=True)):
         cells = layer.covariates.columns[name]

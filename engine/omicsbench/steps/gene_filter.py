@@ -14,7 +14,7 @@ from omicsbench.steps.step import PreparationRules, Step
 class GeneFilter(Step):
     genes: Sequence[str]  # that are kept
 
-    stored_as, stored_keys = "about", ("genes",)
+    stored_as, stored_keys = "filter", ("genes",)
 
     @classmethod
     def fit(cls, training: Layer, rules: PreparationRules) -> Self:

@@ -6,6 +6,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from omicsbench.core.layer import Layer
+from omicsbench.steps.clinical import ClinicalEncoding
+from omicsbench.steps.clipping import Clipping
 from omicsbench.steps.collapse import Collapse
 from omicsbench.steps.combat import ComBat
 from omicsbench.steps.covariates import CovariateRegression
@@ -17,7 +19,7 @@ from omicsbench.steps.transform import Transform
 S = TypeVar("S", bound=Step)
 
 _ADJUSTMENTS: tuple[type[Step], ...] = (GeneFilter, CovariateRegression, ComBat)
-SPLIT_STEPS: tuple[type[Step], ...] = (*_ADJUSTMENTS, Standardisation)
+SPLIT_STEPS: tuple[type[Step], ...] = (ClinicalEncoding, *_ADJUSTMENTS, Standardisation, Clipping)
 
 
 class Scaling(NamedTuple):
@@ -52,13 +54,13 @@ class Preparation:
     @classmethod
     def fit(cls, training: Layer, rules: PreparationRules) -> "Preparation":
         adjusted, steps = training, []
-        for kind in _ADJUSTMENTS:
+        for kind in _ADJUSTMENTS if training.genes else [ClinicalEncoding]:
             if step := kind.fit(adjusted, rules):
                 adjusted = step.transform(adjusted)
                 steps.append(step)
         standardisation = Standardisation.fit(adjusted, rules)
-        fitted = cls((*steps, standardisation))
-        if not training.covariates.columns:
+        fitted = cls((*steps, standardisation, *filter(None, [Clipping.fit(adjusted, rules)])))
+        if not fitted.find(CovariateRegression):
             return fitted
         # Of a gene that the covariates explain whole, only rounding is left.
         largest = np.fmax.reduce(np.abs(training.take(adjusted.genes).values))
@@ -71,6 +73,9 @@ class Preparation:
 
     def for_genes(self, positions: np.ndarray) -> "Preparation":
         return Preparation(tuple(step.for_genes(positions) for step in self.steps))
+
+    def unclipped(self) -> "Preparation":
+        return Preparation(tuple(step for step in self.steps if not isinstance(step, Clipping)))
 
     @property
     def sd(self) -> np.ndarray:

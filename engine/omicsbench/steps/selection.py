@@ -11,6 +11,7 @@ class GeneSelection:
     count: int | str | None = None  # a number of genes, or "all"
     samples_per_node: float | None = None  # in place of `count`
     class_coding: str = "indicators"
+    layers: tuple[str, ...] = ()  # that it selects from, each on its own; by default all omics
 
     @property
     def label(self) -> str:
@@ -19,13 +20,13 @@ class GeneSelection:
         keys |= {"count": self.count} if self.count else {"samples_per_node": self.samples_per_node}
         if self.class_coding != "indicators":
             keys["class_coding"] = self.class_coding
-        return json.dumps(keys)
+        return json.dumps(keys | ({"layers": self.layers} if self.layers else {}))
 
     @classmethod
     def from_label(cls, label: str) -> Self:
         keys = json.loads(label)
-        coding = keys.get("class_coding", "indicators")
-        return cls(keys["select"], keys.get("count"), keys.get("samples_per_node"), coding)
+        coding, layers = keys.get("class_coding", "indicators"), tuple(keys.get("layers", ()))
+        return cls(keys["select"], keys.get("count"), keys.get("samples_per_node"), coding, layers)
 
     def gene_count(self, patients: int, genes: int) -> int:
         """How many of `genes` it keeps, with so many training patients."""

@@ -8,7 +8,11 @@ from typing import ClassVar
 import numpy as np
 
 from omicsbench.core.registry import Registry
+from omicsbench.core.task import Task
+from omicsbench.core.tasks import Classification
 from omicsgraph.measures.dcor import distance_variance, mean_distances
+
+_TARGET_BINS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,23 +22,25 @@ class TrainingView:
     genes: tuple[str, ...]
     z: np.ndarray  # z-scores [training patients, genes]
     sd: np.ndarray  # of each gene, before scaling
+    task: Task
     labels: np.ndarray
     class_coding: str
     seed: list[int]
 
-    def class_points(self) -> np.ndarray:
-        """A row per class: its indicators or, as in OgBench, its number.
+    def targets(self) -> np.ndarray:
+        """The task's or, as in OgBench, each class's number.
 
         With three or more classes, numbers make a score depend on the order of the classes.
         """
-        classes = int(self.labels.max()) + 1
-        return np.arange(classes)[:, None] if self.class_coding == "code" else np.eye(classes)
+        is_coded = self.class_coding == "code" and isinstance(self.task, Classification)
+        return self.labels[:, None] if is_coded else self.task.targets(self.labels)
 
 
 class Selector(ABC):
     """A subclass gives `name` and `score`. Registered, a study can name it under `select`."""
 
     name: ClassVar[str]
+    reads_labels: ClassVar[bool] = True
 
     @abstractmethod
     def score(self, view: TrainingView) -> np.ndarray:
@@ -46,12 +52,16 @@ SELECTORS: Registry[Selector] = Registry()
 
 @SELECTORS.register
 class Anova(Selector):
-    """The F statistic of a one-way analysis of variance across the classes."""
+    """The F statistic of a one-way analysis of variance or, without classes, of a regression."""
 
     name = "anova"
 
     def score(self, view: TrainingView) -> np.ndarray:
         z, labels = view.z, view.labels
+        if not isinstance(view.task, Classification):
+            explained = Correlation().score(view) ** 2
+            return explained * (len(z) - 2) / np.maximum(1 - explained, 1e-30)
+        z = z - z.mean(axis=0)  # which clipping may have moved
         groups = [z[labels == label] for label in np.unique(labels)]
         between = sum(len(group) * group.mean(axis=0) ** 2 for group in groups) / (len(groups) - 1)
         squares = sum(len(group) * group.var(axis=0) for group in groups)
@@ -64,7 +74,7 @@ class Anova(Selector):
 class Variance(Selector):
     """The variance before scaling. It ignores the labels."""
 
-    name = "variance"
+    name, reads_labels = "variance", False
 
     def score(self, view: TrainingView) -> np.ndarray:
         return view.sd**2
@@ -72,35 +82,37 @@ class Variance(Selector):
 
 @SELECTORS.register
 class Correlation(Selector):
-    """The largest absolute Pearson correlation with any column of the coded classes."""
+    """The largest absolute Pearson correlation with any of the targets."""
 
     name = "correlation"
 
     def score(self, view: TrainingView) -> np.ndarray:
-        targets = view.class_points()[view.labels]
+        targets = view.targets()
         targets = (targets - targets.mean(axis=0)) / targets.std(axis=0)
-        return np.abs(targets.T @ view.z).max(axis=0) / len(targets)
+        spread = np.maximum(view.z.std(axis=0), 1e-12)
+        return np.abs(targets.T @ view.z).max(axis=0) / len(targets) / spread
 
 
 @SELECTORS.register
 class DistanceCorrelation(Selector):
-    """Distance correlation with the coded classes. It also finds genes that differ only in spread.
+    """Distance correlation with the targets. It also finds genes that differ only in spread.
 
     The classes' distance matrix is constant within each pair of classes, so only a gene's total
-    distance between each pair is needed, and sorting gives that without any matrix.
+    distance between each pair is needed, and sorting gives that without any matrix. A continuous
+    target is cut into bins, which then stand for classes.
     """
 
     name = "dcor"
 
     def score(self, view: TrainingView) -> np.ndarray:
-        genes, points = np.ascontiguousarray(view.z.T), view.class_points()
-        shares = np.bincount(view.labels) / len(view.labels)
+        genes, (labels, points) = np.ascontiguousarray(view.z.T), _as_classes(view)
+        shares = np.bincount(labels) / len(labels)
         distances = np.linalg.norm(points[:, None] - points, axis=2)
         means = distances @ shares
         centred = distances - means - means[:, None] + means @ shares
 
         def total_distance(*classes: int) -> np.ndarray:
-            members = genes[:, np.isin(view.labels, classes)]
+            members = genes[:, np.isin(labels, classes)]
             return mean_distances(members).sum(axis=1) * members.shape[1]
 
         within = np.array([total_distance(one) for one in range(len(points))])
@@ -109,14 +121,24 @@ class DistanceCorrelation(Selector):
             between = total_distance(one, other) - within[one] - within[other]
             covariance += centred[one, other] * between
         variances = distance_variance(genes, mean_distances(genes)) * (shares @ centred**2 @ shares)
-        return np.sqrt(np.maximum(covariance, 0) / len(view.labels) ** 2 / np.sqrt(variances))
+        return np.sqrt(np.maximum(covariance, 0) / len(labels) ** 2 / np.sqrt(variances))
+
+
+def _as_classes(view: TrainingView) -> tuple[np.ndarray, np.ndarray]:
+    """Each patient's class or bin, and the mean target of each."""
+    targets, labels = view.targets(), view.labels
+    if not isinstance(view.task, Classification):
+        edges = np.quantile(targets, np.arange(1, _TARGET_BINS) / _TARGET_BINS)
+        places = sum(np.searchsorted(edges, targets[:, 0], side) for side in ("left", "right"))
+        labels = np.unique(places, return_inverse=True)[1]
+    return labels, np.array([targets[labels == one].mean(axis=0) for one in np.unique(labels)])
 
 
 @SELECTORS.register
 class Random(Selector):
     """Genes by lot, drawn anew for each split."""
 
-    name = "random"
+    name, reads_labels = "random", False
 
     def score(self, view: TrainingView) -> np.ndarray:
         return np.random.default_rng(view.seed).random(len(view.sd))

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from omicsbase.schema import Schema, one_of
+from omicsbase.schema import Positive, Schema, one_of
 from omicsbench.core.layer import MERGES, Layer
+from omicsbench.steps.selection import GeneSelection
 
 TRANSFORMS = {
     "none": "used as they are",
@@ -24,6 +25,15 @@ class PreparationRules(Schema):
     max_missing: Annotated[float, Field(ge=0, le=1)] = 0.5
     impute: Literal["mean", "median", "minimum"] = "mean"
     unseen_batch: Literal["refuse", "unadjusted"] = "refuse"
+    clip: Annotated[Positive | None, BeforeValidator(lambda z: None if z == "none" else z)] = 5
+
+    def of_layer(self, name: str) -> "PreparationRules":
+        """A study may give a layer rules of its own."""
+        return self
+
+    def selecting(self, selection: GeneSelection) -> GeneSelection:
+        """The same, unless the study gives this layer a selector or a count of its own."""
+        return selection
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from omicsbase.schema import validate
 from omicsbench.core.layer import Layer
-from omicsbench.io.cohort_files import ReadMeasurements, read_measurements
 from omicsbench.io.keys import Layout
+from omicsbench.io.unlabelled import ReadMeasurements, read_measurements
 from omicsbench.steps.preparation import scale
 from omicsbench.steps.step import PreparationRules
 from omicsbench.steps.transform import require_one_scale

@@ -1,16 +1,23 @@
 """What could go wrong in a cohort's splits, found before any work."""
 
 import numpy as np
+from scipy.stats import kruskal
 from scipy.stats.contingency import association, chi2_contingency, crosstab
 
 from omicsbase.errors import InputError, counted, some
 from omicsbench.core.cohort import Cohort
+from omicsbench.core.features import CLINICAL
+from omicsbench.core.layer import Layer
 from omicsbench.core.splits import Split, without_relatives
+from omicsbench.core.task import Task
+from omicsbench.core.tasks import Classification
 from omicsbench.io.formats.table import folded
+from omicsbench.steps.clinical import ClinicalEncoding
 from omicsbench.steps.combat import LEAST_PER_BATCH, estimable
 from omicsbench.steps.covariates import CovariateRegression
 from omicsbench.steps.gene_filter import too_sparse, varying
 from omicsbench.study.cohorts import CohortSpec
+from omicsbench.study.layers import LayerKeys
 from omicsbench.study.splits import names_a_patient
 
 _CONFOUNDED_BELOW = 0.05
@@ -37,13 +44,39 @@ def group_notes(cohort: Cohort, splits: list[Split], *, as_published: bool) -> l
 
 def check_splits(cohort: Cohort, splits: list[Split], spec: CohortSpec) -> list[str]:
     """Raises what would stop the study, and returns notes on the rest."""
+    notes = []
+    for name, layer in cohort.omics.items():
+        prefix = f"{name}: " if len(cohort.omics) > 1 else ""
+        try:
+            found = _check_layer(cohort, layer, splits, spec.of_layer(name))
+        except InputError as error:
+            raise InputError(f"{prefix}{error}") from None
+        notes += [prefix + note for note in found]
+    if clinical := cohort.layers.get(CLINICAL):
+        fits = (ClinicalEncoding.fit(clinical.rows(split.train), spec) for split in splits)
+        if idle := set(spec.clinical).difference(*(one.variables.tolist() for one in fits)):
+            raise InputError(
+                f"the clinical variable {some(sorted(idle))} does not vary, or has no two "
+                "categories of several patients; leave it out"
+            )
+    if all(lacking := [cohort.lacking(split.test) for split in splits]):
+        raise InputError(f"no test part could be scored; the first has no {lacking[0]}")
+    notes += [
+        f"The test part of {split.name} has no {lack}. It is left out of means and tests."
+        for split, lack in zip(splits, lacking, strict=True)
+        if lack
+    ]
+    return notes + _confounding(cohort, [spec.of_layer(name).batch for name in cohort.omics])
+
+
+def _check_layer(cohort: Cohort, layer: Layer, splits: list[Split], keys: LayerKeys) -> list[str]:
     sparse = constant = 0
     unseen: set[str] = set()
-    batches = cohort.layer.covariates.batches
+    batches = layer.covariates.batches
     for split in splits:
-        training = cohort.layer.rows(split.train)
-        dense, varies = ~too_sparse(training.values, spec), varying(training.values)
-        if (dense & varies).sum() < 2:
+        training = layer.rows(split.train)
+        dense, varies = ~too_sparse(training.values, keys), varying(training.values)
+        if (dense & varies).sum() < (2 if layer is cohort.layer else 1):
             raise InputError(
                 f"fewer than two genes vary, and are measured in enough patients (max_missing), "
                 f"among the training patients of split {split.number}"
@@ -52,15 +85,15 @@ def check_splits(cohort: Cohort, splits: list[Split], spec: CohortSpec) -> list[
         if batches is not None:
             unseen |= set(batches.tolist()) - set(estimable(batches[split.train]).tolist())
         # On one gene, which is enough for it to refuse covariates with too many terms.
-        CovariateRegression.fit(training.take(training.genes[:1]), spec)
-    if unseen and spec.unseen_batch == "refuse":
+        CovariateRegression.fit(training.take(training.genes[:1]), keys)
+    if unseen and keys.unseen_batch == "refuse":
         raise InputError(
             f"some split has under {LEAST_PER_BATCH} training patients of the batch "
             f"{some(sorted(unseen))}, so its effect cannot be estimated; set unseen_batch: "
             "unadjusted to leave such samples as they are"
         )
     dropped = {
-        f"were missing in over {spec.max_missing:.0%} of": sparse,
+        f"were missing in over {keys.max_missing:.0%} of": sparse,
         "did not vary among": constant,
     }
     notes = [
@@ -68,26 +101,13 @@ def check_splits(cohort: Cohort, splits: list[Split], spec: CohortSpec) -> list[
         for why, count in dropped.items()
         if count
     ]
-    if all(cohort.lacking(split.test) for split in splits):
-        raise InputError("no test part has patients of every class, so none could be scored")
     if unseen:
-        which = _batches(cohort, spec.batch or "", sorted(unseen))
+        # Notes go into the report, so batches that stand for a patient are only counted.
+        members = (np.flatnonzero(batches == name) for name in unseen)
+        is_private = any(names_a_patient(cohort, keys.batch or "", rows) for rows in members)
+        which = f"{len(unseen):,} of the batches" if is_private else some(sorted(unseen))
         notes.append(f"Where training lacks a batch ({which}), it stays unadjusted.")
-    for split in splits:
-        if lacking := cohort.lacking(split.test):
-            notes.append(
-                f"The test part of {split.name} has no {some(lacking)}. It is reported apart, by "
-                "recall, and left out of means and tests."
-            )
-    return notes + _confounding(cohort, spec.batch)
-
-
-def _batches(cohort: Cohort, column: str, names: list[str]) -> str:
-    """Notes go into the report, so batches that stand for a patient are only counted."""
-    members = (np.flatnonzero(cohort.layer.covariates.batches == name) for name in names)
-    if any(names_a_patient(cohort, column, rows) for rows in members):
-        return f"{len(names):,} of the batches"
-    return some(names)
+    return notes
 
 
 def confounded_batches(cohort: Cohort) -> dict[str, np.ndarray]:
@@ -95,23 +115,35 @@ def confounded_batches(cohort: Cohort) -> dict[str, np.ndarray]:
     patients, found = np.unique(cohort.group_numbers(), return_index=True)[1], {}
     for column, cells in cohort.batches.items():
         levels = np.unique(cells, return_inverse=True)[1]
-        counts = crosstab(levels[patients], cohort.strata()[patients]).count
-        if chi2_contingency(counts, correction=False).pvalue < _CONFOUNDED_BELOW:
+        if (
+            _p_of_independence(cohort.task, cohort.labels[patients], levels[patients])
+            < _CONFOUNDED_BELOW
+        ):
             found[column] = levels
     return found
 
 
-def _confounding(cohort: Cohort, adjusted: str | None) -> list[str]:
-    """`adjusted` is the column that ComBat adjusts for."""
+def _p_of_independence(task: Task, labels: np.ndarray, levels: np.ndarray) -> float:
+    if isinstance(task, Classification):
+        return chi2_contingency(crosstab(levels, labels).count, correction=False).pvalue
+    targets = task.targets(labels)[:, 0]
+    by_level = [targets[levels == level] for level in np.unique(levels)]
+    return kruskal(*by_level).pvalue if len(by_level) > 1 else 1
+
+
+def _confounding(cohort: Cohort, adjusted: list[str | None]) -> list[str]:
+    """`adjusted` are the columns that ComBat adjusts for."""
     notes = []
     for column, levels in confounded_batches(cohort).items():
-        counts = crosstab(levels, cohort.strata()).count
-        pure = counted(int(((counts > 0).sum(axis=1) == 1).sum()), "level")
+        strength = ""
+        if isinstance(cohort.task, Classification):
+            counts = crosstab(levels, cohort.labels).count
+            pure = counted(int(((counts > 0).sum(axis=1) == 1).sum()), "level")
+            strength = f" (Cramér's V {association(counts):.2f}; only one class in {pure})"
         notes.append(
-            f"The label is confounded with the batch {column!r} (Cramér's V "
-            f"{association(counts):.2f}; only one class in {pure}), so the signal is also scored "
-            "within its levels."
+            f"The label is confounded with the batch {column!r}{strength}, so the signal is also "
+            "scored within its levels."
         )
-        if adjusted and folded(column) == folded(adjusted):
-            notes[-1] += " ComBat removes part of the class difference with it."
+        if folded(column) in map(folded, filter(None, adjusted)):
+            notes[-1] += " ComBat removes part of the signal with it."
     return notes

@@ -7,23 +7,20 @@ from typing import NamedTuple, Self
 import pandas as pd
 from pydantic import model_validator
 
-from omicsbase.errors import require_known, some
+from omicsbase.errors import InputError, require_known, some
 from omicsbase.schema import Name
-from omicsbench.core.cohort import DATA, Cohort
+from omicsbench.core.cohort import Cohort
+from omicsbench.core.features import DATA
 from omicsbench.datasets.catalog import DATASETS, Dataset
 from omicsbench.datasets.planted import planted
 from omicsbench.io.cohort_files import read_cohort
-from omicsbench.io.keys import Layout, ReadingKeys
+from omicsbench.io.keys import Layout
 from omicsbench.io.relatives import batch_columns, find_relatives
 from omicsbench.steps.preparation import Scaling, scale
-from omicsbench.steps.step import PreparationRules
 from omicsbench.steps.transform import require_one_scale
 from omicsbench.study.graphs import Graphs
+from omicsbench.study.layers import CohortFiles
 from omicsbench.study.nodes import Nodes
-
-
-class CohortFiles(ReadingKeys, PreparationRules):
-    """The keys of a cohort from files."""
 
 
 class CohortSpec(CohortFiles):
@@ -54,7 +51,7 @@ class CohortSpec(CohortFiles):
 
 class LoadedCohort(NamedTuple):
     cohort: Cohort  # scaled and sorted
-    scaling: Scaling
+    scalings: dict[str, Scaling]  # of each omics layer
 
 
 def load_cohort(spec: CohortSpec, split_column: str | None = None) -> LoadedCohort:
@@ -62,37 +59,47 @@ def load_cohort(spec: CohortSpec, split_column: str | None = None) -> LoadedCoho
         return _from_files(spec, split_column, ())
     if dataset.keys is None:
         cohort = planted()
-        return LoadedCohort(cohort.sorted(), scale(cohort.layer, CohortFiles(transform="none"))[1])
+        _, scaling, _ = scale(cohort.layer, CohortFiles(transform="none"))
+        return LoadedCohort(cohort.sorted(), {DATA: scaling})
     given = spec.model_fields_set & CohortFiles.model_fields.keys()
     own = {key: getattr(spec, key) for key in given}
     keys = CohortFiles.model_validate(dataset.keys()).model_copy(update=own)
-    cohort, scaling = _from_files(keys, None, () if keys.classes else dataset.classes)
-    return LoadedCohort(replace(cohort, notes=(*cohort.notes, *dataset.caveats)), scaling)
+    cohort, scalings = _from_files(keys, None, () if keys.classes else dataset.classes)
+    return LoadedCohort(replace(cohort, notes=(*cohort.notes, *dataset.caveats)), scalings)
 
 
 def _from_files(
     keys: CohortFiles, split_column: str | None, class_order: Sequence[str]
 ) -> LoadedCohort:
+    of_layer = {name: keys.of_layer(name) for name in keys.layer_names}
     cohort, described = read_cohort(
-        keys, merge=keys.collapse, split_column=split_column, class_order=class_order
+        {name: (own, own.collapse) for name, own in of_layer.items()},
+        split_column=split_column,
+        class_order=class_order,
     )
-    if keys.transform == "auto":
-        require_one_scale(cohort.samples, cohort.layer.values)
-    layer, scaling, notes = scale(cohort.layer, keys)
-    cohort = replace(cohort, layers={DATA: layer}, notes=(*cohort.notes, *notes))
-    cohort = replace(cohort, batches=batch_columns(described, keys.batch)).sorted()
+    layers, scalings, notes = cohort.layers.copy(), {}, [*cohort.notes]
+    for name, own in of_layer.items():
+        prefix = f"{name}: " if len(of_layer) > 1 else ""
+        try:
+            if own.transform == "auto":
+                require_one_scale(cohort.samples, layers[name].values)
+            layers[name], scalings[name], said = scale(layers[name], own)
+        except InputError as error:
+            raise InputError(f"{prefix}{error}") from None
+        notes += [prefix + note for note in said]
+    batches = batch_columns(described, [own.batch for own in of_layer.values() if own.batch])
+    cohort = replace(cohort, layers=layers, notes=tuple(notes), batches=batches).sorted()
     if not keys.ungrouped:
-        batches = [name for name in (keys.batch, split_column) if name]
-        cohort = _with_found_groups(cohort, described.loc[[*cohort.samples]], batches, keys)
-    return LoadedCohort(cohort, scaling)
+        unfit = [*cohort.batches, *filter(None, [split_column])]
+        cohort = _with_found_groups(cohort, described.loc[[*cohort.samples]], unfit, keys)
+    return LoadedCohort(cohort, scalings)
 
 
 def _with_found_groups(
     cohort: Cohort, described: pd.DataFrame, batches: list[str], keys: CohortFiles
 ) -> Cohort:
-    found, findings = find_relatives(
-        cohort.layer.values, described, batches, len(cohort.task.strata)
-    )
+    values = [layer.values for layer in cohort.omics.values()]
+    found, findings = find_relatives(values, described, batches, max(cohort.task.logits, 2))
     given = cohort.groups or cohort.samples
     if len(set(zip(found, given, strict=True))) == len(set(found)):  # the given groups hold them
         return cohort

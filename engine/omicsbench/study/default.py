@@ -1,4 +1,4 @@
-"""The study that `run --data` makes: as large as about ten minutes of a laptop allow."""
+"""The study that `run --data` makes: with as many repeats as a minute of a laptop allows."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,19 +17,16 @@ from omicsgraph.networks.gmt import is_gmt
 from omicsgraph.networks.ids import all_forms
 from omicsgraph.networks.layouts import known_columns
 
-# A fixed budget, so that the same files give the same study on any machine.
-_CORE_SECONDS = 20 * 60
-_QUICK = {"min_epochs": 20, "patience": 20, "max_epochs": 100}
-# Genes, repeats and training, from the most thorough. Repeats go last: they narrow the intervals.
-_LADDER: list[tuple[int, int, dict[str, int]]] = [
-    (300, 5, {}),
-    (300, 3, {}),
-    (150, 3, {}),
-    (150, 3, _QUICK),
-    (150, 2, _QUICK),
-    (100, 2, _QUICK | {"batch_size": 32}),
-    (100, 1, _QUICK | {"batch_size": 64}),
-    (50, 1, {"min_epochs": 10, "patience": 10, "max_epochs": 30, "batch_size": 128}),
+# Fixed budgets of one core's seconds, so that the same files give the same study on any machine.
+_QUICK_ANSWER, _LONGEST_WAIT = 80, 20 * 60
+_FEW_EPOCHS = {"min_epochs": 10, "patience": 10, "max_epochs": 30, "batch_size": 128}
+# Genes, repeats, training and the budget for them, from the most thorough.
+_LADDER: list[tuple[int, int, dict[str, int], int]] = [
+    *((300, repeats, {}, _QUICK_ANSWER) for repeats in (10, 8, 6, 5, 4)),
+    (300, 3, {}, _LONGEST_WAIT),
+    (150, 3, {}, _LONGEST_WAIT),
+    (150, 2, _FEW_EPOCHS, _LONGEST_WAIT),
+    (100, 1, _FEW_EPOCHS, _LONGEST_WAIT),
 ]
 
 
@@ -47,16 +44,16 @@ def default_study(
         raise InputError(f"--{unused[0].replace('_', '-')} is a setting of no given --network")
     if graphs:
         keys["graphs"] = ["wgcna", *graphs]
-    folds = max(min(5, *loaded.cohort.patients_per_stratum().values()), 4)
+    folds = max(min(5, int(loaded.cohort.counts().min())), 4)
     keys["splits"] = {"folds": folds, "repeats": 1}
     study = load_study(keys)
     size = CohortSize.of(cohort_inputs(study.cohorts[0], study, loaded=loaded))
-    for genes, repeats, training in _LADDER:
+    for genes, repeats, training, budget in _LADDER:
         sized = keys | {"splits": {"folds": folds, "repeats": repeats}, "nodes": {"count": genes}}
         sized |= {"training": training} if training else {}
         study = load_study(sized)
         resized = replace(size, spec=study.cohorts[0], splits=folds * repeats)
-        if workload(study, [resized]).seconds <= _CORE_SECONDS:
+        if workload(study, [resized]).seconds <= budget:
             break
     return sized
 

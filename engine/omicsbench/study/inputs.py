@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from omicsbase.errors import InputError, some
 from omicsbench.core.cohort import Cohort
+from omicsbench.core.printable import cohort_size
 from omicsbench.core.splits import Split
 from omicsbench.io.sources import short_name
 from omicsbench.steps.preparation import Scaling
@@ -22,7 +23,7 @@ from omicsgraph.kinds.base import FromNetwork, Recipe
 class CohortInputs:
     spec: CohortSpec
     cohort: Cohort
-    scaling: Scaling
+    scalings: dict[str, Scaling]  # of each omics layer
     splits: list[Split]
     nodes: Nodes
     graphs: list[Recipe]
@@ -39,19 +40,30 @@ class CohortInputs:
         spec = self.spec
         if built_in := spec.built_in:
             return f"{built_in.source} Licence: {built_in.licence}. Cite: {built_in.citation}."
-        files = " and ".join(short_name(one) for one in (spec.data, *spec.samples) if one)
-        return f"Read from {files}, with the label {spec.label}."
+        data = [spec.of_layer(name).data for name in spec.layer_names]
+        files = " and ".join(short_name(one) for one in (*data, *spec.samples) if one)
+        label = f"time {spec.time} and the event" if spec.time else "label"
+        return f"Read from {files}, with the {label} {spec.label}."
 
     def summary(self) -> str:
-        sizes = ", ".join(f"{n} {name}" for name, n in self.cohort.samples_per_stratum().items())
-        samples, genes = self.cohort.layer.values.shape
-        unit = "samples" if self.cohort.groups else "patients"
-        return f"{self.name}: {samples:,} {unit} ({sizes}), {genes:,} genes"
+        cohort = self.cohort
+        genes = {name: len(layer.genes) for name, layer in cohort.omics.items()}
+        counts = len(cohort.samples), bool(cohort.groups), cohort.sizes()
+        return f"{self.name}: {cohort_size(*counts, genes, len(self.spec.clinical))}"
 
 
 def read_inputs(study: Study) -> list[CohortInputs]:
     require_few_enough_trials(study)
-    return [cohort_inputs(spec, study) for spec in study.cohorts]
+    inputs = [cohort_inputs(spec, study) for spec in study.cohorts]
+    require_metric_in_use(study, inputs)
+    return inputs
+
+
+def require_metric_in_use(study: Study, inputs: list[CohortInputs]) -> None:
+    """The study's metric decides for the cohorts whose task has it. The others keep their own."""
+    if study.metric and study.metric not in (one.cohort.task.metric.name for one in inputs):
+        tasks = " or ".join(sorted({one.cohort.task.name for one in inputs}))
+        raise InputError(f"{study.metric} is no metric of {tasks}")
 
 
 def cohort_inputs(
@@ -59,11 +71,13 @@ def cohort_inputs(
 ) -> CohortInputs:
     """Without `download`, a network that is not at hand is left out of `networks`."""
     try:
-        cohort, scaling = loaded or load_cohort(spec, study.splits.column or study.splits.leave_out)
-        if study.metric:
+        cohort, scalings = loaded or load_cohort(
+            spec, study.splits.column or study.splits.leave_out
+        )
+        if study.metric and study.metric in [metric.name for metric in cohort.task.metrics]:
             cohort = replace(cohort, task=cohort.task.decided_by(study.metric))
         if unable := [n for n, m in study.models.items() if cohort.task.name not in m.model.tasks]:
-            raise InputError(f"{some(unable)} cannot do {cohort.task.name}")
+            raise InputError(f"{some(unable)} cannot do {cohort.task.name}; leave it out of models")
         splits = study.splits.make(cohort)
         grouping = group_notes(cohort, splits, as_published=study.splits.ogbench)
         notes = [*cohort.notes, *grouping, *check_splits(cohort, splits, spec)]
@@ -77,4 +91,4 @@ def cohort_inputs(
     fixed = {name: graph for name, graph in networks.items() if graph}
     notes += [network_note(*named) for named in fixed.items()]
     nodes = spec.nodes or study.nodes
-    return CohortInputs(spec, cohort, scaling, splits, nodes, graphs, fixed, gene_sets, notes)
+    return CohortInputs(spec, cohort, scalings, splits, nodes, graphs, fixed, gene_sets, notes)

@@ -46,11 +46,11 @@ class ModelSpec:
         keys = with_ends(written) if search else dict(written)
         own_axes: dict[str, list[Any]] = {}
         if "class" in keys:
-            if name in MODELS:
-                raise InputError("that is a built-in model's name; give yours another")
             nodes = keys.pop("nodes", None)
             model, own_axes = user_model(keys, with_ends(training), folder)
-            keys = {key: keys[key] for key in keys if key in model.grid.model_fields}
+            keys = {
+                key: keys[key] for key in keys if key in model.grid.model_fields.keys() - own_axes
+            }
         else:
             model = MODELS[require_known(str(keys.pop("kind", name)), MODELS, "model")]
             nodes = keys.pop("nodes", model.nodes)
@@ -63,6 +63,10 @@ class ModelSpec:
             if search and key in axes and is_range(one)
         }
         return cls(model, checked, own_axes, _OwnNodes(nodes=nodes).nodes, search, ranges)
+
+    @classmethod
+    def built_in(cls, name: str) -> "ModelSpec":
+        return cls.read(name, {}, {}, None, Path())
 
     @cached_property
     def configurations(self) -> list[Settings]:

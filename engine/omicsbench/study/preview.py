@@ -7,7 +7,7 @@ from dask.system import CPU_COUNT
 
 from omicsbase.errors import counted, some
 from omicsbench.core.printable import duration
-from omicsbench.study.inputs import cohort_inputs
+from omicsbench.study.inputs import cohort_inputs, require_metric_in_use
 from omicsbench.study.schema import Study
 from omicsbench.study.trials import require_few_enough_trials
 from omicsbench.study.workload import CohortSize, workload
@@ -16,7 +16,7 @@ from omicsgraph.kinds.base import FromNetwork
 
 def preview(study: Study) -> Iterator[str]:
     require_few_enough_trials(study)
-    sizes = []
+    sizes, read = [], []
     for spec in study.cohorts:
         if spec.built_in and not spec.built_in.is_at_hand():
             sizes.append(size := CohortSize.as_published(spec, study))
@@ -27,6 +27,7 @@ def preview(study: Study) -> Iterator[str]:
             continue
         inputs = cohort_inputs(spec, study, download=False)
         sizes.append(size := CohortSize.of(inputs))
+        read.append(inputs)
         yield inputs.summary()
         for note in inputs.notes:
             samples = inputs.cohort.samples_by_note.get(note)
@@ -36,6 +37,8 @@ def preview(study: Study) -> Iterator[str]:
                 yield f"  {recipe.name} is not downloaded yet, so its coverage is not checked."
         yield f"  {counted(size.splits, 'split')}, with about {size.training:,} training samples."
 
+    if len(read) == len(sizes):
+        require_metric_in_use(study, read)
     work = workload(study, sizes)
     yield f"{counted(work.trials, 'trial')}: {work.neural:,} neural and {work.classical:,} others."
     if work.neural_duplicates:

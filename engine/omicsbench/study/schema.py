@@ -18,6 +18,7 @@ from omicsbase.schema import (
     one_of,
     shorthand,
 )
+from omicsbench.core.features import CLINICAL
 from omicsbench.core.metrics import METRICS
 from omicsbench.models.training.grid import TrainingGrid
 from omicsbench.study.cohorts import CohortSpec
@@ -29,6 +30,9 @@ from omicsbench.study.splits import Splits
 from omicsbench.study.tracking import Tracking
 from omicsgraph.graphs.controls import CONTROLS
 from omicsgraph.kinds.base import Recipe
+
+DEFAULT_MODELS = ["resgcn", "ridge", "forest", "blend", "mlp", "elastic_net", "graphlinear"]
+JUDGE_OF_LAYERS = "ridge"  # the model that is also run without each layer
 
 
 def _named_splits(given: Any) -> Any:
@@ -69,7 +73,7 @@ class Study(Schema):
     search: Search | None = None
     training: Annotated[dict[str, Any], pydantic.BeforeValidator(_read_training)] = {}
     models: dict[Name, ModelEntry] = pydantic.Field(
-        default=["gcn", "mlp", "elastic_net", "graphlinear"], min_length=1, validate_default=True
+        default=DEFAULT_MODELS, min_length=1, validate_default=True
     )
     seeds: Axis[Seed] = [0]
     metric: Annotated[str, pydantic.AfterValidator(_deciding_metric)] | None = None
@@ -90,6 +94,7 @@ class Study(Schema):
     @pydantic.model_validator(mode="after")
     def _resolve_cohorts(self) -> Self:
         require_unique((cohort.name for cohort in self.cohorts), "two cohorts have the name")
+        self._add_models_that_questions_need()
         for cohort in self.cohorts:
             cohort.nodes = cohort.nodes or self.nodes
             if cohort.graphs is None:
@@ -101,6 +106,21 @@ class Study(Schema):
                     f"{some(self.graph_models())} needs a graph, and {cohort.name!r} has none"
                 )
         return self
+
+    def _add_models_that_questions_need(self) -> None:
+        has_clinical = any(cohort.clinical for cohort in self.cohorts)
+        has_layers = any(len(cohort.layers) > 1 for cohort in self.cohorts)
+        for name, is_needed in ((CLINICAL, has_clinical), (JUDGE_OF_LAYERS, has_layers)):
+            if is_needed and name not in self.models:
+                self.models[name] = ModelSpec.built_in(name)
+        baselines = [name for name, spec in self.models.items() if spec.model.family == CLINICAL]
+        if baselines != ([CLINICAL] if has_clinical else []):
+            raise ValueError(
+                f"the model {CLINICAL!r} takes the variables that a cohort lists under clinical, "
+                "and joins the study by itself under that name"
+            )
+        if has_layers and self.models[JUDGE_OF_LAYERS].model.needs_graph:
+            raise ValueError(f"the model named {JUDGE_OF_LAYERS} judges layers, and takes no graph")
 
     def graph_models(self) -> list[str]:
         return [name for name, spec in self.models.items() if spec.model.needs_graph]

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from omicsbench.core.arms import EMPTY, NO_GRAPH
+from omicsbench.core.features import CLINICAL, DATA
 from omicsbench.core.splits import VALIDATION_SHARE
 from omicsbench.models.data import Settings
 from omicsbench.models.gnn.grids import ReadoutGrid
 from omicsbench.models.model import TrialSize
+from omicsbench.steps.selection import GeneSelection
 from omicsbench.study.cohorts import CohortSpec
 from omicsbench.study.inputs import CohortInputs
 from omicsbench.study.schema import Study
@@ -18,7 +20,7 @@ from omicsgraph.kinds.base import DEFAULT_DENSITY, FromMatrix, Recipe
 
 _USUAL_NETWORK_DENSITY = 0.015
 _OGBENCH_TRAINING_SHARE = 0.7
-_COPIES_OF_THE_DATA = 5  # while a split is prepared
+_COPIES_OF_THE_DATA = 5
 _DRIVER_BYTES = 2**30  # the libraries, and Ray's own processes
 
 
@@ -32,13 +34,15 @@ class CohortSize:
     splits: int
     training: int  # patients in a split's training part
     densities: dict[str, float]  # of the networks that were read
+    layers: dict[str, int] = field(default_factory=dict)  # each one's genes, if there are several
 
     @classmethod
     def of(cls, inputs: CohortInputs) -> "CohortSize":
         samples, genes = inputs.cohort.layer.values.shape
         training = round(sum(len(split.train) for split in inputs.splits) / len(inputs.splits))
         densities = {n: g.edge_count / pair_count(genes) for n, g in inputs.networks.items()}
-        return cls(inputs.spec, samples, genes, len(inputs.splits), training, densities)
+        layers = {name: len(layer.genes) for name, layer in inputs.cohort.omics.items()}
+        return cls(inputs.spec, samples, genes, len(inputs.splits), training, densities, layers)
 
     @classmethod
     def as_published(cls, spec: CohortSpec, study: Study) -> "CohortSize":
@@ -48,6 +52,14 @@ class CohortSize:
         if rule.is_single:
             return cls(spec, samples, genes, 1, int(_OGBENCH_TRAINING_SHARE * samples), {})
         return cls(spec, samples, genes, rule.folds * rule.repeats, int(share * samples), {})
+
+    def selected(self, selection: GeneSelection) -> list[int]:
+        """How many features it takes of each layer."""
+        sizes = (self.layers or {DATA: self.genes}) | {CLINICAL: len(self.spec.clinical)}
+        return [
+            self.spec.of_layer(name).selecting(selection).gene_count(self.training, sizes[name])
+            for name in selection.layers or self.spec.layer_names
+        ]
 
     def edges(self, recipe: Recipe, genes: int) -> int:
         if isinstance(recipe, FromMatrix):
@@ -71,12 +83,18 @@ class Workload:
         return self.neural + self.classical
 
 
+def preparation_bytes(cells: int) -> int:
+    """While one split of a cohort with so many values is prepared."""
+    return _COPIES_OF_THE_DATA * 8 * cells
+
+
 def workload(study: Study, cohorts: list[CohortSize]) -> Workload:
     total = Workload()
     grids = [one.grid for one in study.models.values() if isinstance(one.grid, ReadoutGrid)]
     readouts = len({readout for grid in grids for readout in grid.readout})
     for cohort in cohorts:
-        driver = _DRIVER_BYTES + _COPIES_OF_THE_DATA * 8 * cohort.samples * cohort.genes
+        cells = cohort.samples * (sum(cohort.layers.values()) or cohort.genes)
+        driver = _DRIVER_BYTES + preparation_bytes(cells)
         total.driver_bytes = max(total.driver_bytes, driver)
         for grid in trial_grids(study, cohort.spec):
             model, trials = grid.spec.model, 0
@@ -99,9 +117,11 @@ def _distinct_trials(
     grid: TrialGrid, cohort: CohortSize
 ) -> Iterator[tuple[TrialSize, Settings, int]]:
     """Each size and settings, and how many trials with different ids have them."""
-    counts = [(s.selector, s.gene_count(cohort.training, cohort.genes)) for s in grid.selections]
+    # Further layers hardly add to what a graph model costs.
+    taken = 1 if grid.spec.model.needs_graph else None
+    counts = [(one.selector, sum(cohort.selected(one)[:taken])) for one in grid.selections]
     # Where all genes are kept, every selector picks the same. All graphs share one empty control.
-    selections = {(selector if genes < cohort.genes else "", genes) for selector, genes in counts}
+    selections = {(selector if genes != cohort.genes else "", genes) for selector, genes in counts}
     arms = {(NO_GRAPH if control == EMPTY else graph, control) for graph, control in grid.arms}
     distinct = replace(grid, arms=sorted(arms), seeds=[None])
     for genes, selectors in sorted(Counter(genes for _, genes in selections).items()):

@@ -1,4 +1,4 @@
-"""Linear, GraphNorm, ReLU, Linear: from one value per gene to `width` channels."""
+"""Linear, GraphNorm, ReLU, Linear: from a gene's value in each layer to `width` channels."""
 
 import torch
 from torch import Tensor, nn
@@ -8,13 +8,13 @@ from torch.nn import functional
 class Encoder(nn.Module):
     """GraphNorm(h) = weight * (h - a mean(h)) / rms(h - a mean(h)) + bias, over a patient's genes.
 
-    Every channel of h is w x + b for the same x, so its moments follow from those of x, and the
-    first two layers are one scale and one shift per patient and channel.
+    With one value per gene, every channel of h is w x + b for the same x. Its moments then follow
+    from those of x, and the first two layers are one scale and one shift per patient and channel.
     """
 
-    def __init__(self, width: int, positional_features: int = 0) -> None:
+    def __init__(self, width: int, positional_features: int = 0, inputs: int = 1) -> None:
         super().__init__()
-        self.expand = nn.Linear(1 + positional_features, width)
+        self.expand = nn.Linear(inputs + positional_features, width)
         self.weight = nn.Parameter(torch.ones(width))
         self.bias = nn.Parameter(torch.zeros(width))
         self.mean_scale = nn.Parameter(torch.ones(width))
@@ -24,7 +24,10 @@ class Encoder(nn.Module):
         """All but `mix`, which the caller may merge into its own next layer.
 
         Takes [patients, genes] and any [genes, features], and returns [genes, patients, width].
+        With several layers, `x` is [patients, genes, layers].
         """
+        if x.ndim == 3:
+            return self._of_channels(x, positions)
         variance, mean = torch.var_mean(x, dim=1, correction=0, keepdim=True)
         centred, slope = x - mean, self.expand.weight[:, 0]
         variance, mean = variance * slope**2, torch.addcmul(self.expand.bias, mean, slope)
@@ -41,6 +44,13 @@ class Encoder(nn.Module):
         if positions is not None:
             h = torch.addcmul(h, placed.unsqueeze(1), gain)
         return h.add_(torch.addcmul(self.bias, gain, offset)).relu_()
+
+    def _of_channels(self, x: Tensor, positions: Tensor | None) -> Tensor:
+        if positions is not None:
+            x = torch.cat([x, positions.expand(len(x), -1, -1)], dim=2)
+        h = self.expand(x.transpose(0, 1))
+        h = h - self.mean_scale * h.mean(dim=0)
+        return (self.weight * h * torch.rsqrt(h.square().mean(dim=0) + 1e-5) + self.bias).relu()
 
     def forward(self, x: Tensor, positions: Tensor | None = None) -> Tensor:
         return self.mix(self.activations(x, positions))

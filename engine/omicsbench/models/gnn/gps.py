@@ -52,11 +52,12 @@ class GPS(nn.Module):
         heads: int,
         encoding: str,
         dropout: float,
+        input_channels: int = 1,
         **readout: Any,
     ) -> None:
         super().__init__()
         self.encoding = encoding
-        self.encoder = Encoder(hidden, FEATURES)
+        self.encoder = Encoder(hidden, FEATURES, input_channels)
         self.layers = nn.ModuleList(GPSLayer(hidden, heads, dropout) for _ in range(layers))
         self.readout = make_readout(nodes, hidden, classes, dropout=dropout, **readout)
 

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from omicsbase.schema import Axis, Count, as_list, one_of
 from omicsbench.models.data import Settings
-from omicsbench.models.training.grid import TrainingGrid
+from omicsbench.models.training.grid import Share, StepsGrid, TrainingGrid
 
 Widths = Annotated[list[Count], BeforeValidator(as_list), Field(min_length=1)]
 
@@ -63,6 +63,12 @@ class MlagnnGrid(ReadoutGrid):
     hidden: Axis[TwoCounts] = [[8, 8]]
     heads: Axis[TwoCounts] = [[2, 2]]
     layer_norm: Axis[bool] = [False]
+
+
+class ResGcnGrid(StepsGrid):
+    hidden: Axis[Count] = [8]
+    layers: Axis[Count] = [2]
+    gene_dropout: Axis[Share] = [0.6]
 
 
 class MlpGrid(TrainingGrid):

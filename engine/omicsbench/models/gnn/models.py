@@ -1,14 +1,20 @@
 """Each network as a model. The modules beside this one have their equations."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
-from omicsbench.models.data import Settings
+from omicsbench.models.data import Settings, TrainingData
+from omicsbench.models.fitted import Fitted
 from omicsbench.models.gnn import grids
+from omicsbench.models.model import TrialSize
+from omicsbench.models.training.grid import StepsGrid
 from omicsbench.models.training.neural import NetworkShape, NeuralModel
 
 
 class BuiltInNetwork(NeuralModel):
-    needs_graph = True
+    needs_graph = takes_channels = True
 
     def shape(self, settings: Settings) -> NetworkShape:
         hidden, head = settings["hidden"], max(settings.get("head", [1]))
@@ -16,6 +22,21 @@ class BuiltInNetwork(NeuralModel):
             widths = np.multiply(hidden, settings.get("heads", 1))
             return NetworkShape(float(widths.mean()), len(hidden), head)
         return NetworkShape(hidden, settings["layers"], head)
+
+
+class ResGCNModel(BuiltInNetwork):
+    name = id = "resgcn"
+    module = "omicsbench.models.gnn.resgcn:ResGCN"
+    grid, schedule, needs_validation = grids.ResGcnGrid, {*StepsGrid.model_fields}, False
+    step_rates = (0.0007, 1e-08, 0, 2e-10, 0, 0)
+
+    def train(self, build: Callable[[], Any], data: TrainingData, keys: Settings) -> Fitted:
+        from omicsbench.models.training.loop import train_for_steps
+
+        return train_for_steps(build, data, **keys)
+
+    def seconds(self, size: TrialSize, settings: Settings) -> float:
+        return settings["steps"] * float(np.dot(self.rates(), self.step_terms(size, settings)))
 
 
 class GCNModel(BuiltInNetwork):
@@ -56,6 +77,7 @@ class MLAGNNModel(BuiltInNetwork):
     name, id = "mlagnn", "omicsbench.models.mlagnn:MLAGNN"
     module = "omicsbench.models.gnn.mlagnn:MLAGNN"
     grid, citation = grids.MlagnnGrid, "Xing et al., 2022"
+    takes_channels = False
     step_rates = (0.0025, 4.8e-08, 2.2e-11, 1.7e-09, 0, 3e-09)
 
 
@@ -64,7 +86,7 @@ class SAGNModel(BuiltInNetwork):
     module = "omicsbench.models.gnn.sagn:SAGN"
     grid, citation = grids.SagnGrid, "Sun et al., 2021"
     step_rates = (0.002, 9.7e-09, 5.2e-11, 3.1e-10, 0, 5.9e-09)
-    tensors_per_layer = 30
+    tensors_per_layer, takes_channels = 30, False
 
     def shape(self, settings: Settings) -> NetworkShape:
         width, layers, head, _ = super().shape(settings)

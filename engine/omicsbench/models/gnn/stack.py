@@ -23,10 +23,18 @@ class Stack(nn.Module):
     layer: Callable[[int], nn.Module]
 
     def __init__(
-        self, nodes: int, classes: int, *, hidden: int, layers: int, dropout: float, **readout: Any
+        self,
+        nodes: int,
+        classes: int,
+        *,
+        hidden: int,
+        layers: int,
+        dropout: float,
+        input_channels: int = 1,
+        **readout: Any,
     ) -> None:
         super().__init__()
-        self.encoder = Encoder(hidden)
+        self.encoder = Encoder(hidden, inputs=input_channels)
         self.layers = nn.ModuleList(self.layer(hidden) for _ in range(layers))
         self.dropout = Dropout(dropout)
         self.readout = make_readout(nodes, hidden, classes, dropout=dropout, **readout)

@@ -1,1 +1,1 @@
-"""The elastic net, the support vector machine and graphlinear."""
+"""The clinical baseline, the ridge, the elastic net, the support vector machine and graphlinear."""

@@ -1,14 +1,21 @@
 """What the linear models share."""
 
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
 from omicsbase.schema import Axis, Positive
-from omicsbench.models.data import Settings
+from omicsbench.core.task import Task
+from omicsbench.models.fitted import Fitted, KeptFit, Predictor, predictor_of
 from omicsbench.models.grid import Grid
-from omicsbench.models.model import Model, TrialSize
+from omicsbench.models.likelihoods import Likelihood, State, logits
+from omicsbench.models.model import Model
 
 # The models that start from all genes choose one of these filters on validation patients.
 ANOVA_FILTERS = {"select": "anova", "count": [50, 100, 500]}
-
-_SECONDS_PER_SPARSE_CELL, _SECONDS_PER_DENSE_CELL, _SECONDS_PER_FIT = 5e-6, 5e-7, 0.02
+# It keeps a clinical term's coefficient finite, and is far too small to shrink it.
+CLINICAL_PENALTY = 0.01
 
 
 class PenaltyGrid(Grid):
@@ -16,6 +23,28 @@ class PenaltyGrid(Grid):
 
 
 class LinearModel(Model):
-    def seconds(self, size: TrialSize, settings: Settings) -> float:
-        rate = _SECONDS_PER_SPARSE_CELL if settings.get("l1_ratio") else _SECONDS_PER_DENSE_CELL
-        return _SECONDS_PER_FIT + rate * size.patients * size.genes
+    """Its state has `coef_` [width, features] and `intercept_` [width]."""
+
+    def restore(self, kept: KeptFit) -> Predictor:
+        return predictor_of(kept.task, kept.state, partial(linear_scores, kept.state))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FittedLinear(Fitted):
+    task: Task
+
+    @classmethod
+    def of(
+        cls, task: Task, state: State, training: np.ndarray, own: Likelihood, *flags: str
+    ) -> "FittedLinear":
+        state = state | own.link(linear_scores(state, training))
+        predict = predictor_of(task, state, partial(linear_scores, state))
+        return cls(predict, state, flags, task=task)
+
+    def gene_importance(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """What leaving out each gene gives, at once."""
+        return ((weights.T @ values).T * logits(self.task, self.state["coef_"].T)).sum(axis=1)
+
+
+def linear_scores(state: State, values: np.ndarray) -> np.ndarray:
+    return values.astype(np.float64) @ state["coef_"].T + state["intercept_"]

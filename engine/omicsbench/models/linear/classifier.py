@@ -8,9 +8,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from omicsbench.models.data import Labelled
+from omicsbench.core.features import Features
+from omicsbench.core.tasks import Classification
+from omicsbench.models.data import Labelled, TrainingData
 from omicsbench.models.fitted import used_blocks
-from omicsbench.models.linear.graphlinear import fit_graphlinear, graphlinear_probabilities
+from omicsbench.models.likelihoods import predictions
+from omicsbench.models.linear.graphlinear import fit_graphlinear, graphlinear_scores
 from omicsgraph.graphs.graph import normalise
 
 
@@ -73,6 +76,8 @@ class GraphLinearClassifier(ClassifierMixin, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("y has only one class")
         self.mean_, self.scale_ = X.mean(axis=0), np.where(np.ptp(X, axis=0), X.std(axis=0), 1)
         self.adjacency_ = self._checked_adjacency()
         validation = None
@@ -82,18 +87,23 @@ class GraphLinearClassifier(ClassifierMixin, BaseEstimator):
             validation = Labelled(self._z_scores(X_val), np.searchsorted(self.classes_, y_val))
         training = Labelled((X - self.mean_) / self.scale_, labels)
         settings = {"C": self.C, "l1_ratio": self.l1_ratio}
-        (fitted,) = fit_graphlinear(training, validation, normalise(self.adjacency_), [settings])
+        features = Features.of_one_layer([*map(str, range(X.shape[1]))])
+        data = TrainingData(self._task(), features, training, validation)
+        (fitted,) = fit_graphlinear(data, normalise(self.adjacency_), [settings])
         self.weights_, self.blocks_ = fitted.state, used_blocks(fitted.flags)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        a = normalise(self.adjacency_)
-        return graphlinear_probabilities(self.weights_, a, self._z_scores(X))
+        scores = graphlinear_scores(self.weights_, normalise(self.adjacency_), self._z_scores(X))
+        return predictions(self._task(), self.weights_, scores)
 
     def predict(self, X: Any) -> np.ndarray:
         calls = self.predict_proba(X).argmax(axis=1)
         return self.classes_[calls]
+
+    def _task(self) -> Classification:
+        return Classification(tuple(map(str, self.classes_)))
 
     def _z_scores(self, X: Any) -> np.ndarray:
         return (validate_data(self, X, dtype=np.float64, reset=False) - self.mean_) / self.scale_

@@ -3,14 +3,16 @@
 With Â = D^-1/2 A D^-1/2, a gene's neighbourhood is (Â z)_i and its product z_i (Â z)_i.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from omicsbench.models.data import Labelled
+from omicsbench.core.task import Task
+from omicsbench.core.tasks import Classification
+from omicsbench.models.data import TrainingData
 
 
 def _neighbourhoods(z: np.ndarray, a: sparse.csr_array) -> np.ndarray:
@@ -58,28 +60,46 @@ class Block(NamedTuple):
         return (BLOCKS[self.name](z, a) - self.centre) * self.scale
 
 
-def choose_blocks(
-    training: Labelled, validation: Labelled | None, a: sparse.csr_array, names: Sequence[str]
-) -> list[Block]:
+class Targets(NamedTuple):
+    """What the ridge model that screens the blocks predicts."""
+
+    values: np.ndarray  # [patients, any]
+    weights: np.ndarray  # of the patients
+    limits: tuple[float, float]  # of a prediction
+
+    @classmethod
+    def of(cls, task: Task, labels: np.ndarray) -> "Targets":
+        values = task.targets(labels)
+        if not isinstance(task, Classification):
+            # With the spread of a class's indicator, which `_LEAST_GAIN` is set for.
+            values = (values - values.mean()) / values.std() / 2
+            return cls(values, np.ones(len(labels)), (-np.inf, np.inf))
+        values = values[:, values.any(axis=0)]
+        return cls(values, (values / values.mean(axis=0)).mean(axis=1), (0, 1))
+
+
+def choose_blocks(data: TrainingData, a: sparse.csr_array) -> list[Block]:
     """Add the best block while that clearly lowers a ridge model's error on unseen patients."""
     if not a.nnz:
         return []
-    rows = np.random.default_rng(0).permutation(len(training.labels))[:_MOST_PATIENTS]
-    z, labels = training.values[rows], training.labels[rows]
-    if validation is not None:
-        z, labels = np.r_[z, validation.values], np.r_[labels, validation.labels]
+    trained, (values, labels) = len(data.training.labels), data.with_validation
+    values = values[:, : data.features.omics].astype(np.float64)
+    rows = np.random.default_rng(0).permutation(trained)[:_MOST_PATIENTS]
+    seen = np.r_[rows, trained : len(labels)]
+    z, targets = values[seen], Targets.of(data.task, labels[seen])
 
     def gram_of(values: np.ndarray) -> np.ndarray:
         return values @ values[: len(rows)].T
 
-    candidates = {name: _standardised(name, training.values, a) for name in names}
+    names = BLOCKS if data.blocks is None else data.blocks
+    candidates = {name: _standardised(name, values[:trained], a) for name in names}
     grams = {name: gram_of(block.of(z, a)) for name, block in candidates.items()}
     gram, chosen = gram_of(z), []
-    errors = _errors(gram, labels)
+    errors = _errors(gram, targets)
     while grams:
         clear = {}
         for name, weight in product(grams, _WEIGHTS):
-            tried = _errors(gram + weight**2 * grams[name], labels)
+            tried = _errors(gram + weight**2 * grams[name], targets)
             if _is_clear(errors - tried, len(rows), linear=name == "neighbourhoods"):
                 clear[name, weight] = tried
         if not clear:
@@ -108,23 +128,22 @@ def _standardised(name: str, z: np.ndarray, a: sparse.csr_array) -> Block:
     return Block(name, values.mean(axis=0), np.where(varies, spread / np.maximum(sd, 1e-9), 0))
 
 
-def _errors(gram: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Class-balanced Brier scores: of training patients when left out, then of the others.
+def _errors(gram: np.ndarray, targets: Targets) -> np.ndarray:
+    """Weighted squared errors: of training patients when left out, then of the others.
 
     `gram` has a row per patient and a column per training patient. Those come first.
     """
-    trained, member = gram.shape[1], labels[:, None] == np.unique(labels)
-    balance = (member / member.sum(axis=0)).sum(axis=1) * len(labels) / member.shape[1]
+    trained, (truth, balance, limits) = gram.shape[1], targets
     root = np.sqrt(balance[:trained])
     # The constant is an intercept that is hardly penalised.
     weighted = (gram / max(np.trace(gram) / trained, 1e-12) + 100) * root
     values, vectors = np.linalg.eigh(root[:, None] * weighted[:trained])
-    projected, squares = vectors.T @ (root[:, None] * member[:trained]), vectors**2
+    projected, squares = vectors.T @ (root[:, None] * truth[:trained]), vectors**2
     errors = []
     for penalty in _PENALTIES:
         inverse = 1 / (values + penalty)
         dual = vectors @ (inverse[:, None] * projected)
-        left_out = member[:trained] - dual / (root * (squares @ inverse))[:, None]
-        predicted = np.r_[left_out, weighted[trained:] @ dual].clip(0, 1)
-        errors.append(balance * ((member - predicted) ** 2).sum(axis=1))
+        left_out = truth[:trained] - dual / (root * (squares @ inverse))[:, None]
+        predicted = np.r_[left_out, weighted[trained:] @ dual].clip(*limits)
+        errors.append(balance * ((truth - predicted) ** 2).sum(axis=1))
     return min(errors, key=lambda scores: scores[:trained].mean())

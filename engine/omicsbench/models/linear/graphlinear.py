@@ -1,13 +1,14 @@
 """The elastic net on the genes, and on those of the graph's features that prove to carry signal."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from scipy import sparse
 
-from omicsbench.core.metrics import LogLoss
+from omicsbench.core.features import Features
+from omicsbench.core.task import Task
 from omicsbench.models.data import Labelled, Settings, TrainingData
 from omicsbench.models.fitted import (
     USES,
@@ -15,83 +16,105 @@ from omicsbench.models.fitted import (
     FittedOnGraph,
     KeptFit,
     Predictor,
-    State,
+    predictor_of,
     used_blocks,
 )
-from omicsbench.models.linear import elastic_net
-from omicsbench.models.linear.base import LinearModel
+from omicsbench.models.likelihoods import State, logits
+from omicsbench.models.linear.base import linear_scores
+from omicsbench.models.linear.elastic_net import ElasticNet, ElasticNetPath
 from omicsbench.models.linear.graph_blocks import BLOCKS, Block, choose_blocks
+from omicsbench.models.model import TrialSize
 from omicsgraph.graphs.graph import Graph, normalise
 
 
-class GraphLinear(LinearModel):
-    name, id = "graphlinear", "omicsbench.models.graphlinear:fit"
-    grid, needs_graph, graph_is_optional = elastic_net.ElasticNetGrid, True, True
-
-    def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
-        return next(self.fit(data, [settings]))
+class GraphLinear(ElasticNet):
+    name, id, citation = "graphlinear", "omicsbench.models.graphlinear:fit", None
+    needs_graph = graph_is_optional = True
 
     def fit(self, data: TrainingData, configurations: Sequence[Settings]) -> Iterator[Fitted]:
         assert data.graph is not None
-        a = normalise(data.graph.to_scipy().astype(np.float64))
-        for one in fit_graphlinear(data.training, data.validation, a, configurations, data.blocks):
+        a, task, features = (
+            normalise(data.graph.to_scipy().astype(np.float64)),
+            data.task,
+            data.features,
+        )
+        for one in fit_graphlinear(data, a, configurations):
             used = None
             if used_blocks(one.flags):
                 used = replace(data.graph, weight=a[tuple(data.graph.edge_index)])
-            yield FittedGraphLinear(one.predict, one.state, one.flags, graph=used)
+            parts = one.predict, one.state, one.flags
+            yield FittedGraphLinear(*parts, graph=used, task=task, features=features)
 
     def restore(self, kept: KeptFit) -> Predictor:
         assert kept.graph is not None
-        a = normalise(kept.graph.to_scipy().astype(np.float64))
-        return partial(graphlinear_probabilities, kept.state, a)
+        a = over_columns(normalise(kept.graph.to_scipy().astype(np.float64)), kept.features)
+        return predictor_of(kept.task, kept.state, partial(graphlinear_scores, kept.state, a))
+
+    def seconds(self, size: TrialSize, settings: Settings) -> float:
+        return super().seconds(size, settings) * (3 if size.edges else 1)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
 class FittedGraphLinear(FittedOnGraph):
     """Its `graph` is normalised, so that no edge grows in the place of one that is left out."""
 
+    task: Task
+    features: Features
+
     def margin_on(self, graph: Graph, values: np.ndarray, weights: np.ndarray) -> float:
-        predict = partial(graphlinear_probabilities, self.state, graph.to_scipy())
-        return Fitted(predict).margin(values, weights)
+        scores = graphlinear_scores(
+            self.state, over_columns(graph.to_scipy(), self.features), values
+        )
+        return float((logits(self.task, scores) * weights).sum())
+
+
+def over_columns(a: sparse.csr_array, features: Features) -> sparse.csr_array:
+    """The graph among the omics columns. Each layer has its own copy, on the genes that it has."""
+    if len(features.nodes) == features.omics:
+        return a
+    copies = []
+    for columns in features.channels.T:
+        nodes = np.flatnonzero(columns >= 0)
+        shape = len(columns), features.omics
+        placing = sparse.csr_array((np.ones(len(nodes)), (nodes, columns[nodes])), shape)
+        copies.append(placing.T @ a @ placing)
+    return sparse.csr_array(sum(copies))
 
 
 def fit_graphlinear(
-    training: Labelled,
-    validation: Labelled | None,
-    a: sparse.csr_array,
-    configurations: Sequence[Settings],
-    blocks: Sequence[str] | None = None,
+    data: TrainingData, a: sparse.csr_array, configurations: Sequence[Settings]
 ) -> Iterator[Fitted]:
-    """`a` is the normalised adjacency.
+    """`a` is the normalised adjacency. The blocks are chosen once, whatever the penalty."""
+    task, (values, labels), a = data.task, data.training, over_columns(a, data.features)
+    chosen = choose_blocks(data, a)
 
-    The choice among `blocks`, by default all, is made once: it ignores the penalty.
-    """
-    training = Labelled(training.values.astype(np.float64), training.labels)
-    chosen = choose_blocks(training, validation, a, [*BLOCKS] if blocks is None else blocks)
+    def path_with(blocks: list[Block]) -> ElasticNetPath:
+        column = np.arange((widened := _widened(values, blocks, a)).shape[1])
+        is_clinical = (column >= data.features.omics) & (column < len(data.features))
+        return ElasticNetPath(task, Labelled(widened, labels), is_clinical)
 
-    def fit_with(taken: list[Block], settings: Settings) -> Fitted:
-        widened = Labelled(_features(training.values, taken, a), training.labels)
-        fitted = elastic_net.fit_elastic_net(widened, **settings)
-        kept = {f"{block.name}_scaling": np.array([block.centre, block.scale]) for block in taken}
-        flags = (*fitted.flags, *(USES + block.name for block in taken))
-        return Fitted(lambda z: fitted.predict(_features(z, taken, a)), fitted.state | kept, flags)
-
+    plain, wide = path_with([]), path_with(chosen)
+    scaling = {f"{block.name}_scaling": np.array([block.centre, block.scale]) for block in chosen}
     for settings in configurations:
-        fitted = fit_with(chosen, settings)
-        if validation is not None and chosen:
+        fitted: Fitted = wide.fit(**settings)
+        if chosen:
+            state, flags = fitted.state | scaling, (USES + block.name for block in chosen)
+            predict = predictor_of(task, state, partial(graphlinear_scores, state, a))
+            fitted = Fitted(predict, state, (*fitted.flags, *flags))
+        if chosen and data.validation is not None:
             # Blocks were screened against ridge, and a sparse model may do better without them.
-            plain, (z, labels) = fit_with([], settings), validation
-            loss, plain_loss = (LogLoss().score(labels, one.predict(z)) for one in (fitted, plain))
-            fitted = fitted if loss < plain_loss else plain
+            fits, (z, truth) = (plain.fit(**settings), fitted), data.validation
+            fitted = min(fits, key=lambda one: task.tie_breaker.score(truth, one.predict(z)))
         yield fitted
 
 
-def graphlinear_probabilities(state: State, a: sparse.csr_array, values: np.ndarray) -> np.ndarray:
-    """`a` is normalised already."""
+def graphlinear_scores(state: State, a: sparse.csr_array, values: np.ndarray) -> np.ndarray:
+    """`a` is normalised already, and over the omics columns."""
     stored = {name: state.get(f"{name}_scaling") for name in BLOCKS}
     blocks = [Block(name, *scaling) for name, scaling in stored.items() if scaling is not None]
-    return elastic_net.logistic_probabilities(state, _features(values, blocks, a))
+    return linear_scores(state, _widened(values, blocks, a))
 
 
-def _features(z: np.ndarray, blocks: list[Block], a: sparse.csr_array) -> np.ndarray:
+def _widened(z: np.ndarray, blocks: list[Block], a: sparse.csr_array) -> np.ndarray:
     z, in_order = z.astype(np.float64), sorted(blocks, key=lambda block: block.name)
-    return np.hstack([z, *(block.of(z, a) for block in in_order)])
+    return np.hstack([z, *(block.of(z[:, : a.shape[0]], a) for block in in_order)])

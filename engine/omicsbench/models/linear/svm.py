@@ -5,17 +5,19 @@ from functools import partial
 
 import numpy as np
 from scipy.special import expit
-from sklearn.calibration import CalibratedClassifierCV
-from sklearn.svm import LinearSVC
 from sklearn.utils.class_weight import compute_sample_weight
 
 from omicsbase.schema import Axis
-from omicsbench.models.data import Settings, TrainingData
+from omicsbench.core.tasks import Classification
+from omicsbench.models.data import Labelled, Settings, TrainingData
 from omicsbench.models.estimators import fit_estimator
-from omicsbench.models.fitted import Fitted, KeptFit, Predictor, State
-from omicsbench.models.linear.base import ANOVA_FILTERS, LinearModel, PenaltyGrid
+from omicsbench.models.fitted import Fitted, KeptFit, Predictor
+from omicsbench.models.likelihoods import State
+from omicsbench.models.linear.base import ANOVA_FILTERS, PenaltyGrid
+from omicsbench.models.model import Model, TrialSize
 
 _FOLDS = 5
+_CLINICAL_SCALE = 30  # liblinear has one penalty, which so large a column hardly feels
 
 
 class SvmGrid(PenaltyGrid):
@@ -23,10 +25,14 @@ class SvmGrid(PenaltyGrid):
     balanced_calibration: Axis[bool] = [True]
 
 
-class Svm(LinearModel):
+class Svm(Model):
     name, id, grid = "svm", "omicsbench.models.svm:fit", SvmGrid
+    tasks = (Classification.name,)
 
     def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
+        from sklearn.calibration import CalibratedClassifierCV
+        from sklearn.svm import LinearSVC
+
         labels, balanced = data.training.labels, settings["balanced_calibration"]
         weighting = None if balanced else "balanced"
         machine = LinearSVC(C=settings["C"], class_weight=weighting, max_iter=5000, random_state=0)
@@ -34,17 +40,22 @@ class Svm(LinearModel):
         # A class of one cannot be held out, which leaves calibrating on the fitted rows.
         model = CalibratedClassifierCV(machine, cv=folds if folds > 1 else [(everyone, everyone)])
         weight = compute_sample_weight("balanced", labels) if balanced else None
-        fitted = fit_estimator(model, data.training, sample_weight=weight)
+        scales = np.where(np.arange(len(data.features)) < data.features.omics, 1, _CLINICAL_SCALE)
+        scaled = Labelled(data.training.values * scales, labels)
+        fitted = fit_estimator(model, data.task, scaled, sample_weight=weight)
         each = model.calibrated_classifiers_
         state = {
-            "coef_": np.array([fold.estimator.coef_ for fold in each]),
+            "coef_": np.array([fold.estimator.coef_ * scales for fold in each]),
             "intercept_": np.array([fold.estimator.intercept_ for fold in each]),
             "sigmoids": np.array([[(c.a_, c.b_) for c in fold.calibrators] for fold in each]),
         }
-        return replace(fitted, state=state)
+        return replace(fitted, predict=partial(_probabilities, state), state=state)
 
     def restore(self, kept: KeptFit) -> Predictor:
         return partial(_probabilities, kept.state)
+
+    def seconds(self, size: TrialSize, settings: Settings) -> float:
+        return 0.02 + 5e-7 * size.patients * size.genes
 
 
 class SvmAllGenes(Svm):

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from omicsbench.models.fitted import FittedOnGraph, KeptFit, Predictor
+from omicsbench.models.fitted import FittedOnGraph, KeptFit, Predictor, predictor_of
 from omicsbench.models.gnn.shared_graph import shared_graph
+from omicsbench.models.likelihoods import LINK
 from omicsbench.models.training.learner import precomputed
-from omicsbench.models.training.losses import LOSSES
 from omicsgraph.graphs.graph import Graph
 
 _STEPS, _BATCH = 16, 64  # of integrated gradients
@@ -41,14 +41,14 @@ class FittedNetwork(FittedOnGraph):
 
 
 def restore_network(network: nn.Module, kept: KeptFit) -> Predictor:
-    network.load_state_dict({name: torch.tensor(value) for name, value in kept.state.items()})
+    weights = {name: one for name, one in kept.state.items() if not name.startswith(LINK)}
+    network.load_state_dict({name: torch.tensor(one) for name, one in weights.items()})
 
     @torch.no_grad()
-    def predict(values: np.ndarray) -> np.ndarray:
-        logits = _logits(network, torch.tensor(values), kept.graph)
-        return LOSSES[kept.task.loss].predictions(logits).numpy()
+    def scores(values: np.ndarray) -> np.ndarray:
+        return _logits(network, torch.tensor(values), kept.graph).numpy()
 
-    return predict
+    return predictor_of(kept.task, kept.state, scores)
 
 
 def _logits(network: nn.Module, x: Tensor, graph: Graph | None) -> Tensor:

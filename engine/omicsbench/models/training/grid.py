@@ -5,16 +5,37 @@ from typing import Annotated
 from pydantic import Field
 
 from omicsbase.schema import Axis, Count, Positive
+from omicsbench.models.data import Settings
 from omicsbench.models.grid import Grid
 
+Share = Annotated[float, Field(ge=0, lt=1)]
+BatchSize = Annotated[int, Field(ge=2)]
 
-class ScheduleGrid(Grid):
+
+class OptimiserGrid(Grid):
+    weight_decay: Axis[Annotated[float, Field(ge=0)]] = [0.0]
+
+    def configurations(self) -> list[Settings]:
+        """No decay is no setting."""
+        return [
+            {key: one for key, one in settings.items() if one or key != "weight_decay"}
+            for settings in super().configurations()
+        ]
+
+
+class ScheduleGrid(OptimiserGrid):
     lr: Axis[Positive] = [0.001]
     min_epochs: Axis[Count] = [50]
     max_epochs: Axis[Count] = [200]
     patience: Axis[Count] = [50]
-    batch_size: Axis[Annotated[int, Field(ge=2)]] = [16]
+    batch_size: Axis[BatchSize] = [16]
 
 
 class TrainingGrid(ScheduleGrid):
-    dropout: Axis[Annotated[float, Field(ge=0, lt=1)]] = [0.1]
+    dropout: Axis[Share] = [0.1]
+
+
+class StepsGrid(OptimiserGrid):
+    lr: Axis[Positive] = [0.03]
+    steps: Axis[Count] = [80]
+    batch_size: Axis[BatchSize] = [32]

@@ -24,6 +24,7 @@ class Learner:
         loss: Callable[[Tensor, Tensor], Tensor],
         *,
         lr: float,
+        weight_decay: float = 0,
         device: str = "cpu",
         precision: str = "float32",
     ) -> None:
@@ -38,7 +39,8 @@ class Learner:
             nn.utils.vector_to_parameters(self._vector, self._parameters)
             self._vector.grad = torch.zeros_like(self._vector)
         updated = self._parameters if self._vector is None else [self._vector]
-        self.optimiser = torch.optim.Adam(updated, lr=lr, fused=self._vector is not None)
+        self.lr, fused = lr, self._vector is not None
+        self._optimiser = torch.optim.AdamW(updated, weight_decay=weight_decay, fused=fused)
 
     def step(self, x: Tensor, labels: Tensor) -> Tensor:
         """One update. The loss stays on the device, so that no step waits for the host."""
@@ -46,7 +48,7 @@ class Learner:
         loss = self._loss(logits, labels)
         loss = loss if extra_loss is None else loss + extra_loss
         if self._vector is None:
-            self.optimiser.zero_grad()
+            self._optimiser.zero_grad()
             loss.backward()
             nn.utils.clip_grad_norm_(self._parameters, GRADIENT_NORM)
         else:
@@ -54,7 +56,8 @@ class Learner:
             gradient = torch.cat([part.reshape(-1) for part in parts], out=self._vector.grad)
             norm = torch.dot(gradient, gradient).sqrt_()
             gradient.mul_((GRADIENT_NORM / (norm + 1e-6)).clamp_(max=1))
-        self.optimiser.step()
+        self._optimiser.param_groups[0]["lr"] = self.lr
+        self._optimiser.step()
         return loss.detach()
 
     @torch.no_grad()

@@ -1,21 +1,26 @@
-"""The training loop that all neural models share."""
+"""Two ways to train a network: by epochs with early stopping, or for a fixed number of steps."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from omicsbench.models.data import TrainingData
+from omicsbench.models.fitted import predictor_of
 from omicsbench.models.gnn.shared_graph import shared_graph
+from omicsbench.models.likelihoods import likelihood, predictions
 from omicsbench.models.training.fitted import FittedNetwork
 from omicsbench.models.training.learner import Learner, precomputed
 from omicsbench.models.training.losses import LOSSES
 
 _EPOCHS_PER_HALVING = 50
+_LEAST_EPOCHS = 4  # for a fixed number of steps, which a large cohort would outgrow
+_DIVERGED = "training diverged before any epoch was kept; lower lr"
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,73 @@ class Schedule:
     max_epochs: int
     patience: int
     batch_size: int
+    weight_decay: float = 0
+
+
+class _Training:
+    """A new network, with the patients that it is fitted on."""
+
+    def __init__(
+        self, build: Callable[[], nn.Module], data: TrainingData, batch_size: int, decay: float
+    ) -> None:
+        self._data, self._batch_size, device = data, batch_size, data.device
+        self._graph = shared_graph(data.graph, device) if data.graph else None
+        torch.manual_seed(data.seed)
+        if self._graph:
+            self._graph.flags.clear()
+        # Batches have a generator of their own, so that all models see patients in the same order.
+        self._rng = np.random.default_rng(data.seed)
+        self.network = build().to(device)
+        self._x = self.inputs(data.fitting.values)
+        self._labels = torch.tensor(data.fitting.labels, device=device)
+        self.likelihood = likelihood(data.task, data.fitting.labels)
+        if any(map(nn.parameter.is_lazy, self.network.parameters())):
+            with torch.no_grad():  # lazy layers take their shapes from a first call
+                self.network.eval()(self._x[:2], self._graph)
+        loss = LOSSES[data.task.loss](self._labels)
+        how = {"device": device, "precision": data.precision}
+        self._learner = Learner(self.network, self._graph, loss, lr=0, weight_decay=decay, **how)
+
+    @torch.no_grad()
+    def inputs(self, values: np.ndarray) -> Tensor:
+        x = torch.tensor(values, device=self._data.device)
+        return precomputed(self.network, x, self._graph)
+
+    def scores(self, x: Tensor) -> np.ndarray:
+        return self._learner.logits(x, self._batch_size).cpu().numpy()
+
+    def epoch(self) -> tuple[Tensor, ...]:
+        """Its batches. A last one of one patient joins the one before: batch norm needs two."""
+        order = torch.tensor(self._rng.permutation(len(self._labels)), device=self._data.device)
+        return order.tensor_split([*range(self._batch_size, len(order) - 1, self._batch_size)])
+
+    def full_batches(self) -> Iterator[Tensor]:
+        """Without end. Each epoch leaves out the patients that do not fill a batch."""
+        while True:
+            batches = self.epoch()
+            yield from (rows for rows in batches if len(rows) >= len(batches[0]))
+
+    def step(self, rows: Tensor, lr: float) -> Tensor:
+        self._learner.lr = lr
+        return self._learner.step(self._x[rows], self._labels[rows])
+
+    def fitted(
+        self, flags: tuple[str, ...], best_epoch: int | None, curve: list[dict[str, float]]
+    ) -> FittedNetwork:
+        state = {
+            name: value.numpy(force=True)
+            for name, value in self.network.state_dict().items()
+            # A user's model may hold what NumPy cannot, and is never restored from these.
+            if isinstance(value, Tensor)
+            and value.layout == torch.strided
+            and value.dtype != torch.bfloat16
+        }
+        scores = self.scores(self._x) if self.likelihood.link_reads_scores else np.zeros(0)
+        state |= self.likelihood.link(scores)
+        predict = predictor_of(self._data.task, state, lambda z: self.scores(self.inputs(z)))
+        flags = (*flags, *sorted(self._graph.flags if self._graph else ()))
+        outcome = predict, state, flags, best_epoch, curve
+        return FittedNetwork(*outcome, network=self.network, graph=self._data.graph)
 
 
 def train(build: Callable[[], nn.Module], data: TrainingData, schedule: Schedule) -> FittedNetwork:
@@ -32,72 +104,56 @@ def train(build: Callable[[], nn.Module], data: TrainingData, schedule: Schedule
 
     Without any, it trains for `max_epochs` and keeps the last.
     """
-    task, device, judged = data.task, data.device, data.validation or data.training
-    graph = shared_graph(data.graph, device) if data.graph else None
-    torch.manual_seed(data.seed)
-    if graph:
-        graph.flags.clear()
-    # Batches have a generator of their own, so that all models see patients in the same order.
-    rng = np.random.default_rng(data.seed)
-    network = build().to(device)
-
-    @torch.no_grad()
-    def inputs(values: np.ndarray) -> Tensor:
-        return precomputed(network, torch.tensor(values, device=device), graph)
-
-    def predict(x: Tensor) -> np.ndarray:
-        return loss.predictions(learner.logits(x, schedule.batch_size)).cpu().numpy()
-
-    x, x_judged = inputs(data.training.values), inputs(judged.values)
-    labels = torch.tensor(data.training.labels, device=device)
-    if any(map(nn.parameter.is_lazy, network.parameters())):
-        with torch.no_grad():  # lazy layers take their shapes from a first call
-            network.eval()(x[:2], graph)
-    loss = LOSSES[task.loss](labels)
-    learner = Learner(network, graph, loss, lr=schedule.lr, device=device, precision=data.precision)
-    halving = torch.optim.lr_scheduler.StepLR(learner.optimiser, _EPOCHS_PER_HALVING, 0.5)
+    task, judged = data.task, data.validation or data.training
+    training = _Training(build, data, schedule.batch_size, schedule.weight_decay)
+    x_judged = training.inputs(judged.values)
+    # No metric that judges an epoch reads the baseline hazard, so any will do.
+    link = training.likelihood.link(training.likelihood.zeros())
 
     curve: list[dict[str, float]] = []
     best, best_epoch, last_gain = (math.inf, math.inf), 0, 0
     best_state: dict[str, Tensor] = {}
     flags: tuple[str, ...] = ()
     for epoch in range(1, schedule.max_epochs + 1):
-        network.train()
-        order = torch.tensor(rng.permutation(len(labels)), device=device)
-        losses = [learner.step(x[rows], labels[rows]) for rows in _batches(order, schedule)]
-        halving.step()
+        training.network.train()
+        lr = schedule.lr / 2 ** ((epoch - 1) // _EPOCHS_PER_HALVING)
+        losses = [training.step(rows, lr) for rows in training.epoch()]
         if data.validation is None and epoch < schedule.max_epochs:
             continue
-        predictions, training_loss = predict(x_judged), torch.stack(losses).mean().item()
-        if not (math.isfinite(training_loss) and np.isfinite(predictions).all()):
+        raw, training_loss = training.scores(x_judged), torch.stack(losses).mean().item()
+        if not (math.isfinite(training_loss) and np.isfinite(raw).all()):
             if not best_state:
-                raise FloatingPointError("training diverged before any epoch was kept; lower lr")
+                raise FloatingPointError(_DIVERGED)
             flags = ("diverged",)
             break
-        scores = task.validation_scores(judged.labels, predictions)
+        scores = task.validation_scores(judged.labels, predictions(task, link, raw))
         curve.append({"training_loss": training_loss, **scores})
         key = task.preference(scores)
         if key[0] < best[0]:  # a tie that is won does not renew the patience
             last_gain = epoch
         if key < best:
-            best, best_epoch, best_state = key, epoch, deepcopy(network.state_dict())
+            best, best_epoch, best_state = key, epoch, deepcopy(training.network.state_dict())
         if epoch >= schedule.min_epochs and epoch - last_gain >= schedule.patience:
             break
-    network.load_state_dict(best_state)
-
-    state = {
-        name: value.numpy(force=True)
-        for name, value in best_state.items()
-        # A user's model may hold what NumPy cannot, and is never restored from these.
-        if isinstance(value, Tensor)
-        and value.layout == torch.strided
-        and value.dtype != torch.bfloat16
-    }
-    flags = (*flags, *sorted(graph.flags if graph else ()))
-    outcome = (lambda values: predict(inputs(values)), state, flags, best_epoch, curve)
-    return FittedNetwork(*outcome, network=network, graph=data.graph)
+    training.network.load_state_dict(best_state)
+    return training.fitted(flags, best_epoch, curve)
 
 
-def _batches(order: Tensor, schedule: Schedule) -> tuple[Tensor, ...]:
-    # A last batch of one patient joins the batch before it: batch norm has no variance for one.
-    return order.tensor_split(list(range(schedule.batch_size, len(order) - 1, schedule.batch_size)))
+def train_for_steps(
+    build: Callable[[], nn.Module],
+    data: TrainingData,
+    *,
+    steps: int,
+    lr: float,
+    batch_size: int,
+    weight_decay: float = 0,
+) -> FittedNetwork:
+    """The rate falls to 0 by a cosine. Nothing is chosen on a handful of validation patients."""
+    training = _Training(build, data, batch_size, weight_decay)
+    steps = max(steps, _LEAST_EPOCHS * len(data.fitting.labels) // batch_size)
+    training.network.train()
+    for step, rows in enumerate(islice(training.full_batches(), steps)):
+        loss = training.step(rows, lr * (1 + math.cos(math.pi * step / steps)) / 2)
+    if not math.isfinite(loss.item()):
+        raise FloatingPointError(_DIVERGED)
+    return training.fitted((), None, [])

@@ -1,10 +1,14 @@
-"""What networks minimise, by the names that tasks give."""
+"""What networks minimise. Each loss is made from the training patients' labels."""
+
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from omicsbench.core.task import Classification
+from omicsbench.core.tasks import Classification, Regression, Survival
+
+Loss = Callable[[Tensor, Tensor], Tensor]  # of a batch's logits and labels
 
 
 class BalancedCrossEntropy:
@@ -17,9 +21,35 @@ class BalancedCrossEntropy:
     def __call__(self, logits: Tensor, labels: Tensor) -> Tensor:
         return functional.cross_entropy(logits, labels, weight=self._weights)
 
-    @staticmethod
-    def predictions(logits: Tensor) -> Tensor:
-        return logits.softmax(dim=1)
+
+class SquaredError:
+    """On the standardised outcome."""
+
+    def __init__(self, labels: Tensor) -> None:
+        self._sd, self._mean = torch.std_mean(labels, correction=0)
+
+    def __call__(self, logits: Tensor, labels: Tensor) -> Tensor:
+        outcome = ((labels - self._mean) / self._sd).to(logits.dtype)
+        return functional.mse_loss(logits[:, 0], outcome) / 2
 
 
-LOSSES = {Classification.loss: BalancedCrossEntropy}
+class PartialLikelihood:
+    """Cox's, with Efron's handling of ties. A batch's patients are its risk sets."""
+
+    def __init__(self, labels: Tensor) -> None:
+        self._share_of_events = labels[:, 1].mean().float()
+
+    def __call__(self, logits: Tensor, labels: Tensor) -> Tensor:
+        risks, times, events = logits[:, 0], labels[:, 0], labels[:, 1].to(logits.dtype)
+        tied = (times[:, None] == times) * events
+        gone = tied.tril(-1).sum(dim=1) / tied.sum(dim=1).clamp(min=1) * events
+        at_risk = (times[:, None] <= times).to(logits.dtype) - gone[:, None] * tied
+        terms = torch.logsumexp(risks + at_risk.log(), dim=1) - risks
+        return (terms * events).mean() / self._share_of_events
+
+
+LOSSES: dict[str, Callable[[Tensor], Loss]] = {
+    Classification.loss: BalancedCrossEntropy,
+    Regression.loss: SquaredError,
+    Survival.loss: PartialLikelihood,
+}

@@ -4,7 +4,7 @@ torch is imported only to fit, so that a study can be read and reported without 
 """
 
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
@@ -13,9 +13,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from omicsbench.core.features import Features
 from omicsbench.models.data import Settings, TrainingData
 from omicsbench.models.fitted import Fitted, KeptFit, Predictor
 from omicsbench.models.grid import Grid
+from omicsbench.models.likelihoods import likelihood, logits
+from omicsbench.models.linear.clinical import fit_clinical
 from omicsbench.models.model import Model, TrialSize
 from omicsbench.models.training.grid import ScheduleGrid
 
@@ -48,6 +51,8 @@ class NeuralModel(Model):
     module = ""  # as package.module:Class
     neural = seeded = True
     grid: type[Grid] = ScheduleGrid
+    schedule = {*ScheduleGrid.model_fields}  # those of its settings that steer training
+    takes_channels = False  # whether its module takes `input_channels`, one for each layer
     step_rates: tuple[float, ...] | None = None  # benchmarks/trial_costs.py fits them
     tensors_per_layer = 6
 
@@ -55,18 +60,46 @@ class NeuralModel(Model):
         """A module whose `forward` takes z-scores [patients, genes] and the `SharedGraph`."""
         return pkgutil.resolve_name(self.module)(genes, outputs, **settings)
 
-    def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
+    def naming(self, genes: Sequence[str]) -> Settings:
+        """Further arguments for `build`, for a module that asks which genes it gets."""
+        return {}
+
+    def train(self, build: Callable[[], "nn.Module"], data: TrainingData, keys: Settings) -> Fitted:
         from omicsbench.models.training.loop import Schedule, train
 
-        schedule = Schedule(**{key: settings[key] for key in ScheduleGrid.model_fields})
-        build = partial(self.build, len(data.genes), len(data.task.outputs), _own(settings))
-        return train(build, data, schedule)
+        return train(build, data, Schedule(**keys))
+
+    def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
+        (values, labels), features = data.fitting, data.features
+        found = fit_clinical(likelihood(data.task, labels), values[:, features.omics :])
+        clinical = logits(data.task, np.r_[[found["intercept_"]], found["coef_"].T])
+        schedule = {key: one for key, one in settings.items() if key in self.schedule}
+        return self.train(partial(self._network, features, clinical, settings), data, schedule)
 
     def restore(self, kept: KeptFit) -> Predictor | None:
         from omicsbench.models.training.fitted import restore_network
 
-        network = self.build(len(kept.genes), len(kept.task.outputs), _own(kept.settings))
-        return restore_network(network, kept)
+        clinical = np.zeros((1 + len(kept.features) - kept.features.omics, kept.task.logits))
+        return restore_network(self._network(kept.features, clinical, kept.settings), kept)
+
+    def _network(self, features: Features, clinical: np.ndarray, settings: Settings) -> "nn.Module":
+        """`clinical` has the clinical model's intercept and coefficients, for each logit."""
+        from omicsbench.models.training.layered import LayeredNetwork
+
+        own = {key: one for key, one in settings.items() if key not in self.schedule}
+        own = (
+            self.naming(features.nodes if self.needs_graph else features.names[: features.omics])
+            | own
+        )
+
+        def build(genes: int, channels: int) -> "nn.Module":
+            several = {"input_channels": channels} if channels > 1 else {}
+            return self.build(genes, clinical.shape[1], own | several)
+
+        if len(features.columns) == 1:
+            return build(len(features), 1)
+        kind = {"on_graph": self.needs_graph, "takes_channels": self.takes_channels}
+        return LayeredNetwork(build, features, clinical, **kind)
 
     @contextmanager
     def ready(self) -> Iterator[None]:
@@ -112,7 +145,3 @@ class NeuralModel(Model):
         weights = 6 * size.genes * width * head
         graph = min(size.genes**2, 200 * size.edges)
         return super().memory(size, settings) + int(4 * (activations + weights + graph))
-
-
-def _own(settings: Settings) -> Settings:
-    return {key: one for key, one in settings.items() if key not in ScheduleGrid.model_fields}

@@ -11,9 +11,9 @@ from omicsbase.errors import InputError, require_known, suggest
 from omicsbase.paths import typed_path
 from omicsbase.scalars import typed
 from omicsbase.schema import as_list
+from omicsbench.core.tasks import TASKS, Classification, Regression, Survival
 from omicsbench.models.model import Model
-from omicsbench.models.training.grid import ScheduleGrid
-from omicsbench.models.user.models import UserEstimator, UserModule
+from omicsbench.models.user.models import Asks, UserEstimator, UserModule
 from omicsbench.models.user.source import UserSource
 
 INPUTS = ("pyg", "shared", "vector")
@@ -34,27 +34,47 @@ def user_model(
     if not inspect.isclass(target):
         raise InputError(f"{keys['class']} is not a class")
     signature = inspect.signature(target)
+    optional = (key in signature.parameters and key not in keys for key in Asks._fields[1:])
+    asks = Asks(_tasks(target), *optional)
+    given: dict[str, list[Any]] = {key: [] for key in Asks._fields[1:] if getattr(asks, key)}
 
     if any(f"{base.__module__}.{base.__name__}" == _TORCH_MODULE for base in target.__mro__):
         takes = str(keys.get("input", INPUTS[0]))
         require_known(takes, INPUTS, "input")
-        model: Model = UserModule(entry, source, input=takes)
-        axes = _axes(keys, {"class", "input", *ScheduleGrid.model_fields})
-        if "dropout" in signature.parameters and "dropout" in training:
-            axes.setdefault("dropout", training["dropout"])
-        _require_callable(target, signature, ["nodes", "classes"], axes)
+        model: Model = (module := UserModule(entry, source, asks, input=takes))
+        module.schedule = module.schedule - ({"weight_decay"} & signature.parameters.keys())
+        axes = _axes(keys, {"class", "input", *module.schedule})
+        for key in sorted({"dropout", "weight_decay"} & {*signature.parameters} & {*training}):
+            axes.setdefault(key, training[key])
+        _require_callable(target, signature, ["nodes", "classes"], axes | given)
     elif hasattr(target, "fit") and hasattr(target, "predict"):
         axes = _axes(keys, {"class"})
         # Only a class that takes a random_state can be given a seed. Any other runs once.
         seeded = "random_state" in signature.parameters and "random_state" not in axes
-        model = UserEstimator(entry, source, seeded=seeded)
-        _require_callable(target, signature, [], axes)
+        model = UserEstimator(entry, source, asks, seeded=seeded)
+        _require_callable(target, signature, [], axes | given)
     else:
-        raise InputError(f"{keys['class']} is neither a torch module nor a scikit-learn classifier")
+        raise InputError(f"{keys['class']} is neither a torch module nor a scikit-learn estimator")
     return model, axes
 
 
 _TORCH_MODULE = "torch.nn.modules.module.Module"
+_SIGNS = {
+    Survival.name: {"SurvivalAnalysisMixin", "predict_survival_function"},
+    Regression.name: {"RegressorMixin"},
+    Classification.name: {"ClassifierMixin", "predict_proba"},
+}
+
+
+def _tasks(target: type) -> tuple[str, ...]:
+    """Those that it lists under `tasks`, or else those that its bases and methods are for."""
+    if isinstance(listed := getattr(target, "tasks", None), str | list | tuple):
+        return tuple(require_known(str(task), TASKS, "task") for task in as_list(listed))
+    signs = {base.__name__ for base in target.__mro__}.union(dir(target))
+    for task, own in _SIGNS.items():
+        if signs & own:
+            return (task,)
+    return TASKS
 
 
 def _find(named: str, folder: Path) -> tuple[str, UserSource]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -23,12 +23,24 @@ if TYPE_CHECKING:
     from torch import nn
 
 
+class Asks(NamedTuple):
+    """What a user's class can do, and which of the optional arguments its constructor takes."""
+
+    tasks: tuple[str, ...]
+    gene_names: bool
+    input_channels: bool
+
+
 class UserModel(Model):
     """Its id is the class's `module:Class`, and trials' ids cover its code too."""
 
-    def __init__(self, entry: str, source: UserSource) -> None:
+    def __init__(self, entry: str, source: UserSource, asks: Asks) -> None:
         self.name = self.id = entry
         self.source, self._files = source, DataFiles()
+        self.tasks, self._asks = asks.tasks, asks
+
+    def naming(self, genes: Sequence[str]) -> Settings:
+        return {"gene_names": [*genes]} if self._asks.gene_names else {}
 
     def fit(self, data: TrainingData, configurations: Sequence[Settings]) -> Iterator[Fitted]:
         for settings in configurations:
@@ -66,15 +78,16 @@ class UserModel(Model):
 
 
 class UserEstimator(UserModel):
-    """A scikit-learn classifier."""
+    """An estimator in the style of scikit-learn."""
 
-    def __init__(self, entry: str, source: UserSource, *, seeded: bool) -> None:
-        super().__init__(entry, source)
+    def __init__(self, entry: str, source: UserSource, asks: Asks, *, seeded: bool) -> None:
+        super().__init__(entry, source, asks)
         self.seeded = seeded
 
     def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
         seed = {"random_state": data.seed} if self.seeded else {}
-        return fit_estimator(pkgutil.resolve_name(self.id)(**settings, **seed), data.training)
+        arguments = self.naming(data.features.names) | settings | seed
+        return fit_estimator(pkgutil.resolve_name(self.id)(**arguments), data.task, data.training)
 
     def identity(self) -> list[object]:
         return [self.id, self.version, None, self.source.content_hash, None]
@@ -83,8 +96,9 @@ class UserEstimator(UserModel):
 class UserModule(UserModel, NeuralModel):
     """A torch module. `input` is what its `forward` takes."""
 
-    def __init__(self, entry: str, source: UserSource, *, input: str) -> None:
-        super().__init__(entry, source)
+    def __init__(self, entry: str, source: UserSource, asks: Asks, *, input: str) -> None:
+        super().__init__(entry, source, asks)
+        self.takes_channels = asks.input_channels
         self.module, self.input, self.needs_graph = entry, input, input != "vector"
 
     def build(self, genes: int, outputs: int, settings: Settings) -> "nn.Module":

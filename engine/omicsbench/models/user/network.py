@@ -26,7 +26,7 @@ class UserNetwork(nn.Module):
         if self._input == "pyg":
             output = self.network(self._batch(x, graph))
         elif self._input == "shared":
-            output = self.network(x.T.contiguous().unsqueeze(-1), graph)
+            output = self.network(x.reshape(*x.shape[:2], -1).transpose(0, 1).contiguous(), graph)
         else:
             output = self.network(x)
         logits = output[0] if isinstance(output, tuple) and len(output) == 2 else output
@@ -34,7 +34,7 @@ class UserNetwork(nn.Module):
             got = list(logits.shape) if isinstance(logits, Tensor) else type(logits).__name__
             raise ValueError(
                 f"{type(self.network).__name__} returned {got}, not logits of shape "
-                f"[{len(x)} patients, {self._classes} classes] or (logits, extra loss)"
+                f"[{len(x)} patients, {self._classes} outputs] or (logits, extra loss)"
             )
         return output
 
@@ -52,6 +52,6 @@ class UserNetwork(nn.Module):
             )
             self._batches[len(x)] = Batch.from_data_list([patient] * len(x))
         batch = copy(self._batches[len(x)])
-        batch.x = x.reshape(-1, 1)
+        batch.x = x.reshape(len(x) * graph.nodes, -1)
         batch.edge_index, batch.edge_weight = batch.edge_index.clone(), batch.edge_weight.clone()
         return batch

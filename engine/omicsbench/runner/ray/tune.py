@@ -11,7 +11,7 @@ from typing import Any
 import ray
 from ray import tune
 
-from omicsbench.results.records import save_record
+from omicsbench.results.records import new_record, save_records
 from omicsbench.runner.ray.autoscaling import can_add_gpus, cores_without_gpus
 from omicsbench.runner.ray.code import difference_from
 from omicsbench.runner.ray.job import Job
@@ -35,27 +35,25 @@ class _Work:
 
 
 class _Listener(tune.Callback):
-    def __init__(self, tell: Callable[[Event], None]) -> None:
-        self.tell = tell
-        self.recorded: set[str] = set()
-        self._running: set[str] = set()
+    def __init__(self, wave: list[_Work], tell: Callable[[Event], None]) -> None:
+        self._ids, self._tell = [[trial.id for trial in work.pack] for work in wave], tell
+        self.recorded: set[str | None] = set()
 
     def on_trial_start(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
-        self._running.add(trial.trial_id)
-        self.tell({"running": len(self._running)})
+        ids = self._ids[trial.config["trial"]["pack"]]
+        self._tell({"pack": ids[0], "trials": ids})
 
     def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
-        self._running.discard(trial.trial_id)
-        self.tell({"running": len(self._running)})
+        self._tell({"pack": self._ids[trial.config["trial"]["pack"]][0], "trials": []})
 
     on_trial_error = on_trial_complete
 
     def on_trial_result(
         self, iteration: int, trials: Any, trial: Any, result: dict[str, Any], **info: Any
     ) -> None:
-        if event := result.pop("event", None):
+        for event in result.pop("events", ()):
             self.recorded.add(event.get("trial_id"))
-            self.tell(event)
+            self._tell(event)
 
 
 def run_packs(job: Job, scratch: Path, tell: Callable[[Event], None]) -> None:
@@ -63,7 +61,8 @@ def run_packs(job: Job, scratch: Path, tell: Callable[[Event], None]) -> None:
     queue = [_Work(pack, gpu_share(pack, job.hardware)) for pack in job.packs]
     size = _PACKS_PER_WAVE_ON_A_CLUSTER if job.address else _PACKS_PER_WAVE
     while queue:
-        wave, queue, listener, dead = queue[:size], queue[size:], _Listener(tell), _dead_nodes()
+        wave, queue, dead = queue[:size], queue[size:], _dead_nodes()
+        listener = _Listener(wave, tell)
         grid = _tuner(wave, job, listener, scratch).fit()
         results = (grid[index] for index in range(len(grid)))
         errors = {one.config["trial"]["pack"]: one.error for one in results if one.config}
@@ -74,7 +73,7 @@ def run_packs(job: Job, scratch: Path, tell: Callable[[Event], None]) -> None:
             error = errors.get(index, RuntimeError("Tune did not start it"))
             again = _again(work, left, error, lost_a_node) if left else []
             if again is None:
-                save_record(job.workspace.records, left[0].id, error=_cause(error))
+                save_records(job.workspace.records, [new_record(left[0].id, error=_cause(error))])
                 tell({"trial_id": left[0].id, "seconds": 0, "error": _cause(error)})
             queue += again or []
 
@@ -129,13 +128,13 @@ def _most_at_once(job: Job) -> int | None:
 def _run_one(config: dict[str, Any], works: list[Any], job: Job) -> None:
     # Checked again here, for the workers that joined after the study began.
     if difference := difference_from(job.code):
-        return tune.report({"event": {"fatal": f"{socket.gethostname()} {difference}"}})
+        return tune.report({"events": [{"fatal": f"{socket.gethostname()} {difference}"}]})
     pack, share = ray.get(works[config["trial"]["pack"]])
 
-    def report(event: Event, validation: Scores) -> None:
+    def report(events: list[Event], validation: Scores) -> None:
         for scores in validation if job.tracking else []:
             tune.report(scores)
-        tune.report({"event": event})
+        tune.report({"events": events})
 
     # A worker without a GPU share still sees the GPUs, so the assignment decides.
     device = "cuda" if ray.get_gpu_ids() else "cpu"
@@ -148,7 +147,7 @@ def _run_one(config: dict[str, Any], works: list[Any], job: Job) -> None:
         ):
             raise
         cause = f"cannot use {job.workspace.records.parent}: {error.strerror or error}"
-        tune.report({"event": {"fatal": f"{socket.gethostname()} {cause}"}})
+        tune.report({"events": [{"fatal": f"{socket.gethostname()} {cause}"}]})
 
 
 def _cause(error: BaseException | None) -> str:

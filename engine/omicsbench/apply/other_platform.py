@@ -1,0 +1,80 @@
+"""New patients from another platform, whose genes and scale are not the study's.
+
+The model is fitted again on the genes that both have, and the new cohort is standardised by itself.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from omicsbase.errors import InputError
+from omicsbench.apply.choice import Choice
+from omicsbench.apply.final_model import FinalModel, refit
+from omicsbench.apply.new_layer import NewLayer, read_features
+from omicsbench.apply.new_patients import NewPatients, joined_layers, require_layers
+from omicsbench.apply.refitter import Refitter
+from omicsbench.core.features import CLINICAL
+from omicsbench.core.layer import Layer
+from omicsbench.io.join import Joined
+from omicsbench.io.keys import Layout
+from omicsbench.io.oddities import empty_samples
+from omicsbench.models.fitted import Predictor
+from omicsbench.models.likelihoods import State
+from omicsbench.steps.preparation import Preparation, scale
+from omicsbench.steps.selection import GeneSelection
+from omicsbench.steps.step import PreparationRules
+from omicsbench.steps.transform import require_one_scale
+from omicsbench.study.inputs import CohortInputs
+
+_LEAST_SAMPLES, _LEAST_GENES = 20, 10
+
+
+def on_shared_genes(
+    choice: Choice, refitter: Refitter, layouts: Mapping[str, Layout], calibration: State
+) -> tuple[FinalModel, Predictor, NewPatients]:
+    inputs, cohort = refitter.inputs, refitter.inputs.cohort
+    taken = GeneSelection.from_label(choice.final_configuration()[0]).layers or cohort.omics
+    if not (names := [name for name in taken if name != CLINICAL]):
+        raise InputError(f"{choice.model} takes no omics; leave out --other-platform")
+    require_layers(names, layouts)
+    read = {name: _standardised(inputs, name, layouts[name]) for name in names}
+    shared = {name: cohort.layers[name].take(z.genes) for name, (_, z, _, _) in read.items()}
+    inputs = replace(inputs, cohort=replace(cohort, layers=cohort.layers | shared))
+    final, fitted = refit(choice, replace(refitter, inputs=inputs), calibration)
+    layers = {
+        name: NewLayer(joined, z.take(final.layers[name].genes).values, usable, notes)
+        for name, (joined, z, usable, notes) in read.items()
+    }
+    return final, fitted.predict, joined_layers(layers, final.clinical)
+
+
+def _standardised(
+    inputs: CohortInputs, name: str, layout: Layout
+) -> tuple[Joined, Layer, np.ndarray, list[str]]:
+    """The file's samples, their z-scores in the study's genes, which were measured, and notes."""
+    genes, collapse, keys = (
+        inputs.cohort.layers[name].genes,
+        inputs.scalings[name].collapse,
+        inputs.spec.of_layer(name),
+    )
+    columns = [*keys.outcome_columns(), *keys.clinical, *filter(None, [keys.group_column()])]
+    joined, raw, notes = read_features(layout, collapse, set(genes), genes, columns)
+    usable, origin = ~empty_samples(raw.values), joined.table.origin
+    if usable.sum() < _LEAST_SAMPLES:
+        raise InputError(
+            f"{origin} has {usable.sum()} measured samples, and standardising a cohort by itself "
+            f"needs {_LEAST_SAMPLES}"
+        )
+    require_one_scale(np.array(joined.runs)[usable].tolist(), raw.values[usable])
+    rules = PreparationRules(max_missing=keys.max_missing, impute=keys.impute, clip=keys.clip)
+    collapsed = replace(collapse.transform(raw), scale=joined.table.scale)
+    scaled, _, said = scale(collapsed.sorted(np.arange(len(usable))), rules)
+    z = Preparation.fit(scaled.rows(np.flatnonzero(usable)), rules).transform(scaled)
+    if len(z.genes) < min(_LEAST_GENES, len(genes)):
+        raise InputError(f"{origin} shares only {len(z.genes)} usable genes with the study")
+    said.append(
+        f"Refitted on the {len(z.genes):,} of {len(genes):,} genes that {origin} shares, and "
+        "standardised it by itself. That takes its patients to be a mix like the study's."
+    )
+    return joined, z, usable, [*notes, *said]

@@ -1,0 +1,60 @@
+"""The columns of a model's input: each layer's selected genes in turn, and clinical terms last."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+DATA = "data"  # the name of a cohort's layer, unless it has several
+CLINICAL = "clinical"  # the layer of the clinical variables, and the model that takes only those
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    genes: Sequence[str]
+    layers: Sequence[str]  # each column's
+
+    @classmethod
+    def of_one_layer(cls, genes: Sequence[str]) -> "Features":
+        return cls(genes, (DATA,) * len(genes))
+
+    def __len__(self) -> int:
+        return len(self.genes)
+
+    @cached_property
+    def columns(self) -> dict[str, slice]:
+        """By layer."""
+        sizes = {layer: self.layers.count(layer) for layer in dict.fromkeys(self.layers)}
+        ends = np.cumsum([*sizes.values()]).tolist()
+        return {one: slice(end - sizes[one], end) for one, end in zip(sizes, ends, strict=True)}
+
+    @property
+    def omics_layers(self) -> list[str]:
+        return [layer for layer in self.columns if layer != CLINICAL]
+
+    @property
+    def omics(self) -> int:
+        """How many columns are no clinical term."""
+        return self.columns[CLINICAL].start if CLINICAL in self.columns else len(self)
+
+    @property
+    def nodes(self) -> Sequence[str]:
+        """A graph is over the first layer's genes."""
+        return self.genes[self.columns[self.layers[0]]]
+
+    @cached_property
+    def channels(self) -> np.ndarray:
+        """[nodes, channels]: each node's column in every layer that shares a gene, or else -1."""
+        found = []
+        for columns in (self.columns[layer] for layer in self.omics_layers):
+            place = {gene: n for n, gene in enumerate(self.genes[columns], columns.start)}
+            found.append([place.get(gene, -1) for gene in self.nodes])
+        return np.array([own for own in found if max(own) >= 0]).T
+
+    @property
+    def names(self) -> list[str]:
+        """Where layers could share a gene, as LAYER:GENE."""
+        is_plain = len(self.omics_layers) < 2
+        pairs = zip(self.layers, self.genes, strict=True)
+        return [gene if is_plain else f"{layer}:{gene}" for layer, gene in pairs]

@@ -1,0 +1,174 @@
+"""From a cohort's label columns to its task and labels."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from omicsbase.errors import InputError, some, suggest
+from omicsbench.core.task import Task
+from omicsbench.core.tasks import Classification, Regression, Survival
+from omicsbench.io.covariates import numbers_and_words
+from omicsbench.io.join import Joined
+from omicsbench.io.keys import Layout, ReadingKeys
+from omicsbench.io.labels import assign_classes, in_spelling_of, is_blank, usual_spellings
+
+# Up to so many distinct numbers are classes, and more than the second are a measurement.
+_MOST_CODES, _MOST_GRADES = 5, 20
+_LEAST_EVENTS, _LEAST_PATIENTS = 10, 15
+
+_EVENT = r"dead|deceased|died|death|event|relapsed?|recurred|recurrence|progress(ed|ion)"
+_SAYS_EVENT = re.compile(rf"1:.*|{_EVENT}")
+_SAYS_CENSORED = re.compile(rf"0:.*|alive|living|censored|(no|non)[ _-]?({_EVENT})|\w+[ _-]?free")
+_YES, _NO = re.compile(r"1(\.0*)?|t(rue)?|y(es)?"), re.compile(r"0(\.0*)?|f(alse)?|no?")
+_TURNED_HEADING = re.compile(r"cens|alive|living|survived|survivor|free$", re.IGNORECASE)
+_TIME_WORDS = {"time", "times", "day", "days", "weeks", "month", "months", "year", "years"}
+_EVENT_WORDS = re.compile(rf"{_EVENT}|events|status|ind(icator)?|cens(or(ed|ship)?)?|to|in")
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What the label columns say of every row, before it is known which rows are measured."""
+
+    keys: ReadingKeys
+    task: str
+    values: Sequence[object]  # a class, a number, or a time and an event; None if there is none
+    notes: list[str] = field(default_factory=list)
+
+    def encode(self, rows: Sequence[int], order: Sequence[str] = ()) -> tuple[Task, np.ndarray]:
+        """`order` is that of the classes."""
+        column, values = self.keys.label or "", [self.values[row] for row in rows]
+        if self.task == Classification.name:
+            return Classification.encode(column, [*map(str, values)], order)
+        labels = np.array(values, np.float64)
+        if self.task == Regression.name:
+            if len(labels) < _LEAST_PATIENTS or Regression().lacking(labels):
+                raise InputError(
+                    f"a regression needs {_LEAST_PATIENTS} samples whose outcomes vary, and "
+                    f"{column!r} has {len(set(values)):,} different numbers for {len(values):,}"
+                )
+            return Regression(), labels
+        if (events := int(labels.reshape(-1, 2)[:, 1].sum())) < _LEAST_EVENTS:
+            raise InputError(
+                f"survival needs {_LEAST_EVENTS} events, and the column {column!r} has {events} "
+                "among the measured samples"
+            )
+        if not np.ptp(labels[:, 0]):
+            raise InputError(f"every sample has the same time in the column {self.keys.time!r}")
+        return Survival.of(labels), labels
+
+
+def read_outcome(joined: Joined, keys: ReadingKeys) -> Outcome:
+    assert keys.label is not None
+    cells, notes = known_cells(joined, keys.label, keys), list[str]()
+    values: Sequence[object]
+    if (task := _task(joined, cells, keys)) == Classification.name:
+        values, notes = assign_classes(joined.column(keys.label), keys.classes)
+    elif task == Regression.name:
+        values = [None if np.isnan(one) else one for one in read_numbers(joined, keys.label, keys)]
+    else:
+        times_and_events = read_survival(joined, keys)
+        values = [None if np.isnan(one).any() else tuple(one) for one in times_and_events]
+        events = sorted({c for c, (_, e) in zip(cells, times_and_events, strict=True) if e == 1})
+        notes = [f"An event is {some(events)} in the column {keys.label!r}."]
+    joinable = [one if sample else None for one, sample in zip(values, joined.ids, strict=True)]
+    return Outcome(keys, task, joinable, notes)
+
+
+def read_numbers(joined: Joined, column: str, keys: Layout) -> np.ndarray:
+    """NaN where a cell is blank."""
+    numbers, words = numbers_and_words(known_cells(joined, column, keys))
+    if words:
+        raise InputError(
+            f"the column {column!r} must hold numbers, and has {some(sorted(set(words)))}; mend "
+            "those cells, or list them under missing"
+        )
+    return np.array(numbers, np.float64)
+
+
+def read_survival(joined: Joined, keys: Layout) -> np.ndarray:
+    """[rows, 2]: the time and the event, with NaN where a cell is blank."""
+    assert keys.time is not None
+    assert keys.label is not None
+    times = read_numbers(joined, keys.time, keys)
+    if (times < 0).any():
+        raise InputError(
+            f"the time {keys.time!r} is negative for {some(np.array(joined.runs)[times < 0], 3)}; "
+            "mend it, or list the value under missing"
+        )
+    cells = usual_spellings(known_cells(joined, keys.label, keys))
+    events = _event_values(keys.label, sorted(set(cells) - {""}), keys.event_value)
+    return np.c_[times, [cell in events if cell else np.nan for cell in cells]]
+
+
+def known_cells(joined: Joined, column: str, keys: Layout) -> list[str]:
+    try:
+        cells = joined.column(column)
+    except InputError as error:
+        elsewhere = ". If the labels are in another file, give it as samples"
+        advice = elsewhere if joined.described.empty else ""
+        raise InputError(f"{error}{advice}".replace("?.", "?")) from None
+    cells = in_spelling_of(cells, keys.missing)
+    return ["" if is_blank(cell) or cell in keys.missing else cell for cell in cells]
+
+
+def _task(joined: Joined, cells: list[str], keys: ReadingKeys) -> str:
+    if keys.time or keys.task:
+        return keys.task or Survival.name
+    distinct = set(usual_spellings(cells)) - {""}
+    words = set(numbers_and_words([*distinct])[1])
+    if len(distinct) == 2 and (time := _time_beside(joined, keys)):
+        raise InputError(
+            f"{keys.label!r} seems to be the event of the time {time!r}, and a censored patient "
+            f"has no known class; give label: {{time: {time}, event: {keys.label}}} (--time and "
+            "--event), or insist with task: classification"
+        )
+    numbers = len(distinct - words)
+    if keys.classes or numbers <= max(_MOST_CODES, len(words)):
+        return Classification.name
+    if numbers > min(_MOST_GRADES, sum(map(bool, cells)) / 2):
+        return Regression.name
+    raise InputError(
+        f"the {numbers} different numbers of {keys.label!r} could be classes or a measurement; "
+        "say which with task: classification or task: regression"
+    )
+
+
+def _time_beside(joined: Joined, keys: Layout) -> str | None:
+    """A column of times whose heading has the label's stem, as os_months beside os_event."""
+
+    def words(heading: str) -> set[str]:
+        parts = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).casefold())
+        return {one for one in parts if not _EVENT_WORDS.fullmatch(one)}
+
+    stem = words(keys.label or "")
+    for heading in (*joined.described, *joined.table.header):
+        if (own := words(heading)) & _TIME_WORDS and own - _TIME_WORDS == stem:
+            distinct = set(known_cells(joined, heading, keys))
+            if len(distinct) - len(numbers_and_words([*distinct])[1]) > 2 * _MOST_CODES:
+                return heading
+    return None
+
+
+def _event_values(column: str, found: list[str], stated: Sequence[str]) -> set[str]:
+    """Those of the column's values that mean an event. Any other is censored."""
+    if stated:
+        for value in (events := in_spelling_of(stated, found)):
+            if value not in found:
+                raise InputError(f"{column!r} has no value {value!r}; {suggest(value, found)}")
+        return set(events)
+    signs = [
+        (_SAYS_EVENT, _SAYS_CENSORED),
+        *([] if _TURNED_HEADING.search(column) else [(_YES, _NO)]),
+    ]
+
+    def meaning(side: int) -> set[str]:
+        return {one for one in found if any(pair[side].fullmatch(one.casefold()) for pair in signs)}
+
+    if meaning(0) | meaning(1) != set(found):
+        raise InputError(
+            f"the column {column!r} has {some(found)}, which leaves open who had the event; name "
+            "the value that is the event with event_value"
+        )
+    return meaning(0)

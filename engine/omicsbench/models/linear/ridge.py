@@ -1,0 +1,125 @@
+"""A ridge on all genes, which finds its own penalty by leaving out each patient or group."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.linalg import orth
+
+from omicsbench.models.data import Labelled, Settings, TrainingData
+from omicsbench.models.fitted import Fitted
+from omicsbench.models.likelihoods import State, likelihood
+from omicsbench.models.linear.base import CLINICAL_PENALTY, FittedLinear, LinearModel, linear_scores
+from omicsbench.models.linear.clinical import fit_clinical, fit_penalised
+from omicsbench.models.model import TrialSize
+
+PENALTIES = np.logspace(-2, 3, 21)  # over a patient's mean sum of squares
+
+
+class Ridge(LinearModel):
+    name = id = "ridge"
+    citation, nodes = "Hoerl and Kennard, 1970", {"count": "all"}
+    needs_validation, tunes_itself = False, True
+
+    def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
+        values, labels = data.fitting
+        return FittedLinear.of(data.task, fit_ridge(data), values, likelihood(data.task, labels))
+
+    def seconds(self, size: TrialSize, settings: Settings) -> float:
+        side = min(size.patients, size.genes)
+        return 0.02 + 1e-10 * side * size.patients * size.genes + 8e-10 * side**3
+
+    def memory(self, size: TrialSize, settings: Settings) -> int:
+        return super().memory(size, settings) + 32 * size.patients * size.genes
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """The principal components of what the unpenalised columns leave of the genes."""
+
+    fixed: np.ndarray  # an orthonormal basis of those columns
+    rest: np.ndarray  # [patients, genes]
+    components: np.ndarray  # orthonormal [patients, rank]
+    squares: np.ndarray  # [rank]
+
+    @classmethod
+    def of(cls, genes: np.ndarray, clinical: np.ndarray) -> Self:
+        fixed = orth(np.c_[np.ones(len(genes)), clinical], rcond=1e-5)
+        rest = genes - fixed @ (fixed.T @ genes)
+        is_wide = len(rest) <= rest.shape[1]
+        squares, vectors = np.linalg.eigh(rest @ rest.T if is_wide else rest.T @ rest)
+        kept = squares > 1e-9 * max(squares[-1], 1)
+        squares, vectors = squares[kept], vectors[:, kept]
+        return cls(fixed, rest, vectors if is_wide else rest @ vectors / np.sqrt(squares), squares)
+
+    def best_penalty(self, targets: np.ndarray, judged: list[np.ndarray]) -> float:
+        unit = max(self.squares.sum() / len(targets), 1e-9)
+        errors = [self.left_out_error(targets, judged, unit * one) for one in PENALTIES]
+        return float(unit * PENALTIES[np.argmin(errors)])
+
+    def left_out_error(
+        self, targets: np.ndarray, judged: list[np.ndarray], penalty: float
+    ) -> float:
+        """Of least squares, with each group left out. `judged` has rows as [groups, members]."""
+        shrunk = self.components * np.sqrt(self.squares / (self.squares + penalty))
+        root, total = np.c_[self.fixed, shrunk], 0.0  # of the hat matrix
+        residuals = targets - root @ (root.T @ targets)
+        for rows in judged:
+            own = root[rows]
+            # A patient who alone has a clinical term is fitted exactly, whatever the penalty.
+            unseen = (1 + 1e-6) * np.eye(rows.shape[1]) - own @ own.transpose(0, 2, 1)
+            total += (np.linalg.solve(unseen, residuals[rows]) ** 2).sum()
+        return total
+
+
+def fit_ridge(data: TrainingData) -> State:
+    """The penalty is tuned on the likelihood's quadratic approximation, and the fit is exact."""
+    tuning = data.with_validation if data.labels_chose_genes else data.fitting
+    judged, targets = _judged_rows(data, len(tuning.labels)), _targets(data, tuning)
+    omics = data.features.omics
+    scales = np.ones(omics)
+    if len(layers := [data.features.columns[one] for one in data.features.omics_layers]) > 1:
+        # Each gets the weight that it would earn alone, so that noise drowns no other layer.
+        for columns in layers:
+            alone = Spectrum.of(tuning.values[:, columns], tuning.values[:, omics:])
+            scales[columns] = alone.best_penalty(targets, judged) ** -0.5
+    spectrum = Spectrum.of(tuning.values[:, :omics] * scales, tuning.values[:, omics:])
+    penalty = spectrum.best_penalty(targets, judged)
+
+    values, labels = data.fitting
+    genes, clinical, own = (
+        values[:, :omics] * scales,
+        values[:, omics:],
+        likelihood(data.task, labels),
+    )
+    if tuning is not data.fitting:
+        spectrum = Spectrum.of(genes, clinical)
+    lengths, terms = np.sqrt(spectrum.squares), clinical.shape[1]
+    penalty *= own.newton_step(own.zeros())[1]
+    penalties = np.r_[np.full(terms, CLINICAL_PENALTY), np.full(len(lengths), penalty)]
+    found = fit_penalised(own, np.c_[clinical, spectrum.components * lengths], penalties)
+    of_genes = spectrum.rest.T @ (spectrum.components / lengths @ found["coef_"][:, terms:].T)
+    # The genes also bring back what the unpenalised columns had taken from them.
+    taken = np.linalg.lstsq(np.c_[np.ones(len(genes)), clinical], genes @ of_genes, rcond=1e-5)[0]
+    return {
+        "coef_": np.c_[of_genes.T * scales, found["coef_"][:, :terms] - taken[1:].T],
+        "intercept_": found["intercept_"] - taken[0],
+    }
+
+
+def _targets(data: TrainingData, patients: Labelled) -> np.ndarray:
+    own, clinical = (
+        likelihood(data.task, patients.labels),
+        patients.values[:, data.features.omics :],
+    )
+    return own.newton_step(linear_scores(fit_clinical(own, clinical), clinical))[0]
+
+
+def _judged_rows(data: TrainingData, patients: int) -> list[np.ndarray]:
+    """The groups of each size, as [groups, members]. Labels that chose the genes judge nothing."""
+    is_kept_apart = data.labels_chose_genes and data.validation is not None
+    rows = np.arange(len(data.training.labels) if is_kept_apart else 0, patients)
+    groups = rows if data.groups is None else data.groups[rows]
+    rows, groups = rows[np.argsort(groups, kind="stable")], np.sort(groups)
+    sizes = np.bincount(groups)[groups]
+    return [rows[sizes == size].reshape(-1, size) for size in np.unique(sizes)]

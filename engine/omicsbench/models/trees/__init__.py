@@ -1,0 +1,1 @@
+"""The forest, and its blend with the ridge."""

@@ -1,0 +1,77 @@
+"""A cohort's `data`, where it names several layers. Each may have keys of its own."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, model_validator
+
+from omicsbase.errors import some
+from omicsbase.schema import Name, one_of
+from omicsbench.core.features import CLINICAL, DATA
+from omicsbench.io.keys import ReadingKeys
+from omicsbench.steps.selection import GeneSelection
+from omicsbench.steps.selectors import SELECTORS
+from omicsbench.steps.step import PreparationRules
+from omicsbench.study.nodes import GeneCount
+
+_OF_THE_WHOLE_COHORT = {
+    *("samples", "samples_sheet", "label", "time", "event_value", "task", "classes"),
+    *("group", "group_pattern", "clinical", "allow_clinical"),
+}
+
+
+class LayerKeys(ReadingKeys, PreparationRules):
+    select: Annotated[str, one_of(SELECTORS, "selector")] | None = None
+    count: GeneCount | None = None
+
+    @model_validator(mode="after")
+    def _only_its_own(self) -> Self:
+        if stray := self.model_fields_set & _OF_THE_WHOLE_COHORT:
+            raise ValueError(f"{some(sorted(stray))} is a key of the cohort, and not of one layer")
+        if self.data is None:
+            raise ValueError("a layer with keys of its own names its file under data")
+        return self
+
+    def selecting(self, selection: GeneSelection) -> GeneSelection:
+        """A model that takes all genes takes them of every layer."""
+        if selection.count == "all":
+            return selection
+        size: dict[str, Any] = {"count": self.count, "samples_per_node": None} if self.count else {}
+        return replace(selection, selector=self.select or selection.selector, **size)
+
+
+def with_keys(given: Any) -> Any:
+    return given if isinstance(given, dict | LayerKeys) else {"data": given}
+
+
+class CohortFiles(ReadingKeys, PreparationRules):
+    """The keys of a cohort from files. With several layers, `data` is the first one's."""
+
+    layers: dict[Name, Annotated[LayerKeys, BeforeValidator(with_keys)]] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _data_as_layers(cls, given: Any) -> Any:
+        if not (isinstance(given, dict) and isinstance(layers := given.get("data"), dict)):
+            return given
+        if not layers or CLINICAL in layers:
+            raise ValueError(
+                f"data takes one or more layers, and none named {CLINICAL!r}; list the clinical "
+                "variables under that key"
+            )
+        return given | {
+            "layers": layers,
+            "data": with_keys(next(iter(layers.values()))).get("data"),
+        }
+
+    @property
+    def layer_names(self) -> tuple[str, ...]:
+        """Of the omics."""
+        return tuple(self.layers) or (DATA,)
+
+    def of_layer(self, name: str) -> LayerKeys:
+        """The cohort's keys, but for those that the layer has of its own."""
+        keys = {key: one for key, one in self if key in LayerKeys.model_fields}
+        if own := self.layers.get(name):
+            keys |= {key: one for key, one in own if key in own.model_fields_set}
+        return LayerKeys.model_construct(**keys)
