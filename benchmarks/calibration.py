@@ -4,7 +4,8 @@ Beside the product's test stands that of 0.2.0: the corrected resampled t-test o
 """
 
 import argparse
-import gc
+import re
+from dataclasses import replace
 from itertools import product
 
 import joblib
@@ -33,25 +34,36 @@ NULLS = {
     "three classes": Scenario(shares=(1 / 3,) * 3),
     "one repeat": Scenario(repeats=1),
 }
+# As the default models do, these train on the validation patients too.
+OTHER_TASKS = {
+    "regression": Scenario(task="regression", with_validation=True),
+    "light censoring": Scenario(task="survival", censored=0.2, with_validation=True),
+    "heavy censoring": Scenario(task="survival", censored=0.7, with_validation=True),
+}
+NULLS["all training patients"] = Scenario(with_validation=True)
+for _name, _scenario in OTHER_TASKS.items():
+    NULLS[f"{_name}, two graphs"] = _scenario
+    NULLS[f"{_name}, 50 own genes"] = replace(_scenario, kind="genes", genes=50)
 PLANTED = {
     "planted": Scenario("planted", seeds=3),
     "planted, unsteady": Scenario("planted", "unsteady"),
+    **{f"{name}, planted": replace(one, kind="planted") for name, one in OTHER_TASKS.items()},
 }
 REAL, EMPTY = (ArmKey("ridge", "graph", control) for control in ("real", "empty"))
 GRAPHS = pd.DataFrame({"genes": 60, "edges": 120, "edges_left": 0}, index=["g"])
 
 
 def judge(scenario, patients, number):
-    gc.freeze()  # statsmodels collects garbage in each correction
     arms, noise, true = simulate(scenario, patients, number)
     (row,), _ = verdict_rows(arms, GRAPHS, margin=MARGIN)
     signal = questions.signal(noise, BATCHES.frame([]), margin=MARGIN)["answer"]
     gain, score = arms.difference(REAL, EMPTY), arms.score(REAL)
     if scenario.genes:  # Such arms are rivals, and no graph's controls, so only the test applies.
         row["verdict"], _ = decide({"empty": gain}, gain.p, MARGIN)
-    ours = facts(row["verdict"], signal == "yes", gain, score, true, "auroc")
+    ours = facts(row["verdict"], signal == "yes", gain, score, true, arms.task.metric.name)
     ours |= {"settled": row["verdict"] != "inconclusive", "advised": row.get("patients_needed")}
-    return {"ours": ours, "0.2.0": former_test(arms, noise, true)}
+    former = {"0.2.0": former_test(arms, noise, true)} if arms.task.logits > 1 else {}
+    return {"ours": ours} | former
 
 
 def facts(found, is_signal, gain, score, true, metric):
@@ -123,35 +135,40 @@ def advice(name, studies, cohorts):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cohorts", type=int, default=300, help="per scenario and size")
-    cohorts, studies, rows = parser.parse_args().cohorts, {}, {}
-    for (name, scenario), patients in product((PLANTED | NULLS).items(), SIZES):
+    parser.add_argument("--only", default="", help="a pattern for the scenarios' names")
+    (cohorts, only), studies, rows = vars(parser.parse_args()).values(), {}, {}
+    chosen = {name: one for name, one in (PLANTED | NULLS).items() if re.search(only, name)}
+    for (name, scenario), patients in product(chosen.items(), SIZES):
         studies[name, patients] = run(scenario, patients, cohorts)
         for test, own in studies[name, patients].items():
             rows[test, name, patients] = rates(own, name in NULLS)
             print(
-                f"{test:6}{name:22}{patients:4}",
+                f"{test:6}{name:32}{patients:4}",
                 rows[test, name, patients].round(1).to_dict(),
                 flush=True,
             )
     ours = pd.DataFrame(rows).T.loc["ours"]
-    nulls, power = ours.loc[[*NULLS]], ours["helps"]
+    nulls, power = ours.loc[[name for name in NULLS if name in chosen]], ours["helps"]
     false = pd.concat([nulls["helps"], nulls["hurts"], ours["no_gain"], ours["signal on noise"]])
     # What the worst of so many rates of exactly 5% would stay under, 19 times in 20.
     allowed = 100 * stats.binom.ppf(0.95 ** (1 / len(false)), cohorts, ALPHA) / cohorts
-    close = [advice(name, studies, cohorts) for name in (*PLANTED, "two graphs")]
     met = [
         verdict(
             f"false claims, at worst {false.max():.1f}%, within {allowed:.1f}",
             false.max() <= allowed,
         ),
         verdict("at least 90% coverage", ours.filter(like="covers").min().min() >= 90),
-        verdict(
-            "power of 35% at 80 and 85% at 200",
-            power["planted", 80] >= 35 and power["planted", 200] >= 85,
-        ),
-        verdict("power of 60% at 200 when unsteady", power["planted, unsteady", 200] >= 60),
-        verdict("advised patients within a factor of two", all(close)),
     ]
+    if not only:
+        close = [
+            advice(one, studies, cohorts) for one in ("planted", "planted, unsteady", "two graphs")
+        ]
+        enough = power["planted", 80] >= 35 and power["planted", 200] >= 85
+        met += [
+            verdict("power of 35% at 80 and 85% at 200", enough),
+            verdict("power of 60% at 200 when unsteady", power["planted, unsteady", 200] >= 60),
+            verdict("advised patients within a factor of two", all(close)),
+        ]
     raise SystemExit(not all(met))
 
 

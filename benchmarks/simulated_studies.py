@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+import numba
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import lasso_path
@@ -12,7 +13,7 @@ from omicsbench.core.features import DATA
 from omicsbench.core.layer import Layer
 from omicsbench.core.metrics import METRICS
 from omicsbench.core.splits import repeated_splits
-from omicsbench.core.tasks import Classification
+from omicsbench.core.tasks import Classification, Regression, Survival
 from omicsbench.runner.prepared import PreparedSplit
 from omicsbench.stats.arms import collect_arms
 from omicsbench.stats.design import Design
@@ -44,6 +45,9 @@ class Scenario:
     samples_each: int = 1
     repeats: int = 3
     seeds: int = 1
+    task: str = "classification"  # in the others, the class is hidden behind the outcome
+    censored: float = 0  # about this share, in survival
+    with_validation: bool = False  # whether models train on those patients too
 
 
 def draw(rng, scenario, patients, adjacency):
@@ -61,22 +65,51 @@ def draw(rng, scenario, patients, adjacency):
     return values + SHIFT * (labels[:, None] - 1 == np.arange(GENES) // 8), labels
 
 
+def outcome(rng, scenario, classes):
+    """A skewed number that is higher in one class, or times to an event that comes sooner in it."""
+    if scenario.task == "regression":
+        return Regression(), 3 * classes + rng.gamma(2, 0.7, len(classes))
+    if scenario.task == "survival":
+        times = rng.exponential(np.exp(1 - 2 * classes))
+        ends = rng.exponential((1 / scenario.censored - 1) ** 1.2, len(classes))
+        return Survival((1.0,)), np.c_[np.minimum(times, ends), times < ends]
+    return Classification(tuple(map(str, range(len(scenario.shares))))), classes
+
+
+@numba.njit(cache=True)
+def harrell(labels, risks):
+    """For the many fresh patients, where the product's own would take most of the time."""
+    times, wins, pairs = labels[:, 0].copy(), 0, 0
+    for first in np.flatnonzero(labels[:, 1]):
+        for other in range(len(times)):
+            pairs += times[other] > times[first]
+            wins += (times[other] > times[first]) & (risks[other] < risks[first])
+    return wins / pairs
+
+
+def true_score(name, labels, fits):
+    if name == "c_index":
+        return np.mean([harrell(labels, one[:, 0].copy()) for one in fits])
+    return METRICS[name].score_each(labels, np.array(fits)).mean()
+
+
 def features(z, graph):
     """The genes, their neighbourhoods, and the pooled product of the two."""
     around = z @ normalise(graph.to_scipy().astype(float)).toarray()
     return np.c_[z, around, (z * around).sum(axis=1) / 2]
 
 
-def fit(rng, scenario, x, labels):
-    """A function from features to probabilities. Classes count equally."""
-    targets = np.eye(len(scenario.shares))[labels]
-    targets = (targets / targets.mean(axis=0) - 1) / len(scenario.shares)
-    rows, columns = rng.random(len(x)) < 0.9, np.arange(x.shape[1])
+def fit(rng, scenario, task, x, labels):
+    """A function from features to predictions. Classes count equally."""
+    targets = task.targets(labels)
+    mean = targets.mean(axis=0)
+    targets = (targets / mean - 1) / task.logits if task.logits > 1 else targets - mean
+    rows, columns = rng.random(len(x)) < 0.9 + scenario.with_validation, np.arange(x.shape[1])
     if scenario.model == "unsteady":
         rows = rng.random(len(x)) < 0.7
         columns = columns[np.r_[rng.random(len(columns) - 1) < 0.3, rng.random() < 0.8]]
     elif scenario.genes:
-        columns = np.argsort(-np.abs(targets[:, 1] @ x))[: scenario.genes]
+        columns = np.argsort(-np.abs(targets[:, min(task.logits - 1, 1)] @ x))[: scenario.genes]
     own, centre = x[rows][:, columns], x[:, columns].mean(axis=0)
     own = own - centre
     if scenario.model == "lasso":
@@ -86,7 +119,10 @@ def fit(rng, scenario, x, labels):
         weights = np.linalg.solve(own.T @ own + 100 * np.eye(len(columns)), own.T @ targets[rows])
 
     def predict(new):
-        odds = np.exp(2 * (new[:, columns] - centre) @ weights)
+        scores = (new[:, columns] - centre) @ weights
+        if task.logits == 1:
+            return mean + scores
+        odds = np.exp(2 * scores)
         return odds / odds.sum(axis=1, keepdims=True)
 
     return predict
@@ -109,6 +145,7 @@ def simulate(scenario, patients, number):
     adjacency = sum(graph.to_scipy().toarray() for graph in graphs)
     values, labels = draw(rng, scenario, patients, adjacency)
     fresh, truth = draw(rng, scenario, FRESH // scenario.samples_each, adjacency)
+    (task, labels), (_, truth) = (outcome(rng, scenario, one) for one in (labels, truth))
     both, size = np.r_[values, fresh], len(labels)
     if scenario.genes:
         inputs = {"real": both[:, :POOL], "empty": both[:, POOL:]}
@@ -117,7 +154,6 @@ def simulate(scenario, patients, number):
     noise = rng.normal(size=(patients, 90)).repeat(scenario.samples_each, axis=0)
 
     groups = np.arange(patients).repeat(scenario.samples_each)
-    task = Classification(tuple(map(str, range(len(scenario.shares)))))
     samples, layers = tuple(map(str, range(size))), {DATA: Layer(NAMES, values[:, :GENES])}
     named = tuple(map(str, groups)) if scenario.samples_each > 1 else None
     cohort = Cohort(samples, layers, task, labels, named)
@@ -128,11 +164,12 @@ def simulate(scenario, patients, number):
         parts[split.number] = HeldOutPart(labels[split.test], groups[split.test])
         if scenario.kind == "planted":
             inputs = planted_inputs(cohort, split, graphs[0], both, [number, split.number])
+        fitted = np.r_[split.train, split.validation] if scenario.with_validation else split.train
         arms = {("study", "ridge", "graph", name): x for name, x in inputs.items()}
         arms |= {("noise", f"ridge {n}", "none", "real"): noise[:, n::3] for n in range(3)}
         for (study, model, graph, control), x in arms.items():
             for seed in range(scenario.seeds if study == "study" else 1):
-                predict = fit(rng, scenario, x[split.train], labels[split.train])
+                predict = fit(rng, scenario, task, x[fitted], labels[fitted])
                 predictions[trial := len(predictions)] = predict(x[split.test])
                 nodes = control if scenario.genes else ""
                 rows[study].append((trial, split.number, model, graph, control, seed, nodes))
@@ -140,9 +177,9 @@ def simulate(scenario, patients, number):
                     true[control].append(predict(x[size:]))
     design = Design(task.metric, HeldOut(parts, predictions), sorted(parts))
     scores = {
-        (name, control): METRICS[name].score_each(truth, np.array(own)).mean()
+        (name, control): true_score(name, truth, own)
         for control, own in true.items()
-        for name in ("auroc", "f1_macro")
+        for name in (task.usual if task.logits > 1 else task.usual[:1])
     }
     return _arms(rows["study"], design, task), _arms(rows["noise"], design, task), scores
 

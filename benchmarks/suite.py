@@ -31,9 +31,14 @@ CLASSES = [
 
 
 def cohort_keys(suite, cohort, outcome, **keys):
+    """`outcome` is a column, or the stem of a time and an event, as os of os_days and os_event."""
     folder = Path(suite, cohort).absolute()
+    columns, label = pd.read_csv(folder / "samples.csv", nrows=0).columns, outcome
+    if (event := f"{outcome}_event") in columns:
+        (time,) = (one for one in columns if one.startswith(f"{outcome}_") and one != event)
+        label = {"time": time, "event": event}
     files = {"data": str(folder / "expression.csv.gz"), "samples": str(folder / "samples.csv")}
-    return {"name": f"{cohort}:{outcome}", **files, "label": outcome, **keys}
+    return {"name": f"{cohort}:{outcome}", **files, "label": label, **keys}
 
 
 def read(suite, cohort):
@@ -46,6 +51,19 @@ def z_scores(training, test):
     """Scaled on the training patients and clipped at 5, with the mean for a missing value."""
     mean, sd = training.mean(), training.std(ddof=0).replace(0, np.nan)
     return [((one - mean) / sd).fillna(0).clip(-5, 5).to_numpy() for one in (training, test)]
+
+
+def recommended_scores(results):
+    """By cohort, with the luck of the choice taken off. Without one, the classical models' mean."""
+    board, families = results.leaderboard, results.manifest["families"]
+    classical = board[board["model"].map(families) == "classical"].groupby("cohort")["score"].mean()
+    metrics, advice = (
+        board.groupby("cohort")["metric"].first(),
+        results.recommendations.set_index("cohort"),
+    )
+    return pd.Series({name: advice[metric][name] for name, metric in metrics.items()}).fillna(
+        classical
+    )
 
 
 def by_set(table):

@@ -1,4 +1,3 @@
-import gc
 import logging
 import uuid
 
@@ -12,10 +11,6 @@ from support import run_here
 hypothesis.settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None)
 hypothesis.settings.load_profile("seeded")
 torch.set_num_threads(1)
-
-
-def pytest_collection_finish():
-    gc.freeze()  # statsmodels collects garbage in each correction, which would walk all of torch
 
 
 def pytest_addoption(parser):

@@ -106,7 +106,7 @@ def test_no_group_comes_from_the_outcome_a_batch_or_a_site():
     assert read_files(*tables(2.5, sites, lot=sites), batch="lot").groups is None
     kinds = np.arange(80) // 10
     data, samples = tables(0.7, kinds, [f"kind{n // 10}_{n}" for n in range(80)], tissue=kinds)
-    assert read_files(data, samples.assign(status=kinds)).groups is None
+    assert read_files(data, samples.assign(status=kinds), task="classification").groups is None
 
 
 def test_a_rare_and_distinct_class_is_no_group():
@@ -189,7 +189,9 @@ def test_replicates_of_noise_score_at_chance(tmp_path, trained, splits):
 )
 def test_the_near_copies_in_real_cohorts_are_found(name, label, copies):
     folder = shared_data(f"suite/{name}")
-    cohort = read_files(folder / "expression.csv.gz", folder / "samples.csv", label=label)
+    cohort = read_files(
+        folder / "expression.csv.gz", folder / "samples.csv", label=label, task="classification"
+    )
     groups = pd.Series(cohort.groups, cohort.samples)
     assert groups[copies].nunique() == 1
     assert groups.duplicated(keep=False).mean() < 0.05

@@ -92,7 +92,7 @@ def test_each_site_is_left_out_once():
     cohort = cohort_of(["a", "b"] * 15, parts=["Kiel"] * 10 + ["Lund"] * 19 + ["lund"])
     splits = leave_out_splits(cohort, "site", seed=0)
     assert [(split.left_out, len(split.test)) for split in splits] == [("Kiel", 10), ("Lund", 20)]
-    with pytest.raises(InputError, match="without 'x', too few patients of 'a'"):
+    with pytest.raises(InputError, match=r"without 'x', .* left with no patient of 'a'"):
         leave_out_splits(cohort_of(["a", "b"] * 5, parts=["x", "y"] * 5), "site", seed=0)
 
 

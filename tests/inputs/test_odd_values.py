@@ -198,5 +198,7 @@ def test_a_store_says_that_values_are_raw_and_logs_them_if_asked():
 @pytest.mark.parametrize("layer", ["expression", "mutation"])
 def test_real_z_scores_with_extreme_outliers_and_real_mutations_are_ordinary(layer):
     data = shared_data(f"suite/tcga_skcm/{layer}.csv.gz")
-    cohort = read_files(data, data.with_name("samples.csv"), label="os_event")
+    cohort = read_files(
+        data, data.with_name("samples.csv"), label="os_event", task="classification"
+    )
     assert (cohort.layer.values.shape, cohort.notes) == (pd.read_csv(data, index_col=0).shape, ())

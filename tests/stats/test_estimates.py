@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import softmax
 from sklearn import metrics
+from statsmodels.stats.multitest import multipletests
 
 from made_up import TASK, MadeUp, by_the_docs, probabilities, single_split
-from omicsbench.core.metrics import METRICS, Brier, Metric
+from omicsbench.core.metrics import Brier, Metric
 from omicsbench.stats.design import Design
-from omicsbench.stats.estimate import Estimate
+from omicsbench.stats.estimate import Estimate, holm
 from omicsbench.stats.held_out import HeldOut, HeldOutPart
 from support import TESTS
 
@@ -26,7 +27,7 @@ def test_metrics_equal_scikit_learn(classes, seed):
     called = probabilities.argmax(axis=1)
     macro = {"average": "macro", "zero_division": 0}
     stacked = np.array([probabilities[::-1], probabilities])
-    ours = {name: metric.score_each(labels, stacked) for name, metric in METRICS.items()}
+    ours = {metric.name: metric.score_each(labels, stacked) for metric in TASK.metrics}
     assert {name: both[1] for name, both in ours.items()} == pytest.approx(
         {
             "f1_macro": metrics.f1_score(labels, called, **macro),
@@ -53,7 +54,7 @@ def test_a_single_split_has_delongs_errors_as_in_proc():
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize("metric", [*METRICS.values(), Brier()], ids=lambda one: one.name)
+@pytest.mark.parametrize("metric", [*TASK.metrics, Brier()], ids=lambda one: one.name)
 def test_every_metric_has_the_error_of_scipys_bootstrap(metric, classes):
     rng, labels = np.random.default_rng(0), np.repeat([0, 1, 2][:classes], [200, 100, 60][:classes])
     predictions = softmax(np.eye(classes)[labels] + rng.normal(size=(len(labels), classes)), axis=1)
@@ -151,3 +152,8 @@ def test_a_site_weighs_as_much_as_it_has_patients():
     design = Design(TASK.metric, HeldOut(parts, {}), [0, 1], by_size=True)
     all_wrong, all_right = np.eye(2)[1 - labels[:4]], np.eye(2)[labels[4:]]
     assert design.scores_of({0: [all_wrong], 1: [all_right]})[0] == pytest.approx(0.96)
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
+def test_holms_correction_equals_statsmodels(p_values):
+    np.testing.assert_allclose(holm(p_values), multipletests(p_values, method="holm")[1])

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 import omicsbench
 from omicsbench import InputError
-from omicsbench.apply.recalibration import Recalibration
+from omicsbench.apply.recalibration import PlattScaling
 from support import make_tables, omicsbench_command, run_here, write_study
 
 
@@ -69,5 +69,5 @@ def test_the_scaling_equals_logistic_regression_on_many_patients():
     scores = 0.1 * (labels + rng.normal(size=len(labels)))
     raw = np.c_[expit(-scores), expit(scores)]
     peer = LogisticRegression(C=np.inf, tol=1e-8).fit(scores[:, None], labels)
-    ours = Recalibration.fit(labels, raw, np.bincount(labels).tolist())
+    ours = PlattScaling.fit(labels, raw, np.bincount(labels).tolist())
     np.testing.assert_allclose(ours.apply(raw), peer.predict_proba(scores[:, None]), atol=2e-3)

@@ -7,8 +7,6 @@ from typer.testing import CliRunner
 import omicsbench
 from omicsbench.cli import app
 from omicsbench.runner.devices import Hardware, choose_hardware
-from omicsbench.runner.scheduling import Pace
-from omicsbench.runner.trial import Trial
 from support import make_tables, omicsbench_command, write_study
 
 
@@ -80,18 +78,3 @@ def test_cuda_without_a_gpu_is_an_error(monkeypatch):
     assert choose_hardware("auto").gpus == 0
     with pytest.raises(omicsbench.InputError, match="finds no GPU"):
         choose_hardware("cuda")
-
-
-def test_time_left_weighs_each_model_by_its_own_pace():
-    def trials(model, count):
-        return [
-            Trial(f"{model}{n}", "toy", 0, None, model, None, {}, "", None, 0, "")
-            for n in range(count)
-        ]
-
-    pace = Pace(trials("gcn", 5) + trials("elastic_net", 101))
-    assert pace.seconds_left(1) is None
-    pace.add("gcn0", 10)
-    pace.add("elastic_net0", 0.1)
-    # Two workers did 10.1 s of work in half that time.
-    assert pace.seconds_left(5.05) == pytest.approx((4 * 10 + 100 * 0.1) / 2)

@@ -31,10 +31,11 @@ def options_of(*names):
 
 
 def test_every_key_that_an_error_may_name_is_an_option_of_the_command():
-    of_the_study = {"covariates", "batch"}
+    of_the_study = {"covariates", "batch", "clinical"}
     of_samples = {"samples", "samples_sheet", "label", "group", "group_pattern", "sample_pattern"}
+    of_samples |= {"time", "event_value"}
     for name in ("run", "plan"):
-        assert options_of(name) >= {*CohortFiles.model_fields, "columns", "max_size"}
+        assert options_of(name) >= {*CohortFiles.model_fields, "columns", "max_size"} - {"layers"}
     assert options_of("predict") >= Layout.model_fields.keys() - of_the_study
     for name in ("matrix", "graph"):
         wanted = Layout.model_fields.keys() - of_the_study - of_samples - {"data"}
@@ -61,9 +62,9 @@ def test_options_become_the_keys_of_a_study(tmp_path):
 @pytest.mark.parametrize(
     "line",
     [
-        ["plan", *COHORT, "--data=other.csv"],
+        ["plan", *COHORT, "--transform=none", "--transform=log2"],
         ["run", *COHORT, "--label", "part"],
-        ["predict", "out", "-o", "p.csv", "--data", "a.csv", "--data", "b.csv"],
+        ["predict", "out", "-o", "p.csv", "--model", "a", "--model", "b"],
         ["store", "graph", "--store", "s", "--name", "g", "--path", "a", "--path", "b"],
     ],
 )

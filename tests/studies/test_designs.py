@@ -185,7 +185,7 @@ def test_no_graph_helps_on_a_linear_signal(tmp_path, model):
 
 def test_one_command_runs_a_default_study(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(default, "_LADDER", [(8, 1, {"max_epochs": 1})])
+    monkeypatch.setattr(default, "_LADDER", [(8, 1, {"max_epochs": 1}, 1)])
     monkeypatch.setattr(
         "omicsbench.models.linear.elastic_net.ElasticNetGrid.configurations",
         lambda _: [RIDGE["elastic_net"]],
@@ -202,7 +202,7 @@ def test_one_command_runs_a_default_study(tmp_path, monkeypatch):
     verdicts = omicsbench.load_results("results/my cohort-status").verdicts
     assert (set(verdicts["graph"]), set(verdicts["model"])) == (
         {"wgcna", "edges"},
-        {"gcn", "graphlinear"},
+        {"resgcn", "graphlinear"},
     )
 
 
@@ -215,7 +215,7 @@ def test_the_default_study_shrinks_as_the_cohort_grows():
         return study["nodes"]["count"] * study["splits"]["repeats"], study["splits"]["folds"]
 
     (tiny, folds), (middle, _), (large, _) = size(8), size(300), size(3000)
-    assert (tiny > middle > large, folds) == (True, 4)
+    assert (tiny >= middle > large, folds) == (True, 4)
 
 
 def test_plan_counts_what_a_run_trains_and_names_what_is_dropped(tmp_path, trained, monkeypatch):

@@ -118,10 +118,12 @@ def run_with_hook(tmp_path, monkeypatch, hook, **keys):
     (tmp_path / "hook/sitecustomize.py").write_text(
         "import sys\n"
         "if sys.orig_argv[1].endswith('default_worker.py'):\n"
+        "    from omicsbench.models.linear.elastic_net import ElasticNet\n"
         "    from omicsbench.models.model import Model\n"
+        "    ElasticNet.fit_one = lambda m, d, one, fit=ElasticNet.fit: next(fit(m, d, [one]))\n"
         "    def fit(model, data, configurations):\n"
         "        return (fit_one(model, data, settings) for settings in configurations)\n"
-        "    Model.fit = fit\n" + "".join(f"    {line}\n" for line in hook)
+        "    Model.fit = ElasticNet.fit = fit\n" + "".join(f"    {line}\n" for line in hook)
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "hook"))
     return omicsbench.run(write_study(tmp_path, **keys), tmp_path / "out")

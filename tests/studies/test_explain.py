@@ -116,3 +116,9 @@ def test_an_explanation_goes_when_more_of_its_trials_finish(tmp_path):
     for earlier in (replace(results, trials=one) for one in (results.trials[1:], failed)):
         write_explanation(folder, earlier, explanation)
         assert [len(read_explanations(folder, one)) for one in (earlier, results)] == [1, 0]
+
+
+def test_beside_a_strong_signal_the_ridge_lets_no_gene_of_noise_pass(tmp_path, trained):
+    study = write_study(tmp_path, make_tables(patients=120, genes=400), models=["ridge"])
+    genes = omicsbench.explain(omicsbench.run(study, tmp_path / "out").path).genes
+    assert sorted(genes["gene"][genes["passes_null"]]) == [f"g000{number}" for number in range(6)]

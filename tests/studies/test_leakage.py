@@ -5,6 +5,7 @@ import pytest
 import omicsbench
 from omicsbench.runner import worker
 from omicsgraph import GraphStore
+from outcomes import LABELS, layered_study, layered_tables
 from support import make_tables, write_study
 
 pytestmark = pytest.mark.usefixtures("trained")
@@ -92,3 +93,58 @@ def test_validation_rows_reach_neither_genes_nor_graphs(run_and_keep_weights):
     after, _ = run_and_keep_weights("after", (data, samples), splits={"column": "part"})
     pd.testing.assert_frame_equal(before.genes, after.genes)
     assert first_graphs(before) == first_graphs(after)
+
+
+EVERY_KIND = {
+    "resgcn": {"steps": 5},
+    "gcn": {"readout": "flatten", "max_epochs": 2},
+    "mlp": {"max_epochs": 2},
+    "ridge": {"nodes": {"count": ["all", 4]}},
+    "forest": {"trees": 5},
+    "blend": {"trees": 5},
+    "elastic_net": {"C": 0.1, "l1_ratio": 0.5},
+    "graphlinear": {"C": 0.1, "l1_ratio": 0},
+}
+
+
+@pytest.mark.parametrize("task", LABELS)
+def test_test_rows_reach_no_fit_in_any_task_layer_or_clinical_variable(task, tmp_path, monkeypatch):
+    states, outcome = [], worker._outcome
+
+    def spy(fitted, trial, data):
+        states[-1][trial.model_name, str(trial.settings), data.features.genes] = fitted.state
+        return outcome(fitted, trial, data)
+
+    monkeypatch.setattr(worker, "_outcome", spy)
+    layers, samples = layered_tables(rna=0.5)
+    samples["part"] = ["train"] * 50 + ["validation"] * 15 + ["test"] * 25
+    other_layers, other_samples = layered_tables(seed=1)
+    for name in ("before", "after"):
+        states.append({})
+        study = layered_study(task, (layers, samples), {"clinical": ["age", "stage"]})
+        keys = {"splits": {"column": "part"}, "nodes": {"count": 6}, "controls": []}
+        assert omicsbench.run(study | keys | {"models": EVERY_KIND}, tmp_path / name).complete
+        layers["rna"][65:], layers["cnv"][65:] = 3 * other_layers["rna"][65:], -layers["cnv"][65:]
+        samples.iloc[65:, :-1] = other_samples[65:].assign(age=99.0, stage="IV")
+    assert len(states[0]) == 2 * 9 + 2 * 2 + 1
+    np.testing.assert_equal(*states)
+
+
+@pytest.mark.parametrize("task", ["regression", "survival"])
+def test_with_shuffled_outcomes_every_model_is_at_chance(task, tmp_path):
+    _, samples = layered_tables(100, seed=2)
+    data = make_tables(patients=100, genes=2000, effect=0)[0]
+    models = EVERY_KIND | {"resgcn": {}, "mlp": {}, "forest": {"trees": 50}, "ridge": {}}
+    study = layered_study(task, (data, samples), models=models, nodes={"count": 30}, controls=[])
+    results = omicsbench.run(study, tmp_path)
+    # Choosing 30 of these genes with every patient in view gives an R² of 0.7, or a C-index of 0.8.
+    assert results.leaderboard["score"].max() < (0.05 if task == "regression" else 0.65)
+    assert "yes" not in results.answers["answer"].tolist()
+
+
+def test_an_extreme_outlier_wrecks_no_default_model(tmp_path):
+    layers, samples = layered_tables(120)
+    data = layers["rna"] - 8
+    data.iloc[[3, 50, 100], [4, 7]] = np.array([[17000.5, 0], [0, 600.5], [0, -9000.5]])
+    study = layered_study("regression", (data, samples), controls=[])
+    assert omicsbench.run(study, tmp_path).leaderboard["r2"].min() > 0.5

@@ -9,7 +9,7 @@ from sklearn.linear_model import RidgeClassifier
 from typer.testing import CliRunner
 
 import omicsbench
-from model_support import patients
+from model_support import patients, task_of
 from omicsbench import InputError
 from omicsbench.cli import app
 from omicsbench.models.estimators import fit_estimator
@@ -170,7 +170,9 @@ def test_settings_are_typed_unless_quoted(tmp_path):
 @pytest.mark.parametrize("classes", [2, 3])
 def test_a_classifier_without_probabilities_keeps_its_own_calls(classes):
     training, values = patients(30, 0, classes, effect=1), patients(40, 1).values
-    probabilities = fit_estimator(RidgeClassifier(), training).predict(values)
+    probabilities = fit_estimator(RidgeClassifier(), task_of(training.labels), training).predict(
+        values
+    )
     assert (probabilities.argmax(axis=1) == RidgeClassifier().fit(*training).predict(values)).all()
     assert len(np.unique(probabilities[:, 0])) == 40
 

@@ -2,10 +2,13 @@
 
 import errno
 import os
+import threading
+import time
 from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
+import dask
 import pandas as pd
 import pytest
 
@@ -19,7 +22,9 @@ from omicsbench.runner.devices import Hardware
 from omicsbench.runner.ray.autoscaling import can_add_gpus, cores_without_gpus
 from omicsbench.runner.ray.joined import joined
 from omicsbench.runner.scheduling import gpu_share, make_packs
+from omicsbench.runner.split_work import SplitWork
 from omicsbench.runner.trial import Trial
+from omicsbench.runner.watch import Watch
 from omicsbench.runner.worker import run_pack
 from omicsbench.study.tracking import MLflow
 from support import TESTS, omicsbench_command, same_predictions, wait_for, write_study
@@ -42,6 +47,49 @@ def test_quick_trials_travel_together_and_long_ones_alone():
     packs = make_packs(quick + long, workers=2)
     assert [trial for pack in packs for trial in pack] == quick + long
     assert len(packs) in (10, 11)
+
+
+def test_the_time_left_follows_each_models_pace_but_not_its_warm_up():
+    slow = [replace(GCN, id=f"s{n}", seconds=10) for n in range(5)]
+    quick = [replace(GCN, id=f"q{n}", model_name="quick", seconds=0.1) for n in range(101)]
+    watch = Watch(slow + quick)
+    for pack in (slow, quick):
+        watch.hear({"pack": pack[0].id, "trials": [trial.id for trial in pack]})
+    assert watch.seconds_left() is None
+    watch.hear({"trial_id": "q0", "seconds": 4, "error": None})
+    assert watch.seconds_left() == pytest.approx((50 + 10) / 2)
+    for trial in slow[:2]:
+        watch.hear({"trial_id": trial.id, "seconds": 100, "error": None})
+    assert watch.seconds_left() == pytest.approx((300 + 10) / 2, 0.1)
+
+
+def test_a_model_that_hangs_is_named(tmp_path, monkeypatch):
+    def hang(job, *, log, on_events):
+        pack = job.packs[0]
+        on_events([{"pack": pack[0].id, "trials": [trial.id for trial in pack]}])
+        with mock.patch("omicsbench.runner.watch.time") as clock:
+            for minutes in (0.5, 5, 6):
+                clock.monotonic.return_value = time.monotonic() + 60 * minutes
+                on_events([])
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(study_run, "run_job", hang)
+    said = omicsbench_command("run", write_study(tmp_path, models=["mlp"]), "-o", tmp_path / "out")
+    assert said.stdout.count("may hang") == 1
+    assert "mlp on toy, split 0, has run for 5 min where 1 s was expected" in said.stdout
+
+
+def test_splits_are_prepared_side_by_side(tmp_path, trained, monkeypatch):
+    both, prepare = threading.Barrier(2, timeout=30), SplitWork.prepare
+
+    def in_pairs(work, number):
+        both.wait()
+        return prepare(work, number)
+
+    monkeypatch.setattr(SplitWork, "prepare", in_pairs)
+    study = write_study(tmp_path, models=["ridge"], splits={"folds": 2, "repeats": 2})
+    with dask.config.set(num_workers=2):
+        assert omicsbench.run(study, tmp_path / "out").complete
 
 
 def test_a_cluster_can_add_the_gpus_that_its_file_allows(tmp_path, monkeypatch):

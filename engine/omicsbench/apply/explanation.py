@@ -1,6 +1,7 @@
 """Ranks the genes and edges behind a finished study's model, beside refits on permuted labels."""
 
 import json
+from dataclasses import replace
 from functools import partial
 
 import joblib
@@ -117,10 +118,13 @@ def _importances(
 ) -> tuple[list[pd.DataFrame], list[pd.DataFrame]]:
     """Genes are selected and graphs built anew under each labelling. The first is the real one."""
     prepared, genes, edges = refitter.prepare(split), [], []
+    real = None
     with refitter.model.ready():
         for labelling, labels in enumerate(labellings):
             selected, data = refitter.select(prepared, nodes, labels)
-            (fitted,) = refitter.model.fit(data, [json.loads(settings)])
+            # Left to tune itself on noise, a model would shrink to nothing, which any gene beats.
+            (fitted,) = refitter.model.fit(replace(data, tuned_as=real), [json.loads(settings)])
+            real = real or fitted.state
             names, graph = np.array(data.features.names, object), data.graph
             of_genes, of_edges = importances(fitted, data.task, selected.data.parts["test"], graph)
             where = {"labelling": labelling, "split": split.number}

@@ -71,7 +71,7 @@ def _standardised(
     collapsed = replace(collapse.transform(raw), scale=joined.table.scale)
     scaled, _, said = scale(collapsed.sorted(np.arange(len(usable))), rules)
     z = Preparation.fit(scaled.rows(np.flatnonzero(usable)), rules).transform(scaled)
-    if len(z.genes) < min(_LEAST_GENES, len(genes)):
+    if len(z.genes) < min(_LEAST_GENES, len(genes) / 2):
         raise InputError(f"{origin} shares only {len(z.genes)} usable genes with the study")
     said.append(
         f"Refitted on the {len(z.genes):,} of {len(genes):,} genes that {origin} shares, and "

@@ -24,7 +24,7 @@ _SAYS_CENSORED = re.compile(rf"0:.*|alive|living|censored|(no|non)[ _-]?({_EVENT
 _YES, _NO = re.compile(r"1(\.0*)?|t(rue)?|y(es)?"), re.compile(r"0(\.0*)?|f(alse)?|no?")
 _TURNED_HEADING = re.compile(r"cens|alive|living|survived|survivor|free$", re.IGNORECASE)
 _TIME_WORDS = {"time", "times", "day", "days", "weeks", "month", "months", "year", "years"}
-_EVENT_WORDS = re.compile(rf"{_EVENT}|events|status|ind(icator)?|cens(or(ed|ship)?)?|to|in")
+_IDLE_WORDS = re.compile(r"events?|status|ind(icator)?|cens(or(ed|ship)?)?|to|in")
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +118,9 @@ def _task(joined: Joined, cells: list[str], keys: ReadingKeys) -> str:
         return keys.task or Survival.name
     distinct = set(usual_spellings(cells)) - {""}
     words = set(numbers_and_words([*distinct])[1])
-    if len(distinct) == 2 and (time := _time_beside(joined, keys)):
+    signs = (_SAYS_EVENT, _SAYS_CENSORED, _YES, _NO)
+    may_be_events = all(any(sign.fullmatch(one.casefold()) for sign in signs) for one in words)
+    if len(distinct) == 2 and may_be_events and (time := _time_beside(joined, keys)):
         raise InputError(
             f"{keys.label!r} seems to be the event of the time {time!r}, and a censored patient "
             f"has no known class; give label: {{time: {time}, event: {keys.label}}} (--time and "
@@ -140,11 +142,12 @@ def _time_beside(joined: Joined, keys: Layout) -> str | None:
 
     def words(heading: str) -> set[str]:
         parts = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).casefold())
-        return {one for one in parts if not _EVENT_WORDS.fullmatch(one)}
+        return {one for one in parts if not _IDLE_WORDS.fullmatch(one)}
 
     stem = words(keys.label or "")
+    stems = (stem, {one for one in stem if not _SAYS_EVENT.fullmatch(one)})  # as death beside time
     for heading in (*joined.described, *joined.table.header):
-        if (own := words(heading)) & _TIME_WORDS and own - _TIME_WORDS == stem:
+        if (own := words(heading)) & _TIME_WORDS and own - _TIME_WORDS in stems:
             distinct = set(known_cells(joined, heading, keys))
             if len(distinct) - len(numbers_and_words([*distinct])[1]) > 2 * _MOST_CODES:
                 return heading

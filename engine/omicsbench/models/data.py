@@ -1,6 +1,6 @@
 """What a model learns from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -35,6 +35,7 @@ class TrainingData:
     groups: np.ndarray | None = None  # of the rows of `with_validation`, if any has several
     labels_chose_genes: bool = False  # whether the training patients' labels selected the features
     trains_on_validation: bool = False  # as it may where validation has nothing to choose
+    tuned_as: Mapping[str, np.ndarray] | None = None  # the state of a fit whose tuning it repeats
 
     @cached_property
     def with_validation(self) -> Labelled:

@@ -21,5 +21,5 @@ def read_csv(file: IO[bytes]) -> pd.DataFrame:
 
 
 def _map_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
-    text = table.columns.intersection(TEXT_COLUMNS)
+    text = table.select_dtypes(exclude="number").columns.intersection(TEXT_COLUMNS)
     return table.assign(**{name: table[name].map(change, na_action="ignore") for name in text})

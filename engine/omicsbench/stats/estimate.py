@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
-from statsmodels.stats.multitest import multipletests
 
 ALPHA = 0.05
 POWER = 0.8
@@ -75,6 +74,11 @@ def least_error(patients: int) -> float:
 
 
 def holm(p_values: Sequence[float]) -> np.ndarray:
-    """A test that could not be made counts as p = 1."""
+    """A test that could not be made counts as p = 1.
+
+    statsmodels' own collects all garbage on each call, which would be a quarter of a report's time.
+    """
     known = np.nan_to_num(p_values, nan=1.0)
-    return multipletests(known, method="holm")[1] if len(known) else known
+    order = np.argsort(known)
+    rising = np.maximum.accumulate(known[order] * np.arange(len(known), 0, -1))
+    return np.minimum(rising, 1)[np.argsort(order)]

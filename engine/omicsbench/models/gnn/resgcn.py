@@ -10,7 +10,7 @@ from omicsbench.models.gnn.readout import in_full_precision
 from omicsbench.models.gnn.shared_graph import SharedGraph
 
 # Adam moves each weight about as far, and this keeps their sum from growing with their number.
-_READOUT_SCALE = 1.5
+_READOUT_SCALE = 3
 
 
 class ResGCN(nn.Module):

@@ -44,7 +44,7 @@ class ElasticNet(LinearModel):
         return (path.fit(**settings) for settings in configurations)
 
     def seconds(self, size: TrialSize, settings: Settings) -> float:
-        return 0.003 + 3e-8 * size.patients * size.genes
+        return 0.001 + 4e-8 * size.patients * size.genes
 
 
 class ElasticNetAllGenes(ElasticNet):

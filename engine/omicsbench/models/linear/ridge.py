@@ -1,11 +1,12 @@
 """A ridge on all genes, which finds its own penalty by leaving out each patient or group."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy.linalg import orth
 
+from omicsbench.core.features import Features
 from omicsbench.models.data import Labelled, Settings, TrainingData
 from omicsbench.models.fitted import Fitted
 from omicsbench.models.likelihoods import State, likelihood
@@ -48,7 +49,7 @@ class Spectrum:
         rest = genes - fixed @ (fixed.T @ genes)
         is_wide = len(rest) <= rest.shape[1]
         squares, vectors = np.linalg.eigh(rest @ rest.T if is_wide else rest.T @ rest)
-        kept = squares > 1e-9 * max(squares[-1], 1)
+        kept = squares > 1e-9 * max(squares[-1], 1e-9)
         squares, vectors = squares[kept], vectors[:, kept]
         return cls(fixed, rest, vectors if is_wide else rest @ vectors / np.sqrt(squares), squares)
 
@@ -74,28 +75,16 @@ class Spectrum:
 
 def fit_ridge(data: TrainingData) -> State:
     """The penalty is tuned on the likelihood's quadratic approximation, and the fit is exact."""
-    tuning = data.with_validation if data.labels_chose_genes else data.fitting
-    judged, targets = _judged_rows(data, len(tuning.labels)), _targets(data, tuning)
-    omics = data.features.omics
-    scales = np.ones(omics)
-    if len(layers := [data.features.columns[one] for one in data.features.omics_layers]) > 1:
-        # Each gets the weight that it would earn alone, so that noise drowns no other layer.
-        for columns in layers:
-            alone = Spectrum.of(tuning.values[:, columns], tuning.values[:, omics:])
-            scales[columns] = alone.best_penalty(targets, judged) ** -0.5
-    spectrum = Spectrum.of(tuning.values[:, :omics] * scales, tuning.values[:, omics:])
-    penalty = spectrum.best_penalty(targets, judged)
-
-    values, labels = data.fitting
-    genes, clinical, own = (
-        values[:, :omics] * scales,
-        values[:, omics:],
-        likelihood(data.task, labels),
-    )
-    if tuning is not data.fitting:
-        spectrum = Spectrum.of(genes, clinical)
+    (values, labels), features = data.fitting, data.features
+    if data.tuned_as is None:
+        by_layer, spectrum = _tune(data)
+    else:
+        by_layer, spectrum = data.tuned_as["layer_penalties"], None
+    scales = _scales(features, by_layer)
+    genes, clinical = values[:, : features.omics] * scales, values[:, features.omics :]
+    spectrum, own = spectrum or Spectrum.of(genes, clinical), likelihood(data.task, labels)
     lengths, terms = np.sqrt(spectrum.squares), clinical.shape[1]
-    penalty *= own.newton_step(own.zeros())[1]
+    penalty = own.newton_step(own.zeros())[1]  # 1, in the unit of least squares
     penalties = np.r_[np.full(terms, CLINICAL_PENALTY), np.full(len(lengths), penalty)]
     found = fit_penalised(own, np.c_[clinical, spectrum.components * lengths], penalties)
     of_genes = spectrum.rest.T @ (spectrum.components / lengths @ found["coef_"][:, terms:].T)
@@ -104,7 +93,32 @@ def fit_ridge(data: TrainingData) -> State:
     return {
         "coef_": np.c_[of_genes.T * scales, found["coef_"][:, :terms] - taken[1:].T],
         "intercept_": found["intercept_"] - taken[0],
+        "layer_penalties": by_layer,
     }
+
+
+def _tune(data: TrainingData) -> tuple[np.ndarray, Spectrum | None]:
+    """Each layer's penalty; and the spectrum under `_scales`, if of the patients to fit on."""
+    patients = data.with_validation if data.labels_chose_genes else data.fitting
+    judged, targets = _judged_rows(data, len(patients.labels)), _targets(data, patients)
+    features, values = data.features, patients.values.astype(np.float64)
+    clinical, by_layer = values[:, features.omics :], np.ones(len(features.omics_layers))
+    if len(by_layer) > 1:
+        # Each gets the weight that it would earn alone, so that noise drowns no other layer.
+        alone = (
+            Spectrum.of(values[:, features.columns[one]], clinical) for one in features.omics_layers
+        )
+        by_layer = np.array([one.best_penalty(targets, judged) for one in alone])
+    joint = Spectrum.of(values[:, : features.omics] * _scales(features, by_layer), clinical)
+    penalty = joint.best_penalty(targets, judged)
+    scaled = replace(joint, rest=joint.rest / np.sqrt(penalty), squares=joint.squares / penalty)
+    return by_layer * penalty, scaled if patients is data.fitting else None
+
+
+def _scales(features: Features, by_layer: np.ndarray) -> np.ndarray:
+    """Of the genes, so that one penalty of 1 on them is each layer's own."""
+    sizes = [features.layers.count(layer) for layer in features.omics_layers]
+    return np.repeat(by_layer**-0.5, sizes)
 
 
 def _targets(data: TrainingData, patients: Labelled) -> np.ndarray:

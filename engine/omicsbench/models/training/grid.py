@@ -9,11 +9,12 @@ from omicsbench.models.data import Settings
 from omicsbench.models.grid import Grid
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+Decay = Annotated[float, Field(ge=0)]
 BatchSize = Annotated[int, Field(ge=2)]
 
 
 class OptimiserGrid(Grid):
-    weight_decay: Axis[Annotated[float, Field(ge=0)]] = [0.0]
+    weight_decay: Axis[Decay] = [0.0]
 
     def configurations(self) -> list[Settings]:
         """No decay is no setting."""
@@ -24,11 +25,11 @@ class OptimiserGrid(Grid):
 
 
 class ScheduleGrid(OptimiserGrid):
-    lr: Axis[Positive] = [0.001]
-    min_epochs: Axis[Count] = [50]
-    max_epochs: Axis[Count] = [200]
-    patience: Axis[Count] = [50]
-    batch_size: Axis[BatchSize] = [16]
+    lr: Axis[Positive] = [0.003]
+    min_epochs: Axis[Count] = [20]
+    max_epochs: Axis[Count] = [100]
+    patience: Axis[Count] = [20]
+    batch_size: Axis[BatchSize] = [32]
 
 
 class TrainingGrid(ScheduleGrid):
@@ -37,5 +38,6 @@ class TrainingGrid(ScheduleGrid):
 
 class StepsGrid(OptimiserGrid):
     lr: Axis[Positive] = [0.03]
+    weight_decay: Axis[Decay] = [1.0]
     steps: Axis[Count] = [80]
     batch_size: Axis[BatchSize] = [32]

@@ -33,7 +33,7 @@ _RATES_WITH_A_GRAPH = (0.0029, 1.8e-08, 4.5e-10, 2e-09, 7.6e-10, 2.2e-08)
 _RATES_WITHOUT = (0.00047, 0, 1e-11, 0, 0, 0)
 _VALIDATION_FACTOR = 1.08  # an epoch's time, over that of its steps
 # Patience counts from the last gain, which comes about this far into a trial.
-_USUAL_LAST_GAIN = 20
+_USUAL_LAST_GAIN = 10
 
 
 class NetworkShape(NamedTuple):

@@ -55,8 +55,9 @@ class Blend(Forest):
 
     def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
         state = _grow(data, settings.pop("forest_genes"), 1 / 2, **settings)
-        linear = {key: (state[key] + own) / 2 for key, own in fit_ridge(data).items()}
-        return _fitted(data, state | linear)
+        ridge = fit_ridge(data)
+        linear = {key: (state[key] + ridge[key]) / 2 for key in ("coef_", "intercept_")}
+        return _fitted(data, state | ridge | linear)
 
     def seconds(self, size: TrialSize, settings: Settings) -> float:
         return super().seconds(size, settings) + Ridge().seconds(size, settings)

@@ -7,8 +7,4 @@ nodes: {select: anova, count: 150}
 graphs:
   - {kind: wgcna, density: 0.1}
 controls: [empty, rewired]
-models:
-  gcn: {hidden: 16, layers: 2, readout: [mean, flatten]}
-  mlp: {}
-  elastic_net: {}
-seeds: [0]
+models: [resgcn, ridge, forest, blend, mlp, elastic_net]

@@ -1,5 +1,9 @@
 # OgBench's experiment: its split, grids and seeds. It has no null graphs, so it gives no verdicts.
-cohorts: [heritage, parkinsons, addneuromed, brca]
+cohorts:
+  - {name: heritage, clip: none}
+  - {name: parkinsons, clip: none}
+  - {name: addneuromed, clip: none}
+  - {name: brca, clip: none}
 splits: ogbench
 metric: f1_macro
 nodes:

@@ -1,0 +1,95 @@
+"""The metrics of survival and regression."""
+
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn import metrics
+
+from made_up import single_split
+from omicsbench.core.hazards import kaplan_meier
+from omicsbench.core.metrics import Pooled
+from omicsbench.core.tasks import Regression, Survival
+from support import TESTS
+
+R = {
+    key: np.array(one)
+    for key, one in json.loads((TESTS / "oracles/survival.json").read_text()).items()
+}
+LABELS, PREDICTIONS = np.c_[R["time"], R["event"]].astype(float), np.c_[R["risk"], R["survival"]]
+SURVIVAL = Survival(tuple(R["times"]))
+
+
+@pytest.mark.parametrize(
+    ("name", "key"), [("c_index", "harrell"), ("uno_c", "uno"), ("integrated_brier",) * 2]
+)
+def test_survival_scores_equal_r_and_scikit_survival(name, key, monkeypatch):
+    monkeypatch.setattr("omicsbench.core.survival_metrics._PAIRS_AT_ONCE", 1000)
+    metric = SURVIVAL.metric_named(name)
+    stacked = np.array([PREDICTIONS[::-1], PREDICTIONS])
+    assert metric.score_each(LABELS, stacked)[1] == pytest.approx(R[key])
+    assert single_split(LABELS, metric=metric).scores_of({0: [PREDICTIONS]})[0] == pytest.approx(
+        R[key]
+    )
+
+
+def test_harrells_error_is_that_of_r():
+    design = single_split(LABELS, metric=SURVIVAL.metric)
+    scores = design.scores_of({0: [PREDICTIONS]})
+    np.testing.assert_allclose(design.influence(scores), R["influence"], atol=1e-9)
+    # R leaves out the factor n / (n - 1) of the variance.
+    expected = R["harrell_error"].item() * np.sqrt(80 / 79)
+    assert design.estimate(scores).standard_error == pytest.approx(expected)
+
+
+def test_kaplan_meier_equals_r():
+    np.testing.assert_allclose(kaplan_meier(LABELS).at(R["times"]), R["kaplan_meier"])
+
+
+def test_the_events_limit_what_a_score_can_show():
+    labels = np.c_[np.arange(200.0), np.arange(200) < 6]
+    design = single_split(labels, metric=SURVIVAL.metric)
+    found = design.estimate(design.scores_of({0: [-labels[:, :1]]})).interval
+    assert (found.value, round(found.low, 2)) == (1, 0.7)
+
+
+def regression(unit=1.0):
+    rng = np.random.default_rng(0)
+    labels = rng.gamma(4, size=400).round(1)
+    return unit * labels, unit * (labels / 2 + rng.normal(2, 1, 400)).round(1)[:, None]
+
+
+def test_regression_scores_equal_scikit_learn_and_scipy():
+    labels, predictions = regression()
+    assert {
+        one.name: one.score(labels, predictions) for one in Regression().metrics
+    } == pytest.approx(
+        {
+            "r2": metrics.r2_score(labels, predictions),
+            "mae": metrics.mean_absolute_error(labels, predictions),
+            "mse": metrics.mean_squared_error(labels, predictions),
+            "spearman": stats.spearmanr(labels, predictions).statistic,
+        }
+    )
+
+
+@pytest.mark.parametrize("unit", [1, 1e-4])
+@pytest.mark.parametrize("metric", Regression().metrics, ids=lambda one: one.name)
+def test_regression_errors_are_those_of_scipys_bootstrap(metric, unit):
+    labels, predictions = regression(unit)
+
+    def score(rows):
+        return metric.score(labels[rows.astype(int)], predictions[rows.astype(int)])
+
+    peer = stats.bootstrap([np.arange(400)], score, n_resamples=500, method="percentile", rng=0)
+    design = single_split(labels, metric=metric)
+    _, low, high = design.score_columns(design.scores_of({0: [predictions]})).values()
+    assert (high - low) / 2 / 1.966 == pytest.approx(peer.standard_error, 0.1)
+
+
+def test_the_concordance_of_numbers_is_somers_d():
+    labels, predictions = regression()
+    pooled = Pooled(labels, predictions, np.zeros(400, int), np.ones(1))
+    expected = (1 + stats.somersd(labels, predictions[:, 0]).statistic) / 2
+    assert Regression.concordance.with_influence(pooled)[0] == pytest.approx([expected])
