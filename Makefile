@@ -1,16 +1,16 @@
-PYTHON ?= python3
+# PYTHON=... chooses the interpreter, if the one that is found will not do.
 VENV ?= .venv
 PEERS := .venv-peers
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install demo test test-slow test-cluster test-gpu lint bench
+.PHONY: install demo test test-slow test-cluster test-gpu test-versions lint docs bench bench-cohorts
 
 install: $(INSTALLED)
 
 # torch goes first and alone, so that no other requirement chooses its build.
 $(INSTALLED): pyproject.toml constraints.txt
-	$(PYTHON) -m venv $(VENV)
+	@sh scripts/make_venv.sh $(VENV) $(PYTHON)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt torch
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
@@ -34,6 +34,20 @@ test-gpu: install
 	$(BIN)/python benchmarks/training_step.py --device cuda
 	$(BIN)/omicsbench run demo --device cuda -o results/demo-cuda
 
+# The oldest and the newest releases that pyproject.toml allows. Each takes several gigabytes.
+test-versions: install
+	$(BIN)/python -m pip install --quiet uv
+	for end in lowest-direct highest; do \
+		$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-$$end && \
+		$(BIN)/uv pip install --quiet --python .venv-$$end --resolution $$end --editable '.[dev]' && \
+		.venv-$$end/bin/pytest --numprocesses 2 --dist worksteal || exit 1; \
+	done
+
+docs: install
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[docs]'
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs site
+	@echo "The manual starts at site/index.html"
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -42,7 +56,7 @@ lint: install
 
 # PyWGCNA needs an older pandas than the tests use.
 $(PEERS)/.installed:
-	$(PYTHON) -m venv $(PEERS)
+	$(BIN)/python -m venv $(PEERS)
 	$(PEERS)/bin/python -m pip install --quiet PyWGCNA==2.2.1
 	touch $@
 
@@ -52,5 +66,15 @@ bench: install $(PEERS)/.installed
 	for script in training_step.py whole_trial.py dcor_matrix.py "wgcna_scan.py $(PEERS)/bin/python" \
 		"modules_speed.py $(PEERS)/bin/python" \
 		genome_scale.py reading.py many_trials.py large_report.py calibration.py planted_graphs.py; do \
+		printf '\n== %s\n' "$$script"; $(BIN)/python benchmarks/$$script || status=1; \
+	done; exit $$status
+
+# These need public cohorts that the repository does not hold, and R with glmnet.
+DATA ?= benchmarks/data
+bench-cohorts: install
+	@status=0; \
+	for script in elastic_net_path.py "default_models.py $(DATA)/suite" \
+		"other_outcomes.py $(DATA)/suite $(DATA)/cohorts/brca_er" \
+		"default_study.py $(DATA)/cohorts/brca_er $(DATA)/suite/tcga_blca"; do \
 		printf '\n== %s\n' "$$script"; $(BIN)/python benchmarks/$$script || status=1; \
 	done; exit $$status

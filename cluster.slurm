@@ -22,15 +22,20 @@ RAY_AUTH_TOKEN=$(python -c 'import secrets; print(secrets.token_hex(32))')
 export RAY_AUTH_TOKEN RAY_AUTH_MODE=token
 export RAY_TMPDIR=/tmp/ob$SLURM_JOB_ID
 
-# This script runs on the first node.
+# This script runs on the first node. Debian resolves a node's own name to 127.0.1.1.
 mapfile -t nodes < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
-ip=$(getent ahostsv4 "${nodes[0]}" | awk 'NR == 1 { print $1 }')
+ip=$({ getent ahostsv4 "${nodes[0]}" || true; hostname -I; } | awk '$1 !~ /^127\./ && !seen++ { print $1 }')
 port=$((20000 + SLURM_JOB_ID % 10000))
+# Ray would plan for the whole node's memory, and only lists of trials and tiles pass through its store.
+bytes=$((${SLURM_MEM_PER_NODE:-$((SLURM_MEM_PER_CPU * SLURM_CPUS_PER_TASK))} * 1024 * 1024))
 
 # With --block, Slurm ends Ray with the job. `ray stop` would end this user's other jobs' too.
+# Port 0 is any free one, so that two jobs can share a node.
 start() {
     srun --overlap --nodes=1 --ntasks=1 --nodelist="$1" --cpus-per-task="$SLURM_CPUS_PER_TASK" \
-        ray start --block --disable-usage-stats --num-cpus="$SLURM_CPUS_PER_TASK" "${@:2}" &
+        python -m omicsbench.runner.ray.start --block --disable-usage-stats \
+        --num-cpus="$SLURM_CPUS_PER_TASK" --memory=$((bytes * 4 / 5)) --object-store-memory=$((bytes / 5)) \
+        --min-worker-port=0 --max-worker-port=0 --dashboard-agent-listen-port=0 "${@:2}" &
 }
 wait_for() {
     for _ in $(seq 150); do "$@" >/dev/null 2>&1 && return; sleep 2; done
@@ -38,9 +43,8 @@ wait_for() {
     return 1
 }
 
-# A head asks cloud metadata addresses about its machine, unless its home holds this file.
-mkdir -p -m 700 "$RAY_TMPDIR" && echo '{}' > "$RAY_TMPDIR/ray_bootstrap_config.yaml"
-HOME=$RAY_TMPDIR start "${nodes[0]}" --head --node-ip-address="$ip" --port="$port" --include-dashboard=false
+mkdir -p -m 700 "$RAY_TMPDIR"
+start "${nodes[0]}" --head --node-ip-address="$ip" --port="$port" --include-dashboard=false
 wait_for bash -c "exec 3<>/dev/tcp/$ip/$port"
 for node in "${nodes[@]:1}"; do start "$node" --address="$ip:$port"; done
 wait_for python -c "import ray; ray.init('$ip:$port'); assert len(ray.nodes()) == ${#nodes[@]}"

@@ -15,7 +15,6 @@ import pyarrow.parquet as pq
 from harness import command, describe_machine, expression, verdict
 from omicsbench.results.records import EPOCH, PREDICTION, RECORD
 from omicsbench.runner import study_run
-from omicsbench.runner.data import TrialData
 
 PATIENTS, CLASSES, EPOCHS = 600, 4, 100
 GRID = {"hidden": [16, 64], "layers": [2, 4]}
@@ -52,7 +51,7 @@ def invent_records(job, **_):
     for pack in job.packs:
         by_data.setdefault(pack[0].data, []).extend(trial.id for trial in pack)
     for key, ids in by_data.items():
-        data, held_out = TrialData.load(job.workspace.data_path(key)), ("validation", "test")
+        data, held_out = job.workspace.load_data(key), ("validation", "test")
         samples = [sample for part in held_out for sample in data.samples[part]] * len(ids)
         parts = [part for part in held_out for _ in data.samples[part]] * len(ids)
         labels = np.tile(np.concatenate([data.parts[part].labels for part in held_out]), len(ids))

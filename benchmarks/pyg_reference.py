@@ -203,7 +203,7 @@ class SAGN(Reference):
             self.pair(layers[-1].parameters(), (weight, bias), group)
         return nn.Sequential(*layers)
 
-    def forward(self, batch):
+    def hop_features(self, batch):
         edges, weight = gcn_norm(batch.edge_index, batch.edge_weight, batch.num_nodes)
         hops = [batch.x]
         while len(hops) < self.hops:
@@ -212,7 +212,10 @@ class SAGN(Reference):
                     0, edges[1], weight[:, None] * hops[-1][edges[0]]
                 )
             )
-        outputs = []
+        return hops
+
+    def forward(self, batch, hops=None):
+        hops, outputs = hops or self.hop_features(batch), []
         for head in range(self.heads):
             z = [self.per_hop[k * self.heads + head](hop) for k, hop in enumerate(hops)]
             first, each = self.attention[:, head]
@@ -244,10 +247,10 @@ class GPS(Reference):
         graph.positions = AddRandomWalkPE(10, "pe")(unweighted).pe.to(torch.get_default_dtype())
         return graph
 
-    def forward(self, batch):
+    def forward(self, batch, sparse=None):
         h = self.encode(batch, torch.cat([batch.x, batch.positions], dim=1))
         for conv in self.convs:
-            h = conv(h, batch.edge_index, batch.batch)
+            h = conv(h, batch.edge_index if sparse is None else sparse, batch.batch)
         return self.read_out(batch, h)
 
 

@@ -10,6 +10,7 @@ from unittest import mock
 import numpy as np
 import torch
 
+from omicsbench.core.features import Features
 from omicsbench.core.tasks import Classification
 from omicsbench.models.data import Labelled, TrainingData
 from omicsbench.models.training.learner import Learner
@@ -56,7 +57,8 @@ def trial(name, nodes, edges, patients, epochs, **settings):
         started = time.perf_counter()
         model = partial(build, name, nodes, 2, **settings)
         graph = Graph.from_pairs([f"{name} {gene}" for gene in range(nodes)], *edge_index)
-        data = TrainingData(Classification(("a", "b")), graph.node, training, validation, graph)
+        features = Features.of_one_layer(graph.node)
+        data = TrainingData(Classification(("a", "b")), features, training, validation, graph)
         schedule = Schedule(1e-3, epochs, epochs, epochs, 16)
         train(model, data, schedule).predict(validation.values)
     return time.perf_counter() - started, *spent.values()

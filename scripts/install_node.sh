@@ -6,8 +6,7 @@ cd "$(dirname "$0")/.."
 [ -x .uv/bin/uv ] || python3 -m pip install --quiet --target .uv uv==0.14.0
 # uv's own build, whatever the node has: Ray needs the same patch release of Python everywhere.
 [ -d .venv ] || .uv/bin/uv venv --managed-python --python 3.11 .venv
-# Ray's autoscaler needs boto3 on AWS.
-.uv/bin/uv pip install --python .venv --constraint cluster-constraints.txt --editable '.[s3]' boto3
+.uv/bin/uv pip install --python .venv --constraint cluster-constraints.txt --editable '.[aws]'
 
 # Ray's commands run in a shell that reads ~/.bashrc.
 cat > environment.sh <<END

@@ -15,11 +15,12 @@ NO_NETWORK = [
 
 
 @contextmanager
-def opened_page(path):
+def opened_page(path, width=1280):
     """Once its charts are drawn. It must load nothing else, and raise no complaint."""
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=NO_NETWORK)
         page, complaints, requests = browser.new_page(offline=True), [], []
+        page.set_viewport_size({"width": width, "height": 800})
         page.on("console", lambda message: complaints.append(message.text))
         for event in ("pageerror", "dialog"):
             page.on(event, lambda fault: complaints.append(fault))

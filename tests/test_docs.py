@@ -20,9 +20,13 @@ def test_the_tutorial_leads_to_right_calls(tmp_path, monkeypatch):
     calls = pd.read_csv("calls.csv").merge(pd.read_csv("clinic.csv"))
     assert len(calls) == 12
     assert (calls["predicted"] == calls["response"]).sum() >= 10
+    answers = pd.read_csv("results/survival/answers.csv").set_index("question")["answer"]
+    assert answers[["clinical", "layer:rna"]].tolist() == ["yes", "yes"]
+    assert answers["layer:cnv"] != "yes"
+    assert pd.read_csv("risks.csv").columns[1:].tolist() == ["risk", "survival_12", "survival_60"]
 
 
-@pytest.mark.parametrize(("name", "printed"), [("running", "elastic_net"), ("models", "pooled")])
+@pytest.mark.parametrize(("name", "printed"), [("notebooks", "elastic_net"), ("models", "pooled")])
 def test_the_python_examples_run(name, printed, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     with run_here():

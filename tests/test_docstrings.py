@@ -20,6 +20,7 @@ SHOWN = {
     "studies": [
         *(omicsbench.run, omicsbench.load_results, omicsbench.InputError),
         *(omicsbench.Results, omicsbench.Results.failed.fget, omicsbench.Results.complete.fget),
+        *(omicsbench.Figure, omicsbench.Figure.restyle, omicsbench.Figure.save),
         *(omicsbench.predict, Prediction, omicsbench.explain, Explanation),
         *(omicsbench.GraphLinearClassifier, omicsbench.GraphLinearClassifier.fit),
     ],

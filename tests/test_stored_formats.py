@@ -18,12 +18,15 @@ from omicsbench.results.explanations import read_explanations
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.records import Records
 from omicsgraph import GraphStore
+from outcomes import layered_tables
 from planted_modules import planted_modules
 from support import TESTS, make_tables
 
 RESULTS_V1 = TESTS / "fixtures/results-v1"
 RESULTS_V2 = TESTS / "fixtures/results-v2"  # without its page, which is large and derived
 RESULTS_V3 = TESTS / "fixtures/results-v3"  # two cohorts with sites, and a calibrated kept model
+# Survival with layers and clinical variables, a regression, their kept models and an explanation.
+RESULTS_V4 = TESTS / "fixtures/results-v4"
 # Written by 0.2.0: a trial of every built-in model, and each kept with every step of preparation.
 EVERY_MODEL = TESTS / "fixtures/every-model"
 KEPT_V2 = TESTS / "fixtures/kept-v2"  # a model, and the data files of one of RESULTS_V2's trials
@@ -60,6 +63,48 @@ def test_result_folder_version_3_opens_whole(tmp_path):
     new = make_tables(patients=44, genes=12, effect=1)[0][40:]
     found = omicsbench.predict(copy, new, cohort="a", model="elastic_net").table
     assert found["p_case"].tolist() == pytest.approx([0.99875, 0.03826, 0.93832, 0.50096], abs=1e-4)
+
+
+def test_result_folder_version_4_opens_whole_with_an_explanation_of_version_2(tmp_path):
+    results = omicsbench.load_results(copy := shutil.copytree(RESULTS_V4, tmp_path / "copy"))
+    sizes = {"plan": 34, "genes": 225, "dropped": 8, "trials": 34, "predictions": 680}
+    sizes |= {"leaderboard": 17, "answers": 7}
+    assert {table: len(getattr(results, table)) for table in sizes} == sizes
+    (explanation,) = read_explanations(ResultFolder(copy), results)
+    assert explanation.genes.set_index("gene")["symbol"]["rna:g00"] == "rna:G00"
+    assert set(explanation.gene_sets["gene_set"]) == {"first", "second"}
+    redone = redo_report(copy)
+    pd.testing.assert_frame_equal(redone.predictions, results.predictions)
+    assert redone.leaderboard["score"].tolist() == pytest.approx(
+        results.leaderboard["score"].tolist()
+    )
+
+
+@pytest.mark.parametrize(
+    ("model", "risks", "survival"),
+    [
+        ("resgcn + clinical", [0.1205, 0.4238, -0.3099, 0.1148], 0.5014),
+        ("ridge + clinical", [0.1639, 0.3997, 0.0535, 0.5591], 0.4931),
+        ("forest", [-0.0332, -0.2905, 0.9515, -0.0448], 0.5516),
+        ("blend + clinical", [0.0471, 0.4546, -0.2759, 0.3218], 0.5283),
+        ("clinical", [-0.1135, 0.473, -0.1794, -0.1539], 0.5813),
+    ],
+)
+def test_kept_survival_models_of_version_3_open(tmp_path, model, risks, survival):
+    copy, (layers, samples) = (
+        shutil.copytree(RESULTS_V4, tmp_path / "copy"),
+        layered_tables(44, age=0.5),
+    )
+    new = {name: table[40:] for name, table in layers.items()}
+    found = omicsbench.predict(copy, new, samples=samples, cohort="times", model=model, times=[12])
+    assert found.table["risk"].tolist() == pytest.approx(risks, abs=1e-4)
+    assert found.table["survival_12"][0] == pytest.approx(survival, abs=1e-4)
+
+
+def test_a_kept_regression_of_version_3_opens(tmp_path):
+    copy, new = shutil.copytree(RESULTS_V4, tmp_path / "copy"), layered_tables(44)[0]["rna"][40:]
+    found = omicsbench.predict(copy, new, cohort="levels", model="ridge").table["predicted"]
+    assert found.tolist() == pytest.approx([115.723, 94.348, 111.973, 130.325], abs=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -144,7 +189,7 @@ def test_only_changed_models_are_trained_again_in_an_earlier_release_s_folder(ev
     study["models"]["own"]["class"] = f"{EVERY_MODEL}/own.py:Linear"
     results = omicsbench.run(study, every_model, device="cpu")
     assert len(results.trials) == 26
-    assert {trial.model_name for trial in trained} == {"elastic_net", "graphlinear"}  # a new solver
+    assert {trial.model_name for trial in trained} == {"elastic_net", "graphlinear", "sagn"}
 
 
 @pytest.mark.parametrize("fixture", [RESULTS_V1, RESULTS_V2, RESULTS_V3])

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from omicsbench.apply.explanation import explain
     from omicsbench.apply.prediction import predict
     from omicsbench.models.linear.classifier import GraphLinearClassifier
+    from omicsbench.report.figure import Figure
     from omicsbench.results.folder import load_results
     from omicsbench.results.results import Results
     from omicsbench.runner.study_run import run
@@ -17,6 +18,7 @@ _HOMES = {
     "explain": "apply.explanation",
     "predict": "apply.prediction",
     "GraphLinearClassifier": "models.linear.classifier",
+    "Figure": "report.figure",
     "Results": "results.results",
     "load_results": "results.folder",
     "run": "runner.study_run",
@@ -26,6 +28,8 @@ __all__ = ["InputError", *_HOMES]
 
 def __getattr__(name: str) -> Any:
     # Imported on first use: models must load without Ray or zarr, and results without torch.
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

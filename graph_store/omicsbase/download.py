@@ -32,13 +32,13 @@ class Download:
 
     def local(self) -> Path | None:
         """The file, if it was fetched by hand or is in the cache."""
-        return next((p for p in (self._by_hand(), self._cached()) if p and p.is_file()), None)
+        return self.by_hand() or (self._cached() if self._cached().is_file() else None)
 
     def fetch(self) -> Path:
         """A file's SHA-256 is recorded on arrival, and must match on every later use."""
         import pooch  # brings requests, which nothing else needs
 
-        if (by_hand := self._by_hand()) and by_hand.is_file():
+        if by_hand := self.by_hand():
             return by_hand
         path = self._cached()
         checksum = path.with_name(f"{self.name}.sha256")
@@ -59,9 +59,10 @@ class Download:
             checksum.write_text(file_sha256(path) + "\n")
         return path
 
-    def _by_hand(self) -> Path | None:
+    def by_hand(self) -> Path | None:
+        """The file, if it is in the folder that OMICSBENCH_DATA names."""
         folder = os.environ.get("OMICSBENCH_DATA")
-        return typed_path(folder) / self.name if folder else None
+        return path if folder and (path := typed_path(folder) / self.name).is_file() else None
 
     def _cached(self) -> Path:
         import pooch

@@ -2,13 +2,17 @@
 
 import os
 import shutil
+import time
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any, cast
 
 from omicsbase.errors import InputError
 
 PathName = str | os.PathLike[str]  # a path or a URL, as a user gives it
+
+_ATTEMPTS = 8
 
 
 def typed_path(path: PathName) -> Path:
@@ -73,8 +77,17 @@ def read_changing(path: Path) -> bytes:
 def create_object(path: Path, content: bytes) -> bool:
     """Write to an object store, unless the name is taken. Of several writers, one succeeds."""
     url = remote(path)
-    with suppress(FileExistsError):
-        if not path.exists():
+    for attempt in count(1):
+        if path.exists():
+            break
+        try:
             url.fs.pipe_file(url.path, content, mode="create")
             return True
+        except FileExistsError:
+            break
+        except OSError as error:
+            # S3 answers so while another conditional write is under way, and s3fs does not retry.
+            if "ConditionalRequestConflict" not in str(error.__cause__) or attempt == _ATTEMPTS:
+                raise
+            time.sleep(0.1 * attempt)
     return False

@@ -59,6 +59,7 @@ def test_kill_9_at_any_moment_repeats_no_trial_and_changes_no_prediction(unbroke
             moments.append(read_status(out).state if (out / "manifest.json").exists() else "start")
             driver.kill()
         time.sleep(0.5)
+        assert not (out / ".omicsbench-cache").exists()
         note_every_record()
     assert run(study, out).returncode == 0
     note_every_record()

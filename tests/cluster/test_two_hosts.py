@@ -5,12 +5,14 @@ from pathlib import Path
 import boto3
 import pandas as pd
 import pytest
+import yaml
 from lab import BRIDGE, ENVIRONMENT, SHARED, Lab
 from moto.server import ThreadedMotoServer
 from s3fs import S3FileSystem
 
 import omicsbench
 from omicsbench.results.status import read_status
+from outcomes import layered_study, layered_tables
 from support import make_tables, same_predictions, wait_for, write_study
 
 pytestmark = pytest.mark.cluster
@@ -46,14 +48,45 @@ def run_on_head(out, *options):
     return " ".join(["omicsbench run ~/study/study.yaml --address auto -o", str(out), *options])
 
 
+def hosts_with(work):
+    return {path.stem for path in (SHARED / "tiles").glob(f"*.{work}")}
+
+
 def test_trials_and_tiles_run_on_both_hosts_and_equal_a_local_run(lab, local):
     status, output = lab.ray("exec", run_on_head(SHARED / "both"))
     assert status == 0, output
     results = omicsbench.load_results(SHARED / "both")
     assert set(results.trials["host"]) == {"head", "worker"}
-    assert {path.name for path in (SHARED / "tiles").iterdir()} == {"head", "worker"}
+    assert hosts_with("tile") == hosts_with("split") == {"head", "worker"}
     assert same_predictions(results, local)
     pd.testing.assert_frame_equal(results.verdicts, omicsbench.load_results(local.path).verdicts)
+
+
+def test_a_survival_study_with_layers_is_prepared_on_both_hosts_and_equals_a_local_run(lab):
+    (folder := SHARED / "survival").mkdir()
+    layers, samples = layered_tables(age=0.5)
+    for name, table in (layers | {"samples": samples}).items():
+        table.to_csv(folder / f"{name}.csv")
+    files = {name: f"{name}.csv" for name in layers}, "samples.csv"
+    keys = {"splits": {"folds": 4, "repeats": 2}, "models": ["resgcn", "ridge", "forest"]}
+    study = layered_study("survival", files, {"clinical": ["age", "stage"]}, **keys)
+    (folder / "study.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
+    for note in (SHARED / "tiles").iterdir():
+        note.unlink()
+    done = lab.on("head", f"omicsbench run {folder}/study.yaml --address auto -o {folder}/out")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert hosts_with("split") == {"head", "worker"}
+    results = omicsbench.load_results(folder / "out")
+    assert set(results.trials["host"]) == {"head", "worker"}
+    local = omicsbench.run(folder / "study.yaml", folder / "local")
+    assert results.predictions["prediction"].equals(local.predictions["prediction"])
+    assert results.answers["question"].tolist() == [
+        "signal",
+        "clinical",
+        "layer:rna",
+        "layer:cnv",
+        "graph",
+    ]
 
 
 def test_a_worker_that_cannot_see_the_folder_is_named_before_any_work(lab, local):
@@ -126,3 +159,19 @@ def test_the_study_ends_whole_when_the_worker_dies(lab, local):
     assert same_predictions(results, local)
     assert lab.ray("rsync-down", out / "report.html", SHARED / "fetched.html")[0] == 0
     assert (SHARED / "fetched.html").read_bytes() == (out / "report.html").read_bytes()
+
+
+def test_with_no_worker_left_a_run_stops_and_says_why(lab, local):
+    """The head's one core is held by another job, and the worker is off."""
+    hold = (
+        "import ray, time; ray.init('auto'); ray.get(ray.remote(lambda: time.sleep(600)).remote())"
+    )
+    study = write_study(SHARED / "starved", models=["ridge"], splits={"column": "part"})
+    lab.on("head", f'python -c "{hold}" >/dev/null 2>&1 & echo $! > {SHARED}/holder')
+    free = "import ray; ray.init('auto'); print(ray.available_resources().get('CPU', 0))"
+    wait_for(lambda: lab.on("head", f'python -c "{free}"').stdout.startswith("0"))
+    done = lab.on("head", f"omicsbench run {study} --address auto -o {study.parent}/out --wait 0.2")
+    lab.on("head", f"kill $(cat {SHARED}/holder)")
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
+    assert "no worker came in 12 s" in done.stderr
+    assert "the same command goes on" in done.stderr

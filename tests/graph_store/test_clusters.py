@@ -83,6 +83,50 @@ def test_a_cluster_gives_the_results_of_threads(cluster, store, tmp_path):
     assert graph.content_hash == store.graph("there").content_hash
 
 
+THROTTLED = """
+import sys, time
+from pathlib import Path
+import dask
+from omicsbench.core.errors import RayError
+from omicsbench.runner.ray import joined
+from omicsbench.runner.ray.child import start_private_ray
+
+start_private_ray(Path.cwd(), cpus=int(sys.argv[1]), gpus=0)
+joined.most_at_once = lambda present: 1
+
+def span():
+    started = time.time()
+    time.sleep(0.5)
+    return started, time.time()
+
+cluster = joined.Cluster(minutes_to_wait=0.02)
+try:
+    tasks = [dask.delayed(span)() for _ in range(6)]
+    spans = sorted(dask.compute(*tasks, scheduler=cluster.scheduler))
+    print("overlaps:", sum(one[1] > other[0] for one, other in zip(spans, spans[1:])), flush=True)
+except RayError as error:
+    print(error, flush=True)
+"""
+
+
+@pytest.mark.parametrize(("cores", "said"), [(2, "overlaps: 0"), (0, "no worker came in 1 s")])
+def test_dask_tasks_keep_within_the_cap_and_do_not_wait_for_ever(cores, said):
+    with (
+        tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as scratch,
+        subprocess.Popen(
+            [sys.executable, "-c", THROTTLED, str(cores)],
+            stdout=subprocess.PIPE,
+            text=True,
+            cwd=scratch,
+            env=private_environment(),
+            start_new_session=True,
+        ) as head,
+    ):
+        first = head.stdout.readline()
+        kill_session(head.pid)
+    assert first.startswith(said)
+
+
 def test_tiles_that_never_arrive_do_not_make_a_complete_matrix(store):
     with pytest.raises(InputError, match="did not reach"):
         store.add_matrix("m", TABLE, scheduler=lambda graph, keys, **_: [[None] for _ in keys])

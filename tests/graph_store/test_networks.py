@@ -1,3 +1,4 @@
+import gzip
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -92,6 +93,21 @@ def test_string_prefers_names_and_leaves_ambiguous_aliases_out(store, string_fol
     coverage = graph.attrs["coverage"]
     assert (coverage["by_alias"], coverage["ambiguous"]) == (4, ["old_one", "p38"])
     assert str(string_folder) not in str(graph.attrs)
+
+
+def test_the_headings_of_string_11_0_give_the_same_graph(store, string_folder):
+    build = partial(
+        store.add_graph, data=["HUB", "ONE", "old_two"], kind="string", path=string_folder
+    )
+    expected = edges_of(build("new"))
+    for content, heading in (
+        ("info", b"protein_external_id\tpreferred_name\tprotein_size\tannotation"),
+        ("aliases", b"## string_protein_id ## alias ## source ##"),
+    ):
+        (file,) = string_folder.glob(f"*.{content}.*")
+        rows = gzip.decompress(file.read_bytes()).partition(b"\n")[2]
+        file.write_bytes(gzip.compress(heading + b"\n" + rows))
+    assert edges_of(build("old")) == expected != {}
 
 
 @pytest.mark.parametrize(

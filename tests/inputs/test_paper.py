@@ -1,14 +1,7 @@
 """Downloads come from a loopback server with the layout of each real site."""
 
 import gzip
-import hashlib
 import io
-import threading
-import time
-from collections import Counter
-from functools import partial
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -18,68 +11,23 @@ from omicsbench import InputError
 from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
 from omicsbench.study.cohorts import load_cohort
 from omicsbench.study.load import load_study
+from sites import HUB, serving
 from support import built_in, omicsbench_command, series_matrix
 
-REVISION = "83299150394717f0646b1bd44d6a55392ab789db"
-HUB = f"/datasets/geometric-intelligence/ogbench/resolve/{REVISION}"
 MLOMICS = (
     "/datasets/AIBIC/MLOmics/resolve/main/Main_Dataset/Classification_datasets/GS-BRCA/Original"
 )
+PROBE_FILES = {
+    "GPL6947": "GPL6nnn/GPL6947/suppl/GPL6947_HumanHT-12_V3_0_R1_11283641_A.bgx.gz",
+    "GPL10558": "GPL10nnn/GPL10558/suppl/GPL10558_HumanHT-12_V4_0_R2_15002873_B.txt.gz",
+}
 HERITAGE = "/static/motrpac-data-hub/publications/data/related-studies/heritage-proteomics/HERITAGE"
-
-
-class Site(BaseHTTPRequestHandler):
-    """Like the Hub, it answers for a data set's file with its hash and a redirect."""
-
-    def do_GET(self):
-        self.server.told.append(str(self.headers).lower())
-        path, headers, status = self.path.removeprefix("/cdn"), {}, 200
-        content = body = self.server.files.get(path)
-        if content is None:
-            status, body = 404, b""
-        elif self.path.startswith("/datasets"):
-            in_git = hashlib.sha1(b"blob %d\0" % len(content) + content)
-            digest = in_git if path.endswith("num.csv") else hashlib.sha256(content)
-            headers = {"Location": f"http://localhost:{self.server.server_port}/cdn{path}"}
-            headers |= {"X-Linked-Size": len(content)}
-            headers |= {"X-Linked-Etag": f'"{digest.hexdigest()}"', "X-Repo-Commit": REVISION}
-            status, body = 302, b""
-        else:
-            self.server.asked[path] += 1
-            fault = self.server.faults.pop(0) if self.server.faults else None
-            status = 503 if fault == "busy" else 200
-            body = {"cut": content[:-9], "flipped": content[:9] + b"?" + content[10:]}.get(
-                fault, body
-            )
-        self.send_response(status)
-        for name, value in (
-            headers | {"Content-Length": len(content or "") * (status != 302)}
-        ).items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
-
-    do_HEAD = do_GET
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture
 def site(tmp_path, monkeypatch):
-    with HTTPServer(("127.0.0.1", 0), Site) as server:
-        server.files, server.faults, server.asked, server.told = {}, [], Counter(), []
-        threading.Thread(target=partial(server.serve_forever, 0.01), daemon=True).start()
-        for variable in ("HF_ENDPOINT", "OMICSBENCH_GEO_URL", "OMICSBENCH_MOTRPAC_URL"):
-            monkeypatch.setenv(variable, f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setenv("OMICSBENCH_CACHE", str(tmp_path / "cache"))
-        monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
-        instant = SimpleNamespace(sleep=lambda seconds: None, time=time.time)
-        monkeypatch.setattr("pooch.core.time", instant)
-        monkeypatch.setattr("huggingface_hub.file_download.time", instant)
-        monkeypatch.setattr("huggingface_hub.utils._http.time", instant)
+    with serving(tmp_path, monkeypatch) as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture
@@ -100,14 +48,6 @@ def test_processed_files_are_downloaded_once_and_read_by_position(site, brca):
     assert cohort.task.classes == ("LumA", "Her2", "LumB", "Basal")
     assert cohort.labels.tolist() == [3, 2, 1, 0] * 2
     assert cohort.layer.gene_ids == {"AGE": ["P1", "P2"], "B_1": ["B.1"]}
-
-
-def test_the_mean_of_the_probes_without_a_gene_is_left_out(site, brca):
-    ids = pd.DataFrame({"node_id": ["", "AGE"], "string_id": ["P9", "P1"]})
-    for content, table in {"data": brca.assign(**{"": 7.5})[["", *brca]], "map": ids}.items():
-        site.files[f"{HUB}/brca_{content}.parquet"] = table.to_parquet()
-    layer = built_in("brca").layer
-    assert (layer.genes, layer.gene_ids) == (tuple(brca), {"AGE": ["P1"]})
 
 
 def test_the_hub_is_told_no_token_and_nothing_about_the_machine(site, brca, monkeypatch):
@@ -165,6 +105,15 @@ def platform(column, symbols):
     return f"^PLATFORM\n!platform_table_begin\nID\t{column}\n{rows}!platform_table_end\n".encode()
 
 
+def illumina_file(genes):
+    """Its sections differ in their columns, and its lines end as on Windows."""
+    lines = ["? Illumina, Inc.", "[Heading]", "Date\t15/4/2010", "[Probes]"]
+    lines += ["Species\tEntrez_Gene_ID\tProbe_Id\tDefinition\tObsolete_Probe_Id"]
+    lines += [f"Homo sapiens\t{gene}\tp{n}\t\"5' end\t" for n, gene in enumerate(genes)]
+    lines += ["[Controls]", "Probe_Id\tArray_Address_Id", "p2\t12345", "[Columns]", "Name\tLevel"]
+    return gzip.compress("\r\n".join(lines).encode())
+
+
 def series(samples, **traits):
     probes = pd.DataFrame(np.arange(12).reshape(4, 3), ["p0", "p1", "p2", "p3"], samples)
     return gzip.compress(series_matrix(probes, pd.DataFrame(traits, samples)).encode())
@@ -172,7 +121,7 @@ def series(samples, **traits):
 
 def test_parkinsons_is_rebuilt(site, tmp_path):
     site.files["/geo/series/GSE99nnn/GSE99039/matrix/GSE99039_series_matrix.txt.gz"] = series(
-        ["GSM1", "GSM2", "GSM3"], **{"moca score": ["21", "20", ""]}
+        ["GSM1", "GSM2", "GSM3"], batch=["a", "b", "b"], **{"moca score": ["21", "20", ""]}
     )
     annotation = platform("Gene symbol", ["A///B", "A", "B", ""])
     site.files["/geo/platforms/GPLnnn/GPL570/annot/GPL570.annot.gz"] = gzip.compress(annotation)
@@ -187,8 +136,7 @@ def test_addneuromed_is_rebuilt_with_its_platforms_as_batches(site, tmp_path):
     ):
         matrix = f"/geo/series/GSE63nnn/GSE63063/matrix/GSE63063-{name}_series_matrix.txt.gz"
         site.files[matrix] = series(samples, status=status)
-        table = f"/geo/query/acc.cgi?acc={name}&targ=self&form=text&view=full"
-        site.files[table] = platform("Entrez_Gene_ID", genes)
+        site.files[f"/geo/platforms/{PROBE_FILES[name]}"] = illumina_file(genes)
     cohort, table = rebuilt("addneuromed", tmp_path)
     assert table == {"7": [1.5, 3.5, 3], "8": [6, 8, 0], "label": ["AD", "CTL", "MCI"]}
     assert cohort.layer.covariates.batches.tolist() == ["GPL10558", "GPL10558", "GPL6947"]

@@ -13,6 +13,7 @@ from omicsbench.models.data import Labelled
 from omicsbench.models.gnn.shared_graph import SharedGraph
 from omicsbench.models.training.learner import Learner, precomputed
 from omicsbench.models.training.losses import BalancedCrossEntropy
+from pyg_dense import DENSE
 from pyg_reference import REFERENCES, build, pyg_batch, pyg_graph
 
 NODES, ISOLATED = 30, 4
@@ -92,6 +93,15 @@ def test_float32_kernels_equal_the_reference(name, device):
         ours(precomputed(ours, x, graph), graph), expected, rtol=1e-3, atol=1e-4
     )
     assert not graph.flags
+
+
+@pytest.mark.parametrize("name", DENSE)
+def test_the_dense_peers_of_the_benchmarks_are_the_same_models(name):
+    edges, x = random_edges(0.1), torch.randn(18, NODES)
+    ours, _ = model_and_reference(name, "cpu")
+    theirs, graph = DENSE[name](ours), pyg_graph(NODES, edges)
+    expected = theirs(pyg_batch(x, graph), theirs.adjacency(graph))
+    torch.testing.assert_close(ours(x, SharedGraph(NODES, edges)), expected, rtol=1e-3, atol=1e-4)
 
 
 @pytest.mark.usefixtures("float64")

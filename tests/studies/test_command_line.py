@@ -1,13 +1,9 @@
-from types import SimpleNamespace
-
 import pytest
-import torch
 from typer.testing import CliRunner
 
 import omicsbench
 from omicsbench.cli import app
-from omicsbench.runner.devices import Hardware, choose_hardware
-from support import make_tables, omicsbench_command, write_study
+from support import TESTS, make_tables, omicsbench_command, write_study
 
 
 def test_the_answer_is_printed_and_report_repeats_it(tmp_path, monkeypatch, trained):
@@ -61,20 +57,6 @@ def test_a_failed_trial_is_recorded_while_the_others_go_on(tmp_path, trained):
     assert {trial.id for trial in trained} == set(results.failed["trial_id"])
 
 
-@pytest.mark.parametrize(("bf16", "precision"), [(True, "mixed"), (False, "float32")])
-def test_auto_takes_the_gpus_that_torch_sees(monkeypatch, bf16, precision):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: bf16)
-    monkeypatch.setattr(
-        torch.cuda, "get_device_properties", lambda gpu: SimpleNamespace(total_memory=9 - gpu)
-    )
-    assert choose_hardware("auto") == Hardware(gpus=2, precision=precision, gpu_bytes=8)
-    assert choose_hardware("cpu") == Hardware(gpus=0, precision="float32")
-
-
-def test_cuda_without_a_gpu_is_an_error(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert choose_hardware("auto").gpus == 0
-    with pytest.raises(omicsbench.InputError, match="finds no GPU"):
-        choose_hardware("cuda")
+def test_the_version_is_that_of_the_changelog():
+    assert omicsbench_command("--version").stdout == f"omicsbench {omicsbench.__version__}\n"
+    assert f"\n## {omicsbench.__version__}" in (TESTS.parent / "CHANGELOG.md").read_text()

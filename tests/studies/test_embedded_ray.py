@@ -143,7 +143,7 @@ def test_a_trial_that_kills_its_worker_fails_alone(tmp_path, monkeypatch):
 
 
 def test_neural_trials_share_a_declared_gpu_and_get_more_when_it_fills(tmp_path, monkeypatch):
-    hardware = Hardware(cpus=2, gpus=1, gpu_bytes=16 * 2**30)
+    hardware = Hardware(cpus=8, gpus=1, gpu_bytes=16 * 2**30)
     monkeypatch.setattr(study_run, "choose_hardware", lambda device: hardware)
     hook = [
         "import dataclasses, json, ray, torch",

@@ -41,7 +41,9 @@ def test_the_installed_demo_gives_its_answers_offline(tmp_path, origin):
     run(python, "-m", "pip", "install", "--no-deps", "--ignore-installed", source)
     assert run(python, "-c", "import omicsbench as o; print(o.__file__)").startswith(str(tmp_path))
 
-    assert "true_graph helps gcn" in run(*OFFLINE, tmp_path / "env/bin/omicsbench", "run", "demo")
+    assert "true_graph helps resgcn" in run(
+        *OFFLINE, tmp_path / "env/bin/omicsbench", "run", "demo"
+    )
     results = omicsbench.load_results(tmp_path / "results/demo")
     scores = results.leaderboard.query("control == 'real'").set_index(["cohort", "model"])
     assert scores.loc[("leukemia", "elastic_net"), "f1_macro"] >= 0.82

@@ -19,7 +19,7 @@ from omicsbench.results import lock, records
 from omicsbench.results.status import read_status
 from omicsbench.runner import study_run
 from omicsbench.runner.devices import Hardware
-from omicsbench.runner.ray.autoscaling import can_add_gpus, cores_without_gpus
+from omicsbench.runner.ray.autoscaling import can_add_gpus, most_at_once
 from omicsbench.runner.ray.joined import joined
 from omicsbench.runner.scheduling import gpu_share, make_packs
 from omicsbench.runner.split_work import SplitWork
@@ -39,6 +39,12 @@ def test_a_trial_gets_the_share_of_a_gpu_that_its_memory_needs(gigabytes, share)
     hardware, trial = Hardware(8, 1, "mixed", 24 * 10**9), replace(GCN, memory=gigabytes * 10**9)
     assert gpu_share([GCN, trial], hardware) == share
     assert gpu_share([replace(trial, model=MODELS["graphlinear"])], hardware) == 0
+
+
+def test_trials_spread_over_all_gpus_and_have_an_exclusive_one_to_themselves():
+    four = Hardware(8, 4, "mixed", 24 * 10**9)
+    assert gpu_share([GCN], four) == 1 / 2
+    assert gpu_share([GCN], replace(four, gpus_are_shared=False)) == 1
 
 
 def test_quick_trials_travel_together_and_long_ones_alone():
@@ -102,7 +108,7 @@ def test_a_cluster_can_add_the_gpus_that_its_file_allows(tmp_path, monkeypatch):
     ):
         (tmp_path / "ray_bootstrap_config.yaml").write_text(config)
         assert can_add_gpus() == expected
-        assert cores_without_gpus() == 6 + 4 * 8
+        assert most_at_once(6) == 6 + 4 * 8
 
 
 @pytest.mark.parametrize("error", [PermissionError("expired"), TimeoutError("slow"), OSError("no")])

@@ -13,17 +13,23 @@ from omicsbase.errors import InputError
 from omicsbase.paths import PathName
 from omicsbench.apply.attribution import importances
 from omicsbench.apply.choice import choose_model
+from omicsbench.apply.effects import gene_effects
+from omicsbench.apply.enrichment import enriched_sets
+from omicsbench.apply.opening import opened
 from omicsbench.apply.refitter import Refitter
 from omicsbench.core.arms import CONFIGURATION
+from omicsbench.core.features import Features
 from omicsbench.core.permutations import permuted_labels
 from omicsbench.core.splits import Split
 from omicsbench.report.build import redo_report
-from omicsbench.report.progress import Progress
+from omicsbench.report.progress import Progress, default_progress
 from omicsbench.results.explanations import TOP, Explanation, write_explanation
-from omicsbench.results.folder import ResultFolder
-from omicsbench.results.tables import EXPLAINED_EDGES, EXPLAINED_GENES, ResultTable
+from omicsbench.results.results import Results
+from omicsbench.results.tables import EXPLAINED_EDGES, EXPLAINED_GENES, EXPLAINED_SETS
 from omicsbench.stats.arms import choose
 from omicsbench.stats.estimate import ALPHA
+from omicsbench.steps.selection import GeneSelection
+from omicsbench.study.gene_sets import memberships
 from omicsbench.study.load import StudySource
 
 # With fewer permutations, no p-value could reach 0.05.
@@ -33,7 +39,7 @@ _SECONDS_WORTH_PROCESSES = 30
 
 
 def explain(
-    out: PathName,
+    out: PathName | Results,
     *,
     cohort: str | None = None,
     model: str | None = None,
@@ -49,7 +55,7 @@ def explain(
     Parameters
     ----------
     out
-        A finished study's result folder.
+        A finished study's result folder, or what `run` returned.
     cohort
         Needed only if the study has several.
     model, graph
@@ -60,12 +66,12 @@ def explain(
     permutations
         How often each split is refitted on permuted labels, from 19 to 9,999.
     progress
-        What is told how far the refits are. By default it is silent.
+        What is told how far the refits are. By default a notebook shows it, and a script does not.
 
     Returns
     -------
     Explanation
-        The genes and the edges, the most important first.
+        The genes, the edges and the gene sets, the most important first.
 
     Examples
     --------
@@ -77,8 +83,7 @@ def explain(
         raise InputError(
             f"permutations is {permutations}; give {LEAST_PERMUTATIONS} to {_MOST_PERMUTATIONS}"
         )
-    progress, folder = progress or Progress(), ResultFolder(out)
-    results = folder.read_results()
+    progress, (folder, results, study) = progress or default_progress(), opened(out, study)
     choice = choose_model(results, cohort, model, graph)
     refitter = Refitter.of(results, choice, study)
     most = _SPLITS_OF_A_NETWORK if refitter.model.neural else _SPLITS_OF_OTHERS
@@ -106,10 +111,21 @@ def explain(
         progress.end()
 
     sizes = len(splits), permutations
-    tables = _ranking(genes, EXPLAINED_GENES, *sizes), _ranking(edges, EXPLAINED_EDGES, *sizes)
+    about = _about_genes(refitter, chosen["nodes"].iloc[0])
+    of_genes = EXPLAINED_GENES.frame(_ranking(genes, *sizes).join(about, "gene"))
+    of_genes["symbol"] = of_genes["symbol"].fillna(of_genes["gene"])
+    of_edges = EXPLAINED_EDGES.frame(_ranking(edges, *sizes))
+    for side in ("", "other_"):
+        of_edges[f"{side}symbol"] = of_edges[f"{side}gene"].map(about["symbol"])
+    try:
+        of_sets = _gene_sets(refitter, about, genes, int(of_genes["passes_null"].sum()))
+    except InputError as error:
+        progress.warn(f"No gene sets were tested: {error}")
+        of_sets = EXPLAINED_SETS.frame([])
+    tables = of_genes, of_edges, of_sets
     explanation = Explanation(choice.cohort, choice.model, choice.graph, *sizes, *tables)
     progress.say(f"Tables: {write_explanation(folder, results, explanation)}")
-    redo_report(out)
+    redo_report(folder.path)
     return explanation
 
 
@@ -139,12 +155,39 @@ def _importances(
     return genes, edges
 
 
-def _ranking(
-    parts: list[pd.DataFrame], table: ResultTable, splits: int, permutations: int
+def _about_genes(refitter: Refitter, nodes: str) -> pd.DataFrame:
+    """The symbol and the effect of every feature that the model may take, by its name there."""
+    cohort, nobody = refitter.inputs.cohort, np.arange(0)
+    everyone = refitter.prepare(Split(0, np.arange(len(cohort.samples)), nobody, nobody))
+    features, values = everyone.all_features(GeneSelection.from_label(nodes).layers)
+    symbols = {name: layer.symbols() for name, layer in cohort.layers.items()}
+    pairs = zip(features.layers, features.genes, strict=True)
+    named = Features([symbols[layer].get(gene, gene) for layer, gene in pairs], features.layers)
+    about = gene_effects(cohort.task, cohort.labels, values)
+    about = about.assign(symbol=named.names, own_name=features.genes, layer=features.layers)
+    return about.set_axis(features.names)
+
+
+def _gene_sets(
+    refitter: Refitter, about: pd.DataFrame, parts: list[pd.DataFrame], passing: int
 ) -> pd.DataFrame:
+    """Of the first layer's genes: those that pass the null, and at least the top ones."""
+    name, layer = next(iter(refitter.inputs.cohort.layers.items()))
+    own_names = about["own_name"][about["layer"] == name]
+    sums = pd.concat(parts).groupby(["labelling", "gene"], as_index=False)["value"].sum()
+    ranked = sums[sums["value"] > 0].sort_values("value", ascending=False, kind="stable")
+    rankings = [
+        ranked["gene"][ranked["labelling"] == labelling].map(own_names).dropna().tolist()
+        for labelling in sums["labelling"].unique()
+    ]
+    members = memberships(refitter.gene_sets, layer)
+    return enriched_sets(rankings, max(passing, TOP), members, layer.symbols())
+
+
+def _ranking(parts: list[pd.DataFrame], splits: int, permutations: int) -> pd.DataFrame:
     """An item that a split did not select has importance 0 there."""
     if all(part["labelling"].iloc[0] for part in parts):
-        return table.frame([])
+        return pd.DataFrame()
     found = pd.concat(parts, ignore_index=True)
     keys = [column for column in ("gene", "other_gene") if column in found]
     place = found.groupby(["labelling", "split"])["value"].rank(ascending=False, method="first")
@@ -158,10 +201,13 @@ def _ranking(
     by_rank = null.groupby("rank")[["importance", "stability"]].sum() / permutations
     # Against each permutation's best, so that p holds for the whole list (Westfall and Young).
     best = null.groupby("labelling")["importance"].max().reindex(range(1, permutations + 1))
-    beaten = best.fillna(0).clip(lower=0).to_numpy() >= real[["importance"]].to_numpy()
+    best = best.fillna(0).clip(lower=0).to_numpy()
+    beaten = best >= real[["importance"]].to_numpy()
     real = real.join(by_rank.add_prefix("null_")).fillna(0)
     real["p"] = (1 + beaten.sum(axis=1)) / (1 + permutations)
     # What the model uses in vain scatters around 0, so the worst item shows how far noise reaches.
-    clear = real["importance"] > -real["importance"].min()
-    real["passes_null"] = (real["p"] <= ALPHA) & clear
-    return table.frame(real.reset_index(drop=True))
+    reach = -real["importance"].min()
+    may_beat = int(round(ALPHA * (1 + permutations), 9)) - 1  # so many permutations
+    real["needed"] = max(reach, np.sort(best)[::-1][may_beat])
+    real["passes_null"] = real["importance"] > real["needed"]
+    return real.reset_index(drop=True)

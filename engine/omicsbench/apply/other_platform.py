@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from omicsbase.errors import InputError
-from omicsbench.apply.choice import Choice
+from omicsbench.apply.choice import Choice, choose_model
 from omicsbench.apply.final_model import FinalModel, refit
 from omicsbench.apply.new_layer import NewLayer, read_features
 from omicsbench.apply.new_patients import NewPatients, joined_layers, require_layers
@@ -21,6 +21,8 @@ from omicsbench.io.keys import Layout
 from omicsbench.io.oddities import empty_samples
 from omicsbench.models.fitted import Predictor
 from omicsbench.models.likelihoods import State
+from omicsbench.models.linear.ridge import Ridge
+from omicsbench.results.results import Results
 from omicsbench.steps.preparation import Preparation, scale
 from omicsbench.steps.selection import GeneSelection
 from omicsbench.steps.step import PreparationRules
@@ -28,6 +30,21 @@ from omicsbench.steps.transform import require_one_scale
 from omicsbench.study.inputs import CohortInputs
 
 _LEAST_SAMPLES, _LEAST_GENES = 20, 10
+
+
+def best_for_transfer(results: Results, recommended: Choice) -> Choice:
+    """The study's ridge, in place of another classical model.
+
+    It spreads its weight over all genes, so it matters little which a platform lacks.
+    """
+    manifest, board = results.typed_manifest, results.leaderboard
+    variant = manifest.cohorts[recommended.cohort].variant(recommended.model)
+    ridge = variant._replace(model=Ridge.name).name
+    is_ridge = manifest.study.models.get(Ridge.name, {}).get("kind") == Ridge.name
+    scored = board["model"][(board["cohort"] == recommended.cohort) & board["score"].notna()]
+    if is_ridge and manifest.families[recommended.model] == "classical" and ridge in set(scored):
+        return choose_model(results, recommended.cohort, ridge, None)
+    return recommended
 
 
 def on_shared_genes(

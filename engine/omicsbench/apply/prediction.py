@@ -18,7 +18,8 @@ from omicsbench.apply.final_model import FinalModel, refit
 from omicsbench.apply.labelled import labelled
 from omicsbench.apply.model_file import model_bytes, read_model
 from omicsbench.apply.new_patients import layouts_of, read_new_patients
-from omicsbench.apply.other_platform import on_shared_genes
+from omicsbench.apply.opening import opened
+from omicsbench.apply.other_platform import best_for_transfer, on_shared_genes
 from omicsbench.apply.recalibration import (
     PlattScaling,
     calibrated_survival,
@@ -71,7 +72,7 @@ class Prediction:
 
 
 def predict(
-    out: PathName,
+    out: PathName | Results,
     data: Any,
     *,
     cohort: str | None = None,
@@ -89,7 +90,7 @@ def predict(
     Parameters
     ----------
     out
-        A finished study's result folder.
+        A finished study's result folder, or what `run` returned.
     data
         The new patients' measurements: a file, a DataFrame or an AnnData. For several layers, a
         mapping from each one's name to its table.
@@ -126,9 +127,10 @@ def predict(
     >>> found.table["predicted"].tolist()
     ['independent', 'independent', 'independent']
     """
-    folder = ResultFolder(out)
-    results = folder.read_results()
+    folder, results, study = opened(out, study)
     choice, manifest = choose_model(results, cohort, model, graph), results.typed_manifest
+    if other_platform and model is None:
+        choice = best_for_transfer(results, choice)
     facts, task = manifest.cohorts[choice.cohort], choice.task
     if prevalence and not isinstance(task, Classification):
         raise InputError(f"prevalence is for classes, and the model is for {task.name}")

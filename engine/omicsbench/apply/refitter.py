@@ -1,7 +1,8 @@
 """Fits a finished study's model again, on its inputs as they were."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,7 @@ class Refitter:
     split_seed: int
     training_seed: int
     selectors: Mapping[str, Selector]  # carried along, since another process lacks a script's own
+    gene_sets: Sequence[Path]  # the study's files
 
     @classmethod
     def of(cls, results: Results, choice: Choice, source: StudySource | None) -> "Refitter":
@@ -58,6 +60,7 @@ class Refitter:
         decided = {key: keys.get(key) for key in _STORED_RULES} | {"task": facts.task.name}
         decided |= {"group": spec.group or NO_GROUP, "allow_clinical": spec.clinical}
         decided["graphs"] = [recipe for recipe in spec.graphs or [] if recipe.name == choice.graph]
+        decided["as_published"] = facts.leak is not None
         decided |= {} if spec.layers else {"transform": facts.transform}
         try:
             inputs = cohort_inputs(
@@ -72,7 +75,8 @@ class Refitter:
             )
         inputs = _as_split(inputs, results.splits[results.splits["cohort"] == choice.cohort])
         coding = (entry.nodes or inputs.nodes).class_coding
-        return cls(inputs, entry.model, coding, stored.splits.seed, stored.seeds[0], SELECTORS)
+        first_seeds = stored.splits.seed, stored.seeds[0]
+        return cls(inputs, entry.model, coding, *first_seeds, SELECTORS, study.gene_sets)
 
     def prepare(self, split: Split) -> PreparedSplit:
         cohort, rules = self.inputs.cohort, self.inputs.spec

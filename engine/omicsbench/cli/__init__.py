@@ -1,5 +1,8 @@
 """The command line. Each command imports what it needs, so that --help answers at once."""
 
+from importlib.metadata import version
+from typing import Annotated
+
 import typer
 
 from omicsbench.cli import apply, data, store_build, store_modules, store_query, study
@@ -10,6 +13,23 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # its tracebacks can show variables, and so patient data
 )
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"omicsbench {version('omicsbench')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    pass
+
+
 app.add_typer(study.commands)
 app.add_typer(apply.commands)
 app.add_typer(data.commands, name="data")

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from omicsbase.errors import require_known
+from omicsbase.errors import InputError, require_known
 from omicsbase.paths import typed_path
 from omicsbase.staging import replacing
 from omicsbench.cli.exits import command
-from omicsbench.cli.options import option, out_option
+from omicsbench.cli.options import flag, option, out_option
 from omicsbench.core.printable import printable
 
 commands = typer.Typer(help="List, download and rebuild the built-in cohorts.")
@@ -17,6 +17,9 @@ commands = typer.Typer(help="List, download and rebuild the built-in cohorts.")
 
 Names = Annotated[list[str], typer.Argument(help="OgBench's cohorts, or all.")]
 To = Annotated[Path | None, option("Copy the files here too, for a machine without a network.")]
+AsPublished = Annotated[
+    bool, flag("as-published", "The files of OgBench's paper, in place of its mended ones.")
+]
 
 
 @commands.callback(invoke_without_command=True)
@@ -33,7 +36,7 @@ def list_cohorts() -> None:
     for name, cohort in DATASETS.items():
         lines = [
             f"{name}: {cohort.shape[0]:,} patients x {cohort.shape[1]:,} features, "
-            f"{'at hand' if cohort.is_at_hand() else 'not downloaded'}",
+            f"{'at hand' if cohort.is_at_hand(False) else 'not downloaded'}",
             f"  classes: {', '.join(cohort.classes)}",
             f"  source:  {cohort.source}",
             f"  licence: {cohort.licence}",
@@ -43,7 +46,7 @@ def list_cohorts() -> None:
 
 
 @command(commands)
-def download(cohorts: Names, to: To = None) -> None:
+def download(cohorts: Names, to: To = None, as_published: AsPublished = False) -> None:
     """Download cohorts' processed files into the cache."""
     import shutil
 
@@ -53,8 +56,12 @@ def download(cohorts: Names, to: To = None) -> None:
     known = [*OGBENCH_COHORTS, "all"]
     asked = [require_known(name, known, "cohort to download") for name in cohorts]
     for name in OGBENCH_COHORTS if "all" in asked else asked:
-        for remote in processed_files(name).values():
-            path = remote.fetch()
+        remote = processed_files(name, as_published=as_published)
+        paths = [one.fetch() for one in remote.values()]
+        side = processed_files(name).get("side") if as_published and to else None
+        if side and to and (typed_path(to) / side.name).exists():
+            raise InputError(f"{to} holds the mended files of {name}; choose another folder")
+        for path in paths:
             if to:
                 (folder := typed_path(to)).mkdir(parents=True, exist_ok=True)
                 with replacing(folder / path.name) as partial:

@@ -32,6 +32,9 @@ def run(
     address: Address = None,
     device: Annotated[str, option("auto, cpu or cuda.")] = "auto",
     store: Annotated[str | None, option("A graph store to share between studies.")] = None,
+    wait: Annotated[
+        float, option("With --address: stop after so many minutes with no worker.")
+    ] = 30,
     debug: Annotated[
         bool, flag("debug", "Run one trial in this process, and store nothing.")
     ] = False,
@@ -59,7 +62,7 @@ def run(
         terminal, source = Terminal(), _source(study, keys)
         out = out or str(default_folder(source))
         results = study_run.run(
-            source, out, device=device, store=store, address=address, progress=terminal
+            source, out, device=device, store=store, address=address, wait=wait, progress=terminal
         )
         terminal.show(results)
     raise typer.Exit(0 if results.complete else INCOMPLETE)

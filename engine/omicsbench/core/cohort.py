@@ -1,6 +1,7 @@
 """Samples, their outcome and their layers of measurements."""
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,15 @@ from omicsbench.core.grouping import merged_groups, numbered
 from omicsbench.core.layer import Layer
 from omicsbench.core.task import Task
 from omicsgraph.graphs.graph import Graph
+
+
+class Dropped(NamedTuple):
+    """A sample or a column of the files that no model gets, in some splits or in all."""
+
+    what: str  # "sample" or "feature"
+    name: str
+    reason: str
+    layer: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +35,8 @@ class Cohort:
     parts: tuple[str, ...] | None = None  # each sample's cell of the study's split column
     file_order: np.ndarray | None = None  # once sorted: the rows, in the order of their file
     true_graph: Graph | None = None
+    leak: str | None = None  # how its files let held-out patients reach the models
+    dropped: tuple[Dropped, ...] = ()  # while reading
     notes: tuple[str, ...] = ()  # what was left out or changed while reading; names no sample
     samples_by_note: dict[str, list[str]] = field(default_factory=dict)  # for `plan` alone
 

@@ -53,6 +53,10 @@ class Layer:
         genes, values = tuple(sorted(self.genes)), self.values[np.ix_(rows, np.array(columns, int))]
         return replace(self, genes=genes, values=values, covariates=self.covariates.rows(rows))
 
+    def symbols(self) -> dict[str, str]:
+        """Each gene as people know it: by its further ids or, without any, by its name."""
+        return {gene: ";".join(self.gene_ids.get(gene) or [gene]) for gene in self.genes}
+
     def network_names(self) -> list[str]:
         """Each gene as networks and gene sets may know it: its ids and its name, between `;`."""
         # A probe's number would pass for an Entrez id.

@@ -86,6 +86,10 @@ class Metric(ABC):
             influence[rows] = weight * (scores[-1] - without)
         return np.array(scores), pooled.centred(influence / pooled.shares, pooled.shares)
 
+    def leverage(self, pooled: Pooled) -> np.ndarray:
+        """The share of its trial's score that rests on each prediction, if that can be large."""
+        return np.zeros(len(pooled.trial))
+
     def counted(self, labels: np.ndarray) -> np.ndarray:
         """The kind of each patient, or -1. The rarest kind limits how well a score is known."""
         return labels

@@ -49,6 +49,11 @@ class HarrellC(SurvivalMetric, StackedMetric, Concordance):
         weights = pooled.weights * 2 / np.maximum(totals, 1e-300)
         return scores, (wins - scores[pooled.trial] * pairs) * weights[pooled.trial]
 
+    def leverage(self, pooled: Pooled) -> np.ndarray:
+        """Among few events, an early one is in a large share of all pairs."""
+        pairs = self.pairs_in_order(pooled)[1]
+        return 2 * pairs / np.maximum(np.bincount(pooled.trial, pairs), 1e-300)[pooled.trial]
+
     def pairs_in_order(self, pooled: Pooled) -> tuple[np.ndarray, np.ndarray]:
         wins, pairs = np.zeros((2, len(pooled.trial)))
         for rows in pooled.rows_by_trial():

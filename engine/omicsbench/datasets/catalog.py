@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
+from omicsbench.datasets.files import BuiltInFiles
 from omicsbench.datasets.ogbench import processed
 from omicsbench.datasets.ogbench.cohorts import CITATION, OGBENCH_COHORTS
 
@@ -17,29 +17,29 @@ class Dataset:
     source: str
     licence: str
     citation: str
-    keys: Callable[[], dict[str, Any]] | None = None  # as from files; None if simulated
-    is_at_hand: Callable[[], bool] = lambda: True
-    caveats: tuple[str, ...] = ()
+    # These two take the cohort's key `as_published`. A simulated cohort has no files.
+    files: Callable[[bool], BuiltInFiles] | None = None
+    is_at_hand: Callable[[bool], bool] = lambda as_published: True
+    species: int | None = None  # if it is not human
 
 
-def _leukemia() -> dict[str, Any]:
+def _leukemia(as_published: bool) -> BuiltInFiles:
     folder = Path(__file__).with_name("leukemia")
     data, samples = folder / "expression.csv.gz", folder / "samples.csv"
-    return {"data": data, "samples": samples, "label": "subtype"}
+    return BuiltInFiles({"data": data, "samples": samples, "label": "subtype"})
 
 
 def _from_paper(name: str) -> Dataset:
     facts = OGBENCH_COHORTS[name]
-    caveat = f"In OgBench's files, {facts.adjusted} with all patients in view, held-out ones too."
     return Dataset(
         facts.shape,
         facts.classes,
         f"OgBench's processed files of {facts.source}.",
         facts.licence,
         f"{facts.citation}; {CITATION}",
-        partial(processed.cohort_keys, name),
+        partial(processed.cohort_files, name),
         partial(processed.is_at_hand, name),
-        (caveat,) if facts.adjusted else (),
+        facts.species,
     )
 
 

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from omicsbase.errors import InputError, counted, some
-from omicsbench.core.cohort import Cohort
+from omicsbench.core.cohort import Cohort, Dropped
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.layer import Covariates, Layer
 from omicsbench.core.task import Task
 from omicsbench.io.covariates import numbers_or_categories, read_covariates
 from omicsbench.io.descriptions import descriptions
-from omicsbench.io.features import gene_columns, require_listed
+from omicsbench.io.features import GeneColumns, gene_columns, require_listed
 from omicsbench.io.formats.files import read_table
 from omicsbench.io.formats.table import folded
 from omicsbench.io.giveaways import require_no_copy_of_label, require_no_defining_variable
@@ -42,10 +42,13 @@ class _LayerFile:
     joined: Joined
     outcome: Outcome
     rows: list[int]  # those of `joined` that have a label and were measured
-    genes: list[int]  # its columns of measurements
+    columns: GeneColumns
     read: Measurements
     left_out: dict[str, list[str]]  # the other samples, by why
-    notes: list[str]
+
+    def dropped_features(self, layer: str) -> list[Dropped]:
+        named = [(name, why) for why, names in self.columns.others.items() for name in names]
+        return [Dropped("feature", *one, layer) for one in (*named, *self.read.left_out)]
 
     def cells(self, column: str) -> list[str]:
         whole = self.joined.column(column)
@@ -75,11 +78,12 @@ def read_cohort(
     first = next(iter(files.values()))
     keys, joined, rows = first.keys, first.joined, first.rows
     task, labels = first.outcome.encode(rows, class_order)
+    by_why = {why: names for why, names in (first.left_out | lacking).items() if names}
     left_out = {
-        f"Left out {counted(len(names), 'sample')} {why}.": names
-        for why, names in (first.left_out | lacking).items()
-        if names
+        f"Left out {counted(len(own), 'sample')} {why}.": own for why, own in by_why.items()
     }
+    dropped = [Dropped("sample", one, f"a sample {why}") for why in by_why for one in by_why[why]]
+    dropped += [one for name, file in files.items() for one in file.dropped_features(name)]
     notes, read = [*first.outcome.notes, *left_out], {}
     for name, file in files.items():
         read[name], own = _layer(file, task, labels)
@@ -97,10 +101,11 @@ def read_cohort(
         labels,
         groups=tuple(groups) if len(set(groups)) < len(groups) else None,
         parts=tuple(first.cells(split_column)) if split_column else None,
+        dropped=tuple(dropped),
         notes=tuple(notes),
         samples_by_note=left_out,
     )
-    others = sorted(set(range(len(joined.table.header))).difference(first.genes))
+    others = sorted(set(range(len(joined.table.header))).difference(first.columns.genes))
     return ReadCohort(cohort, descriptions(joined, rows, others, keys.outcome_columns()))
 
 
@@ -120,8 +125,8 @@ def _read_file(
     outcome = read_outcome(joined, keys)
     labelled = [row for row, one in enumerate(outcome.values) if one is not None]
     outcome.encode(labelled)  # which says so if there is nothing to predict
-    genes, notes = gene_columns(joined, labelled, keys, used)
-    read, rows = without_empty_samples(joined, labelled, genes, keys, merge)
+    columns = gene_columns(joined, labelled, keys, used)
+    read, rows = without_empty_samples(joined, labelled, columns.genes, keys, merge)
 
     data, listed = short_name(keys.data), samples.name if samples else ""
     unlisted = {row for row, sample in enumerate(joined.ids) if sample is None}
@@ -134,7 +139,7 @@ def _read_file(
             EMPTY: {*labelled} - {*rows},
         }.items()
     }
-    return _LayerFile(keys, joined, outcome, rows, genes, read, left_out, [*notes, *read.notes])
+    return _LayerFile(keys, joined, outcome, rows, columns, read, left_out)
 
 
 def _as_sample_table(first: _LayerFile, keys: ReadingKeys, split_column: str | None) -> SampleTable:
@@ -171,7 +176,8 @@ def _on_shared_samples(
 
 
 def _layer(file: _LayerFile, task: Task, labels: np.ndarray) -> tuple[Layer, list[str]]:
-    keys, read, table, notes = file.keys, file.read, file.joined.table, file.notes
+    keys, read, table = file.keys, file.read, file.joined.table
+    notes = [*file.columns.notes, *read.notes]
     require_no_copy_of_label(read, task, labels, keys)
     batch = {keys.batch: file.cells(keys.batch)} if keys.batch else {}
     covariates = read_covariates(

@@ -4,6 +4,7 @@ import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,13 +37,19 @@ def require_listed(keys: Layout, *tables: RawTable) -> None:
             raise InputError(f"{key}: {where} has no column {name!r}; {suggest(name, names)}")
 
 
+class GeneColumns(NamedTuple):
+    genes: list[int]
+    others: dict[str, list[str]]  # the names of those that were left out, by why
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"Left out {some(own, 12)} of the data: {why}." for why, own in self.others.items()]
+
+
 def gene_columns(
     joined: Joined, rows: Sequence[int], keys: Layout, used: Sequence[str]
-) -> tuple[list[int], list[str]]:
-    """The columns that are measurements in these rows, and notes on the others.
-
-    The study needs the clinical columns in `used`.
-    """
+) -> GeneColumns:
+    """Those that are measurements in these rows. The study needs the clinical ones in `used`."""
     table, header = joined.table.take(rows), joined.table.header
     kept, ignored = listed_columns(keys.keep, header), listed_columns(keys.ignore, header)
     roles = {column for name in used for column in matching_headings(name, header)}
@@ -79,12 +86,12 @@ def gene_columns(
             f"{some((header[column] for column in sorted(doubtful)), 40)}; list each under ignore, "
             "or under keep if it is a measurement"
         )
-    notes, said = [], joined.id_columns | (set() if described else roles)
+    others, said = {}, joined.id_columns | (set() if described else roles)
     for why, columns in left_out.items():
         if names := [header[column] for column in sorted(columns - said) if header[column]]:
-            notes.append(f"Left out {some(names, 12)} of the data: {why}.")
+            others[why] = names
         said |= columns
-    return [column for column in genes if column not in odd], notes
+    return GeneColumns([column for column in genes if column not in odd], others)
 
 
 def _clinical_by_name(features: list[int], header: list[str], *, is_plain: bool) -> set[int]:

@@ -86,7 +86,8 @@ def measurements_of(
         merge = merge or "mean"
         notes.append(f"Took the {merge} of the features that share the name {some(repeated)}.")
         names, values = merge_columns(names, values, merge)
-    return Measurements(samples, names, values, tuple(notes))
+    others = tuple((name, f"a feature {why}") for why, own in left_out.items() for name in own)
+    return Measurements(samples, names, values, tuple(notes), others)
 
 
 def without_empty_samples(

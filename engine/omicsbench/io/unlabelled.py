@@ -49,7 +49,8 @@ def read_measurements(keys: Layout, used: Sequence[str] | None = ()) -> ReadMeas
         rows = [row for row in rows if row not in odd]
         if names := some((joined.runs[row] for row in sorted(odd)), 12):
             notes.append(f"Left out {names}: unlike the samples; list any that is one under keep.")
-    genes, column_notes = gene_columns(joined, rows, keys, named)
+    columns = gene_columns(joined, rows, keys, named)
+    genes, column_notes = columns.genes, columns.notes
     read, measured = without_empty_samples(joined, rows, genes, keys, None)
     if empty := some(joined.runs[row] for row in sorted({*rows} - {*measured})):
         notes.append(f"Left out {empty}, {EMPTY}.")

@@ -1,79 +1,64 @@
-"""The report's sections on how the chosen models behave, and on the genes behind them."""
+"""The report's section on how a model's predictions behave, for each task."""
 
-from collections.abc import Iterator
-
+import numpy as np
 import pandas as pd
 
-from omicsbase.errors import counted
-from omicsbench.core.arms import REAL, arm_name
 from omicsbench.report import vega
-from omicsbench.report.blocks import CohortView, Figure, HtmlTable, Section
-from omicsbench.report.sentences import arm_names
+from omicsbench.report.blocks import CohortView, HtmlTable, Section
+from omicsbench.report.figure import Figure
 from omicsbench.report.vega import layer, name, number
-from omicsbench.results.explanations import TOP, Explanation
+from omicsbench.stats.behaviour import RISK_GROUPS
+
+_TITLE = "How good are the predictions?"
+_SQUARE = {"width": 230, "height": 230}
 
 
-def behaviour_sections(cohort: CohortView) -> Iterator[Section]:
-    board = cohort["leaderboard"]
-    real = board[board["control"] == REAL]
-    place = {arm: position for position, arm in enumerate(arm_names(real))}
-
-    def by_arm(table: str) -> pd.DataFrame:
-        named = cohort[table].assign(arm=arm_names(cohort[table]))
-        ordered = named.sort_values("arm", key=lambda arms: arms.map(place), kind="stable")
-        return ordered.drop(columns=["cohort", "model", "graph"])
-
-    if not cohort["confusion"].empty:
-        shown = "model graph brier calibration_error log_loss"
-        yield Section(
-            "Confusions and calibration",
-            "Over all test patients, splits and seeds. Classes are weighted equally in training, "
-            "so the probabilities do not reflect how common each class is.",
-            _confusion(by_arm("confusion")),
-            _calibration(by_arm("calibration")),
-            HtmlTable("calibration", real, shown, folded=True),
-        )
-    if not cohort["learning"].empty:
-        names = {m.column("validation"): f"validation {m.label}" for m in cohort.facts.task.metrics}
-        names["training_loss"] = "training loss"
-        recorded = by_arm("learning").dropna(axis=1, how="all").rename(columns=names)
-        curves = recorded.melt(["arm", "epoch"], var_name="curve")
-        mark = layer("line", x=number("epoch", "Epoch"), y=number("value", None))
-        spec = vega.panels(curves, "curve", mark, 210, 140, resolve=vega.OWN_Y_AXES)
-        caption = "Means over the chosen trials, up to the epoch that half of them reach."
-        yield Section("Learning curves", "", _by_model("learning-curves", caption, spec))
+def behaviour_section(cohort: CohortView) -> Section | None:
+    makers = {"confusion": _classes, "risk_groups": _survival, "agreement": _regression}
+    return next((make(cohort) for table, make in makers.items() if len(cohort[table])), None)
 
 
-def explanation_section(explanation: Explanation) -> Section:
-    genes, edges = explanation.genes[:TOP], explanation.edges[:TOP]
-    passing = int(explanation.genes["passes_null"].sum())
-    scores = "importance null_importance p passes_null stability null_stability"
-    bars = layer("bar", y=name("gene"), x=number("importance", "Importance", zero=True))
-    null = number("null_importance", "Importance", zero=True)
-    ticks = layer("tick", {"color": vega.COLOURS[1], "thickness": 3}, y=name("gene"), x=null)
-    drawn = genes[["gene", "importance", "null_importance"]]
-    spec = vega.chart(drawn, layer=[bars, ticks], width=420, height={"step": 18})
-    tables = [HtmlTable("genes", genes, f"gene {scores}")]
-    if not edges.empty:
-        tables.append(HtmlTable("edges", edges, f"gene other_gene {scores}"))
+def _classes(cohort: CohortView) -> Section:
+    cells, board = cohort.by_arm("confusion"), cohort["leaderboard"].query("control == 'real'")
+    right = _of_first(cells).query("label == predicted").sort_values("share")
+    shown = right if len(right) <= 3 else right.iloc[[0, -1]]
+    shares = [f"{row.share:.0%} of {row.label}" for row in shown.itertuples()]
+    calls = " and ".join(shares) if len(right) <= 3 else f"from {shares[0]} to {shares[1]}"
     return Section(
-        f"The genes behind {arm_name(explanation.model, explanation.graph)}",
-        "Importance is how far a gene moves test patients towards their true class. "
-        f"{counted(passing, 'gene')} passed the null of {explanation.permutations} refits on "
-        "permuted labels, at 0.05 for the whole list. Stability is the share of "
-        f"{explanation.splits} splits with the gene in their top {TOP}. Each null is that of the "
-        "same rank under permuted labels. Correlated genes share their importance.",
-        Figure("genes", "The marks are the null.", spec),
-        *tables,
+        _TITLE,
+        f"{cells['arm'].iloc[0]} calls {calls} rightly.",
+        _roc(cohort) if len(cohort["roc"]) else None,
+        _confusion(cells),
+        _calibration(cohort.by_arm("calibration")),
+        HtmlTable(
+            "calibration", board, "model graph brier calibration_error log_loss", folded=True
+        ),
+        how="Over all test patients, splits and seeds. Classes are weighted equally in training, "
+        "so these probabilities do not reflect how common each class is; those of predict do.",
     )
+
+
+def _roc(cohort: CohortView) -> Figure:
+    curves, classes = cohort.by_arm("roc"), cohort.facts.classes
+    x = number("false_positive_rate", "1 - specificity", domain=[0, 1])
+    y, order = number("sensitivity", "Sensitivity", domain=[0, 1]), {"field": "sensitivity"}
+    if len(classes) == 2:  # where the other curve is its mirror image
+        rarer = classes[int(np.argmin(cohort.facts.class_sizes))]
+        curves, line = curves[curves["label"] == rarer], layer("line", x=x, y=y, order=order)
+        caption = f"ROC curve, for finding {rarer}."
+    else:
+        line = layer("line", x=x, y=y, order=order, color=name("label"))
+        caption = "ROC curves, of each class against the rest."
+    spec = vega.chart(curves, layer=[vega.guide(x=0, y=0, x2=1, y2=1), line], **_SQUARE)
+    return by_model("roc", caption, spec)
 
 
 def _confusion(cells: pd.DataFrame) -> Figure:
     x = name("predicted", title="Predicted", axis={"labelAngle": -30})
     y = name("label", title="True class")
     scale = {"domain": [0, 1], "range": ["#ffffff", "#56B4E9"]}
-    spec = vega.heatmap(cells, x, y, "share", ".0%", (64, 48), legend=None, scale=scale)
-    return _by_model("confusion", "Each row adds up to all patients of a class.", spec)
+    spec = vega.heatmap(cells, x, y, "share", ".0%", (56, 44), legend=None, scale=scale)
+    return by_model("confusion", "Each row adds up to all patients of a class.", spec)
 
 
 def _calibration(bins: pd.DataFrame) -> Figure:
@@ -81,9 +66,56 @@ def _calibration(bins: pd.DataFrame) -> Figure:
     y = number("accuracy", "Share of right calls", domain=[0, 1])
     size = {"field": "share", "type": "quantitative", "legend": None, "scale": {"range": [15, 300]}}
     marks = [layer("line", x=x, y=y), vega.points(x=x, y=y, size=size)]
-    spec = vega.chart(bins, layer=[vega.guide(x=0, y=0, x2=1, y2=1), *marks], width=230, height=230)
-    return _by_model("calibration", "On the diagonal, probabilities mean what they say.", spec)
+    spec = vega.chart(bins, layer=[vega.guide(x=0, y=0, x2=1, y2=1), *marks], **_SQUARE)
+    return by_model("calibration", "On the diagonal, probabilities mean what they say.", spec)
 
 
-def _by_model(title: str, caption: str, spec: vega.Spec) -> Figure:
+def _survival(cohort: CohortView) -> Section:
+    curves, time = cohort.by_arm("risk_groups"), cohort.keys.get("time") or "time"
+    grid = _of_first(curves).pivot(index="time", columns="risk_group", values="survival")
+    text = f"{curves['arm'].iloc[0]} gives too few distinct risks to form three groups."
+    if {"low", "high"} <= set(grid) and len(both := grid[["low", "high"]].dropna()):
+        middle = both.iloc[len(both) // 2]
+        text = (
+            f"At {time} = {middle.name:.3g}, {middle['low']:.0%} of the patients whom "
+            f"{curves['arm'].iloc[0]} gave a low risk are free of the event, and "
+            f"{middle['high']:.0%} of those with a high risk."
+        )
+    curves["risk_group"] += " risk"
+    groups = vega.Series("risk_group", [f"{one} risk" for one in RISK_GROUPS]).encoding(curves)
+    x, y = number("time", time, zero=True), number("survival", "Free of the event", domain=[0, 1])
+    line = layer("line", {"interpolate": "step-after"}, x=x, y=y, color=groups, strokeDash=groups)
+    spec = vega.chart(curves, **line, width=380, height=230)
+    return Section(
+        _TITLE,
+        text,
+        by_model("risk-groups", "Kaplan-Meier curves of the thirds by predicted risk.", spec),
+        how="Each patient's risk comes from models that had not seen them. A curve ends where "
+        "fewer than three patients are left.",
+    )
+
+
+def _regression(cohort: CohortView) -> Section:
+    cells, label = cohort.by_arm("agreement"), cohort.keys["label"]
+    scores = cohort.by_arm("leaderboard").iloc[0]
+    low, high = cells["observed"].min(), cells["observed"].max()
+    x = number("observed", f"Observed {label}", domain=[low, high], padding=10)
+    y = number("prediction", "Predicted", domain=[low, high], padding=10)
+    size = {"field": "share", "type": "quantitative", "legend": None, "scale": {"range": [8, 160]}}
+    marks = [vega.guide(x=low, y=low, x2=high, y2=high), vega.points(x=x, y=y, size=size)]
+    spec = vega.chart(cells, layer=marks, width=280, height=280)
+    return Section(
+        _TITLE,
+        f"{scores['arm']} misses {label} by {scores['mae']:.3g} on average, and its predictions "
+        f"have a rank correlation of {scores['spearman']:.2f} with it.",
+        by_model("agreement", "Predicted against observed. A larger dot is more patients.", spec),
+        how="Test predictions are counted on a grid, so no dot is one patient's value.",
+    )
+
+
+def by_model(title: str, caption: str, spec: vega.Spec) -> Figure:
     return Figure(title, caption, vega.with_choice(spec, "arm", "Model"))
+
+
+def _of_first(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[rows["arm"] == rows["arm"].iloc[0]]

@@ -1,19 +1,22 @@
 """What a page of the report is made of."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import starmap
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from omicsbench.core.arms import REAL
 from omicsbench.core.metrics import METRICS, Metric
-from omicsbench.report.sentences import number
-from omicsbench.report.vega import Spec
-from omicsbench.results.manifest import CohortFacts, StoredStudy
+from omicsbench.report.figure import Figure
+from omicsbench.report.sentences import Statement, arm_names, number
+from omicsbench.results.manifest import CohortFacts, Manifest, StoredStudy
 from omicsbench.results.results import Results
 
-_MOST_ROWS = 400
+_MOST_ROWS, _MOST_ROWS_WITH_MENUS = 400, 5000
 _HEADINGS = {
     "p": "p",
     "part": "Test part",
@@ -31,10 +34,13 @@ _HEADINGS = {
     "baseline": "Best graph-free",
     "vs_baseline": "Against it",
     "brier": "Brier score",
-    "null_importance": "Null",
+    "symbol": "Gene",
+    "listed": "In the list",
+    "fdr": "FDR",
+    "genes_found": "Genes",
     "null_recurrence": "Null",
     "passes_null": "Passes",
-    "other_gene": "With",
+    "other_symbol": "With",
     "collection": "Gene sets",
     "gene_sets": "Sets",
     "voting_auroc": "Voting AUROC",
@@ -44,10 +50,12 @@ _HEADINGS = {
 }
 
 
-class Figure(NamedTuple):
-    name: str
-    caption: str
-    spec: Spec
+class Menu(NamedTuple):
+    """It keeps the rows that have the chosen option in any of its columns."""
+
+    heading: str
+    columns: list[int]
+    options: list[str]
 
 
 class Cell(NamedTuple):
@@ -60,7 +68,7 @@ class HtmlTable:
     name: str
     data: pd.DataFrame
     shown: str  # columns of `data`, between spaces
-    filters: tuple[str, ...] = ()
+    filters: tuple[str, ...] = ()  # each has one or more columns, between spaces
     folded: bool = False
     headings: dict[str, str] = field(default_factory=dict)  # in place of the usual ones
     rest_in: str = ""  # where the rows are that a page has no room for, if not among the analyses
@@ -71,7 +79,16 @@ class HtmlTable:
 
     @property
     def hidden_rows(self) -> int:
-        return 0 if self.filters and not self.folded else max(len(self.data) - _MOST_ROWS, 0)
+        most = _MOST_ROWS_WITH_MENUS if self.filters and not self.folded else _MOST_ROWS
+        return max(len(self.data) - most, 0)
+
+    def menus(self) -> list[Menu]:
+        menus = []
+        for columns in map(str.split, self.filters):
+            if len(options := sorted({*map(str, self.data[columns].to_numpy().ravel())})) > 1:
+                places = [[*self.columns].index(column) for column in columns]
+                menus.append(Menu(self.columns[columns[0]], places, options))
+        return menus
 
     def is_numeric(self, column: str) -> bool:
         return self.data[column].dtype.kind in "iuf"
@@ -82,8 +99,23 @@ class HtmlTable:
 
 
 class Section:
-    def __init__(self, title: str, text: str, *parts: Figure | HtmlTable) -> None:
-        self.title, self.text = title, text
+    """It starts with its conclusion, as `statements` or as `text`, and ends with `how` to read it.
+
+    `folded` are further statements, and `key` is for links to it.
+    """
+
+    def __init__(
+        self,
+        title: str,
+        text: str,
+        *parts: Figure | HtmlTable | None,
+        statements: Sequence[Statement] = (),
+        folded: Sequence[Statement] = (),
+        how: str = "",
+        key: str = "",
+    ) -> None:
+        self.title, self.text, self.how, self.key = title, text, how, key
+        self.statements, self.folded = statements, folded
         self.figures = [part for part in parts if isinstance(part, Figure)]
         self.tables = [part for part in parts if isinstance(part, HtmlTable)]
 
@@ -94,6 +126,29 @@ class CohortView:
 
     results: Results
     name: str
+
+    @property
+    def manifest(self) -> Manifest:
+        return self.results.typed_manifest
+
+    @cached_property
+    def keys(self) -> dict[str, Any]:
+        """Its entry in the study."""
+        return self.study.cohort(self.name).model_dump()
+
+    @cached_property
+    def arms(self) -> list[str]:
+        """The names of the real ones: the recommended first, and then by their scores."""
+        board, advice = self["leaderboard"], self["recommendations"].dropna(subset="model")
+        return [*dict.fromkeys(arm_names(advice) + arm_names(board[board["control"] == REAL]))]
+
+    def by_arm(self, table: str) -> pd.DataFrame:
+        """The rows of the real arms, in the order of `arms`, with their names under `arm`."""
+        rows = self[table]
+        rows = rows[rows["control"] == REAL] if "control" in rows else rows
+        place = {arm: position for position, arm in enumerate(self.arms)}
+        named = rows.assign(arm=arm_names(rows)).drop(columns=["cohort", "model", "graph"])
+        return named.sort_values("arm", key=lambda arms: arms.map(place), kind="stable")
 
     @property
     def facts(self) -> CohortFacts:

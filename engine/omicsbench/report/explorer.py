@@ -1,12 +1,15 @@
 """The report's sections on the graphs themselves."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
-from omicsbench.core.arms import EMPTY, NO_GRAPH, REAL
+from omicsbench.core.arms import NO_GRAPH, REAL
 from omicsbench.report import vega
-from omicsbench.report.blocks import CohortView, Figure, HtmlTable, Section
+from omicsbench.report.blocks import CohortView, HtmlTable, Section
+from omicsbench.report.figure import Figure
+from omicsbench.report.sentences import edges_kept, listed
 from omicsbench.report.vega import layer, number
 from omicsbench.steps.selection import GeneSelection
 
@@ -21,27 +24,40 @@ _ACROSS = {
 def graph_sections(cohort: CohortView) -> Iterator[Section]:
     if not cohort["degrees"].empty:
         yield _explorer(cohort)
-    if not (pathways := cohort["pathways"]).empty:
-        shown = " ".join(pathways.columns.drop("cohort"))
-        yield Section(
-            "Do the graphs follow known pathways?",
-            "Voting: how well a pathway's hidden third is found from its neighbours in the rest. "
-            "Its null is what degree alone finds, not 0.5. "
-            "Edges inside: the share that joins two genes of one pathway. A circular graph draws "
-            "on pathway databases itself, so its scores are too high.",
-            HtmlTable("pathways", pathways, shown),
-        )
+    if not (pathways := cohort["pathways"]).empty and pathways["enrichment"].notna().any():
+        yield _pathways(pathways)
     if not (stability := cohort["stability"]).empty:
-        what = ["genes" if one == NO_GRAPH else f"edges of {one}" for one in stability["graph"]]
-        rows = stability.assign(what=what, selection=stability["nodes"].map(_selection))
-        yield Section(
-            "How stable are genes and edges?",
-            "Recurrence is the chance that a gene or edge of one split is also in another, over "
-            f"the first {rows['splits'].max()}. "
-            "Splits share most of their patients, so noise recurs too: the null is the same with "
-            "permuted labels. A selector that ignores the labels equals its null.",
-            HtmlTable("stability", rows, "what selection recurrence null_recurrence"),
-        )
+        yield _stability(stability)
+
+
+def _pathways(pathways: pd.DataFrame) -> Section:
+    ratios = pathways[pathways["control"] == REAL].groupby("graph", sort=False)["enrichment"].mean()
+    found = [f"{ratio:.1f} times as often in {graph}" for graph, ratio in ratios.dropna().items()]
+    return Section(
+        "Do the graphs follow known pathways?",
+        f"An edge joins two genes of one pathway {listed(found)} as in a shuffled graph."
+        if found
+        else "Too few of the graphs' genes are in any pathway to tell.",
+        HtmlTable("pathways", pathways, " ".join(pathways.columns.drop("cohort"))),
+        how="Voting: how well a pathway's hidden third is found from its neighbours in the rest. "
+        "Its null is what degree alone finds, not 0.5. "
+        "Edges inside: the share that joins two genes of one pathway. A circular graph draws "
+        "on pathway databases itself, so its scores are too high.",
+    )
+
+
+def _stability(stability: pd.DataFrame) -> Section:
+    what = ["genes" if one == NO_GRAPH else f"edges of {one}" for one in stability["graph"]]
+    rows = stability.assign(what=what, selection=stability["nodes"].map(_selection))
+    first = rows.iloc[0]
+    return Section(
+        "How stable are genes and edges?",
+        f"{first['recurrence']:.0%} of one split's {first['what']} are also in another's, against "
+        f"{first['null_recurrence']:.0%} with permuted labels.",
+        HtmlTable("stability", rows, "what selection recurrence null_recurrence"),
+        how=f"Over the first {rows['splits'].max()} splits. They share most of their patients, so "
+        "noise recurs too. A selector that ignores the labels equals its null.",
+    )
 
 
 def graph_notes(cohort: CohortView) -> list[str]:
@@ -52,8 +68,7 @@ def graph_notes(cohort: CohortView) -> list[str]:
             f"Over the splits, {graph} averages {real['edges'].mean():,.0f} edges "
             f"among {real['genes'].mean():,.0f} genes."
         )
-        shuffled = built[~built["control"].isin([REAL, EMPTY])]
-        for control, left in shuffled.groupby("control")["edges_left"].mean().items():
+        for control, left in edges_kept(cohort.results, cohort.name)[graph].items():
             note += f" Its {control} control keeps {left:.0%} of them."
         if unfit := int(real["scale_free"].eq(False).sum()):
             note += (
@@ -71,14 +86,18 @@ def _explorer(cohort: CohortView) -> Section:
     parts: list[Figure | HtmlTable] = []
     for table, draw in figures.items():
         if not (data := cohort[table]).empty:
-            title, caption, spec = draw(data.drop(columns="cohort"))
-            parts.append(Figure(title, caption, vega.with_choice(spec, "graph", "Graph")))
+            figure = draw(data.drop(columns="cohort"))
+            parts.append(replace(figure, spec=vega.with_choice(figure.spec, "graph", "Graph")))
+    text = "No gene has a neighbour."
     if not (hubs := cohort["hubs"]).empty:
-        shown = "graph gene degree selected"
-        parts.append(HtmlTable("hub-genes", hubs, shown, ("graph",), folded=True))
+        shown = f"graph symbol {'gene' * any(hubs['gene'] != hubs['symbol'])} degree selected"
+        parts.append(HtmlTable("hubs", hubs, shown, ("graph",), True, {"gene": "Feature"}))
+        tops = hubs.drop_duplicates("graph").itertuples()
+        named = listed(f"{one.symbol} in {one.graph} ({one.degree:.0f})" for one in tops)
+        text = f"The gene with the most neighbours is {named}."
     selection = _selection(cohort["graphs"]["nodes"].iloc[0])
-    text = f"Among the genes of the selection {selection}, over up to five splits."
-    return Section("Graph explorer", text, *parts)
+    how = f"Among the genes of the selection {selection}, over up to five splits."
+    return Section("Graph explorer", text, *parts, how=how)
 
 
 def _degrees(bins: pd.DataFrame) -> Figure:

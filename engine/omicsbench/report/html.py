@@ -1,53 +1,82 @@
 """The report: one HTML file with no outside resource and no patient-level data."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import pandas as pd
 
-from omicsbench.report import sentences, vega
-from omicsbench.report.answers import answer_sections, graphs_against_controls
-from omicsbench.report.behaviour import behaviour_sections, explanation_section
-from omicsbench.report.blocks import CohortView, Figure, HtmlTable, Section
+from omicsbase.errors import counted
+from omicsbench.report import sentences
+from omicsbench.report.answers import answer_sections, graphs_against_controls, leaderboard_figure
+from omicsbench.report.behaviour import behaviour_section
+from omicsbench.report.blocks import CohortView, HtmlTable, Section
+from omicsbench.report.comparisons import comparison_sections
 from omicsbench.report.explorer import graph_notes, graph_sections
+from omicsbench.report.figure import Figure
+from omicsbench.report.genes import gene_sections
+from omicsbench.report.headlines import Headline, headlines
 from omicsbench.report.methods import methods
-from omicsbench.report.over_cohorts import pooled_sections
+from omicsbench.report.over_cohorts import pooled_figures, pooled_sections
 from omicsbench.report.page import render_page
+from omicsbench.report.references import references_in
 from omicsbench.report.settings import setting_sections
 from omicsbench.results.explanations import Explanation
 from omicsbench.results.results import Results
 
 
+@dataclass(frozen=True, eq=False)
+class CohortPart:
+    view: CohortView
+    headlines: list[Headline]
+    sections: list[Section]
+    further: list[Section]  # which are folded away
+    notes: list[str]
+
+
 def render_report(results: Results, explanations: Sequence[Explanation]) -> str:
-    views = [CohortView(results, name) for name in results.typed_manifest.cohorts]
+    parts, paragraphs = cohort_parts(results, explanations), methods(results)
     return render_page(
         "report.html",
-        cohorts=[_cohort(view, explanations) for view in views],
-        pooled=sentences.pooled(results),
+        cohorts=parts,
+        main_figures=main_figures(results),
+        pooled=sentences.pooled_in_short(results),
         pooled_sections=[*pooled_sections(results)],
-        sizes=_sizes(views),
+        sizes=_sizes([part.view for part in parts]),
         problems=sentences.problems(results),
-        methods=methods(results),
-        zip=zip,
+        methods=paragraphs,
+        references=references_in(paragraphs),
     )
 
 
-def _cohort(view: CohortView, explanations: Sequence[Explanation]) -> dict[str, Any]:
-    return {
-        "facts": view.facts,
-        "name": view.name,
-        "answers": sentences.answers(view.results, view.name),
-        "verdicts": sentences.verdicts(view.results, view.name),
-        "forest": graphs_against_controls(view),
-        "sections": [
-            *answer_sections(view),
-            *(explanation_section(one) for one in explanations if one.cohort == view.name),
-            *setting_sections(view),
-            *behaviour_sections(view),
-            *graph_sections(view),
-        ],
-        "notes": view.facts.notes + graph_notes(view),
-    }
+def cohort_parts(results: Results, explanations: Sequence[Explanation]) -> list[CohortPart]:
+    parts = []
+    for view in (CohortView(results, name) for name in results.typed_manifest.cohorts):
+        sections = [*answer_sections(view), *filter(None, [behaviour_section(view)])]
+        for explanation in (one for one in explanations if one.cohort == view.name):
+            sections += gene_sections(view, explanation)
+        further = [*comparison_sections(view), *setting_sections(view), *graph_sections(view)]
+        notes = [*view.facts.notes, *_dropped(view), *graph_notes(view)]
+        parts.append(CohortPart(view, headlines(results, view.name), sections, further, notes))
+    return parts
+
+
+def main_figures(results: Results) -> list[Figure]:
+    """The pooled gains of several cohorts, or the figure that says most of a single one."""
+    first, *others = results.typed_manifest.cohorts
+    if others:
+        return pooled_figures(results)
+    view = CohortView(results, first)
+    return [*filter(None, [graphs_against_controls(view) or leaderboard_figure(view)])]
+
+
+def _dropped(view: CohortView) -> list[str]:
+    counts = view["dropped"].drop_duplicates(["what", "name", "layer"])["what"].value_counts()
+    named = (
+        sentences.listed(counted(count, what) for what, count in counts.items())
+        if len(counts)
+        else ""
+    )
+    return [f"dropped.csv, beside this report, names the {named} left out."] if named else []
 
 
 def _sizes(views: list[CohortView]) -> Section:
@@ -55,10 +84,9 @@ def _sizes(views: list[CohortView]) -> Section:
     data = pd.DataFrame(sizes, columns=["cohort", "patients", "genes"])
     data["ratio"] = data["patients"] / data["genes"]
     headings = {"patients": "Samples", "ratio": "Samples per gene"}
-    table = HtmlTable("cohorts", data, "cohort patients genes ratio", headings=headings)
-    if len(views) == 1:
-        return Section("Cohort sizes", "", table)
-    x, y = vega.number("ratio", "Samples per measured gene", type="log"), vega.name("cohort")
-    spec = vega.chart(data, **vega.points(y=y, x=x), width=420, height={"step": 24})
-    figure = Figure("cohort-sizes", "Below 1, there are more genes than samples.", spec)
-    return Section("Cohort sizes", "", figure, table)
+    return Section(
+        "Cohort sizes",
+        f"There are more genes than samples in {(data['ratio'] < 1).sum()} of "
+        f"{counted(len(data), 'cohort')}.",
+        HtmlTable("cohorts", data, "cohort patients genes ratio", headings=headings),
+    )

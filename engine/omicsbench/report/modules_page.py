@@ -7,8 +7,9 @@ import pandas as pd
 
 from omicsbase.errors import counted
 from omicsbench.report import vega
-from omicsbench.report.blocks import Figure, HtmlTable, Section
+from omicsbench.report.blocks import HtmlTable, Section
 from omicsbench.report.dendrogram import dendrogram
+from omicsbench.report.figure import Figure
 from omicsbench.report.page import render_page
 from omicsbench.report.vega import layer
 from omicsgraph.modules.colours import rgb
@@ -18,7 +19,6 @@ from omicsgraph.store.notes import power_note
 _FDR = 0.05
 _HUBS, _SETS_DRAWN, _SETS_LISTED, _TRAITS_A_FIGURE = 12, 2, 10, 12
 _HEADINGS = {"fdr": "FDR", "low": "95% from", "high": "to", "p_rank": "p, by rank", "kme": "kME"}
-_PADDING = {"left": 40, "right": 30, "top": 5, "bottom": 20}  # for a viewer with a wider font
 
 
 def render_modules(
@@ -41,10 +41,6 @@ def render_modules(
     )
 
 
-def _figure(name: str, caption: str, spec: vega.Spec) -> Figure:
-    return Figure(name, caption, spec | {"padding": _PADDING})
-
-
 def _folded(command: str) -> dict[str, Any]:
     return {"folded": True, "headings": _HEADINGS, "rest_in": f"the output of store {command}"}
 
@@ -61,7 +57,7 @@ def _tree(modules: Modules) -> Section:
         "Modules",
         f"Of {len(modules.genes):,} genes, {sum(sizes):,} form {counted(len(sizes), 'module')}. "
         f"The other {unassigned:,} are grey.",
-        _figure("dendrogram", "Each leaf is a gene.", dendrogram(arrays["linkage"], bands)),
+        Figure("dendrogram", "Each leaf is a gene.", dendrogram(arrays["linkage"], bands)),
         HtmlTable("modules", table, "module colour genes hubs", folded=len(sizes) > 15),
     )
 
@@ -81,7 +77,7 @@ def _fit(modules: Modules) -> Section:
     return Section(
         title,
         power_note(attrs),
-        _figure("scale-free-fit", "Dashes mark the chosen power and the cut.", spec),
+        Figure("scale-free-fit", "Dashes mark the chosen power and the cut.", spec),
     )
 
 
@@ -102,7 +98,7 @@ def _traits(table: pd.DataFrame) -> Section:
         f"A star marks a false discovery rate under {_FDR}."
     )
     figures = [
-        _figure(f"module-traits{f'-{number + 1}' if number else ''}", caption, _heatmap(own))
+        Figure(f"module-traits{f'-{number + 1}' if number else ''}", caption, _heatmap(own))
         for number, own in cells.groupby(part)
     ]
     shown = "colour trait level samples statistic estimate low high p p_rank fdr"
@@ -147,7 +143,7 @@ def _enrichment(table: pd.DataFrame) -> Section:
         title,
         f"Gene sets are enriched in {counted(clear['module'].nunique(), 'module')}, at a false "
         f"discovery rate under {_FDR}.",
-        _figure("gene-sets", f"The best {_SETS_DRAWN} of each module.", spec),
+        Figure("gene-sets", f"The best {_SETS_DRAWN} of each module.", spec),
         HtmlTable("gene-sets", listed, shown, ("colour",), **_folded("enrich")),
     )
 

@@ -2,44 +2,89 @@
 
 from collections.abc import Iterator
 
-from omicsbench.core.metrics import METRICS
-from omicsbench.report import vega
-from omicsbench.report.blocks import Figure, HtmlTable, Section, with_interval
+import pandas as pd
+
+from omicsbase.batches import spans
+from omicsbench.core.metrics import METRICS, Metric
+from omicsbench.report import sentences, vega
+from omicsbench.report.blocks import HtmlTable, Section, with_interval
+from omicsbench.report.figure import Figure
 from omicsbench.report.sentences import arm_names
 from omicsbench.results.results import Results
 from omicsbench.stats.pooling import independent_cohorts
+
+_POOLED, _KINDS = "All cohorts", ["one cohort", "pooled"]
+_MODELS_A_TABLE = 8
+
+
+def pooled_figures(results: Results) -> list[Figure]:
+    """For each metric, the gain in each cohort and over all. The best-supported arm comes first."""
+    figures, ends = [], ("", "_low", "_high")
+    for name, pooled in _over_several(results):
+        own = results.verdicts.query("metric == @name and verdict != 'not_used'")
+        own = own.rename(columns={f"vs_empty{end}": f"difference{end}" for end in ends})
+        pooled = pooled.sort_values("cohorts", ascending=False, kind="stable")
+        rows = pd.concat([own.assign(row=own["cohort"]), pooled.assign(row=_POOLED)])
+        rows["kind"] = [_KINDS[0]] * len(own) + [_KINDS[1]] * len(pooled)
+        rows["arm"], place = arm_names(rows), {arm: n for n, arm in enumerate(arm_names(pooled))}
+        rows = rows[rows["arm"].isin(place)].dropna(subset="difference")
+        rows = rows.sort_values("arm", key=lambda arms: arms.map(place), kind="stable")
+        spec = vega.forest(
+            rows,
+            "difference",
+            f"{METRICS[name].heading} with the graph, minus with no edges",
+            by=vega.Series("kind", _KINDS),
+            guides=vega.margin_guides(results.typed_manifest.study.margin),
+            also=["arm"],
+        )
+        caption = "Right of the line, the graph helps. Bars are 95% intervals."
+        spec = vega.with_choice(spec | {"width": 300}, "arm", "Model")
+        figures.append(Figure(f"pooled-{name}", caption, spec))
+    return figures
 
 
 def pooled_sections(results: Results) -> Iterator[Section]:
     cohorts = results.typed_manifest.cohorts
     independent = independent_cohorts(cohorts)
-    repeated = [name for name in cohorts if name not in independent]
-    once = (
-        f" {', '.join(repeated)} shares patients with another, and is left out." if repeated else ""
+    once = "".join(
+        f" {name} {'has a leak' if one.leak else 'shares patients with another'}, and is left out."
+        for name, one in cohorts.items()
+        if name not in independent
     )
-    for name, pooled in results.pooled[results.pooled["cohorts"] > 1].groupby("metric"):
-        title = f"{METRICS[name].heading} with the graph, minus with no edges"
-        spec = vega.forest(
-            pooled.assign(row=arm_names(pooled)), "difference", title, guides=[vega.guide(x=0)]
-        )
+    for name, pooled in _over_several(results):
         shown = f"model graph cohorts verdict {with_interval('difference')} p_holm tau i2"
         yield Section(
-            "The graphs over all cohorts",
-            f"Random-effects means. Tau is the SD of the true gain between cohorts.{once}",
-            Figure("pooled", "Bars are 95% intervals.", spec),
-            HtmlTable("pooled", pooled, shown, headings={"i2": "I²"}),
+            f"The graphs over all cohorts, by {METRICS[name].label}",
+            "",
+            HtmlTable(f"pooled-{name}", pooled, shown, headings={"i2": "I²"}),
+            statements=sentences.pooled(results, name),
+            how=f"Random-effects means. Tau is the SD of the true gain between cohorts.{once}",
         )
-    if (standings := results.analyses.get("standings")) is None:
-        return
-    for name, own in standings.assign(arm=arm_names(standings)).groupby("metric"):
-        # Numbered, since a cohort's name may be any text.
-        numbers = {cohort: f"cohort_{n}" for n, cohort in enumerate(own["cohort"].unique())}
-        table = own.pivot(index="arm", columns="cohort", values="score").rename(columns=numbers)
-        table["mean_rank"] = own.groupby("arm")["mean_rank"].first()
-        headings = {"arm": "Model"} | {column: cohort for cohort, column in numbers.items()}
-        table = table.sort_values("mean_rank").reset_index()
-        yield Section(
-            "Each model in each cohort",
-            f"Test {METRICS[name].label}. The models that every cohort has are ranked.{once}",
-            HtmlTable("standings", table, " ".join([*headings, "mean_rank"]), headings=headings),
-        )
+    if (standings := results.analyses.get("standings")) is not None:
+        for name, own in standings.assign(arm=arm_names(standings)).groupby("metric"):
+            if own["cohort"].nunique() > 1 and own["mean_rank"].notna().any():
+                yield _standings(own, METRICS[name], once)
+
+
+def _over_several(results: Results) -> list[tuple[str, pd.DataFrame]]:
+    return list(results.pooled[results.pooled["cohorts"] > 1].groupby("metric"))
+
+
+def _standings(own: pd.DataFrame, metric: Metric, once: str) -> Section:
+    ranks = own.groupby("arm")["mean_rank"].first().sort_values(kind="stable")
+    # Numbered, since a model's name may be any text.
+    columns = {arm: f"model_{n}" for n, arm in enumerate(ranks.index)}
+    table = own.pivot(index="cohort", columns="arm", values="score").loc[own["cohort"].unique()]
+    table = pd.concat([table, ranks.to_frame("Mean rank").T]).rename(columns=columns)
+    table, headings = table.rename_axis("cohort").reset_index(), {n: a for a, n in columns.items()}
+    parts = [[*headings][span] for span in spans(len(headings), _MODELS_A_TABLE)]
+    return Section(
+        f"Each model in each cohort, by {metric.label}",
+        f"{ranks.index[0]} ranks first, with a mean rank of {ranks.iloc[0]:.1f} among "
+        f"{ranks.notna().sum()}.",
+        *(
+            HtmlTable("standings", table, " ".join(["cohort", *part]), (), n > 0, headings)
+            for n, part in enumerate(parts)
+        ),
+        how=f"Test {metric.label}. The models that every cohort has are ranked.{once}",
+    )

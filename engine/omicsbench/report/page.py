@@ -8,20 +8,19 @@ import vl_convert
 
 
 def render_page(template: str, **content: Any) -> str:
-    return _environment().get_template(template).render(content, vega=_vega())
+    return render_fragment(template, **content, vega=_vega())
+
+
+def render_fragment(template: str, **content: Any) -> str:
+    return _environment().get_template(template).render(content)
 
 
 @cache
 def _environment() -> jinja2.Environment:
     loader, strict = jinja2.PackageLoader("omicsbench.report"), jinja2.StrictUndefined
-    environment = jinja2.Environment(
+    return jinja2.Environment(
         loader=loader, autoescape=True, undefined=strict, trim_blocks=True, lstrip_blocks=True
     )
-    # A first screen is drawn here, so that it shows where scripts do not run.
-    environment.globals["drawn"] = lambda spec: vl_convert.vegalite_to_svg(
-        spec, allowed_base_urls=[]
-    )
-    return environment
 
 
 @cache

@@ -1,12 +1,14 @@
 """The results in plain words, for the report and the terminal alike."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
 
 from omicsbase.errors import counted
-from omicsbench.core.arms import arm_name
+from omicsbench.core.arms import EMPTY, REAL, arm_name
 from omicsbench.core.metrics import METRICS, Metric
 from omicsbench.results.results import Results
 from omicsbench.results.status import first_line
@@ -34,23 +36,53 @@ class Statement:
 
 
 def answers(results: Results, cohort: str) -> list[Statement]:
-    """Where there are many verdicts, one sentence sums them up, and the clearest ones follow."""
+    stated = questions(results, cohort)
+    signal = [stated.pop("signal")] if "signal" in stated else []
+    return [
+        *signal,
+        *main_verdicts(results, cohort),
+        *stated.values(),
+        recommendation(results, cohort),
+    ]
+
+
+def questions(results: Results, cohort: str) -> dict[str, Statement]:
+    return {row["question"]: _answer(row) for row in rows_of(results.answers, cohort)}
+
+
+def main_verdicts(results: Results, cohort: str) -> list[Statement]:
+    """Where there are many, one sentence sums them up, and the clearest ones follow."""
     rows, statements = rows_of(results.verdicts, cohort), verdicts(results, cohort)
     metric = results.typed_manifest.cohorts[cohort].task.metric
-    if len(statements) > _MOST_IN_FULL:
-        clear = [n for n, row in enumerate(rows) if row["verdict"] in ("helps", "hurts")]
-        clearest = sorted(clear, key=lambda n: (rows[n]["verdict"], -rows[n][metric.name]))
-        statements = [_summary(rows), *(statements[n] for n in clearest[:_MOST_IN_FULL])]
-    (recommended,) = rows_of(results.recommendations, cohort)
-    questions = {row["question"]: _answer(row) for row in rows_of(results.answers, cohort)}
-    signal = [questions.pop("signal")] if "signal" in questions else []
-    return [*signal, *statements, *questions.values(), _recommendation(recommended, metric)]
+    if len(statements) <= _MOST_IN_FULL:
+        return statements
+    clear = [n for n, row in enumerate(rows) if row["verdict"] in ("helps", "hurts")]
+    clearest = sorted(clear, key=lambda n: (rows[n]["verdict"], -rows[n][metric.name]))
+    return [_summary(rows), *(statements[n] for n in clearest[:_MOST_IN_FULL])]
 
 
-def pooled(results: Results) -> list[Statement]:
-    """The verdicts that rest on several cohorts."""
+def pooled_in_short(results: Results) -> list[Statement]:
+    """One statement for each metric."""
     statements = []
-    for row in results.pooled[results.pooled["cohorts"] > 1].to_dict("records"):
+    for metric, rows in results.pooled[results.pooled["cohorts"] > 1].groupby("metric"):
+        scope = f"Over the cohorts that are scored by {METRICS[metric].label},"
+        helped, most = rows[rows["verdict"] == "helps"], rows["upper_bound"].max()
+        if len(helped):
+            kind, claim = "helps", f"a graph helps: {listed(arm_names(helped))}."
+            detail = f"The largest mean gain is {helped['difference'].max():.3f}."
+        else:
+            is_open = (rows["verdict"] == "inconclusive").any()
+            kind = "inconclusive" if is_open else "no_gain"
+            claim = "no graph was shown to help." if is_open else "graphs add nothing worth having."
+            detail = f"For any model and graph, the mean gain is at most {most:z.3f}."
+        statements.append(Statement(kind, f"{scope} {claim}", detail))
+    return statements
+
+
+def pooled(results: Results, metric: str | None = None) -> list[Statement]:
+    """The verdicts that rest on several cohorts, of one metric or of all."""
+    statements, rows = [], results.pooled[results.pooled["cohorts"] > 1]
+    for row in (rows[rows["metric"] == metric] if metric else rows).to_dict("records"):
         spread = interval(row["prediction_low"], row["prediction_high"], "+.2f")
         detail = (
             f"{_sentence(row['reason'])} Over {row['cohorts']} cohorts it adds "
@@ -65,9 +97,20 @@ def pooled(results: Results) -> list[Statement]:
 
 
 def verdicts(results: Results, cohort: str) -> list[Statement]:
-    controls = results.typed_manifest.study.controls
-    metric = results.typed_manifest.cohorts[cohort].task.metric
-    return [_verdict(row, controls, metric) for row in rows_of(results.verdicts, cohort)]
+    metric, kept = results.typed_manifest.cohorts[cohort].task.metric, edges_kept(results, cohort)
+    rows = rows_of(results.verdicts, cohort)
+    return [_verdict(row, kept.get(row["graph"], {}), metric) for row in rows]
+
+
+def edges_kept(results: Results, cohort: str) -> dict[str, dict[str, float]]:
+    """By graph and shuffled control, the mean share of real edges that the shuffle left."""
+    built, kept = results.graphs, defaultdict[str, dict[str, float]](dict)
+    shuffled = built[(built["cohort"] == cohort) & ~built["control"].isin([REAL, EMPTY])]
+    for (graph, control), left in (
+        shuffled.groupby(["graph", "control"])["edges_left"].mean().items()
+    ):
+        kept[graph][control] = left
+    return kept
 
 
 def problems(results: Results) -> list[str]:
@@ -103,6 +146,11 @@ def arm_names(table: pd.DataFrame, prefix: str = "") -> list[str]:
     return [*map(arm_name, table[f"{prefix}model"], table[f"{prefix}graph"])]
 
 
+def listed(items: Iterable[object], last: str = "and") -> str:
+    *first, final = map(str, items)
+    return f"{', '.join(first)} {last} {final}" if first else final
+
+
 def number(value: float, spec: str = ".3f") -> str:
     return "n/a" if pd.isna(value) else format(value, f"{spec[:-3]}z{spec[-3:]}")
 
@@ -117,7 +165,7 @@ def _answer(row: Row) -> Statement:
     return Statement(row["answer"], headline, "".join(detail))
 
 
-def _verdict(row: Row, controls: list[str], metric: Metric) -> Statement:
+def _verdict(row: Row, kept: dict[str, float], metric: Metric) -> Statement:
     parts = [_sentence(row["reason"])]
     if pd.notna(row.get("vs_empty")) and row["verdict"] != "not_used":
         parts.append(
@@ -129,8 +177,8 @@ def _verdict(row: Row, controls: list[str], metric: Metric) -> Statement:
         parts.append(f"After Holm's correction, p {p}.")
     if advice := advice_sentence(row, "The graph"):
         parts.append(advice)
-    for control in controls:
-        if (left := row.get(f"edges_left_{control}", 0)) > _BARELY_SHUFFLED:
+    for control, left in kept.items():
+        if left > _BARELY_SHUFFLED:
             parts.append(f"The {control} control is weak: it keeps {left:.0%} of the real edges.")
     if pd.notna(row["vs_baseline"]):
         rival = row[f"baseline_{metric.name}"]
@@ -158,7 +206,9 @@ def _summary(rows: list[Row]) -> Statement:
     return Statement("inconclusive", "No graph was shown to help any model.", " ".join(parts))
 
 
-def _recommendation(row: Row, metric: Metric) -> Statement:
+def recommendation(results: Results, cohort: str) -> Statement:
+    (row,) = rows_of(results.recommendations, cohort)
+    metric = results.typed_manifest.cohorts[cohort].task.metric
     if pd.isna(row["model"]):
         return Statement("recommendation", "No model is recommended.", _sentence(row["reason"]))
     score, low, high = (row[f"{metric.name}{end}"] for end in ("", "_low", "_high"))

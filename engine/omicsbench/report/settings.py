@@ -7,8 +7,9 @@ import pandas as pd
 
 from omicsbench.core.metrics import Metric
 from omicsbench.report import vega
-from omicsbench.report.blocks import CohortView, Figure, HtmlTable, Section, with_interval
-from omicsbench.report.sentences import arm_names
+from omicsbench.report.blocks import CohortView, HtmlTable, Section, with_interval
+from omicsbench.report.figure import Figure
+from omicsbench.report.sentences import arm_names, listed
 from omicsbench.report.vega import layer, name, number
 from omicsbench.stats.estimate import ALPHA
 
@@ -16,6 +17,7 @@ _TOP_RANKS, _MOST_POINTS = 100, 1000
 
 
 def setting_sections(cohort: CohortView) -> Iterator[Section]:
+    """Each maker gets its cohort's rows, and those of all cohorts, which fix the colours."""
     makers = {
         "breakdown": _breakdown,
         "effects": _effects,
@@ -25,11 +27,13 @@ def setting_sections(cohort: CohortView) -> Iterator[Section]:
         "drops": _drops,
     }
     for table, make in makers.items():
-        if not (data := cohort[table]).empty and (section := make(data, cohort.metric)):
+        if not (data := cohort[table]).empty and (
+            section := make(data, cohort.metric, cohort.results.analyses[table])
+        ):
             yield section
 
 
-def _breakdown(data: pd.DataFrame, metric: Metric) -> Section:
+def _breakdown(data: pd.DataFrame, metric: Metric, whole: pd.DataFrame) -> Section | None:
     views = dict(list(data.assign(row=data["model"]).groupby("view")))
     spec = vega.score_forest(views["model"].sort_values(metric.name, ascending=False), metric)
     caption = "Each model, with its graph chosen on validation patients too."
@@ -44,63 +48,80 @@ def _breakdown(data: pd.DataFrame, metric: Metric) -> Section:
         figures.append(Figure("selection", caption, spec))
     for view in ("readout", "graph"):
         if view in views and views[view]["level"].nunique() > 1:
-            spec = vega.score_forest(views[view], metric, by="level", dodge=True)
+            by = vega.Series("level", whole["level"][whole["view"] == view].unique())
+            spec = vega.score_forest(views[view], metric, by=by, dodge=True)
             figures.append(Figure(f"by-{view}", f"Each model by {view}.", spec))
     shown = f"view model level size {with_interval(metric.name)} seed_sd"
     table = HtmlTable("breakdown", data, shown, ("view", "model"), folded=True)
-    text = "In every split, the configuration with the best validation score is tested."
-    return Section("Each model's best configuration", text, *figures, table)
+    if len(figures) == 1:  # and then it only repeats the leaderboard
+        return None
+    worst, best = (views["model"].sort_values(metric.name).iloc[end] for end in (0, -1))
+    text = (
+        f"At their best, the models score from {worst[metric.name]:.2f} ({worst['model']}) to "
+        f"{best[metric.name]:.2f} ({best['model']})."
+    )
+    how = "In every split, the configuration with the best validation score is tested."
+    return Section("Each model's best configuration", text, *figures, table, how=how)
 
 
-def _effects(data: pd.DataFrame, metric: Metric) -> Section:
+def _effects(data: pd.DataFrame, metric: Metric, whole: pd.DataFrame) -> Section | None:
+    # Where no test can be made, an interval is absent, or spans all that is possible.
+    if not (data["effect_high"] - data["effect_low"] < np.ptp(metric.difference_bounds)).any():
+        return None
     rows = data.assign(row=data["factor"] + ": " + data["level"])
     title = f"{metric.heading} above the factor's average, with its 95% interval"
-    spec = vega.forest(rows, "effect", title, by="factor", guides=[vega.guide(x=0)])
-    found = "no level was shown to differ from its factor's average"
+    by = vega.Series("factor", whole["factor"].unique())
+    spec = vega.forest(rows, "effect", title, by=by, guides=[vega.guide(x=0)])
+    text = "No choice was shown to differ from the average of its kind."
     if clear := rows["row"][rows["p_holm"] < ALPHA].tolist():
-        found = f"these differ from their factor's average: {'; '.join(clear)}"
-    text = "One regression of the test score on all factors at once."
-    # Where no test can be made, an interval is absent, or spans all that is possible.
-    if (data["effect_high"] - data["effect_low"] < np.ptp(metric.difference_bounds)).any():
-        text += f" After Holm's correction, {found}."
+        text = f"These differ from the average of their kind: {'; '.join(clear)}."
+    how = "One regression of the test score on all factors at once, with Holm's correction."
     figure = Figure("effects", "Each level, with the other factors held.", spec)
     shown = f"factor level {with_interval('effect')} p_holm"
     table = HtmlTable("effects", data, shown, folded=True)
-    return Section("What each choice contributes", text, figure, table)
+    return Section("What each choice contributes", text, figure, table, how=how)
 
 
-def _trends(data: pd.DataFrame, metric: Metric) -> Section:
+def _trends(data: pd.DataFrame, metric: Metric, whole: pd.DataFrame) -> Section:
     lines = pd.concat(data.assign(x=data[end]) for end in ("from", "to"))
     outcomes = ["significant", "not significant"]
     lines["y"] = lines["intercept"] + lines["slope"] * lines["x"]
     lines["test"] = np.where(lines["p_holm"] < ALPHA, *outcomes)
     dashes = name("test", scale={"domain": outcomes, "range": [[1, 0], [4, 4]]})
     x, y = number("x", "Training patients per gene"), number("y", f"Test {metric.label}")
-    mark = layer("line", x=x, y=y, color=name("graph"), strokeDash=dashes)
+    graphs = vega.Series("graph", whole["graph"].unique()).encoding(data)
+    mark = layer("line", x=x, y=y, color=graphs, strokeDash=dashes)
     lines = lines[["model", "graph", "x", "y", "test"]]
     spec = vega.panels(lines, "model", mark, 150, 110, columns=4)
     caption = "Fitted lines, solid where the slope is significant after Holm's correction."
     table = HtmlTable("trends", data, f"model graph {with_interval('slope')} p p_holm", folded=True)
-    text = "Does a model do better with fewer genes for each patient?"
+    text = "No model's score was shown to depend on how many genes it gets for each patient."
+    if clear := arm_names(data[data["p_holm"] < ALPHA]):
+        text = f"The score depends on the number of genes for each patient in {listed(clear)}."
     return Section("Patients per gene", text, Figure("patients-per-gene", caption, spec), table)
 
 
-def _ensembles(data: pd.DataFrame, metric: Metric) -> Section | None:
+def _ensembles(data: pd.DataFrame, metric: Metric, whole: pd.DataFrame) -> Section | None:
     if data["top"].max() == 1:
         return None
+    data = data[data.groupby("model")["top"].transform("max") > 1]
     rows = data.assign(row=data["model"], members="top " + data["top"].astype(str))
-    spec = vega.score_forest(rows, metric, by="members", dodge=True)
+    by = vega.Series("members", [f"top {top}" for top in sorted(set(whole["top"]))])
+    spec = vega.score_forest(rows, metric, by=by, dodge=True)
+    by_size = data.sort_values("top").groupby("model")[metric.name]
+    gain = (by_size.last() - by_size.first()).mean()
     shown = f"model top {with_interval(metric.name)} seed_sd"
     return Section(
         "Ensembles",
-        "The probabilities of the configurations with the best validation scores are averaged, "
-        "within each split and seed.",
+        f"Averaging a model's best configurations changes its score by {gain:+z.3f} on average.",
         Figure("ensembles", "By the number of configurations.", spec),
         HtmlTable("ensembles", data, shown, folded=True),
+        how="The predictions of the configurations with the best validation scores are averaged, "
+        "within each split and seed.",
     )
 
 
-def _ranks(data: pd.DataFrame, metric: Metric) -> Section | None:
+def _ranks(data: pd.DataFrame, metric: Metric, whole: pd.DataFrame) -> Section | None:
     if len(data) < 3:
         return None
 
@@ -118,13 +139,17 @@ def _ranks(data: pd.DataFrame, metric: Metric) -> Section | None:
     if len(data) > _TOP_RANKS:
         figures.append(figure("top-ranks", f"The top {_TOP_RANKS}.", data[:_TOP_RANKS]))
     text = (
+        f"The configuration that validation ranks first scores {data[metric.name].iloc[0]:.2f} on "
+        f"test patients, and the average one {data[metric.name].mean():.2f}."
+    )
+    how = (
         "Configurations are ranked within each split, and each rank's scores averaged over "
         "splits. Where the test scores are flat, validation does not tell the better ones."
     )
-    return Section("Validation rank against test score", text, *figures)
+    return Section("Validation rank against test score", text, *figures, how=how)
 
 
-def _drops(data: pd.DataFrame, metric: Metric) -> Section:
+def _drops(data: pd.DataFrame, metric: Metric, whole: pd.DataFrame) -> Section:
     title = f"Validation minus test {metric.label}, with its 95% interval"
     validation = metric.column("validation")
     parts = {validation: "Validation", metric.name: "Test"}
@@ -132,8 +157,9 @@ def _drops(data: pd.DataFrame, metric: Metric) -> Section:
     shown = f"model graph {validation} {metric.name} {with_interval('drop')}"
     return Section(
         "The drop from validation to test",
-        "A validation score is the best of many epochs and settings, and so too high. That is "
-        "why it cannot compare models.",
+        f"Validation scores differ from test scores by {data['drop'].mean():+z.2f} on average.",
         Figure("drops", "Of each split's chosen configuration.", spec),
         HtmlTable("drops", data, shown, folded=True, headings=parts),
+        how="A validation score is the best of many epochs and settings, and so tends to be too "
+        "high. That is why it cannot compare models.",
     )

@@ -14,9 +14,9 @@ from rich.text import Text
 
 from omicsbase.errors import counted
 from omicsbench.core.arms import ARM, REAL, arm_name
-from omicsbench.core.printable import duration, printable
+from omicsbench.core.printable import printable
 from omicsbench.report import sentences
-from omicsbench.report.progress import Progress
+from omicsbench.report.progress import Progress, remarks
 from omicsbench.results.explanations import Explanation
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.results import Results
@@ -24,8 +24,7 @@ from omicsbench.results.results import Results
 _STYLES = {"helps": "bold green", "hurts": "bold red", "inconclusive": "bold yellow"}
 _STYLES |= {"yes": _STYLES["helps"], "confounded": _STYLES["hurts"]}
 _SECONDS_BETWEEN_LOG_LINES = 20
-_TOP_EXPLAINED = 10
-_MOST_WITH_CONTROLS = 16  # rows of a leaderboard
+_TOP_EXPLAINED, _TOP_SETS = 10, 5
 
 
 class Terminal(Progress):
@@ -39,6 +38,9 @@ class Terminal(Progress):
     def say(self, line: str) -> None:
         self._console.print(_text(line), soft_wrap=True)
 
+    def warn(self, line: str) -> None:
+        self._console.print(_text(line, "yellow"), soft_wrap=True)
+
     def begin(self, task: str, total: int) -> None:
         self._task, self._total, self._logged_at = task, total, time.monotonic()
         if self._console.is_interactive:
@@ -48,8 +50,7 @@ class Terminal(Progress):
             self._bar.start()
 
     def update(self, done: int, *, failed: int = 0, seconds_left: float | None = None) -> None:
-        facts = [] if seconds_left is None else [f"about {duration(seconds_left)} left"]
-        facts += [f"{failed:,} failed"] if failed else []
+        facts = remarks(failed, seconds_left)
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=done, status=", ".join(facts))
         elif time.monotonic() - self._logged_at > _SECONDS_BETWEEN_LOG_LINES:
@@ -102,20 +103,37 @@ class Terminal(Progress):
     def show_explanation(self, explanation: Explanation) -> None:
         name = arm_name(explanation.model, explanation.graph)
         for what, rows in (("gene", explanation.genes), ("edge", explanation.edges)):
-            if rows.empty:
-                continue
-            scores = ("importance", "null", "p", "passes", "stability", "null")
-            shown = _table(what, *scores)
-            for row in rows[:_TOP_EXPLAINED].to_dict("records"):
-                shown.add_row(
-                    _text(" - ".join(row[key] for key in ("gene", "other_gene") if key in row)),
-                    *(sentences.number(row[key]) for key in ("importance", "null_importance", "p")),
-                    "yes" if row["passes_null"] else "no",
-                    *(f"{row[key]:.0%}" for key in ("stability", "null_stability")),
+            if len(rows):
+                self._console.print(_ranking(what, rows[:_TOP_EXPLAINED]))
+                self.say(
+                    f"{name}: {counted(int(rows['passes_null'].sum()), what)} passed the null."
                 )
+        if len(sets := explanation.gene_sets):
+            shown = _table("gene set", "in the list", "expected", "FDR", "passes")
+            for row in sets[:_TOP_SETS].itertuples():
+                numbers = str(row.listed), f"{row.expected:.1f}", f"{row.fdr:.2g}"
+                shown.add_row(_text(row.gene_set), *numbers, "yes" if row.passes_null else "no")
             self._console.print(shown)
-            passing = counted(int(rows["passes_null"].sum()), what)
-            self.say(f"{name}: {passing} passed the null.")
+
+
+def _ranking(what: str, rows: pd.DataFrame) -> Table:
+    shown = _table(what, "importance", "passes", "stability")
+    if "effect" in rows:
+        shown.add_column("direction")
+        shown.add_column(rows["effect_measure"].iloc[0], justify="right")
+    for row in rows.to_dict("records"):
+        shown.add_row(
+            _text(" - ".join(row[key] for key in ("symbol", "other_symbol") if key in row)),
+            sentences.number(row["importance"]),
+            "yes" if row["passes_null"] else "no",
+            f"{row['stability']:.0%}",
+            *(
+                [_text(str(row["direction"])), _text(f"{row['effect']:.2f}")]
+                if "effect" in row
+                else []
+            ),
+        )
+    return shown
 
 
 def _leaderboard(results: Results, cohort: str) -> Table:
@@ -125,12 +143,12 @@ def _leaderboard(results: Results, cohort: str) -> Table:
     plan, unscored = results.plan, facts.unscored_splits
     splits = plan["split"][plan["cohort"] == cohort].nunique() - len(unscored)
     rows = sentences.rows_of(results.leaderboard, cohort)
-    for row in (row for row in rows if row["control"] == REAL or len(rows) <= _MOST_WITH_CONTROLS):
+    for row in (row for row in rows if row["control"] == REAL):
         partly = f", {row['splits']} of {splits} splits" if row["splits"] < splits else ""
         name = _text(arm_name(*(row[key] for key in ARM)) + partly)
         score, other = sentences.number(row[metric.name]), sentences.number(row[second.name])
         ends = sentences.interval(row[f"{metric.name}_low"], row[f"{metric.name}_high"])
-        table.add_row(name, score, ends, other, style=None if row["control"] == REAL else "dim")
+        table.add_row(name, score, ends, other)
     return table
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -28,9 +28,30 @@ _STYLE = {
         "gridColor": "#e8ebee",
     },
     "axisYDiscrete": {"labelLimit": 300, "ticks": False, "domain": False, "labelPadding": 8},
-    "legend": {"labelFontSize": 12, "orient": "top", "title": None, "labelLimit": 240},
+    "legend": {
+        "labelFontSize": 12,
+        "orient": "top",
+        "title": None,
+        "labelLimit": 200,
+        "columns": 3,
+        "columnPadding": 30,  # which leaves room for a wider font
+    },
+    "title": {"fontSize": 13, "limit": 380},
+    "text": {"fontSize": 11},
     "header": {"labelFontSize": 12, "labelFontWeight": "bold", "title": None},
 }
+
+
+class Series(NamedTuple):
+    """A column whose values get a colour each. `levels` are those of the whole report."""
+
+    field: str
+    levels: Sequence[str]
+
+    def encoding(self, data: pd.DataFrame) -> Spec:
+        # With one stated domain, colours and shapes share a legend.
+        present = [level for level in self.levels if level in set(data[self.field])]
+        return name(self.field, scale={"domain": [*self.levels]}, legend={"values": present})
 
 
 def chart(data: pd.DataFrame, **spec: Any) -> Spec:
@@ -67,22 +88,30 @@ def guide(mark: str = "rule", style: Spec | None = None, **at: float) -> Spec:
     return {"data": {"values": [{}]}, **layer(mark, style | {"tooltip": None}, **encoding)}
 
 
+def margin_guides(margin: float) -> list[Spec]:
+    """A line at no difference, in a band of the differences that are too small to matter."""
+    return [guide("rect", {"color": GREY, "opacity": 0.15}, x=-margin, x2=margin), guide(x=0)]
+
+
 def forest(
     data: pd.DataFrame,
     value: str,
     title: str,
     *,
-    by: str | None = None,
+    by: Series | None = None,
     guides: Sequence[Spec] = (),
     dodge: bool = False,
+    also: Sequence[str] = (),
 ) -> Spec:
-    """A point and its interval for each `row`. With `dodge`, the series of a row stand apart."""
-    columns = ["row", *([by] if by else []), value, f"{value}_low", f"{value}_high"]
-    # With one stated domain, colours and shapes share a legend.
-    kinds = name(by, scale={"domain": data[by].unique().tolist()}) if by else None
+    """A point and its interval for each `row`. With `dodge`, the series of a row stand apart.
+
+    `also` are further columns to keep.
+    """
+    columns = ["row", *([by.field] if by else []), value, f"{value}_low", f"{value}_high", *also]
+    kinds = by.encoding(data) if by else None
     shared = {"y": name("row")} | ({"color": kinds} if kinds else {})
-    shared |= {"yOffset": name(by or "")} if dodge else {}
-    series = data[by].nunique() if dodge else 1
+    shared |= {"yOffset": name(by.field)} if by and dodge else {}
+    series = data[by.field].nunique() if by and dodge else 1
     low, high = number(f"{value}_low", title, nice=False, padding=12), {"field": f"{value}_high"}
     marks = [
         layer("rule", {"strokeWidth": 2}, **shared, x=low, x2=high),
@@ -93,11 +122,15 @@ def forest(
 
 
 def with_choice(spec: Spec, field: str, label: str) -> Spec:
-    """Shows the rows with one value of `field`, which the reader picks from a menu."""
+    """Shows the rows with one value of `field`, which the reader picks from a menu.
+
+    The title names it, so that a saved or printed figure says what it shows.
+    """
     options = list(dict.fromkeys(row[field] for row in spec["data"]["values"]))
     menu = {"input": "select", "options": options, "name": f"{label} "}
     choice = {"name": "picked", "value": options[0], "bind": menu}
-    return spec | {"params": [choice], "transform": [{"filter": f"datum.{field} === picked"}]}
+    only = [{"filter": f"datum.{field} === picked"}]
+    return spec | {"params": [choice], "transform": only, "title": {"text": {"expr": "picked"}}}
 
 
 def score_forest(data: pd.DataFrame, metric: Metric, **options: Any) -> Spec:

@@ -4,6 +4,7 @@ import io
 import json
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -15,8 +16,9 @@ from omicsbench.core.arms import REAL
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.results import Results
 from omicsbench.results.spreadsheet import read_csv, to_csv
-from omicsbench.results.tables import EXPLAINED_EDGES, EXPLAINED_GENES
+from omicsbench.results.tables import EXPLAINED_EDGES, EXPLAINED_GENES, EXPLAINED_SETS, ResultTable
 
+FORMAT_VERSION = 2
 TOP = 20  # the ranks that count towards stability
 
 _ABOUT = "about.json"
@@ -37,6 +39,8 @@ class Explanation:
         A row per gene that any split selected, the most important first.
     edges
         Likewise. It is empty for a model that took nothing from a graph.
+    gene_sets
+        Those of the study's `gene_sets` that hold any of the top genes, the clearest first.
 
     Examples
     --------
@@ -53,6 +57,7 @@ class Explanation:
     permutations: int
     genes: pd.DataFrame
     edges: pd.DataFrame
+    gene_sets: pd.DataFrame
 
 
 def safe_name(*names: str) -> str:
@@ -65,10 +70,12 @@ def write_explanation(folder: ResultFolder, results: Results, explanation: Expla
     arm = explanation.cohort, explanation.model, explanation.graph
     facts = (*arm, explanation.splits, explanation.permutations)
     about = dict(zip(_ABOUT_KEYS, facts, strict=True))
+    stamps = {"trials": _trials_hash(results, about), "format_version": FORMAT_VERSION}
     contents = {
         EXPLAINED_GENES.file: to_csv(explanation.genes),
         EXPLAINED_EDGES.file: to_csv(explanation.edges),
-        _ABOUT: json.dumps(about | {"trials": _trials_hash(results, about)}).encode(),
+        EXPLAINED_SETS.file: to_csv(explanation.gene_sets),
+        _ABOUT: json.dumps(about | stamps).encode(),
     }
     place = f"{folder.explanations.name}/{safe_name(*arm)}-{content_id(arm)[:6]}"
     with staging(folder.path) as stage:
@@ -85,12 +92,27 @@ def read_explanations(folder: ResultFolder, results: Results) -> list[Explanatio
         try:
             about = json.loads((place / _ABOUT).read_bytes())
             if about.pop("trials") == _trials_hash(results, about):
-                files = (place / table.file for table in (EXPLAINED_GENES, EXPLAINED_EDGES))
-                tables = [read_csv(io.BytesIO(file.read_bytes())) for file in files]
+                tables = _read_tables(place, about.get("format_version", 1))
                 found.append(Explanation(*(about[key] for key in _ABOUT_KEYS), *tables))
         except (FileNotFoundError, NotADirectoryError, ValueError):
             continue  # none of ours
     return found
+
+
+def _read_tables(place: Path, version: int) -> list[pd.DataFrame]:
+    """Version 1 had no symbols, effects or gene sets."""
+
+    def read(table: ResultTable) -> pd.DataFrame:
+        return table.frame(read_csv(io.BytesIO((place / table.file).read_bytes())))
+
+    genes, edges = read(EXPLAINED_GENES), read(EXPLAINED_EDGES)
+    if version > 1:
+        return [genes, edges, read(EXPLAINED_SETS)]
+    genes["symbol"], edges[["symbol", "other_symbol"]] = (
+        genes["gene"],
+        edges[["gene", "other_gene"]],
+    )
+    return [genes, edges, EXPLAINED_SETS.frame([])]
 
 
 def _trials_hash(results: Results, about: dict[str, Any]) -> str:

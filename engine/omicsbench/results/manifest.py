@@ -76,6 +76,7 @@ class CohortFacts(Stored):
     split_names: dict[str, str]  # of the sites that are left out, by number
     unscored_splits: dict[str, str]  # the names of those whose test part has no score, by number
     published_as: str | None  # if it is one of OgBench's cohorts, whole
+    leak: str | None  # how its files let held-out patients reach the models
     notes: list[str]
 
     @property

@@ -5,10 +5,15 @@ from typing import Any
 import pandas as pd
 
 from omicsbench.core.features import DATA
-from omicsbench.results.tables import BATCHES
+from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
+from omicsbench.results.tables import BATCHES, DROPPED
 
 # The tables, by the version that has them first.
-ADDED_IN = {2: ("stability", "thresholds", "gene_sets"), 3: ("batches", "answers", "pooled")}
+ADDED_IN = {
+    2: ("stability", "thresholds", "gene_sets"),
+    3: ("batches", "answers", "pooled"),
+    4: ("dropped",),
+}
 
 
 def lacking_in(version: int) -> list[str]:
@@ -54,9 +59,15 @@ def _from_version_2(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -
 
 
 def _from_version_3(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
-    """Every cohort had classes and one layer, and no clinical variables."""
-    for cohort in manifest["cohorts"].values():
+    """Every cohort had classes and one layer, and no clinical variables, symbols or dropped.csv.
+
+    OgBench's cohorts were read from its files as first published.
+    """
+    for name, cohort in manifest["cohorts"].items():
+        paper = OGBENCH_COHORTS.get(name) if cohort["source"].startswith("OgBench's") else None
+        cohort["leak"] = paper and paper.mending and paper.mending.leak
         cohort["outcome"] = {"task": "classification", "classes": cohort["classes"]}
         cohort["layers"] = {DATA: {"genes": cohort["genes"], "transform": cohort["transform"]}}
         cohort |= {"clinical": [], "variants": {}}
-    tables["genes"]["layer"] = DATA
+    tables["genes"] = tables["genes"].assign(layer=DATA, symbol=tables["genes"]["gene"])
+    tables["dropped"] = DROPPED.frame([])

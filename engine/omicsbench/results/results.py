@@ -1,15 +1,18 @@
 """A result folder's tables, in memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from omicsbench.results.manifest import Manifest
 from omicsbench.results.tables import PLAN_TABLES
+
+if TYPE_CHECKING:
+    from omicsbench.report.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,7 @@ class PlanTables:
     thresholds: pd.DataFrame
     gene_sets: pd.DataFrame
     batches: pd.DataFrame
+    dropped: pd.DataFrame
 
     def of_cohort(self, name: str) -> "PlanTables":
         tables = (getattr(self, table.name) for table in PLAN_TABLES)
@@ -44,10 +48,12 @@ class Results(PlanTables):
         The further analyses, in a dictionary by name.
     trials, predictions, curves
         What each trial returned.
-    plan, splits, genes, graphs, stability, thresholds, gene_sets, batches
+    plan, splits, genes, graphs, stability, thresholds, gene_sets, batches, dropped
         What the run knew before it trained.
     manifest
         The study as it ran: the content of manifest.json.
+    figures
+        The report's figures by name, each a `Figure`.
     path
         The folder.
 
@@ -69,6 +75,18 @@ class Results(PlanTables):
     pooled: pd.DataFrame
     analyses: dict[str, pd.DataFrame]
     _read: Callable[[str], pd.DataFrame]
+    _study: Mapping[str, Any] | None = None  # its keys, if they hold what no file can
+
+    @cached_property
+    def figures(self) -> dict[str, "Figure"]:
+        from omicsbench.report.notebook import all_figures
+
+        return all_figures(self)
+
+    def _repr_html_(self) -> str:
+        from omicsbench.report.notebook import summary
+
+        return summary(self)
 
     @cached_property
     def manifest(self) -> dict[str, Any]:

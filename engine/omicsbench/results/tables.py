@@ -63,6 +63,7 @@ TEXT_COLUMNS = (
     *("cohort", "model", "graph", "control", "verdict", "reason", "baseline", "level", "size"),
     *("other_model", "other_graph", "label", "predicted", "gene", "other_gene", "part", "sample"),
     *("collection", "metric", "question", "answer", "sentence", "layer", "risk_group"),
+    *("name", "symbol", "other_symbol", "direction", "gene_set", "genes_found"),
 )
 
 _PLANNED = "trial_id cohort split model graph control seed nodes settings stored_as"
@@ -75,13 +76,16 @@ _IMPORTANCE = "importance null_importance p passes_null stability null_stability
 # What a run knows before it trains.
 PLAN = ResultTable("plan.parquet", _PLANNED)
 SPLITS = ResultTable("splits.parquet", "cohort split sample part group")
-GENES = ResultTable("genes.parquet", "cohort split nodes gene score layer")
+GENES = ResultTable("genes.parquet", "cohort split nodes gene score layer symbol")
 GRAPHS = ResultTable("graphs.parquet", "cohort split nodes graph control stored_as", _BUILT)
 STABILITY = ResultTable("stability.parquet", "cohort nodes graph splits recurrence null_recurrence")
 THRESHOLD_STATISTICS = ResultTable("thresholds.parquet", "cohort graph threshold nodes", _SHAPE)
 GENE_SETS = ResultTable("gene_sets.parquet", "collection gene_set gene cohort")
 BATCHES = ResultTable("batches.parquet", "cohort column sample level")
-PLAN_TABLES = (PLAN, SPLITS, GENES, GRAPHS, STABILITY, THRESHOLD_STATISTICS, GENE_SETS, BATCHES)
+DROPPED = ResultTable("dropped.csv", "cohort what name reason layer")
+PLAN_TABLES = (
+    *(PLAN, SPLITS, GENES, GRAPHS, STABILITY, THRESHOLD_STATISTICS, GENE_SETS, BATCHES, DROPPED),
+)
 
 # What is derived from the records.
 TRIALS = ResultTable("trials.parquet", _PLANNED, _OUTCOME, "{part}_{any}")
@@ -142,7 +146,7 @@ ANALYSES = tuple(
         "agreement": "model graph observed prediction share",
         "learning": "model graph epoch training_loss validation_{curve}",
         "degrees": "graph from to share",
-        "hubs": "graph gene degree selected",
+        "hubs": "graph gene degree selected symbol",
         "scale_free": "graph power r2 slope mean_k median_k max_k chosen",
         "pathways": "collection graph control gene_sets voting_auroc degree_auroc edges_inside "
         "null_edges_inside enrichment circular",
@@ -160,5 +164,12 @@ PREDICTIONS = pa.schema(
 CURVES = pa.schema([("trial_id", pa.string()), ("epoch", pa.int64()), *EPOCH])
 
 # In an explanation's folder.
-EXPLAINED_GENES = ResultTable("genes.csv", "gene", _IMPORTANCE)
-EXPLAINED_EDGES = ResultTable("edges.csv", "gene other_gene", _IMPORTANCE)
+EXPLAINED_GENES = ResultTable(
+    "genes.csv", "gene", _IMPORTANCE, "needed symbol direction effect effect_measure"
+)
+EXPLAINED_EDGES = ResultTable(
+    "edges.csv", "gene other_gene", _IMPORTANCE, "needed symbol other_symbol"
+)
+EXPLAINED_SETS = ResultTable(
+    "gene_sets.csv", "collection gene_set measured listed expected p fdr passes_null genes_found"
+)

@@ -4,7 +4,6 @@ import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -46,18 +45,18 @@ class TrialData:
         )
         return TrainingData(task, self.features, *patients, graph, seed, groups=groups)
 
-    def save(self, path: Path) -> None:
+    def to_bytes(self) -> bytes:
         arrays: dict[str, Any] = {"genes": self.features.genes, "layers": self.features.layers}
         arrays |= {"parts": list(self.parts), "groups": self.groups}
         for part, (values, labels) in self.parts.items():
             arrays |= dict(zip(_keys(part), (values, labels, self.samples[part]), strict=True))
-        with path.open("wb") as file:
-            np.savez(file, **arrays)
+        np.savez(content := io.BytesIO(), **arrays)
+        return content.getvalue()
 
     @classmethod
-    def load(cls, path: Path) -> "TrialData":
+    def from_bytes(cls, content: bytes) -> "TrialData":
         parts, samples = {}, {}
-        with np.load(io.BytesIO(path.read_bytes())) as arrays:
+        with np.load(io.BytesIO(content)) as arrays:
             for part in arrays["parts"].tolist():
                 values, labels, names = (arrays[key] for key in _keys(part))
                 parts[part], samples[part] = Labelled(values, labels), names.tolist()

@@ -1,5 +1,6 @@
 """Runs one trial in the calling process, where a debugger can reach it. Nothing is stored."""
 
+import os
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,7 +8,6 @@ from pathlib import Path
 
 from omicsbase.errors import InputError, suggest
 from omicsbench.models.user.models import UserModel
-from omicsbench.runner.data import TrialData
 from omicsbench.runner.devices import choose_hardware
 from omicsbench.runner.naming import trials_of
 from omicsbench.runner.planning import split_work
@@ -20,6 +20,7 @@ from omicsgraph.store.graph_store import GraphStore
 
 def first_trial(source: StudySource, model: str | None, device: str) -> Callable[[], str]:
     """Prepare the first trial of `model`, by default the user's own. Call the result to run it."""
+    os.environ.setdefault("TORCH_DISABLE_NATIVE_JIT", "1")  # as in a worker
     study = load_study(source)
     own = [name for name, spec in study.models.items() if isinstance(spec.model, UserModel)]
     model = model or (own or list(study.models))[0]
@@ -37,7 +38,7 @@ def first_trial(source: StudySource, model: str | None, device: str) -> Callable
         work = replace(split_work(study, inputs, [grid], workspace), nulls=[])
         (shared,) = work.prepare(0, "threads").inputs.values()
         _, trial = next(trials_of(grid, inputs, shared, hardware.precision_for(study.precision)))
-        prepared = TrialData.load(workspace.data_path(trial.data))
+        prepared = workspace.load_data(trial.data)
         graph = GraphStore(workspace.store).graph(trial.graph) if trial.graph else None
     trial, (values, labels) = (
         replace(trial, trains_on_validation=False),
@@ -51,6 +52,7 @@ def first_trial(source: StudySource, model: str | None, device: str) -> Callable
             score = trial.task.metric.score(labels, fitted.predict(values))
         facts = [f"validation {trial.task.metric.label} {score:.3f}", *fitted.flags]
         facts += [f"best of {len(fitted.curve)} epochs {fitted.best_epoch}"] if fitted.curve else []
+        facts += [f"on the CPU, since {hardware.why_no_gpu}"] if hardware.why_no_gpu else []
         return f"{model} on {trial.cohort}, split 0, {trial.settings}: {', '.join(facts)}"
 
     return run

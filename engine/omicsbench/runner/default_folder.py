@@ -1,12 +1,17 @@
 """The result folder of a run that names none."""
 
+import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from omicsbase.hashing import content_id
+from omicsbench.results.explanations import safe_name
 from omicsbench.results.folder import ResultFolder
 from omicsbench.study.cohorts import CohortSpec
+from omicsbench.study.inputs import CohortInputs
+from omicsbench.study.load import StudySource
 
 _QUESTION = (
     "data",
@@ -20,6 +25,14 @@ _QUESTION = (
     "clinical",
     "layers",
 )
+
+
+def folder_of_call(study: StudySource, inputs: list[CohortInputs]) -> Path:
+    """From Python, where tables in memory have only their content to tell them apart."""
+    if not isinstance(study, Mapping):
+        return default_folder(os.fspath(study))
+    content = content_id([one.cohort.content_hash() for one in inputs])
+    return Path("results", f"{safe_name(inputs[0].name)}-{content[:8]}")
 
 
 def default_folder(study: str | dict[str, Any]) -> Path:

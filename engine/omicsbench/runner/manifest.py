@@ -69,5 +69,6 @@ def _describe_cohort(study: Study, inputs: CohortInputs, others: list[CohortInpu
         split_names=sites,
         unscored_splits=lacking,
         published_as=inputs.name if as_published else None,
+        leak=cohort.leak,
         notes=inputs.notes,
     )

@@ -14,6 +14,7 @@ from omicsbench.runner.diagnostics import SplitDiagnostics, stability_rows
 from omicsbench.runner.naming import ArmTrial, settings_label
 from omicsbench.runner.split_work import SplitPlan, TrialInputs
 from omicsbench.study.checks import confounded_batches
+from omicsbench.study.dropped import all_dropped
 from omicsbench.study.inputs import CohortInputs
 
 
@@ -25,6 +26,13 @@ class PlanRows:
         self._genes: list[pd.DataFrame] = []
         self._diagnostics: list[SplitDiagnostics] = []  # of the present cohort
         self._on_graphs: set[str] = set()  # the genes of its graphs
+        self._symbols: dict[str, dict[str, str]] = {}  # of its genes, by layer
+
+    def start_cohort(self, inputs: CohortInputs) -> None:
+        self._diagnostics, self._on_graphs = [], set()
+        self._symbols = {name: layer.symbols() for name, layer in inputs.cohort.layers.items()}
+        dropped = (one._asdict() for one in all_dropped(inputs))
+        self._rows[tables.DROPPED] += [{"cohort": inputs.name} | one for one in dropped]
 
     def add_split(self, inputs: CohortInputs, split: Split, plan: SplitPlan) -> None:
         cohort, part = inputs.cohort, np.empty(len(inputs.cohort.samples), dtype=object)
@@ -41,6 +49,8 @@ class PlanRows:
         features = shared.features
         own = {"gene": features.genes, "score": shared.scores, "layer": features.layers}
         genes = pd.DataFrame(where | own)
+        pairs = zip(features.layers, features.genes, strict=True)
+        genes["symbol"] = [self._symbols[layer].get(gene, gene) for layer, gene in pairs]
         self._genes.append(genes.sort_values("score", ascending=False, kind="stable"))
         for (graph, control), stored in shared.graphs.items():
             named = {"graph": graph, "control": control, "stored_as": stored.stored_as}
@@ -66,7 +76,6 @@ class PlanRows:
             self._rows[tables.BATCHES] += [where | {"sample": s, "level": n} for s, n in own]
         self._rows[tables.STABILITY] += stability_rows(inputs.name, self._diagnostics)
         self._rows[tables.THRESHOLD_STATISTICS] += self._diagnostics[0].thresholds
-        self._diagnostics, self._on_graphs = [], set()
 
     def as_tables(self) -> PlanTables:
         rows: dict[ResultTable, Any] = self._rows.copy()

@@ -43,6 +43,7 @@ def plan_study(
             progress.say(line)
     progress.begin("Preparing splits", sum(len(inputs.splits) for inputs in cohorts))
     for inputs in cohorts:
+        rows.start_cohort(inputs)
         grids = [*trial_grids(study, inputs.spec)]
         plans = _prepared(split_work(study, inputs, grids, workspace), resources)
         for split, plan in zip(inputs.splits, plans, strict=True):

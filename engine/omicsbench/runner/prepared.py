@@ -1,6 +1,6 @@
 """Prepares a split and selects its genes, from training rows alone."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -75,6 +75,12 @@ class PreparedSplit:
             preparations[name] = self._preparations[name].for_genes(positions)
         data = self._data(Features(tuple(genes), tuple(layers)), np.hstack(columns), labels)
         return SelectedGenes(selection, data, np.concatenate(scores), preparations, by_labels)
+
+    def all_features(self, layers: Sequence[str] | None) -> tuple[Features, np.ndarray]:
+        """Of these layers or else all omics, with the z-scores of every patient."""
+        own = {name: self._z[name] for name in layers or self.cohort.omics}
+        genes, names = zip(*((gene, name) for name in own for gene in own[name].genes), strict=True)
+        return Features(genes, names), np.hstack([z.values for z in own.values()])
 
     def _score(self, layer: str, selection: GeneSelection, labels: np.ndarray) -> np.ndarray:
         rows, z, sd = self.split.train, self._z[layer], self._preparations[layer].sd

@@ -42,4 +42,7 @@ def gpu_share(pack: Pack, hardware: Hardware) -> float:
     if not (hardware.gpus and pack[0].model.neural):
         return 0
     needed = _MEMORY_MARGIN * max(trial.memory for trial in pack)
-    return next((share for share in _SHARES if needed <= share * hardware.gpu_bytes), 1)
+    # Ray fills one GPU before the next, so smaller shares would leave some without a core.
+    least = hardware.gpus / hardware.cpus if hardware.gpus_are_shared else 1
+    fitting = (one for one in _SHARES if one >= least and needed <= one * hardware.gpu_bytes)
+    return next(fitting, 1)

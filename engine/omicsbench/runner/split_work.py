@@ -70,7 +70,7 @@ class SplitWork:
         for selection, takes_graphs in self.selections.items():
             selected = prepared.select(selection)
             data, nodes = selected.data, selected.data.features.nodes
-            data.save(self.graphs.workspace.data_path(data.content_hash))
+            self.graphs.workspace.save_data(data)
             if takes_graphs and nodes not in by_nodes:
                 by_nodes[nodes] = self.graphs.for_split(split.number, data, scheduler)
             graphs = (

@@ -1,26 +1,33 @@
 """Runs a study from its inputs to its report."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
 
 from omicsbase.errors import InputError, counted
 from omicsbase.paths import PathName
 from omicsbench.report.build import write_report
-from omicsbench.report.progress import Progress
+from omicsbench.report.progress import Progress, default_progress
 from omicsbench.results.data_files import forget_outdated
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.records import compact
 from omicsbench.results.results import Results
 from omicsbench.results.status import Status, announced
+from omicsbench.runner.default_folder import folder_of_call
 from omicsbench.runner.devices import Hardware, choose_hardware
 from omicsbench.runner.manifest import describe_run
+from omicsbench.runner.patience import DEFAULT_MINUTES, Patience
 from omicsbench.runner.planning import plan_study
 from omicsbench.runner.ray.job import Job
 from omicsbench.runner.ray.joined import joined
+from omicsbench.runner.ray.processes import require_supported_platform
 from omicsbench.runner.ray.supervisor import run_job
 from omicsbench.runner.scheduling import make_packs
 from omicsbench.runner.watch import Watch
 from omicsbench.runner.worker import Event
 from omicsbench.runner.workspace import Resources, Workspace, cache_folder
+from omicsbench.study.default import study_of_call
 from omicsbench.study.inputs import read_inputs
 from omicsbench.study.load import StudySource, load_study
 from omicsgraph.store.graph_store import GraphStore
@@ -29,13 +36,15 @@ _RECORDS_BETWEEN_MERGES = 2000
 
 
 def run(
-    study: StudySource,
-    out: PathName,
+    study: StudySource | Any = None,
+    out: PathName | None = None,
     *,
     device: str = "auto",
     store: PathName | None = None,
     address: str | None = None,
+    wait: float = DEFAULT_MINUTES,
     progress: Progress | None = None,
+    **keys: Any,
 ) -> Results:
     """Run the trials of a study that have no result yet, and write its results.
 
@@ -46,17 +55,24 @@ def run(
     ----------
     study
         A YAML file, a preset's name, or a mapping with a study file's keys. In a mapping, `data`
-        and `samples` may be DataFrames or AnnData.
+        and `samples` may be DataFrames or AnnData. Given such a table itself, or `data` as a
+        keyword, it runs the default study.
     out
         The result folder, as a path or a URL. Trials that it has already are not trained again.
+        By default it is in `results`, and named after the study's file or its cohorts' content.
     device
         "auto", "cpu" or "cuda".
     store
         A graph store to share between studies. By default the folder has its own.
     address
         A Ray cluster to run on. By default a private Ray is started on this machine.
+    wait
+        The minutes after which a run stops if the cluster gives it no worker.
     progress
-        What is told how far the run is. By default it is silent.
+        What is told how far the run is. By default a notebook shows it, and a script does not.
+    **keys
+        With a table: its cohort's keys, such as `label`, `samples` and `clinical`, and any of a
+        study's, such as `models`.
 
     Returns
     -------
@@ -74,20 +90,26 @@ def run(
     >>> omicsbench.run(study, "results/planted").verdicts["verdict"].tolist()
     ['helps']
     """
-    progress = progress or Progress()
+    require_supported_platform()
+    progress = progress or default_progress()
+    if not wait > 0:
+        raise InputError(f"wait takes a number of minutes above 0, not {wait}")
     if address and "://" in address:
         raise InputError(f"a study cannot go through {address}; run it on the head, with auto")
+    study = study_of_call(study, keys)
     resolved = load_study(study)
+    if device == "auto" and not any(one.model.neural for one in resolved.models.values()):
+        device = "cpu"  # so that no GPU is tested, or started, for nothing
     hardware = None if address else choose_hardware(device)
     inputs = read_inputs(resolved)
-    folder = ResultFolder(out)
+    folder = ResultFolder(out or folder_of_call(study, inputs))
     store_path = GraphStore(store or folder.store).path
-    if address and device == "auto" and not any(m.model.neural for m in resolved.models.values()):
-        device = "cpu"  # so that no GPU worker is started for nothing
     with ExitStack() as stack:
-        cluster = stack.enter_context(joined(address)) if address else None
+        cluster = stack.enter_context(joined(address, wait)) if address else None
         hardware = cluster.hardware(device, progress.say) if cluster else hardware
         assert hardware is not None
+        if hardware.why_no_gpu:
+            progress.warn(f"The study runs on CPUs, since {hardware.why_no_gpu}.")
         stack.enter_context(folder.writing())
         status = stack.enter_context(announced(folder))
         try:
@@ -112,13 +134,14 @@ def run(
                     if resolved.tracking:  # a tracker shows Tune's trials, so each of ours is one
                         packs = [[trial] for trial in pending]
                     job = Job(packs, workspace, hardware, address, resolved.tracking)
-                    _train(job, folder, status, progress)
+                    _train(job, folder, status, progress, Patience(wait))
         finally:
             progress.end()
         status.state, status.running = "reporting", 0
         folder.require_ours()
         compact(folder.records)
-        return write_report(folder)
+        in_memory = study if resolved._source is None and isinstance(study, Mapping) else None
+        return replace(write_report(folder), _study=in_memory)
 
 
 def _what_is_left(status: Status, hardware: Hardware) -> str:
@@ -128,7 +151,9 @@ def _what_is_left(status: Status, hardware: Hardware) -> str:
     return f"{done}, {left if status.done < status.total else 'nothing to train'}"
 
 
-def _train(job: Job, folder: ResultFolder, status: Status, progress: Progress) -> None:
+def _train(
+    job: Job, folder: ResultFolder, status: Status, progress: Progress, patience: Patience
+) -> None:
     watch, named = Watch(trial for pack in job.packs for trial in pack), set[str]()
     total = merged_at = len(watch.waiting)
 
@@ -140,6 +165,7 @@ def _train(job: Job, folder: ResultFolder, status: Status, progress: Progress) -
             elif trial:
                 status.done += 1
         status.running, status.seconds_left = watch.running, watch.seconds_left()
+        patience.check(is_waiting=bool(job.address and not (watch.running or events)))
         overdue = watch.overdue()
         status.overdue = [*overdue.values()]
         for trial_id in overdue.keys() - named:

@@ -78,7 +78,7 @@ def _fit_all(pack: Pack, workspace: Workspace, device: str) -> Iterator[_Ended]:
     """In the pack's order, where trials that differ only in their settings stand together."""
     store = GraphStore(workspace.store)
     for content_hash, on_data in groupby(pack, lambda trial: trial.data):
-        data = TrialData.load(workspace.data_path(content_hash))
+        data = workspace.load_data(content_hash)
         for _, together in groupby(on_data, lambda trial: trial.shared_fit):
             first, *_ = trials = [*together]
             graph = store.graph(first.graph) if first.graph else None

@@ -1,27 +1,48 @@
 """Where workers read and write."""
 
+import secrets
+import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from omicsbase.hashing import content_id
 from omicsbase.paths import make_folder, remote, remove_folder
 from omicsbench.results.folder import ResultFolder
+from omicsbench.runner.data import TrialData
 from omicsbench.runner.devices import Hardware
 from omicsgraph.storage.tiles import Scheduler
+
+_NONCE_BYTES = 12
 
 
 @dataclass(frozen=True)
 class Workspace:
+    """Prepared measurements are encrypted, with a key that ends with the run.
+
+    What a killed run leaves behind can so be read by nobody.
+    """
+
     cache: Path
     store: Path
     records: Path
+    key: bytes = field(default_factory=lambda: AESGCM.generate_key(256), repr=False)
 
-    def data_path(self, content_hash: str) -> Path:
-        return self.cache / f"{content_hash}.npz"
+    def save_data(self, data: TrialData) -> None:
+        nonce = secrets.token_bytes(_NONCE_BYTES)
+        sealed = nonce + AESGCM(self.key).encrypt(nonce, data.to_bytes(), None)
+        (self.cache / data.content_hash).write_bytes(sealed)
+
+    def load_data(self, content_hash: str) -> TrialData:
+        sealed = (self.cache / content_hash).read_bytes()
+        nonce, content = sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:]
+        return TrialData.from_bytes(AESGCM(self.key).decrypt(nonce, content, None))
 
 
 class Resources(NamedTuple):
@@ -34,10 +55,13 @@ class Resources(NamedTuple):
 
 @contextmanager
 def cache_folder(folder: ResultFolder, *, shared: bool) -> Iterator[Path]:
-    """For prepared measurements, which go to an object store only if other machines need them."""
+    """It is inside the result folder only if other machines need it. Earlier ones are removed."""
+    prefix = f"omicsbench-{content_id(str(folder.path))}-"
+    for abandoned in Path(tempfile.gettempdir()).glob(f"{prefix}*"):
+        shutil.rmtree(abandoned, ignore_errors=True)
     remove_folder(folder.cache)
-    if remote(folder.path) and not shared:
-        with tempfile.TemporaryDirectory() as scratch:
+    if not shared:
+        with tempfile.TemporaryDirectory(prefix=prefix) as scratch:
             yield Path(scratch)
         return
     make_folder(folder.cache, 0o700)

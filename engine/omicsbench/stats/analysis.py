@@ -51,7 +51,7 @@ def _of_models(
 ) -> tuple[dict[str, Iterable[Row]], Gains]:
     study, facts = manifest.study, manifest.cohorts[name]
     rows = factors.with_factors(with_outcomes(planned.plan, trials), _patients_per_gene(planned))
-    distinct = rows.drop_duplicates("trial_id")
+    distinct = rows.drop_duplicates(["trial_id", "split"])  # two repeats may draw the same split
     held_out = HeldOut.read(records, distinct, planned.splits, manifest.cohorts)
 
     is_apart = rows["split"].isin([int(split) for split in facts.unscored_splits])
@@ -69,6 +69,11 @@ def _of_models(
     unused, margin = unused_graphs(arms, manifest.graph_is_optional), study.margin
     verdicts, gains = verdict_rows(of_omics, graphs, unused, margin=margin)
     signal = questions.signal(of_omics, planned.batches, margin=margin)
+    if facts.leak:
+        signal["sentence"] += (
+            f" The scores may be too good: in these files, {facts.leak}. The cohort is left out of "
+            "pooled results."
+        )
     answers = [
         signal,
         questions.clinical(arms, variants, margin=margin) if facts.clinical else None,
@@ -96,7 +101,7 @@ def _of_models(
         tables["unscored"] = behaviour.recall_rows(
             unscored, held_out, facts.classes, facts.unscored_splits
         )
-    # What a model learns from a batch says nothing about a graph's worth for the outcome.
+    # What a model learns from a batch says nothing about a graph's worth.
     return tables, {} if signal["answer"] == questions.CONFOUNDED else gains
 
 
@@ -127,4 +132,8 @@ def _of_graphs(keys: StoredCohortKeys, planned: PlanTables, store: PathName) -> 
         opened = GraphStore(store)
     except InputError:  # the report says which graphs it lacks
         return {}
-    return graph_facts(planned.graphs, planned.gene_sets, kinds, opened) if kinds else {}
+    found = graph_facts(planned.graphs, planned.gene_sets, kinds, opened) if kinds else {}
+    symbols = dict(planned.genes[["gene", "symbol"]].drop_duplicates("gene").to_numpy())
+    for hub in found.get("hubs", ()):
+        hub["symbol"] = symbols.get(hub["gene"], hub["gene"])
+    return found

@@ -3,6 +3,7 @@
 from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 
 from omicsbench.core.arms import ARM, CONFIGURATION, REAL
 from omicsbench.core.task import Task
+from omicsbench.core.tasks import Survival
 from omicsbench.stats.design import OWN_GENES, SHARED_GENES, Design
 from omicsbench.stats.estimate import Estimate, Interval
 
@@ -60,8 +62,12 @@ class Arms:
 
     def difference(self, key: ArmKey, other: ArmKey) -> Estimate:
         one, rival = self.by_key[key], self.by_key[other]
-        inflation = SHARED_GENES if one.selections == rival.selections else OWN_GENES
-        return self.design.estimate(one.scores - rival.scores, inflation=inflation)
+        if one.selections != rival.selections:
+            return self.design.estimate(one.scores - rival.scores, inflation=OWN_GENES)
+        found = self.design.estimate(one.scores - rival.scores, inflation=SHARED_GENES)
+        # By bad luck in its few events a model learns nothing of a gain, and so looks steady.
+        is_frail = isinstance(self.task, Survival) and not self.design.is_single
+        return replace(found, caution=sqrt(OWN_GENES / SHARED_GENES)) if is_frail else found
 
     def above_chance(self, key: ArmKey) -> bool:
         return self.score(key).low > self.task.chance

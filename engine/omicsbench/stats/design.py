@@ -22,6 +22,7 @@ PredictionsBySplit = Mapping[int, Sequence[np.ndarray]]  # each seed's, for the 
 # genes of their own may be lucky in those. The variance is multiplied by these.
 SHARED_GENES, OWN_GENES = 2, 3
 _LEAST_PATIENTS_OF_ONE_SPLIT, _LEAST_OF_A_KIND = 20, 3
+_MOST_LEVERAGE = 0.5
 
 
 class Design:
@@ -95,6 +96,9 @@ class Design:
             return np.full(1 + len(self._places) + self.repeats * self.patients, nan)
         metric, (pooled, places) = metric or self.metric, self.pooled(predictions)
         by_trial, influence = metric.with_influence(pooled)
+        if not self.is_single:
+            # As in the jackknife. A fold's score leans to its own patients, which hides their pull.
+            influence = influence / (1 - np.minimum(metric.leverage(pooled), _MOST_LEVERAGE))
         value = pooled.weights @ by_trial
         departures = pooled.shares * (by_trial - value)[pooled.trial]
         return self.as_score(value, departures, influence, places)

@@ -33,6 +33,7 @@ class Estimate:
     value: float = nan
     standard_error: float = nan
     df: float = nan  # degrees of freedom
+    caution: float = 1  # what the error is multiplied by in the upper bound
 
     def bounds(self, alpha: float) -> tuple[float, float]:
         """The ends of the interval that covers 1 - alpha."""
@@ -56,11 +57,11 @@ class Estimate:
     @property
     def upper_bound(self) -> float:
         """One-sided, at 95%."""
-        return self.bounds(2 * ALPHA)[1]
+        return self.value + self.caution * (self.bounds(2 * ALPHA)[1] - self.value)
 
     def is_equivalent(self, margin: float) -> bool:
         """Whether two one-sided tests put it within ±`margin` of zero."""
-        return all(abs(end) < margin for end in self.bounds(2 * ALPHA))
+        return -margin < self.bounds(2 * ALPHA)[0] and self.upper_bound < margin
 
 
 def least_error(patients: int) -> float:

@@ -20,10 +20,12 @@ ARM = ["model", "graph"]
 
 
 def independent_cohorts(cohorts: Mapping[str, CohortFacts]) -> list[str]:
-    """Of those that share patients, only the largest."""
+    """Those without a leak and, of those that share patients, only the largest."""
     counted: list[str] = []
     for name in sorted(cohorts, key=lambda one: -cohorts[one].patients):
-        if not set(cohorts[name].shares_patients_with).intersection(counted):
+        if not cohorts[name].leak and not set(cohorts[name].shares_patients_with).intersection(
+            counted
+        ):
             counted.append(name)
     return [name for name in cohorts if name in counted]
 

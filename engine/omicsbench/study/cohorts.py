@@ -27,14 +27,17 @@ class CohortSpec(CohortFiles):
     name: Name
     nodes: Nodes | None = None
     graphs: Graphs | None = None
+    as_published: bool = False
 
     @model_validator(mode="after")
     def _built_in_or_files(self) -> Self:
         given = self.model_fields_set & CohortFiles.model_fields.keys()
         if self.name in DATASETS and self.data is None:
-            simulated = DATASETS[self.name].keys is None
+            simulated = DATASETS[self.name].files is None
             if stray := given if simulated else given & Layout.model_fields.keys():
                 raise ValueError(f"{self.name} is built in, and takes no {some(sorted(stray))}")
+        elif self.as_published:
+            raise ValueError("as_published is a key of built-in cohorts")
         elif not given:
             require_known(self.name, DATASETS, "built-in cohort")
         elif missing := [key for key in ("data", "label") if getattr(self, key) is None]:
@@ -57,15 +60,17 @@ class LoadedCohort(NamedTuple):
 def load_cohort(spec: CohortSpec, split_column: str | None = None) -> LoadedCohort:
     if (dataset := spec.built_in) is None:
         return _from_files(spec, split_column, ())
-    if dataset.keys is None:
+    if dataset.files is None:
         cohort = planted()
         _, scaling, _ = scale(cohort.layer, CohortFiles(transform="none"))
         return LoadedCohort(cohort.sorted(), {DATA: scaling})
     given = spec.model_fields_set & CohortFiles.model_fields.keys()
     own = {key: getattr(spec, key) for key in given}
-    keys = CohortFiles.model_validate(dataset.keys()).model_copy(update=own)
+    files = dataset.files(spec.as_published)
+    keys = CohortFiles.model_validate(files.keys).model_copy(update=own)
     cohort, scalings = _from_files(keys, None, () if keys.classes else dataset.classes)
-    return LoadedCohort(replace(cohort, notes=(*cohort.notes, *dataset.caveats)), scalings)
+    cohort = replace(cohort, notes=(*cohort.notes, *files.notes), leak=files.leak)
+    return LoadedCohort(cohort, scalings)
 
 
 def _from_files(

@@ -1,16 +1,18 @@
 """The study that `run --data` makes: with as many repeats as a minute of a laptop allows."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from omicsbase.errors import InputError
+from omicsbase.errors import InputError, some
 from omicsbase.text.lines import read_lines
 from omicsbench.core.printable import printable
 from omicsbench.study.cohorts import load_cohort
 from omicsbench.study.inputs import cohort_inputs
-from omicsbench.study.load import load_study
+from omicsbench.study.load import StudySource, load_study
+from omicsbench.study.schema import Study
 from omicsbench.study.workload import CohortSize, workload
 from omicsgraph.kinds import GRAPH_KINDS
 from omicsgraph.networks.gmt import is_gmt
@@ -28,6 +30,19 @@ _LADDER: list[tuple[int, int, dict[str, int], int]] = [
     (150, 2, _FEW_EPOCHS, _LONGEST_WAIT),
     (100, 1, _FEW_EPOCHS, _LONGEST_WAIT),
 ]
+
+
+def study_of_call(given: Any, keys: dict[str, Any]) -> StudySource:
+    """What the first argument of `run` and its further keywords stand for."""
+    if isinstance(given, str | os.PathLike | Mapping):
+        if keys:
+            raise InputError(f"{some(keys)} goes with a table or data=; a study has its own keys")
+        return given
+    if (given is None) == ("data" not in keys):
+        raise InputError("give a study, a table or data=, and only one of them")
+    of_study = {key: one for key, one in keys.items() if key in Study.model_fields}
+    cohort = {"name": "cohort", "data": given} | {k: keys[k] for k in keys if k not in of_study}
+    return default_study(cohort, [], {}) | of_study
 
 
 def default_study(

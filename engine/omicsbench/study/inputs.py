@@ -80,7 +80,8 @@ def cohort_inputs(
             raise InputError(f"{some(unable)} cannot do {cohort.task.name}; leave it out of models")
         splits = study.splits.make(cohort)
         grouping = group_notes(cohort, splits, as_published=study.splits.ogbench)
-        notes = [*cohort.notes, *grouping, *check_splits(cohort, splits, spec)]
+        leak = [f"In these files, {cohort.leak}."] if cohort.leak else []
+        notes = [*cohort.notes, *leak, *grouping, *check_splits(cohort, splits, spec)]
         gene_sets = memberships(study.gene_sets, cohort.layer)
         graphs, networks = spec.graphs or [], {}
         for recipe in graphs:

@@ -38,6 +38,7 @@ class ModelSpec:
         cls, name: str, given: Any, training: dict[str, Any], search: Search | None, folder: Path
     ) -> "ModelSpec":
         """`training` holds the study's settings for all neural models."""
+        given = {"class": given} if isinstance(given, type) else given
         if not isinstance(given or {}, dict):
             raise InputError(f"expected keys and values, not {given!r:.60}")
         written = dict(given or {})

@@ -18,7 +18,7 @@ def preview(study: Study) -> Iterator[str]:
     require_few_enough_trials(study)
     sizes, read = [], []
     for spec in study.cohorts:
-        if spec.built_in and not spec.built_in.is_at_hand():
+        if spec.built_in and not spec.built_in.is_at_hand(spec.as_published):
             sizes.append(size := CohortSize.as_published(spec, study))
             yield (
                 f"{spec.name}: {size.samples:,} patients ({', '.join(spec.built_in.classes)}), "

@@ -30,6 +30,7 @@ from omicsbench.study.splits import Splits
 from omicsbench.study.tracking import Tracking
 from omicsgraph.graphs.controls import CONTROLS
 from omicsgraph.kinds.base import Recipe
+from omicsgraph.kinds.string import String
 
 DEFAULT_MODELS = ["resgcn", "ridge", "forest", "blend", "mlp", "elastic_net", "graphlinear"]
 JUDGE_OF_LAYERS = "ridge"  # the model that is also run without each layer
@@ -52,6 +53,10 @@ def _read_training(given: Any, info: pydantic.ValidationInfo) -> dict[str, Any]:
     checked = TrainingGrid.model_validate(with_ends(given) if isinstance(given, dict) else given)
     ranges = {key: one for key, one in (given or {}).items() if is_range(one)}
     return checked.model_dump(exclude_unset=True) | ranges
+
+
+def _named_model(given: Any) -> tuple[str, Any]:
+    return (given.__name__, given) if isinstance(given, type) else (str(given), None)
 
 
 def _read_model(named: tuple[str, Any], info: pydantic.ValidationInfo) -> ModelSpec:
@@ -88,7 +93,7 @@ class Study(Schema):
     @pydantic.field_validator("models", mode="before")
     @classmethod
     def _pair_with_names(cls, given: Any) -> Any:
-        listed = given if isinstance(given, dict) else dict.fromkeys(map(str, as_list(given)))
+        listed = given if isinstance(given, dict) else dict(map(_named_model, as_list(given)))
         return {name: (str(name), own) for name, own in listed.items()}
 
     @pydantic.model_validator(mode="after")
@@ -99,6 +104,8 @@ class Study(Schema):
             cohort.nodes = cohort.nodes or self.nodes
             if cohort.graphs is None:
                 cohort.graphs = named_apart([*_own_graphs(cohort, self.graphs), *self.graphs])
+            if species := cohort.built_in and cohort.built_in.species:
+                cohort.graphs = [_of_species(graph, species) for graph in cohort.graphs]
             if not self.graph_models():
                 cohort.graphs = []
             elif not cohort.graphs:
@@ -126,8 +133,13 @@ class Study(Schema):
         return [name for name, spec in self.models.items() if spec.model.needs_graph]
 
 
+def _of_species(graph: Recipe, species: int) -> Recipe:
+    is_open = isinstance(graph, String) and graph.species is None
+    return graph.model_copy(update={"species": species}) if is_open else graph
+
+
 def _own_graphs(cohort: CohortSpec, listed: Iterable[Recipe]) -> list[Recipe]:
-    simulated = cohort.built_in and cohort.built_in.keys is None
+    simulated = cohort.built_in and cohort.built_in.files is None
     if not simulated or any(graph.kind == "true_graph" for graph in listed):
         return []
     return [GRAPH_KINDS["true_graph"](kind="true_graph", name="true_graph")]

@@ -20,3 +20,4 @@ class Measurements:
     columns: list[str]  # genes
     values: np.ndarray  # float64 [rows, columns], NaN where missing
     notes: tuple[str, ...] = ()
+    left_out: tuple[tuple[str, str], ...] = ()  # the names of other features, and why

@@ -18,6 +18,8 @@ from omicsgraph.networks.network import Network
 # STRING names every protein of a species, so the right one matches most genes. Even yeast
 # matches one human symbol in twenty.
 _LEAST_MATCHED_SHARE = 0.2
+# These two files keep their columns from release to release, but not their headings.
+_INFO, _ALIASES = ["protein", "name", "size", "annotation"], ["protein", "alias", "source"]
 
 
 def read_string(
@@ -30,7 +32,7 @@ def read_string(
     weighted: bool,
 ) -> Network:
     """The links scoring above `min_score`, and the aliases that may concern `genes`."""
-    proteins = pa.Table.from_batches(_batches(info, "\t", ["#string_protein_id", "preferred_name"]))
+    proteins = pa.Table.from_batches(_batches(info, "\t", _INFO[:2], _INFO))
     ids = proteins.column(0).combine_chunks()
     preferred, uses = proteins.column(1).to_pylist(), Counter(proteins.column(1).to_pylist())
     node = [n if uses[n] == 1 else f"{n} ({i})" for n, i in zip(preferred, ids, strict=True)]
@@ -64,7 +66,7 @@ def read_string(
 def _aliases(path: Path, ids: pa.Array, genes: Sequence[str]) -> list[tuple[str, int]]:
     wanted = pa.array(all_forms(genes))
     found: list[tuple[str, int]] = []
-    for batch in _batches(path, "\t", ["#string_protein_id", "alias", "source"]):
+    for batch in _batches(path, "\t", _ALIASES, _ALIASES):
         protein, alias, source = pc.index_in(batch.column(0), ids), batch.column(1), batch.column(2)
         unversioned = pc.replace_substring_regex(alias, r"([.-]\d+)+$", "")
         relevant = pc.or_(pc.is_in(alias, wanted), pc.is_in(unversioned, wanted))
@@ -76,13 +78,16 @@ def _aliases(path: Path, ids: pa.Array, genes: Sequence[str]) -> list[tuple[str,
     return found
 
 
-def _batches(path: Path, separator: str, columns: list[str]) -> Iterator[pa.RecordBatch]:
+def _batches(
+    path: Path, separator: str, columns: list[str], headings: list[str] | None = None
+) -> Iterator[pa.RecordBatch]:
+    """`headings` replace the file's first line."""
     types = {name: pa.int32() if name == "combined_score" else pa.string() for name in columns}
     rows = 0
     try:
         with csv.open_csv(
             path,
-            csv.ReadOptions(block_size=2**24),
+            csv.ReadOptions(block_size=2**24, skip_rows=int(bool(headings)), column_names=headings),
             csv.ParseOptions(delimiter=separator, quote_char=False),
             csv.ConvertOptions(column_types=types, include_columns=columns, null_values=[]),
         ) as reader:

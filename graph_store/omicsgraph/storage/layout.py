@@ -1,7 +1,9 @@
 """The zarr groups and arrays of a store. docs/graph-store.md gives the format."""
 
+import errno
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,7 @@ MODULE_ARRAYS = {
     "linkage": ("merge", "field"),
 }
 _EDGES_PER_CHUNK = 2**20
+_NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS)  # as on exFAT
 
 
 def zarr_store(folder: Path) -> Any:
@@ -41,7 +44,14 @@ def create_group(folder: Path, attributes: dict[str, Any]) -> None:
         create_object(folder / METADATA, text.encode())
         return
     content = default_buffer_prototype().buffer.from_bytes(text.encode())
-    sync(LocalStore(folder).set_if_not_exists(METADATA, content))
+    try:
+        sync(LocalStore(folder).set_if_not_exists(METADATA, content))
+    except OSError as error:
+        if error.errno not in _NO_HARD_LINKS:
+            raise
+        # One writer still wins, but for an instant a reader could find the file empty.
+        with suppress(FileExistsError), (folder / METADATA).open("x") as file:
+            file.write(text)
 
 
 def read_metadata(folder: Path) -> dict[str, Any]:

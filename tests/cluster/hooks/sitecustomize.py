@@ -3,6 +3,7 @@
 import os
 import socket
 import sys
+from functools import wraps
 from importlib.machinery import PathFinder
 from pathlib import Path
 
@@ -13,22 +14,29 @@ def _stay_on_the_bridge(module):
     module.node_ip_address_from_perspective = lambda *_: ask(f"{os.environ['LAB_BRIDGE']}:9")
 
 
-def _note_tiles(module):
-    write = module.Chunks.write
+def _noting(kind, method, work):
+    """Has a method of a module's class leave a file that says on which host it ran."""
 
-    def noting(*arguments):
-        # Only those that Ray's workers write: the driver builds some graphs for itself.
-        if "default_worker" in sys.orig_argv[1]:
-            Path(os.environ["LAB_TILES"], socket.gethostname()).touch()
-        return write(*arguments)
+    def change(module):
+        usual = getattr(getattr(module, kind), method)
 
-    module.Chunks.write = noting
+        @wraps(usual)
+        def noting(*arguments):
+            # Only in Ray's workers: the driver does some such work for itself.
+            if "default_worker" in sys.orig_argv[1]:
+                Path(os.environ["LAB_TILES"], f"{socket.gethostname()}.{work}").touch()
+            return usual(*arguments)
+
+        setattr(getattr(module, kind), method, noting)
+
+    return change
 
 
 class _AfterImport:
     changes = {
         "ray._common.network_utils": _stay_on_the_bridge,
-        "omicsgraph.storage.matrix": _note_tiles,
+        "omicsgraph.storage.matrix": _noting("Chunks", "write", "tile"),
+        "omicsbench.runner.split_work": _noting("SplitWork", "prepare", "split"),
     }
 
     def find_spec(self, name, path, target=None):

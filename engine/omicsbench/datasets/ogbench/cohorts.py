@@ -1,6 +1,7 @@
 """The facts of each cohort. Nothing here needs a download."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 CITATION = "Cornelis, Mathe, Van Langendonck, Bernárdez and Miolane, 2026, arXiv:2605.15511"
 GRAPH_FREE_MODELS = ("mlp", "elastic_net", "svm")
@@ -8,6 +9,8 @@ GNNS = ("gcn", "gin", "sage", "cheb", "gatv2", "mlagnn", "sagn", "gps")
 
 _PAPER = "83299150394717f0646b1bd44d6a55392ab789db"
 _LATER = "4da96d838e81dc3f3da3c559925eea9bd356111e"
+MENDED_REVISION = "893d31a6d47df9e49ed39c7b8f31d3fbb37cd711"
+_COVARIATES = ("age", "sex", "bmi", "race")
 _MLOMICS_TERMS = "the terms of MLOmics and of TCGA's open-access data"
 _MLOMICS = "Yang et al., Scientific Data, 2025, doi:10.1038/s41597-025-05235-x"
 
@@ -21,6 +24,17 @@ class Published:
 
 
 @dataclass(frozen=True)
+class Mending:
+    """OgBench's later files hold the cohort unadjusted, with a side file for what splits need."""
+
+    leak: str  # in the files that it first published
+    side_file: str
+    columns: tuple[str, ...]  # of that file
+    keys: dict[str, Any] = field(default_factory=dict)  # of the cohort, that use those columns
+    note: str = ""
+
+
+@dataclass(frozen=True)
 class PaperCohort:
     shape: tuple[int, int]  # patients and genes
     classes: tuple[str, ...]  # in the order of their numbers in the files
@@ -28,10 +42,11 @@ class PaperCohort:
     citation: str
     licence: str = "public in GEO, under its submitters' rights"
     prefix: str | None = None  # of its files, if that is not its name
-    revision: str = _PAPER
+    revision: str = _PAPER  # of the files as first published
     published: Published | None = None
-    adjusted: str | None = None  # what its processed files have had done to all patients at once
-    species: int = 9606
+    mending: Mending | None = None
+    note: str = ""
+    species: int | None = None  # if its genes are not human
 
 
 OGBENCH_COHORTS = {
@@ -43,7 +58,12 @@ OGBENCH_COHORTS = {
         licence="the terms of the MoTrPAC Data Hub",
         citation="the HERITAGE Family Study",
         published=Published((0.495, 0.454, 0.477), (0.475, 0.576)),
-        adjusted="age, sex, BMI and race were regressed out",
+        mending=Mending(
+            "age, sex, BMI and race were regressed out with held-out patients in view",
+            "covariates",
+            _COVARIATES,
+            {"covariates": [*_COVARIATES]},
+        ),
     ),
     "parkinsons": PaperCohort(
         shape=(535, 21_755),
@@ -51,14 +71,26 @@ OGBENCH_COHORTS = {
         source="blood expression in Parkinson's disease",
         citation="GEO series GSE99039",
         published=Published((0.747, 0.772, 0.724), (0.559, 0.750)),
+        mending=Mending(
+            "the hybridisation batches, which go with the label, are not kept apart",
+            "sample_meta",
+            ("batch",),
+            {"group": "batch"},
+            "The groups are hybridisation batches.",
+        ),
     ),
     "addneuromed": PaperCohort(
-        shape=(711, 17_198),
+        shape=(711, 17_197),
         classes=("AD", "CTL", "MCI"),
         source="blood expression in Alzheimer's disease",
         citation="GEO series GSE63063",
         published=Published((0.511, 0.487, 0.507), (0.419, 0.514)),
-        adjusted="ComBat removed the platforms' effect",
+        mending=Mending(
+            "ComBat removed the platforms' effect with held-out patients in view",
+            "batches",
+            ("batch",),
+            {"batch": "batch"},
+        ),
     ),
     "brca": PaperCohort(
         shape=(640, 19_049),
@@ -74,6 +106,12 @@ OGBENCH_COHORTS = {
         classes=("never", "ever"),
         source="promoter methylation in blood",
         citation="GEO series GSE50660",
+        mending=Mending(
+            "each gene's probe was chosen with the labels of held-out patients",
+            "probe_map",
+            ("probe_id", "gene"),
+            note="Each gene is the mean of its promoter's probes.",
+        ),
     ),
     "ov": PaperCohort(
         shape=(284, 14_229),
@@ -82,7 +120,7 @@ OGBENCH_COHORTS = {
         source="expression of TCGA ovarian tumours, from MLOmics GS-OV",
         licence=_MLOMICS_TERMS,
         citation=_MLOMICS,
-        adjusted="genes with many zeros were dropped",
+        note="In OgBench's files, genes with many zeros among all patients were dropped.",
     ),
     "tuberculosis": PaperCohort(
         shape=(561, 3_814),
@@ -90,6 +128,13 @@ OGBENCH_COHORTS = {
         classes=("NEG", "POS"),
         source="serum antibodies against the M. tuberculosis proteome",
         citation="GEO series GSE19433",
+        mending=Mending(
+            "the countries, some of which have a single class, are not kept apart",
+            "batches",
+            ("batch",),
+            {"group": "batch"},
+            "The groups and batches are countries.",
+        ),
         species=83332,
     ),
 }

@@ -1,44 +1,74 @@
 """Turns a cohort's processed files into the keys of a cohort from files."""
 
-from typing import Any
+from collections.abc import Sequence
+from pathlib import Path
 
 import pandas as pd
 
 from omicsbase.errors import InputError, some
+from omicsbench.datasets.files import BuiltInFiles
 from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
 from omicsbench.datasets.ogbench.sites import processed_files
 from omicsbench.io.formats.frames import read_parquet
 
 
-def is_at_hand(name: str) -> bool:
-    return all(remote.local() for remote in processed_files(name).values())
+def is_at_hand(name: str, as_published: bool) -> bool:
+    return all(one.local() for one in processed_files(name, as_published=as_published).values())
 
 
-def cohort_keys(name: str) -> dict[str, Any]:
-    paths = {content: remote.fetch() for content, remote in processed_files(name).items()}
-    data, targets, ids = map(read_parquet, paths.values())
-    for content, table, columns in (("targets", targets, ["target"]), ("map", ids, _MAP)):
-        if lacking := [column for column in columns if column not in table]:
-            raise InputError(f"{paths[content]} has no column {some(lacking)}")
-    if len(data) != len(targets):
-        raise InputError(
-            f"{paths['data']} has {len(data):,} rows and {paths['targets'].name} {len(targets):,}; "
-            "they have no ids, so their lengths must agree"
-        )
-    classes = dict(enumerate(OGBENCH_COHORTS[name].classes))
-    if stray := sorted(set(targets["target"]) - classes.keys()):
+def cohort_files(name: str, as_published: bool) -> BuiltInFiles:
+    facts, remote = OGBENCH_COHORTS[name], processed_files(name, as_published=as_published)
+    paths = {content: one.fetch() for content, one in remote.items()}
+    # The column without a name, in addneuromed, is the mean of the probes that have no gene.
+    data = read_parquet(paths["data"]).drop(columns=["target", ""], errors="ignore")
+    samples = _by_patient(paths["targets"], ["target"], paths["data"], len(data))
+    classes = dict(enumerate(facts.classes))
+    if stray := sorted(set(samples["target"]) - classes.keys()):
         raise InputError(f"{paths['targets']} has the unknown class {some(stray)}")
+    samples["target"] = samples["target"].map(classes)
+
+    mending = facts.mending if "side" in paths else None
+    if mending and mending.side_file == "probe_map":
+        data = _means_by_gene(data, paths["side"])
+    elif mending:
+        samples = samples.join(
+            _by_patient(paths["side"], mending.columns, paths["data"], len(data))
+        )
     rows = pd.Index([f"{name}_{row:04}" for row in range(len(data))], name="sample")
-    return {
-        # The column without a name, in addneuromed, is the mean of the probes that have no gene.
-        "data": data.drop(columns=["target", ""], errors="ignore").set_axis(rows),
-        "samples": pd.DataFrame({"target": targets["target"].map(classes).to_numpy()}, rows),
+    keys = {
+        "data": data.set_axis(rows),
+        "samples": samples.set_axis(rows),
         "label": "target",
         "features": "columns",
         "keep": "*",
         "transform": "none",
-        "id_map": {"path": ids[_MAP].reset_index(drop=True), "column": "string_id"},
+        "id_map": {"path": _columns(paths["map"], ["node_id", "string_id"]), "column": "string_id"},
     }
+    notes = tuple(filter(None, [facts.note, mending.note if mending else ""]))
+    if mending:
+        return BuiltInFiles(keys | mending.keys, notes)
+    return BuiltInFiles(keys, notes, facts.mending.leak if facts.mending else None)
 
 
-_MAP = ["node_id", "string_id"]
+def _columns(path: Path, columns: Sequence[str]) -> pd.DataFrame:
+    table = read_parquet(path)
+    if lacking := [column for column in columns if column not in table]:
+        raise InputError(f"{path} has no column {some(lacking)}")
+    return table[[*columns]].reset_index(drop=True)
+
+
+def _by_patient(path: Path, columns: Sequence[str], data: Path, patients: int) -> pd.DataFrame:
+    if len(table := _columns(path, columns)) != patients:
+        raise InputError(
+            f"{data} has {patients:,} rows and {path.name} {len(table):,}; "
+            "they have no ids, so their lengths must agree"
+        )
+    return table
+
+
+def _means_by_gene(probes: pd.DataFrame, probe_map: Path) -> pd.DataFrame:
+    """Within each patient, so that nothing is learnt from the others."""
+    pairs = _columns(probe_map, ["probe_id", "gene"])
+    if lacking := sorted(set(pairs["probe_id"]).difference(probes.columns)):
+        raise InputError(f"{probe_map} lists probes that the data lacks, such as {some(lacking)}")
+    return probes.T.loc[pairs["probe_id"]].groupby(pairs["gene"].to_numpy()).mean().T

@@ -4,6 +4,8 @@ Nothing is fitted here. What the paper adjusted on all patients is left to each 
 """
 
 from dataclasses import dataclass, field
+from itertools import dropwhile, islice, takewhile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -60,16 +62,20 @@ def heritage() -> Rebuilt:
 
 def parkinsons() -> Rebuilt:
     annotation = sites.platform_annotation("GPL570")
-    data, described = _series(sites.series_matrix("GSE99039"), annotation, "Gene symbol")
+    data, described = _series(sites.series_matrix("GSE99039"), annotation.fetch(), "Gene symbol")
     score = _numbers(_having("moca score", described)).dropna()
     labels = np.where(score < _DEMENTIA_BELOW, "dementia", "MCI or normal")
-    return Rebuilt(data.loc[score.index], pd.DataFrame({LABEL: labels}, score.index))
+    samples = pd.DataFrame({LABEL: labels, "batch": _having("batch", described)[score.index]})
+    return Rebuilt(data.loc[score.index], samples, {"group": "batch"})
 
 
 def addneuromed() -> Rebuilt:
     tables, samples = [], []
     for platform in ("GPL10558", "GPL6947"):
-        matrix, probes = sites.series_matrix("GSE63063", platform), sites.platform_table(platform)
+        matrix, probes = (
+            sites.series_matrix("GSE63063", platform),
+            _probes(sites.probe_file(platform)),
+        )
         data, described = _series(matrix, probes, "Entrez_Gene_ID")
         tables.append(data)
         samples.append(pd.DataFrame({LABEL: _having("status", described), "platform": platform}))
@@ -97,10 +103,24 @@ def brca() -> Rebuilt:
 REBUILDERS = {build.__name__: build for build in (heritage, parkinsons, addneuromed, brca)}
 
 
-def _series(matrix: Download, platform: Download, column: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _probes(described: Download) -> pd.DataFrame:
+    """The section [Probes] of an Illumina file, which others follow."""
+    path = described.fetch()
+    rest = dropwhile(lambda line: not line.startswith("[Probes]"), read_lines(path))
+    lines = [*takewhile(lambda line: not line.startswith("["), islice(rest, 1, None))]
+    if not lines:
+        raise InputError(f"{path} has no section [Probes]")
+    header, *rows = (line.split("\t") for line in lines)
+    table = pd.DataFrame([dict(zip(header, row, strict=False)) for row in rows]).fillna("")
+    return pd.concat([_having(name, table) for name in ("probe_id", "entrez_gene_id")], axis=1)
+
+
+def _series(
+    matrix: Download, platform: Path | pd.DataFrame, column: str
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each gene as the mean of the probes that name it first, and the sample table."""
     table = by_sample(read_table(Layout(data=matrix.fetch())))
-    id_map = IdMap.model_validate({"path": platform.fetch(), "column": column})
+    id_map = IdMap.model_validate({"path": platform, "column": column})
     ids, _ = read_id_map(id_map, table.header[1:])
     mapped = [position for position, probe in enumerate(table.header) if probe in ids]
     probes = measurements_of(table, table.cells(0), mapped, "mean")

@@ -3,17 +3,38 @@
 import os
 
 from omicsbase.download import Download, HubDownload
-from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
+from omicsbench.datasets.ogbench.cohorts import MENDED_REVISION, OGBENCH_COHORTS
 
-_OGBENCH = "geometric-intelligence/ogbench"
+_OGBENCH, _OGBENCH_RENAMED = "geometric-intelligence/ogbench", "geometric-intelligence/omicsgbench"
+_PROBE_FILES = {
+    "GPL6947": "GPL6947_HumanHT-12_V3_0_R1_11283641_A.bgx.gz",
+    "GPL10558": "GPL10558_HumanHT-12_V4_0_R2_15002873_B.txt.gz",
+}
 _HERITAGE = "static/motrpac-data-hub/publications/data/related-studies/heritage-proteomics"
 _MLOMICS_BRCA = "Main_Dataset/Classification_datasets/GS-BRCA/Original"
 
 
-def processed_files(name: str) -> dict[str, Download]:
+def processed_files(name: str, *, as_published: bool = False) -> dict[str, Download]:
+    """By their content. Mended files have one more, "side".
+
+    Both kinds have the same names, so a folder that was filled by hand is taken as it is.
+    """
     cohort = OGBENCH_COHORTS[name]
-    files = {one: f"{cohort.prefix or name}_{one}.parquet" for one in ("data", "targets", "map")}
-    return {content: _on_hub(_OGBENCH, cohort.revision, file) for content, file in files.items()}
+
+    def files(repository: str, revision: str, **further: str) -> dict[str, Download]:
+        endings = {"data": "data", "targets": "targets", "map": "map"} | further
+        return {
+            content: _on_hub(repository, revision, f"{cohort.prefix or name}_{ending}.parquet")
+            for content, ending in endings.items()
+        }
+
+    published = files(_OGBENCH, cohort.revision)
+    if cohort.mending is None:
+        return published
+    mended = files(_OGBENCH_RENAMED, MENDED_REVISION, side=cohort.mending.side_file)
+    if mended["data"].by_hand():
+        return mended if mended["side"].by_hand() else published
+    return published if as_published else mended
 
 
 def mlomics_file(name: str) -> Download:
@@ -35,11 +56,10 @@ def platform_annotation(platform: str) -> Download:
     return Download(f"{_geo_folder('platforms', platform)}/annot/{name}", name, "geo")
 
 
-def platform_table(platform: str) -> Download:
-    """The submitter's own table. The SOFT file that also holds it has every sample ever run."""
-    site = _site("OMICSBENCH_GEO_URL", "https://www.ncbi.nlm.nih.gov")
-    url = f"{site}/geo/query/acc.cgi?acc={platform}&targ=self&form=text&view=full"
-    return Download(url, f"{platform}.txt", "geo", closing=b"!platform_table_end")
+def probe_file(platform: str) -> Download:
+    """Illumina's own description of an array."""
+    name = _PROBE_FILES[platform]
+    return Download(f"{_geo_folder('platforms', platform)}/suppl/{name}", name, "geo")
 
 
 def _geo_folder(section: str, accession: str) -> str:

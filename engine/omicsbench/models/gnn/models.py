@@ -82,7 +82,7 @@ class MLAGNNModel(BuiltInNetwork):
 
 
 class SAGNModel(BuiltInNetwork):
-    name, id = "sagn", "omicsbench.models.sagn:SAGN"
+    name, id, version = "sagn", "omicsbench.models.sagn:SAGN", 2
     module = "omicsbench.models.gnn.sagn:SAGN"
     grid, citation = grids.SagnGrid, "Sun et al., 2021"
     step_rates = (0.002, 9.7e-09, 5.2e-11, 3.1e-10, 0, 5.9e-09)

@@ -42,18 +42,26 @@ class SAGN(nn.Module):
     def forward(self, x: Tensor, graph: SharedGraph) -> Tensor:
         """Logits for the output of `precompute`. A column below is one gene of one patient."""
         patients, hops, genes = x.shape
-        columns = x.permute(1, 2, 0).reshape(hops, 1, 1, -1)
-        z = self.per_hop(columns.expand(-1, self.heads, -1, -1).flatten(0, 1))
-        z = z.unflatten(0, (hops, self.heads))
-        of_first, of_each = self.attention.unsqueeze(2)
-        shares = functional.leaky_relu(of_first @ z[0] + of_each @ z, 0.2).softmax(dim=0)
-        mixed = torch.addcmul((shares * z).sum(dim=0), self.residual, columns[0])
-        h = self.after(self.dropout(_normalise(self.norm, mixed).relu())).mean(dim=0)
-        return self.readout(h.T.unflatten(0, (genes, patients)))
+        columns, heads = x.permute(1, 2, 0).reshape(hops, 1, -1), range(self.heads)
+        first = self.per_hop.first_layer(columns.repeat_interleave(self.heads, dim=0))
+        total = 0
+        # One head and hop at a time, since all of them together would not stay in a CPU's cache.
+        for head, (of_first, of_each) in zip(heads, self.attention.unbind(1), strict=True):
+            z = [
+                self.per_hop.of_scalar(k * self.heads + head, columns[k], first)
+                for k in range(hops)
+            ]
+            scores = torch.stack([of_each @ one for one in z]) + of_first @ z[0]
+            mixed = self.residual[head] * columns[0]
+            for share, one in zip(functional.leaky_relu(scores, 0.2).softmax(0), z, strict=True):
+                mixed = torch.addcmul(mixed, share, one)
+            h = self.dropout(_normalise(self.norm, head, mixed).relu_())
+            total = total + self.after(head, h)
+        return self.readout((total / self.heads).T.unflatten(0, (genes, patients)))
 
 
 class GroupedMLP(nn.Module):
-    """Independent MLPs on [groups, channels, columns], with batch norm, ReLU and dropout inside."""
+    """An independent MLP for each group, with batch norm, ReLU and dropout inside."""
 
     def __init__(self, groups: int, widths: list[int], dropout: float) -> None:
         super().__init__()
@@ -66,13 +74,43 @@ class GroupedMLP(nn.Module):
         self.norms = nn.ModuleList(nn.BatchNorm1d(groups * width) for width in widths[1:-1])
         self.dropout = Dropout(dropout)
 
-    def forward(self, h: Tensor) -> Tensor:
-        for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
-            if layer:
-                h = self.dropout(_normalise(self.norms[layer - 1], h).relu())
-            h = torch.baddbmm(bias, weight, h)
+    def forward(self, group: int, h: Tensor, start: int = 0) -> Tensor:
+        """One group's, on `h` [channels, columns] as the layer `start` takes it."""
+        for layer in range(start, len(self.weights)):
+            if layer > start:
+                h = self.dropout(_normalise(self.norms[layer - 1], group, h).relu_())
+            h = torch.addmm(self.biases[layer][group], self.weights[layer][group], h)
         return h
 
+    def first_layer(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """For one channel `x` [groups, 1, columns], the first layer and its norm are a x + c.
 
-def _normalise(norm: nn.Module, h: Tensor) -> Tensor:
-    return norm(h.reshape(1, -1, h.shape[-1])).view(h.shape)
+        That gives a and c, each [groups, channels, 1], from the mean and variance of x alone.
+        """
+        weight, bias = self.weights[0], self.biases[0]
+        if not self.norms:
+            return weight, bias
+        norm: Any = self.norms[0]
+        mean, variance = norm.running_mean.view(bias.shape), norm.running_var.view(bias.shape)
+        if self.training:
+            spread, centre = torch.var_mean(x, dim=2, keepdim=True, correction=0)
+            batch_mean, batch_variance = weight * centre + bias, weight**2 * spread
+            with torch.no_grad():
+                mean.lerp_(batch_mean, norm.momentum)
+                variance.lerp_(batch_variance * x.shape[2] / (x.shape[2] - 1), norm.momentum)
+            mean, variance = batch_mean, batch_variance
+        scale = norm.weight.view(bias.shape) * (variance + norm.eps).rsqrt()
+        return scale * weight, scale * (bias - mean) + norm.bias.view(bias.shape)
+
+    def of_scalar(self, group: int, x: Tensor, first: tuple[Tensor, Tensor]) -> Tensor:
+        """As `forward`, for `x` [1, columns] and what `first_layer` gave."""
+        slope, offset = (one[group] for one in first)
+        h = torch.addmm(offset, slope, x)
+        return self(group, self.dropout(h.relu_()), start=1) if self.norms else h
+
+
+def _normalise(norm: Any, group: int, h: Tensor) -> Tensor:
+    """By that group's part of a `BatchNorm1d` over all groups."""
+    own = slice(group * len(h), (group + 1) * len(h))
+    state = (one[own] for one in (norm.running_mean, norm.running_var, norm.weight, norm.bias))
+    return functional.batch_norm(h[None], *state, norm.training, norm.momentum, norm.eps)[0]

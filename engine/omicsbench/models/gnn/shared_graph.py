@@ -148,13 +148,14 @@ _recently_used: dict[tuple[str, str], SharedGraph] = {}
 
 
 def shared_graph(graph: Graph, device: str) -> SharedGraph:
-    """The last few are kept, with all that was derived from them."""
+    """The last few are kept, with all that was derived from them, except on a GPU."""
     key = graph.content_hash, device
     if (shared := _recently_used.pop(key, None)) is None:
         # Relative to the strongest edge, which then counts as much as a self-loop in any unit.
         weight = graph.weight / graph.weight.max() if graph.edge_count else None
         shared = SharedGraph(len(graph.node), graph.edge_index, weight, device=device)
-    _recently_used[key] = shared
+    if device == "cpu":
+        _recently_used[key] = shared
     if len(_recently_used) > _GRAPHS_KEPT:
         del _recently_used[next(iter(_recently_used))]
     return shared

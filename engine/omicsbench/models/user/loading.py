@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import os
 import pkgutil
 import traceback
 from pathlib import Path
@@ -13,6 +14,7 @@ from omicsbase.scalars import typed
 from omicsbase.schema import as_list
 from omicsbench.core.tasks import TASKS, Classification, Regression, Survival
 from omicsbench.models.model import Model
+from omicsbench.models.user.live import MODULE, LiveSource
 from omicsbench.models.user.models import Asks, UserEstimator, UserModule
 from omicsbench.models.user.source import UserSource
 
@@ -23,16 +25,7 @@ def user_model(
     keys: dict[str, Any], training: dict[str, Any], folder: Path
 ) -> tuple[Model, dict[str, list[Any]]]:
     """The model that `keys` names under `class`, and the axes of its constructor's arguments."""
-    entry, source = _find(str(keys["class"]), folder)
-    with source.importable():
-        try:
-            target = pkgutil.resolve_name(entry)
-        except (Exception, SystemExit) as error:
-            raise InputError(f"cannot load {keys['class']}: {_cause(error, source)}") from None
-        # Again, since running the code may have added folders to the import path.
-        source = UserSource.find(entry.partition(":")[0], source.root)
-    if not inspect.isclass(target):
-        raise InputError(f"{keys['class']} is not a class")
+    entry, source, target = _load(keys["class"], folder)
     signature = inspect.signature(target)
     optional = (key in signature.parameters and key not in keys for key in Asks._fields[1:])
     asks = Asks(_tasks(target), *optional)
@@ -75,6 +68,27 @@ def _tasks(target: type) -> tuple[str, ...]:
         if signs & own:
             return (task,)
     return TASKS
+
+
+def _load(given: Any, folder: Path) -> tuple[str, UserSource | LiveSource, type]:
+    """`given` is a class, or says where one is."""
+    if inspect.isclass(given):
+        if given.__module__ == "__main__" or given.__qualname__ != given.__name__:
+            return f"{MODULE}:{given.__name__}", LiveSource.of(given), given
+        given = f"{given.__module__}:{given.__name__}"
+    elif not isinstance(given, str | os.PathLike):
+        raise InputError(f"class takes a class or FILE.py:Class, and not a {type(given).__name__}")
+    entry, source = _find(str(given), folder)
+    with source.importable():
+        try:
+            target = pkgutil.resolve_name(entry)
+        except (Exception, SystemExit) as error:
+            raise InputError(f"cannot load {given}: {_cause(error, source)}") from None
+        # Again, since running the code may have added folders to the import path.
+        source = UserSource.find(entry.partition(":")[0], source.root)
+    if not inspect.isclass(target):
+        raise InputError(f"{given} is not a class")
+    return entry, source, target
 
 
 def _find(named: str, folder: Path) -> tuple[str, UserSource]:

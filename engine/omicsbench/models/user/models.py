@@ -17,6 +17,7 @@ from omicsbench.models.fitted import Fitted, KeptFit
 from omicsbench.models.model import Model, TrialSize
 from omicsbench.models.training.neural import TRAINING_VERSION, NeuralModel
 from omicsbench.models.user.data_files import DataFiles, watching
+from omicsbench.models.user.live import LiveSource
 from omicsbench.models.user.source import UserSource
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class Asks(NamedTuple):
 class UserModel(Model):
     """Its id is the class's `module:Class`, and trials' ids cover its code too."""
 
-    def __init__(self, entry: str, source: UserSource, asks: Asks) -> None:
+    def __init__(self, entry: str, source: UserSource | LiveSource, asks: Asks) -> None:
         self.name = self.id = entry
         self.source, self._files = source, DataFiles()
         self.tasks, self._asks = asks.tasks, asks
@@ -80,7 +81,9 @@ class UserModel(Model):
 class UserEstimator(UserModel):
     """An estimator in the style of scikit-learn."""
 
-    def __init__(self, entry: str, source: UserSource, asks: Asks, *, seeded: bool) -> None:
+    def __init__(
+        self, entry: str, source: UserSource | LiveSource, asks: Asks, *, seeded: bool
+    ) -> None:
         super().__init__(entry, source, asks)
         self.seeded = seeded
 
@@ -96,7 +99,9 @@ class UserEstimator(UserModel):
 class UserModule(UserModel, NeuralModel):
     """A torch module. `input` is what its `forward` takes."""
 
-    def __init__(self, entry: str, source: UserSource, asks: Asks, *, input: str) -> None:
+    def __init__(
+        self, entry: str, source: UserSource | LiveSource, asks: Asks, *, input: str
+    ) -> None:
         super().__init__(entry, source, asks)
         self.takes_channels = asks.input_channels
         self.module, self.input, self.needs_graph = entry, input, input != "vector"

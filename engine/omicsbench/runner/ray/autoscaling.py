@@ -12,15 +12,17 @@ def can_add_gpus() -> bool:
     return any(one.get("resources", {}).get("GPU") and one.get("max_workers") for one in types)
 
 
-def cores_without_gpus() -> int:
-    """The most cores that the cluster can have without starting a GPU worker."""
-    config = _config()
-    cores = 0
+def most_at_once(present: int) -> int | None:
+    """Of work that needs no GPU. Beyond it, the autoscaler would start GPU workers for their cores.
+
+    `present` is the number of cores that the cluster has.
+    """
+    config, cores = _config(), 0
     for name, one in config.get("available_node_types", {}).items():
         if "resources" in one and not one["resources"].get("GPU"):
             heads = 1 if name == config["head_node_type"] else 0
             cores += one["resources"].get("CPU", 0) * (one.get("max_workers", 0) + heads)
-    return cores
+    return max(cores, present) if can_add_gpus() else None
 
 
 def _config() -> dict[str, Any]:

@@ -6,12 +6,14 @@ import pickle
 import shutil
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
-from unittest import mock
 
+from omicsbase.paths import remove_folder
 from omicsbench.runner.ray.job import Job
 from omicsbench.runner.ray.processes import kill_session
-from omicsbench.runner.ray.supervisor import EVENTS, JOB
+from omicsbench.runner.ray.start import without_api_server
+from omicsbench.runner.ray.supervisor import EVENTS, JOB, WORKER_ENVIRONMENT
 from omicsbench.runner.worker import Event
 
 _OBJECT_STORE_BYTES = 100 * 2**20  # only lists of trials pass through it
@@ -19,14 +21,15 @@ _OBJECT_STORE_BYTES = 100 * 2**20  # only lists of trials pass through it
 
 def main(scratch: Path) -> None:
     job: Job = pickle.loads((scratch / JOB).read_bytes())
-    threading.Thread(target=_stop_with_parent, args=(scratch,), daemon=True).start()
+    threading.Thread(target=_stop_with_parent, args=(scratch, job), daemon=True).start()
 
     import ray
 
     from omicsbench.runner.ray.tune import run_packs
 
     if job.address:
-        ray.init(address=job.address, log_to_driver=False)
+        for_workers = {"env_vars": WORKER_ENVIRONMENT}
+        ray.init(address=job.address, log_to_driver=False, runtime_env=for_workers)
     else:
         cpus = min(job.hardware.cpus, len(job.packs))
         start_private_ray(scratch, cpus=cpus, gpus=job.hardware.gpus)
@@ -36,6 +39,8 @@ def main(scratch: Path) -> None:
             events.write(json.dumps(event) + "\n")
 
     run_packs(job, scratch / "tune", tell)
+    if not (job.address or job.tracking):
+        os._exit(0)  # The supervisor ends a private Ray at once, where Ray itself takes seconds.
     ray.shutdown(wait_for_processes=True)
 
 
@@ -43,9 +48,7 @@ def start_private_ray(scratch: Path, *, cpus: int, gpus: int) -> str:
     """Returns its address. The process must have been started in `private_environment()`."""
     import ray
 
-    # The API server asks cloud metadata addresses about the machine, and no setting stops it.
-    # Patching fails if the method is ever renamed, so Ray cannot start unguarded.
-    with mock.patch("ray._private.node.Node.start_api_server"):
+    with without_api_server():
         ray.init(
             address="local",
             num_cpus=cpus,
@@ -58,10 +61,12 @@ def start_private_ray(scratch: Path, *, cpus: int, gpus: int) -> str:
     return ray.get_runtime_context().gcs_address
 
 
-def _stop_with_parent(scratch: Path) -> None:
+def _stop_with_parent(scratch: Path, job: Job) -> None:
     os.read(sys.stdin.fileno(), 1)
     kill_session(os.getpid())
     shutil.rmtree(scratch, ignore_errors=True)
+    with suppress(OSError):
+        remove_folder(job.workspace.cache)
     os._exit(1)
 
 

@@ -16,7 +16,8 @@ from omicsbase.errors import InputError, require_known
 from omicsbase.paths import make_folder
 from omicsbench.core.errors import RayError
 from omicsbench.runner.devices import DEVICES, Hardware
-from omicsbench.runner.ray.autoscaling import can_add_gpus
+from omicsbench.runner.patience import DEFAULT_MINUTES, Patience
+from omicsbench.runner.ray.autoscaling import can_add_gpus, most_at_once
 from omicsbench.runner.ray.code import fingerprint
 
 _SECONDS_TO_ANSWER, _SECONDS_BETWEEN_REMINDERS = 180, 60
@@ -25,45 +26,65 @@ _SECONDS_TO_ANSWER, _SECONDS_BETWEEN_REMINDERS = 180, 60
 class Cluster:
     """Made by `joined`, and usable inside it."""
 
+    def __init__(self, minutes_to_wait: float) -> None:
+        self._minutes_to_wait = minutes_to_wait
+
     def scheduler(self, *arguments: Any, **options: Any) -> Any:
         """For `dask.compute`."""
         from ray.util.dask import ray_dask_get
 
-        with _plain_errors():
+        from omicsbench.runner.ray.throttle import Throttle
+
+        with _plain_errors(), Throttle(most_at_once(_cores()), Patience(self._minutes_to_wait)):
             spread = {"scheduling_strategy": "SPREAD"}
-            return ray_dask_get(*arguments, ray_remote_args=spread, **options)
+            return ray_dask_get(*arguments, ray_remote_args=spread, num_workers=1, **options)
 
     def hardware(self, device: str, say: Callable[[str], None]) -> Hardware:
         import ray
 
         require_known(device, DEVICES, "device")
-        present = ray.cluster_resources()
-        cpus, gpus = max(int(present.get("CPU", 0)), 1), int(present.get("GPU", 0))
-        if device == "cpu" or not (gpus or can_add_gpus()):
+        if device == "cpu" or not (_nodes_with("GPU") or can_add_gpus()):
             if device == "cuda":
                 raise InputError("the device is cuda, but the cluster has no GPU and can add none")
-            return Hardware(cpus)
+            return Hardware(_cores())
+
+        found = self._gpu_hosts(say)
+        if blind := {host: one.why_no_gpu for host, one in found.items() if not one.gpus}:
+            host, why = next(iter(blind.items()))
+            fault = f"on {host}, {why or 'torch finds no GPU'}"
+            if device == "cuda":
+                raise InputError(f"the device is cuda, but {fault}")
+            return Hardware(_cores(), why_no_gpu=fault)
+        # Any trial may land on the weakest card.
+        precisions = {one.precision for one in found.values()}
+        return Hardware(
+            _cores(),
+            max(int(ray.cluster_resources().get("GPU", 0)), 1),
+            precisions.pop() if len(precisions) == 1 else "float32",
+            min(one.gpu_bytes for one in found.values()),
+            all(one.gpus_are_shared for one in found.values()),
+        )
+
+    def _gpu_hosts(self, say: Callable[[str], None]) -> dict[str, Hardware]:
+        """If there is none yet, the question itself makes the autoscaler start one."""
+        import ray
 
         def ask() -> tuple[str, Any]:
             from omicsbench.runner.devices import choose_hardware
 
             return socket.gethostname(), choose_hardware("auto")
 
-        probe = ray.remote(num_cpus=0, num_gpus=0.01)(ask)
+        probe, patience = (
+            ray.remote(num_cpus=0, num_gpus=0.01)(ask),
+            Patience(self._minutes_to_wait),
+        )
         asked = [_on(node, probe).remote() for node in _nodes_with("GPU")] or [probe.remote()]
-        while ray.wait(asked, num_returns=len(asked), timeout=_SECONDS_BETWEEN_REMINDERS)[1]:
+        pause = min(_SECONDS_BETWEEN_REMINDERS, patience.seconds)
+        while ray.wait(asked, num_returns=len(asked), timeout=pause)[1]:
+            patience.check(is_waiting=True, worker="GPU worker")
             say("Waiting for a GPU worker. `ray status` says why; --device cpu needs none.")
         with _plain_errors():
-            found = dict(ray.get(asked))
-        if blind := [host for host, one in found.items() if not one.gpus]:
-            if device == "cuda":
-                raise InputError(f"the device is cuda, but torch on {blind[0]} finds no GPU")
-            say(f"torch on {blind[0]} finds no GPU, so the study runs on CPUs.")
-            return Hardware(cpus)
-        # Any trial may land on the weakest card.
-        precisions = {one.precision for one in found.values()}
-        precision = precisions.pop() if len(precisions) == 1 else "float32"
-        return Hardware(cpus, max(gpus, 1), precision, min(one.gpu_bytes for one in found.values()))
+            return dict(ray.get(asked))
 
     def check_workers(self, folders: list[Path]) -> None:
         """Each node must run the driver's code, and read and write `folders` as the driver does."""
@@ -106,7 +127,7 @@ class Cluster:
 
 
 @contextmanager
-def joined(address: str) -> Iterator[Cluster]:
+def joined(address: str, minutes_to_wait: float = DEFAULT_MINUTES) -> Iterator[Cluster]:
     if address == "auto":
         address = os.environ.get("RAY_ADDRESS") or address
     # Given "local", Ray would start a cluster with its defaults, which contact outside addresses.
@@ -135,7 +156,7 @@ def joined(address: str) -> Iterator[Cluster]:
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, on_termination)  # Ray's own would end us without a word
     try:
-        yield Cluster()
+        yield Cluster(minutes_to_wait)
     finally:
         ray.shutdown()
 
@@ -154,6 +175,12 @@ def _plain_errors() -> Iterator[None]:
         raise error.cause from None
     except ray.exceptions.RayError as error:
         raise RayError(f"Ray failed: {str(error).splitlines()[0]}") from None
+
+
+def _cores() -> int:
+    import ray
+
+    return max(int(ray.cluster_resources().get("CPU", 0)), 1)
 
 
 def _nodes_with(resource: str) -> list[Any]:

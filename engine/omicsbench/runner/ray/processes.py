@@ -1,9 +1,21 @@
 """Ends the processes of one embedded Ray, and no others."""
 
 import os
+import sys
 from contextlib import suppress
 
 import psutil
+
+from omicsbase.errors import InputError
+
+
+def require_supported_platform() -> None:
+    """Windows has no sessions of processes."""
+    if sys.platform == "win32":
+        raise InputError(
+            "studies run on Linux and macOS; on Windows, install omicsbench inside WSL "
+            "(https://learn.microsoft.com/windows/wsl/install)"
+        )
 
 
 def kill_session(leader: int) -> None:

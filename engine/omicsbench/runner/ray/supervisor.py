@@ -27,6 +27,12 @@ from omicsbench.runner.worker import Event
 
 JOB, EVENTS = "job.pickle", "events.jsonl"
 
+# Libraries read these as they load.
+WORKER_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",  # for a Mac's Accelerate, which threadpoolctl cannot limit
+    "TORCH_DISABLE_NATIVE_JIT": "1",  # or some products on a GPU need gcc and Python's headers
+}
 _EVERYWHERE = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
@@ -34,7 +40,7 @@ _EVERYWHERE = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "TUNE_GLOBAL_CHECKPOINT_S": "86400",  # runs resume from our records, never from Tune's state
-    "OMP_NUM_THREADS": "1",
+    **WORKER_ENVIRONMENT,
 }
 _PRIVATE = {
     # Otherwise Ray swaps 127.0.0.1 for the LAN address, which it learns from a public resolver.

@@ -12,7 +12,7 @@ import ray
 from ray import tune
 
 from omicsbench.results.records import new_record, save_records
-from omicsbench.runner.ray.autoscaling import can_add_gpus, cores_without_gpus
+from omicsbench.runner.ray.autoscaling import most_at_once
 from omicsbench.runner.ray.code import difference_from
 from omicsbench.runner.ray.job import Job
 from omicsbench.runner.ray.tracking import callbacks, described
@@ -95,34 +95,32 @@ def _dead_nodes() -> int:
 
 
 def _tuner(wave: list[_Work], job: Job, listener: _Listener, scratch: Path) -> tune.Tuner:
+    shares = [work.share for work in wave]
+
+    # Tune unpickles this for every trial, so it must not refer to the wave itself.
     def resources(config: dict[str, Any]) -> tune.PlacementGroupFactory:
-        return tune.PlacementGroupFactory([{"CPU": 1, "GPU": wave[config["trial"]["pack"]].share}])
+        return tune.PlacementGroupFactory([{"CPU": 1, "GPU": shares[config["trial"]["pack"]]}])
 
     # By reference, so that starting a pack does not unpack the whole wave.
     works = [ray.put((work.pack, work.share)) for work in wave]
     trainable = tune.with_parameters(_run_one, works=works, job=replace(job, packs=[]))
     labels = (described(work.pack[0]) if job.tracking else {} for work in wave)
     configs = [{"pack": index, **own} for index, own in enumerate(labels)]
+    names = [work.pack[0].id for work in wave]
+    is_capped = job.address and not job.hardware.gpus
     return tune.Tuner(
         tune.with_resources(trainable, resources),
         param_space={"trial": tune.grid_search(configs)},
         tune_config=tune.TuneConfig(
             reuse_actors=True,
-            max_concurrent_trials=_most_at_once(job),
-            trial_name_creator=lambda trial: wave[trial.config["trial"]["pack"]].pack[0].id,
+            max_concurrent_trials=most_at_once(job.hardware.cpus) if is_capped else None,
+            trial_name_creator=lambda trial: names[trial.config["trial"]["pack"]],
             trial_dirname_creator=lambda trial: trial.trial_id,
         ),
         run_config=tune.RunConfig(
             storage_path=str(scratch), verbose=0, callbacks=[listener, *callbacks(job.tracking)]
         ),
     )
-
-
-def _most_at_once(job: Job) -> int | None:
-    """The autoscaler would start GPU workers for the cores of a study that uses no GPU."""
-    if job.address and not job.hardware.gpus and can_add_gpus():
-        return max(cores_without_gpus(), job.hardware.cpus)
-    return None
 
 
 def _run_one(config: dict[str, Any], works: list[Any], job: Job) -> None:

@@ -1,9 +1,9 @@
-# OgBench's experiment: its split, grids and seeds. It has no null graphs, so it gives no verdicts.
+# OgBench's experiment: its files, split, grids and seeds. With no null graphs, it gives no verdicts.
 cohorts:
-  - {name: heritage, clip: none}
-  - {name: parkinsons, clip: none}
-  - {name: addneuromed, clip: none}
-  - {name: brca, clip: none}
+  - {name: heritage, clip: none, as_published: true}
+  - {name: parkinsons, clip: none, as_published: true}
+  - {name: addneuromed, clip: none, as_published: true}
+  - {name: brca, clip: none, as_published: true}
 splits: ogbench
 metric: f1_macro
 nodes:

@@ -66,6 +66,8 @@ def kernels_for(device: torch.device, dtype: torch.dtype, channels: int) -> Modu
     try:
         kernels = import_module(f"{__name__}.cuda")
         check_kernels(kernels, device, dtype, channels)
+    except torch.OutOfMemoryError:
+        raise  # It may pass, and so is not remembered.
     except Exception as error:
         warnings.warn(f"GATv2 uses plain torch, as its kernel failed: {error}", stacklevel=2)
         return None

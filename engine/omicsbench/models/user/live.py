@@ -1,0 +1,73 @@
+"""A class that no file defines, such as one from a notebook's cell. It travels as a pickle."""
+
+import hashlib
+import io
+import pickle
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from types import CodeType, ModuleType, SimpleNamespace
+from typing import Any
+
+import cloudpickle
+
+from omicsbase.errors import InputError
+from omicsbench.models.user.source import is_loose
+
+MODULE = "omicsbench_live"  # under which such a class is found while it is in use
+
+
+@dataclass(frozen=True)
+class LiveSource:
+    """It stands where a `UserSource` does."""
+
+    name: str
+    pickled: bytes  # with the functions and values that the class refers to
+    content_hash: str
+    paths: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, target: type) -> "LiveSource":
+        with ExitStack() as stack:
+            for module in filter(_is_users, [*sys.modules.values()]):
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+            try:
+                pickled = cloudpickle.dumps(target)
+                _WithoutPlaces(content := io.BytesIO()).dump(target)
+            except (pickle.PicklingError, TypeError) as error:
+                raise InputError(f"{target.__name__} cannot be sent to workers: {error}") from None
+        return cls(target.__name__, pickled, hashlib.sha256(content.getvalue()).hexdigest()[:24])
+
+    def copied_to(self, folder: Path) -> "LiveSource":
+        return self
+
+    @contextmanager
+    def importable(self) -> Iterator[None]:
+        sys.modules[MODULE] = SimpleNamespace(**{self.name: pickle.loads(self.pickled)})  # type: ignore[assignment]
+        try:
+            yield
+        finally:
+            del sys.modules[MODULE]
+
+
+class _WithoutPlaces(cloudpickle.Pickler):
+    """Leaves out what changes when the same cell runs again, so that its trials are reused."""
+
+    def persistent_id(self, value: Any) -> Any:
+        if isinstance(value, CodeType):
+            names = value.co_names, value.co_varnames, value.co_freevars
+            return [value.co_code, value.co_consts, names, value.co_exceptiontable]
+        is_tag = (
+            type(value) is str and value in cloudpickle.cloudpickle._DYNAMIC_CLASS_TRACKER_BY_ID
+        )
+        return 0 if is_tag else None
+
+
+def _is_users(module: object) -> bool:
+    if not isinstance(module, ModuleType) or not vars(module).get("__file__"):
+        return False
+    is_pythons = module.__name__.partition(".")[0] in {*sys.stdlib_module_names, "__main__"}
+    return not is_pythons and sys.modules.get(module.__name__) is module and is_loose(module)
