@@ -29,9 +29,10 @@ def test_the_tutorial_leads_to_right_calls(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("name", "printed"), [("notebooks", "elastic_net"), ("models", "pooled")])
 def test_the_python_examples_run(name, printed, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    names = {}
     with run_here():
         for block in (block for language, block in blocks(f"docs/{name}") if language == "python"):
-            exec(block, {})
+            exec(block, names)
     assert printed in capsys.readouterr().out
 
 

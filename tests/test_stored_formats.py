@@ -186,6 +186,7 @@ def test_only_changed_models_are_trained_again_in_an_earlier_release_s_folder(ev
     """On the simulated cohort, whose values are the same on every machine."""
     study = yaml.safe_load((EVERY_MODEL / "study.yaml").read_text())
     study |= {"cohorts": study["cohorts"][:1], "metric": "f1_macro"}
+    study["training"] |= {"batch_size": 16, "min_epochs": 50, "patience": 50}
     study["models"]["own"]["class"] = f"{EVERY_MODEL}/own.py:Linear"
     results = omicsbench.run(study, every_model, device="cpu")
     assert len(results.trials) == 26

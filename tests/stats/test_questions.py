@@ -69,6 +69,16 @@ def test_the_classical_model_is_recommended_unless_beaten(linear, mlp, model):
     assert recommend(arms, FAMILIES, signal(arms)).get("model") == model
 
 
+@pytest.mark.parametrize("clinical", [0, 0.6])
+@pytest.mark.parametrize(("gcn", "model"), [(2.6, "elastic_net"), (5, "gcn")])
+def test_where_omics_beat_the_clinical_variables_a_network_must_still_earn_its_place(
+    clinical, gcn, model
+):
+    arms = models(MadeUp(), 1, clinical=clinical, elastic_net=2, gcn=gcn)
+    assert arms.best(arms.real()).model == "gcn"
+    assert recommend(arms, FAMILIES | {"clinical": "clinical"}, signal(arms))["model"] == model
+
+
 def test_a_model_above_chance_is_recommended_over_a_classical_one_that_is_not():
     arms = models(MadeUp(40), 1, elastic_net=0.5, mlp=1.5)
     mlp, linear = (ArmKey(model, "none", "real") for model in ("mlp", "elastic_net"))

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from made_up import TASK, MadeUp
 from omicsbench.report import sentences
-from omicsbench.results.tables import ANSWERS
+from omicsbench.results.tables import ANSWERS, GRAPHS
 from omicsbench.stats.arms import ArmKey
 from omicsbench.stats.verdicts import unused_graphs, verdict_rows
 
@@ -118,7 +118,7 @@ def test_an_unfinished_graph_gets_no_figures_from_other_splits(controls):
     table = ANSWERS[1].frame(verdicts(study), [TASK], controls).assign(cohort="toy")
     study, facts = SimpleNamespace(controls=controls), SimpleNamespace(task=TASK)
     manifest = SimpleNamespace(study=study, cohorts={"toy": facts})
-    results = SimpleNamespace(verdicts=table, typed_manifest=manifest)
+    results = SimpleNamespace(verdicts=table, typed_manifest=manifest, graphs=GRAPHS.frame([]))
     (said,) = sentences.verdicts(results, "toy")
     assert said.detail == (
         "Trials failed or are missing, so the graph and its controls cannot be compared."

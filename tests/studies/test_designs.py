@@ -8,7 +8,6 @@ import pytest
 import yaml
 
 import omicsbench
-from omicsbench.datasets.catalog import DATASETS
 from omicsbench.datasets.planted import planted
 from omicsbench.report import sentences
 from omicsbench.report.methods import methods
@@ -96,18 +95,18 @@ def test_the_report_says_no_more_than_the_study_showed(tmp_path):
     models = RIDGE | {"svm": {"C": 1, "nodes": {"select": "variance", "count": 5}}}
     study = write_study(tmp_path, make_tables(32), models=models, splits={"column": "part"})
     results = omicsbench.run(study, tmp_path / "out")
-    assert "all factors at once.<" in (tmp_path / "out/report.html").read_text()
+    assert "What each choice contributes" not in (tmp_path / "out/report.html").read_text()
 
-    name, caveats = next((name, one.caveats) for name, one in DATASETS.items() if one.caveats)
-    facts = results.typed_manifest.cohorts
-    facts[name] = facts["toy"].model_copy(update={"notes": [*caveats]})
+    facts, leak = results.typed_manifest.cohorts, "Its genes were chosen with the labels."
+    facts["toy"] = facts["toy"].model_copy(update={"leak": leak, "notes": [leak]})
     text = " ".join(
         methods(replace(results, trials=results.trials.assign(status=["ok", "failed"])))
     )
     assert "For elastic_net, the input was 12 genes, selected by anova." in text
     assert "For svm, the input was 5 genes, selected by variance." in text
     assert "1 finished trial of 2 planned" in text
-    assert f"{caveats[0]} All further preparation" in text
+    assert leak in text
+    assert "All further preparation" in text
     assert "The graphs were" not in text
 
 

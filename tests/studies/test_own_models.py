@@ -62,7 +62,7 @@ def test_the_example_in_the_docs_runs_on_ray_and_finds_the_planted_graph(tmp_pat
     assert (debug.exit_code, full.exit_code) == (0, 0), debug.output + full.output
     results = omicsbench.load_results("results/study")
     assert results.verdicts[["model", "verdict", "baseline"]].to_numpy().tolist() == [
-        ["two_hops", "helps", "forest"]
+        ["two_hops", "helps", "trees"]
     ]
     first = results.trials.query("model == 'two_hops' and control == 'real' and split == 0")
     assert f"validation AUROC {first['validation_auroc'].item():.3f}" in debug.stdout

@@ -108,7 +108,7 @@ def test_a_cluster_can_add_the_gpus_that_its_file_allows(tmp_path, monkeypatch):
     ):
         (tmp_path / "ray_bootstrap_config.yaml").write_text(config)
         assert can_add_gpus() == expected
-        assert most_at_once(6) == 6 + 4 * 8
+        assert most_at_once(6) == (6 + 4 * 8 if expected else None)
 
 
 @pytest.mark.parametrize("error", [PermissionError("expired"), TimeoutError("slow"), OSError("no")])

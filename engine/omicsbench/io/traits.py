@@ -56,7 +56,7 @@ def sample_traits(
 
     groups: Sequence[str] = given_groups(joined, rows, keys)
     if not (keys.group or keys.group_pattern):
-        groups, findings = find_relatives(scaled[is_listed], described, [], 2)
+        groups, findings = find_relatives([scaled[is_listed]], described, [], 2)
         notes += findings
     if len(set(groups)) < len(groups):
         notes.append(f"The tests take the samples to be of {counted(len(set(groups)), 'patient')}.")

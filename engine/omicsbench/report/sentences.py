@@ -83,7 +83,7 @@ def pooled(results: Results, metric: str | None = None) -> list[Statement]:
     """The verdicts that rest on several cohorts, of one metric or of all."""
     statements, rows = [], results.pooled[results.pooled["cohorts"] > 1]
     for row in (rows[rows["metric"] == metric] if metric else rows).to_dict("records"):
-        spread = interval(row["prediction_low"], row["prediction_high"], "+.2f")
+        spread = interval(row["prediction_low"], row["prediction_high"], "+.3f")
         detail = (
             f"{_sentence(row['reason'])} Over {row['cohorts']} cohorts it adds "
             f"{number(row['difference'], '+.3f')} {METRICS[row['metric']].label} (95% interval "

@@ -40,28 +40,31 @@ def recommend(
     if not (signal.get("p", 1) < ALPHA or any(map(arms.above_chance, baselines))):
         return {"reason": "no model is clearly above chance"}
     metric = arms.task.metric
-    family = next(f for f in _SIMPLEST_FIRST if any(families[k.model] == f for k in candidates))
-    simplest = [key for key in candidates if families[key.model] == family]
-    default = arms.best(simplest)
-    assert default is not None
-
+    simplest, default, better = _contest(arms, families, candidates)
+    family = families[default.model]
     rivals = {key: arms.difference(key, default) for key in candidates if key != default}
-    adjusted = holm([one.p for one in rivals.values()])
-    better = [k for k, p in zip(rivals, adjusted, strict=True) if p < ALPHA and rivals[k].value > 0]
     above_chance = [key for key in candidates if arms.above_chance(key)]
     role = "the baseline" if family == CLINICAL else f"the best {_SIMPLEST_FIRST[family]} model"
     # How far each candidate must be ahead of the default for Holm's first test to prefer it.
     widening = norm.isf(ALPHA / 2 / max(len(rivals), 1)) / norm.isf(ALPHA / 2)
     ends = {key: one.interval for key, one in rivals.items() if key not in simplest}
     leads = {key: widening * (one.high - one.low) / 2 for key, one in ends.items()}
-    if chosen := arms.best([key for key in better if key in above_chance]):
+
+    def choose(keys: list[ArmKey]) -> ArmKey | None:
+        # That omics beat the clinical variables is no reason to prefer a network to a ridge.
+        if family == CLINICAL and keys:
+            _, simple, beating = _contest(arms, families, keys)
+            return arms.best(beating) or simple
+        return arms.best(keys)
+
+    if chosen := choose([key for key in better if key in above_chance]):
         reason = f"it beats {default.model}, {role}, by {rivals[chosen].value:.2f} {metric.label}"
     elif default in above_chance:
         chosen, reason = default, f"it is {role}, and no other model clearly beats it"
         reason = reason if rivals else "it is the only model that finished on every split"
     else:
-        chosen = arms.best([k for k in above_chance if k not in unused]) or above_chance[0]
-        reason = f"it scores best, and {role}, {default.model}, is not clearly above chance"
+        chosen = choose([k for k in above_chance if k not in unused]) or above_chance[0]
+        reason = f"it is clearly above chance, and {role}, {default.model}, is not"
         leads = dict.fromkeys(leads, 0.0)
 
     row: Row = {**chosen.named(), "reason": reason}
@@ -71,6 +74,20 @@ def recommend(
         corrected = Interval(*(number - optimism for number in score.interval))
         row = corrected.columns(shown.name, *shown.bounds) | {"optimism": optimism} | row
     return row
+
+
+def _contest(
+    arms: Arms, families: dict[str, str], keys: list[ArmKey]
+) -> tuple[list[ArmKey], ArmKey, list[ArmKey]]:
+    """The simplest family among `keys`, its best arm, and the arms that clearly beat that one."""
+    family = next(f for f in _SIMPLEST_FIRST if any(families[key.model] == f for key in keys))
+    simplest = [key for key in keys if families[key.model] == family]
+    default = arms.best(simplest)
+    assert default is not None
+    rivals = {key: arms.difference(key, default) for key in keys if key != default}
+    adjusted = holm([one.p for one in rivals.values()])
+    better = [k for k, p in zip(rivals, adjusted, strict=True) if p < ALPHA and rivals[k].value > 0]
+    return simplest, default, better
 
 
 def _optimism(
