@@ -35,12 +35,13 @@ test-gpu: install
 	$(BIN)/omicsbench run demo --device cuda -o results/demo-cuda
 
 # The oldest and the newest releases that pyproject.toml allows. Each takes several gigabytes.
+# Old libraries call what their own dependencies have since deprecated.
 test-versions: install
 	$(BIN)/python -m pip install --quiet uv
 	for end in lowest-direct highest; do \
 		$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-$$end && \
 		$(BIN)/uv pip install --quiet --python .venv-$$end --resolution $$end --editable '.[dev]' && \
-		.venv-$$end/bin/pytest --numprocesses 2 --dist worksteal || exit 1; \
+		.venv-$$end/bin/pytest --numprocesses 2 --dist worksteal -W ignore::DeprecationWarning || exit 1; \
 	done
 
 docs: install

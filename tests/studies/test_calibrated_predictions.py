@@ -33,7 +33,7 @@ def out(tmp_path_factory):
 def test_the_probabilities_hold_for_new_patients(out):
     found = omicsbench.predict(out, NEW, samples=LABELS)
     p_case, is_case = found.table["p_case"].to_numpy(), (LABELS["status"] == "case").to_numpy()
-    check = LogisticRegression(C=np.inf).fit(logit(p_case)[:, None], is_case)
+    check = LogisticRegression(C=1e12).fit(logit(p_case)[:, None], is_case)
     assert check.coef_.item() == pytest.approx(1, abs=0.25)
     assert p_case.mean() == pytest.approx(0.25, abs=0.02)
     assert "calibrated for 25.0% case" in " ".join(found.notes)
@@ -68,6 +68,6 @@ def test_the_scaling_equals_logistic_regression_on_many_patients():
     labels = (rng.random(20_000) < 0.3).astype(int)
     scores = 0.1 * (labels + rng.normal(size=len(labels)))
     raw = np.c_[expit(-scores), expit(scores)]
-    peer = LogisticRegression(C=np.inf, tol=1e-8).fit(scores[:, None], labels)
+    peer = LogisticRegression(C=1e12, tol=1e-8).fit(scores[:, None], labels)
     ours = PlattScaling.fit(labels, raw, np.bincount(labels).tolist())
     np.testing.assert_allclose(ours.apply(raw), peer.predict_proba(scores[:, None]), atol=2e-3)

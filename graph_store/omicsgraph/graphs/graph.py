@@ -205,7 +205,8 @@ class Graph:
 
         (source, target), nodes = self.edge_index, len(self.node)
         starts = np.searchsorted(source, np.arange(nodes + 1, dtype=source.dtype)).astype(np.int32)
-        return sparse.csr_array((self.weight, target, starts), shape=(nodes, nodes))
+        columns = np.ascontiguousarray(target)  # as SciPy's graph routines need them
+        return sparse.csr_array((self.weight, columns, starts), shape=(nodes, nodes))
 
     def __repr__(self) -> str:
         return f"<Graph: {len(self.node):,} genes, {self.edge_count:,} edges>"
