@@ -31,7 +31,9 @@ from pyg_reference import REFERENCES, build, pyg_batch, pyg_graph
 NODES, PATIENTS, WIDTH, HEADS = 900, 16, 64, 4
 DENSITIES = (0.1, 0.015)
 # How many times faster than its best peer each must be, with either readout and at either density.
-TARGETS = dict.fromkeys(REFERENCES, 1)
+# Each is about two thirds of the measured lead, since ratios vary by a third, and at least 1.
+TARGETS = {"gcn": 1.5, "gin": 1.3, "sage": 1.2, "cheb": 1.4, "gatv2": 6, "mlagnn": 7}
+TARGETS |= {"sagn": 1, "gps": 1}
 # Beside PyG's usual batch, which has a copy of the graph for each patient.
 FURTHER_PEERS = {
     "dense layers": DENSE,

@@ -89,8 +89,9 @@ def test_a_full_disk_gives_a_clear_error_and_harms_nothing(unbroken, tmp_path, f
     (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - free_kb * 1024))
 
     done = run(study, disk / "out")
-    assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
-    assert "No space left on device" in done.stderr
+    # Splits are prepared side by side, so a write fails, or the store foresees that it would.
+    assert done.stderr.count("\n") == 1, done.stderr
+    assert {1: "No space left on device", 2: "GB free"}[done.returncode] in done.stderr
     assert Records(disk / "out/records").finished_ids() >= kept
     print(free_kb, "KB free:", done.stderr)
     (disk / "filler").unlink()

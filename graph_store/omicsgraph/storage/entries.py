@@ -221,7 +221,7 @@ class Storage:
             existing = next(folder for folder in (self.path, *self.path.parents) if folder.exists())
             if needed > (free := psutil.disk_usage(existing).free):
                 raise InputError(
-                    f"this needs {needed / 1e9:,.2f} GB, and {existing} has {free / 1e9:,.2f} GB "
+                    f"this needs {needed / 1e9:.3g} GB, and {existing} has {free / 1e9:.3g} GB "
                     "free; use fewer genes or another disk"
                 )
         if (memory := edges * _MEMORY_PER_EDGE) > psutil.virtual_memory().total:
