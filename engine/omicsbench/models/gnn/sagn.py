@@ -44,7 +44,7 @@ class SAGN(nn.Module):
         patients, hops, genes = x.shape
         columns, heads = x.permute(1, 2, 0).reshape(hops, 1, -1), range(self.heads)
         first = self.per_hop.first_layer(columns.repeat_interleave(self.heads, dim=0))
-        total = 0
+        total = columns.new_zeros(())
         # One head and hop at a time, since all of them together would not stay in a CPU's cache.
         for head, (of_first, of_each) in zip(heads, self.attention.unbind(1), strict=True):
             z = [
@@ -112,5 +112,8 @@ class GroupedMLP(nn.Module):
 def _normalise(norm: Any, group: int, h: Tensor) -> Tensor:
     """By that group's part of a `BatchNorm1d` over all groups."""
     own = slice(group * len(h), (group + 1) * len(h))
-    state = (one[own] for one in (norm.running_mean, norm.running_var, norm.weight, norm.bias))
-    return functional.batch_norm(h[None], *state, norm.training, norm.momentum, norm.eps)[0]
+    mean, variance = norm.running_mean[own], norm.running_var[own]
+    weight, bias = norm.weight[own], norm.bias[own]
+    return functional.batch_norm(
+        h[None], mean, variance, weight, bias, norm.training, norm.momentum, norm.eps
+    )[0]
