@@ -1,6 +1,7 @@
 """Which model to use: the best of the simplest family, unless another beats it."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import norm
@@ -9,7 +10,7 @@ from omicsbench.core.features import CLINICAL
 from omicsbench.core.metrics import Metric
 from omicsbench.results.tables import Row
 from omicsbench.stats.arms import ArmKey, Arms
-from omicsbench.stats.estimate import ALPHA, Interval, holm
+from omicsbench.stats.estimate import ALPHA, Estimate, Interval, holm
 from omicsbench.stats.questions import CONFOUNDED
 
 Leads = dict[ArmKey, float]  # by how much each rival must be ahead of the simplest model
@@ -21,6 +22,13 @@ _SIMPLEST_FIRST = {
     "graph": "graph",
 }
 _RESAMPLES = 1000
+
+
+class Contest(NamedTuple):
+    simplest: list[ArmKey]  # the arms of the simplest family
+    default: ArmKey  # the best of those
+    rivals: dict[ArmKey, Estimate]  # every other arm's difference from it
+    better: list[ArmKey]  # the rivals that clearly beat it
 
 
 def recommend(
@@ -40,9 +48,8 @@ def recommend(
     if not (signal.get("p", 1) < ALPHA or any(map(arms.above_chance, baselines))):
         return {"reason": "no model is clearly above chance"}
     metric = arms.task.metric
-    simplest, default, better = _contest(arms, families, candidates)
+    simplest, default, rivals, better = _contest(arms, families, candidates)
     family = families[default.model]
-    rivals = {key: arms.difference(key, default) for key in candidates if key != default}
     above_chance = [key for key in candidates if arms.above_chance(key)]
     role = "the baseline" if family == CLINICAL else f"the best {_SIMPLEST_FIRST[family]} model"
     # How far each candidate must be ahead of the default for Holm's first test to prefer it.
@@ -53,8 +60,8 @@ def recommend(
     def choose(keys: list[ArmKey]) -> ArmKey | None:
         # That omics beat the clinical variables is no reason to prefer a network to a ridge.
         if family == CLINICAL and keys:
-            _, simple, beating = _contest(arms, families, keys)
-            return arms.best(beating) or simple
+            again = _contest(arms, families, keys)
+            return arms.best(again.better) or again.default
         return arms.best(keys)
 
     if chosen := choose([key for key in better if key in above_chance]):
@@ -76,10 +83,7 @@ def recommend(
     return row
 
 
-def _contest(
-    arms: Arms, families: dict[str, str], keys: list[ArmKey]
-) -> tuple[list[ArmKey], ArmKey, list[ArmKey]]:
-    """The simplest family among `keys`, its best arm, and the arms that clearly beat that one."""
+def _contest(arms: Arms, families: dict[str, str], keys: list[ArmKey]) -> Contest:
     family = next(f for f in _SIMPLEST_FIRST if any(families[key.model] == f for key in keys))
     simplest = [key for key in keys if families[key.model] == family]
     default = arms.best(simplest)
@@ -87,7 +91,7 @@ def _contest(
     rivals = {key: arms.difference(key, default) for key in keys if key != default}
     adjusted = holm([one.p for one in rivals.values()])
     better = [k for k, p in zip(rivals, adjusted, strict=True) if p < ALPHA and rivals[k].value > 0]
-    return simplest, default, better
+    return Contest(simplest, default, rivals, better)
 
 
 def _optimism(
