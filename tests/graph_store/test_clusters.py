@@ -22,19 +22,24 @@ from distributed import LocalCluster
 if __name__ == "__main__":
     options = dict(host="127.0.0.1", dashboard_address="127.0.0.1:0", threads_per_worker=1)
     with LocalCluster(n_workers=2, **options) as cluster:
-        print(cluster.scheduler_address, flush=True)
+        print("address:", cluster.scheduler_address, flush=True)
         sys.stdin.readline()
-        print(cluster.scheduler.n_tasks, flush=True)
+        print("work:", cluster.scheduler.n_tasks, flush=True)
 """
 RAY = """
 import sys
 from pathlib import Path
 from omicsbench.runner.ray.child import start_private_ray
-print(start_private_ray(Path.cwd(), cpus=2, gpus=0), flush=True)
+print("address:", start_private_ray(Path.cwd(), cpus=2, gpus=0), flush=True)
 sys.stdin.readline()
 import ray
-print(len(ray._private.state.jobs()) - 1, flush=True)
+print("work:", len(ray._private.state.jobs()) - 1, flush=True)
 """
+
+
+def line_after(mark, output):
+    """Ray prints tips of its own among a script's lines, whenever it likes."""
+    return next(line.removeprefix(mark).strip() for line in output if line.startswith(mark))
 
 
 @pytest.fixture(params=["--scheduler", "--address"], ids=["dask", "ray"])
@@ -51,7 +56,7 @@ def cluster(request):
         start_new_session=True,
     ) as head:
         try:
-            address = head.stdout.readline().strip()
+            address = line_after("address:", head.stdout)
             assert "127.0.0.1:" in address
             option = [request.param, address]
             yield lambda *arguments: subprocess.run(
@@ -61,7 +66,7 @@ def cluster(request):
                 text=True,
             )
             print(file=head.stdin, flush=True)
-            assert int(head.stdout.readline()) > 0
+            assert int(line_after("work:", head.stdout)) > 0
         finally:
             kill_session(head.pid)
             shutil.rmtree(scratch, ignore_errors=True)
@@ -103,9 +108,10 @@ cluster = joined.Cluster(minutes_to_wait=0.02)
 try:
     tasks = [dask.delayed(span)() for _ in range(6)]
     spans = sorted(dask.compute(*tasks, scheduler=cluster.scheduler))
-    print("overlaps:", sum(one[1] > other[0] for one, other in zip(spans, spans[1:])), flush=True)
+    said = f"overlaps: {sum(one[1] > other[0] for one, other in zip(spans, spans[1:]))}"
 except RayError as error:
-    print(error, flush=True)
+    said = error
+print("outcome:", said, flush=True)
 """
 
 
@@ -122,9 +128,9 @@ def test_dask_tasks_keep_within_the_cap_and_do_not_wait_for_ever(cores, said):
             start_new_session=True,
         ) as head,
     ):
-        first = head.stdout.readline()
+        outcome = line_after("outcome:", head.stdout)
         kill_session(head.pid)
-    assert first.startswith(said)
+    assert outcome.startswith(said)
 
 
 def test_tiles_that_never_arrive_do_not_make_a_complete_matrix(store):
