@@ -99,6 +99,14 @@ def test_enrichment_is_fishers_test_against_the_networks_genes(found, tmp_path):
     )
 
 
+def test_two_files_of_gene_sets_with_one_name_are_refused(found, tmp_path):
+    (tmp_path / "other").mkdir()
+    first = write_sets(tmp_path / "sets.gmt", {"immune": GENES.columns[60:80]})
+    second = write_sets(tmp_path / "other/sets.gmt", {"immune": GENES.columns[:20]})
+    with pytest.raises(InputError, match="two files of gene sets have the name"):
+        found.enrich([first, second])
+
+
 def test_the_probes_of_one_gene_count_once(found, tmp_path):
     ids = {probe: f"S{number // 5}" for number, probe in enumerate(GENES)}
     path = write_sets(tmp_path / "sets.gmt", {"set": ["S0", "S1", "S37", "S38", "S39"]})

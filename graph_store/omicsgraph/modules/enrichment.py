@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse, stats
 from statsmodels.stats.multitest import fdrcorrection
 
-from omicsbase.errors import InputError, some
+from omicsbase.errors import InputError, require_unique, some
 from omicsgraph.modules.colours import colour
 from omicsgraph.networks.gmt import read_gmt
 from omicsgraph.networks.ids import match_genes
@@ -22,6 +22,7 @@ def enrichment_table(
     sizes: tuple[int, int],
 ) -> pd.DataFrame:
     """The pairs of a module and a set that share a gene. `sizes` bound a set's, in the network."""
+    require_unique((path.name for path in paths), "two files of gene sets have the name")
     sets = {(path.name, name): own for path in paths for name, own in read_gmt(path).items()}
     names = sorted(frozenset().union(*sets.values()))
     named = [";".join(ids.get(feature, ())) or feature for feature in features]
