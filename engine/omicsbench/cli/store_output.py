@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from omicsbase.text.formulas import as_text, map_text
 from omicsbench.core.printable import printable
 
 if TYPE_CHECKING:
@@ -26,15 +27,9 @@ def remark(*lines: str) -> None:
 
 
 def show_table(table: "pd.DataFrame") -> None:
-    from omicsbase.text.formulas import as_text
-
-    clean = printable if sys.stdout.isatty() else lambda name: as_text(printable(name))
-    table = table.set_axis([clean(heading) for heading in table.columns], axis=1)
-    for position, dtype in enumerate(table.dtypes):
-        if dtype.kind == "O":
-            table.isetitem(position, table.iloc[:, position].map(clean))
+    table = map_text(table, printable)
     if not sys.stdout.isatty():
-        table.to_csv(sys.stdout, sep="\t", index=False, lineterminator="\n")
+        map_text(table, as_text).to_csv(sys.stdout, sep="\t", index=False, lineterminator="\n")
     elif table.empty:
         typer.echo("nothing")
     else:

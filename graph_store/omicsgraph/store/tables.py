@@ -9,7 +9,7 @@ import pandas as pd
 from omicsbase.errors import InputError, some
 from omicsbase.paths import PathName, typed_path
 from omicsbase.staging import new_file
-from omicsbase.text.formulas import as_text
+from omicsbase.text.formulas import as_text, map_text
 from omicsgraph.storage.matrix import Matrix
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
@@ -44,7 +44,5 @@ def _write_parts(parts: Iterable[pd.DataFrame], path: Path, replace: bool) -> No
         partial.open("w", encoding="utf-8", newline="") as file,
     ):
         for number, part in enumerate(parts):
-            part = part.rename(columns=as_text)
-            for column in np.flatnonzero([dtype.kind == "O" for dtype in part.dtypes]):
-                part.isetitem(column, part.iloc[:, column].map(as_text))
-            part.to_csv(file, sep=separator, header=not number, index=False, lineterminator="\n")
+            safe = map_text(part, as_text)
+            safe.to_csv(file, sep=separator, header=not number, index=False, lineterminator="\n")
