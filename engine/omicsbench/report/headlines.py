@@ -12,9 +12,11 @@ from omicsbench.report.sentences import listed, rows_of
 from omicsbench.results.manifest import CohortFacts
 from omicsbench.results.results import Results
 from omicsbench.results.tables import Row
+from omicsbench.stats.estimate import ALPHA
 from omicsbench.stats.questions import CONFOUNDED, INCONCLUSIVE, NO, YES
 
 _OPENINGS = {YES: "Yes.", NO: "No.", INCONCLUSIVE: "Not shown.", CONFOUNDED: "Misleading."}
+_UNTESTED = "It could not be tested."
 _MOST_NAMED = 3
 _NO_GAIN = ("no_gain", "no_difference", "hurts", "not_used")
 
@@ -34,18 +36,22 @@ def headlines(results: Results, cohort: str) -> list[Headline]:
     found += _additions(answers, margin)
     if verdicts := rows_of(results.verdicts, cohort):
         found.append(_graph(verdicts, answers.get("graph"), margin))
+    if any(one.kind == CONFOUNDED for one in found):
+        found = [_of_a_batch(one) if one.kind == YES else one for one in found]
     (recommended,) = rows_of(results.recommendations, cohort)
     return [*found, _model(recommended, facts.task)]
 
 
 def _signal(row: Row, facts: CohortFacts) -> Headline:
-    is_above_chance = row["p"] < 0.05
+    why_open = "No model did clearly better than guessing, but a weak signal may have been missed."
+    if pd.isna(row["p"]):
+        why_open = _UNTESTED
+    elif row["p"] < ALPHA:
+        why_open = "The outcome goes with a batch or site, and the two cannot be told apart."
     detail = {
         YES: "The omics predict the outcome better than guessing does.",
         NO: "The omics predict the outcome hardly better than guessing does.",
-        INCONCLUSIVE: "The outcome goes with a batch or site, and the two cannot be told apart."
-        if is_above_chance
-        else "No model did clearly better than guessing, but a weak signal may have been missed.",
+        INCONCLUSIVE: why_open,
         CONFOUNDED: "The models recognise a batch or site, and not the outcome within it.",
     }[row["answer"]]
     if facts.leak:
@@ -56,19 +62,25 @@ def _signal(row: Row, facts: CohortFacts) -> Headline:
 def _additions(answers: dict[str, Row], margin: float) -> Iterator[Headline]:
     for name, row in answers.items():
         if name == CLINICAL:
-            question, subject = "Does it add to the clinical variables?", "the omics"
+            question, subject = (
+                "Does it add to the clinical variables?",
+                "the omics, the best score",
+            )
         elif name.startswith("layer:"):
             layer = name.removeprefix("layer:")
-            question, subject = f"Does {layer} add to the other layers?", "it"
+            question, subject = f"Does {layer} add to the other layers?", "it, the score"
         else:
             continue
+        doubt = "these patients cannot narrow that down"
+        if row["difference_low"] > 0:
+            doubt = "among several comparisons, that could be luck"
         detail = {
-            YES: f"With {subject}, the score rises by {row['difference']:.2f}.",
-            NO: f"With {subject}, the score rises by less than {margin:g}, if at all.",
-            INCONCLUSIVE: f"With {subject}, the score changes by {row['difference_low']:+z.2f} "
-            f"to {row['difference_high']:+z.2f}; these patients cannot narrow that down."
+            YES: f"With {subject} rises by {row['difference']:.2f}.",
+            NO: f"With {subject} rises by less than {margin:g}, if at all.",
+            INCONCLUSIVE: f"With {subject} changes by {row['difference_low']:+z.2f} "
+            f"to {row['difference_high']:+z.2f}; {doubt}."
             if pd.notna(row["difference"])
-            else "It could not be tested.",
+            else _UNTESTED,
         }[row["answer"]]
         yield _headline(question, row["answer"], detail, "additions")
 
@@ -87,15 +99,17 @@ def _graph(verdicts: list[Row], against_others: Row | None, margin: float) -> He
             detail += " Still, no graph model was shown to beat the best one without a graph."
         return _headline(question, YES, detail, "graph")
     if (table["verdict"] == "not_used").all():
-        return _headline(question, NO, "No model found anything in it to use.", "graph")
+        detail = "No model used it, which does not show that none could."
+        return _headline(question, INCONCLUSIVE, detail, "graph")
     if table["verdict"].isin(_NO_GAIN).all():
         detail = f"A graph raises no model's score by as much as {margin:g}."
         return _headline(question, NO, detail, "graph")
     open_ones = table[~table["verdict"].isin(_NO_GAIN)]
-    if open_ones["patients_needed"].isna().any():
-        reason = open_ones["reason"][open_ones["patients_needed"].isna()].iloc[0]
+    most, untested = open_ones["upper_bound"].max(), open_ones[open_ones["patients_needed"].isna()]
+    # A bound under the margin is inconclusive only where the model is at chance.
+    if len(untested) or most < margin:
+        reason = (untested if len(untested) else open_ones)["reason"].iloc[0]
         return _headline(question, INCONCLUSIVE, f"No gain was found, but {reason}.", "graph")
-    most = open_ones["upper_bound"].max()
     detail = f"No clear gain was found, but one of up to {most:z.2f} in score may have been missed."
     return _headline(question, INCONCLUSIVE, detail, "graph")
 
@@ -110,6 +124,11 @@ def _model(row: Row, task: Task) -> Headline:
     )
     answer = f"Use {arm_name(row['model'], row['graph'])}."
     return Headline(question, "recommendation", answer, detail, "model")
+
+
+def _of_a_batch(line: Headline) -> Headline:
+    detail = f"{line.detail} But the gain may come from recognising a batch or site."
+    return _headline(line.question, CONFOUNDED, detail, line.part)
 
 
 def _headline(question: str, answer: str, detail: str, part: str) -> Headline:

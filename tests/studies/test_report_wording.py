@@ -1,0 +1,75 @@
+"""The report claims what the tables show, in words that suit the task."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import omicsbench
+from omicsbench.report.headlines import headlines
+from outcomes import layered_study, layered_tables
+from support import run_here
+
+TIME = "OS\n(hours)\\"
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    """A survival cohort with layers and an age, and two with numbers on far ends of the scale."""
+    layers, people = layered_tables(90, age=2)
+    people = people.assign(large=1000 * people["level"], small=people["level"] / 1e7)
+    people[TIME] = 720 * people["os_months"]
+    cnv = {"data": layers["cnv"], "clip": "none", "max_missing": 0}
+    keys = {"label": {"time": TIME, "event": "os_event"}, "clinical": ["age"]}
+    study = layered_study(
+        "survival",
+        ({"expression": layers["rna"].add_prefix("LINC0"), "cnv": cnv}, people),
+        keys,
+        nodes={"count": 6},
+        controls=["empty"],
+        models={"resgcn": {"steps": 10}, "ridge": {}},
+    )
+    study["cohorts"] += [
+        {"name": name, "data": layers["rna"], "samples": people, "label": name}
+        for name in ("large", "small")
+    ]
+    with run_here():
+        return omicsbench.run(study, tmp_path_factory.mktemp("wording") / "out")
+
+
+def said(results, question, **tables):
+    """The headline, with some columns of the tables replaced."""
+    changed = {name: getattr(results, name).assign(**own) for name, own in tables.items()}
+    lines = headlines(replace(results, **changed), "toy")
+    return next(f"{one.answer} {one.detail}" for one in lines if question in one.question)
+
+
+def test_a_signal_that_was_not_tested_is_not_called_weak(results):
+    untested = {"answer": "inconclusive", "p": np.nan}
+    assert said(results, "signal", answers=untested) == "Not shown. It could not be tested."
+
+
+def test_a_graph_that_no_model_used_is_not_ruled_out(results):
+    assert said(results, "graph", verdicts={"verdict": "not_used"}).startswith("Not shown.")
+
+
+def test_a_bound_on_a_model_at_chance_is_not_a_gain_that_was_missed(results):
+    at_chance = {"verdict": "inconclusive", "reason": "the model is at chance"}
+    at_chance |= {"upper_bound": -0.01, "patients_needed": 100}
+    assert said(results, "graph", verdicts=at_chance).endswith("but the model is at chance.")
+
+
+def test_what_adds_to_a_batch_effect_is_no_plain_yes(results):
+    answers = {"answer": np.where(results.answers["question"] == "signal", "confounded", "yes")}
+    for question in ("clinical", "cnv", "graph"):
+        line = said(results, question, answers=answers, verdicts={"verdict": "helps"})
+        assert line.startswith("Misleading.")
+        assert line.endswith("But the gain may come from recognising a batch or site.")
+
+
+def test_a_gain_that_fails_the_correction_is_not_called_too_wide(results):
+    lucky = {"answer": "inconclusive", "difference_low": 0.01, "difference_high": 0.09}
+    assert said(results, "clinical", answers=lucky) == (
+        "Not shown. With the omics, the best score changes by +0.01 to +0.09; among several "
+        "comparisons, that could be luck."
+    )
