@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import omicsbench
+from omicsbench.report import vega
 from omicsbench.report.headlines import headlines
 from outcomes import layered_study, layered_tables
 from support import run_here
@@ -73,3 +75,10 @@ def test_a_gain_that_fails_the_correction_is_not_called_too_wide(results):
         "Not shown. With the omics, the best score changes by +0.01 to +0.09; among several "
         "comparisons, that could be luck."
     )
+
+
+def test_figures_are_drawn_whatever_the_names_and_units(results):
+    assert ">OS (hours)/<" in results.figures["toy-risk-groups"]._repr_svg_()
+    cells = pd.DataFrame(results.figures["small-agreement"].spec["data"]["values"])
+    assert cells["observed"].between(1e-6, 2e-5).all()
+    assert vega.chart(pd.DataFrame({"gene": ["a\x1bb"]}))["data"]["values"] == [{"gene": "a b"}]

@@ -55,15 +55,28 @@ class Series(NamedTuple):
 
 
 def chart(data: pd.DataFrame, **spec: Any) -> Spec:
-    return {"data": values(data), "config": _STYLE, **spec}
+    return _drawable({"data": values(data), "config": _STYLE, **spec})
+
+
+def _drawable(part: Any) -> Any:
+    """With short numbers and no control characters, on which vl-convert ends the process."""
+    if isinstance(part, dict):
+        return {key: _drawable(one) for key, one in part.items()}
+    if isinstance(part, list):
+        return [*map(_drawable, part)]
+    if isinstance(part, str):
+        return "".join(letter if letter.isprintable() else " " for letter in part)
+    return float(f"{part:.6g}") if isinstance(part, float) else part
 
 
 def values(data: pd.DataFrame) -> Spec:
-    return {"values": json.loads(data.to_json(orient="records", double_precision=4))}
+    return {"values": json.loads(data.to_json(orient="records", double_precision=15))}
 
 
 def number(field: str, title: str | None, **scale: Any) -> Spec:
     scale = scale if scale.get("type") == "log" else {"zero": False, **scale}
+    # Vega-Lite puts a title into an expression, and does not escape its backslashes.
+    title = title and title.replace("\\", "/")
     look = {"scale": scale, "axis": {"tickCount": 6}}
     return {"field": field, "type": "quantitative", "title": title, **look}
 
