@@ -1,5 +1,6 @@
 """The report claims what the tables show, in words that suit the task."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -82,3 +83,15 @@ def test_figures_are_drawn_whatever_the_names_and_units(results):
     cells = pd.DataFrame(results.figures["small-agreement"].spec["data"]["values"])
     assert cells["observed"].between(1e-6, 2e-5).all()
     assert vega.chart(pd.DataFrame({"gene": ["a\x1bb"]}))["data"]["values"] == [{"gene": "a b"}]
+
+
+@pytest.fixture(scope="module")
+def page(results):
+    return (results.path / "report.html").read_text().partition("<noscript>")[0]
+
+
+def test_times_and_errors_are_written_out_in_their_own_unit(page):
+    assert re.search(r" = \d\d?,\d{3}, \d+% of the patients", page)
+    assert re.search(r"misses large by \d\d?,\d{3} on average", page)
+    small = re.search(r"misses small by (0\.0000\d+) on average", page)[1]
+    assert f">{small}</td>" in page

@@ -6,6 +6,7 @@ import pandas as pd
 from omicsbench.report import vega
 from omicsbench.report.blocks import CohortView, HtmlTable, Section
 from omicsbench.report.figure import Figure
+from omicsbench.report.sentences import amount
 from omicsbench.report.vega import layer, name, number
 from omicsbench.stats.behaviour import RISK_GROUPS
 
@@ -77,7 +78,7 @@ def _survival(cohort: CohortView) -> Section:
     if {"low", "high"} <= set(grid) and len(both := grid[["low", "high"]].dropna()):
         middle = both.iloc[len(both) // 2]
         text = (
-            f"At {time} = {middle.name:.3g}, {middle['low']:.0%} of the patients whom "
+            f"At {time} = {amount(middle.name)}, {middle['low']:.0%} of the patients whom "
             f"{curves['arm'].iloc[0]} gave a low risk are free of the event, and "
             f"{middle['high']:.0%} of those with a high risk."
         )
@@ -97,7 +98,7 @@ def _survival(cohort: CohortView) -> Section:
 
 def _regression(cohort: CohortView) -> Section:
     cells, label = cohort.by_arm("agreement"), cohort.keys["label"]
-    scores = cohort.by_arm("leaderboard").iloc[0]
+    scores = cohort.by_arm("leaderboard").set_index("arm", drop=False).loc[cells["arm"].iloc[0]]
     low, high = cells["observed"].min(), cells["observed"].max()
     x = number("observed", f"Observed {label}", domain=[low, high], padding=10)
     y = number("prediction", "Predicted", domain=[low, high], padding=10)
@@ -106,8 +107,8 @@ def _regression(cohort: CohortView) -> Section:
     spec = vega.chart(cells, layer=marks, width=280, height=280)
     return Section(
         _TITLE,
-        f"{scores['arm']} misses {label} by {scores['mae']:.3g} on average, and its predictions "
-        f"have a rank correlation of {scores['spearman']:.2f} with it.",
+        f"{scores['arm']} misses {label} by {amount(scores['mae'])} on average, and its "
+        f"predictions have a rank correlation of {scores['spearman']:.2f} with it.",
         by_model("agreement", "Predicted against observed. A larger dot is more patients.", spec),
         how="Test predictions are counted on a grid, so no dot is one patient's value.",
     )

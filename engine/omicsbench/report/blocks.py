@@ -12,7 +12,7 @@ import pandas as pd
 from omicsbench.core.arms import REAL
 from omicsbench.core.metrics import METRICS, Metric
 from omicsbench.report.figure import Figure
-from omicsbench.report.sentences import Statement, arm_names, number
+from omicsbench.report.sentences import Statement, amount, arm_names, number
 from omicsbench.results.manifest import CohortFacts, Manifest, StoredStudy
 from omicsbench.results.results import Results
 
@@ -179,6 +179,8 @@ def _cell(column: str, value: Any) -> Cell:
         return Cell(f"{value:,.0f}", value)
     if not isinstance(value, float):
         return Cell(str(value), None)
+    if column in METRICS and METRICS[column].has_unit:
+        return Cell(amount(value), float(f"{value:.6g}"))
     is_tiny_p = (column in ("p", "fdr") or column.startswith("p_")) and value < 0.001
     text = "<0.001" if is_tiny_p else number(value, ".1f" if abs(value) >= 10 else ".3f")
     return Cell(text, float(f"{value:.6g}"))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from omicsbase.errors import counted
@@ -153,6 +154,13 @@ def listed(items: Iterable[object], last: str = "and") -> str:
 
 def number(value: float, spec: str = ".3f") -> str:
     return "n/a" if pd.isna(value) else format(value, f"{spec[:-3]}z{spec[-3:]}")
+
+
+def amount(value: float) -> str:
+    """To three digits, for a number in the user's own unit, which may have any size."""
+    if abs(value) >= 100:
+        return f"{value:,.0f}"
+    return np.format_float_positional(value, 3, fractional=False, trim="-")
 
 
 def interval(low: float, high: float, spec: str = ".3f") -> str:
