@@ -10,6 +10,7 @@ import pytest
 import omicsbench
 from omicsbench.report import vega
 from omicsbench.report.headlines import headlines
+from omicsbench.report.methods import methods
 from outcomes import layered_study, layered_tables
 from support import run_here
 
@@ -95,3 +96,9 @@ def test_times_and_errors_are_written_out_in_their_own_unit(page):
     assert re.search(r"misses large by \d\d?,\d{3} on average", page)
     small = re.search(r"misses small by (0\.0000\d+) on average", page)[1]
     assert f">{small}</td>" in page
+
+
+def test_the_methods_give_a_layers_own_rules(results):
+    expression, cnv = methods(results)[0].split("features of cnv")
+    assert ("over 50%" in expression, "clipped at 5 SD" in expression) == (True, True)
+    assert ("over 0%" in cnv, "clipped" in cnv) == (True, False)

@@ -11,7 +11,7 @@ from omicsbench.core.tasks import Classification, Survival
 from omicsbench.report.blocks import CohortView
 from omicsbench.report.sentences import listed
 from omicsbench.steps.selection import GeneSelection
-from omicsbench.steps.step import TRANSFORMS
+from omicsbench.steps.step import TRANSFORMS, PreparationRules
 
 _SOURCES = {"wgcna": "Zhang and Horvath, 2005", "string": "Szklarczyk et al., 2023"}
 _NOT_SETTINGS = ("kind", "name", "aliases", "info", "columns")
@@ -66,8 +66,8 @@ def _outcome(cohort: CohortView) -> str:
 def _of_layer(keys: dict[str, Any], name: str) -> dict[str, Any]:
     """A layer's stored keys have their defaults filled in, and those give way to the cohort's."""
     own = (keys.get("layers") or {}).get(name, {})
-    defaults = {"max_missing": 0.5, "impute": "mean", "clip": 5}
-    return keys | {key: one for key, one in own.items() if one and one != defaults.get(key)}
+    defaults = PreparationRules().model_dump() | {"covariates": []}
+    return keys | {key: one for key, one in own.items() if one != defaults.get(key)}
 
 
 def _steps(keys: dict[str, Any]) -> list[str]:
