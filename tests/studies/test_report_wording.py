@@ -102,3 +102,14 @@ def test_the_methods_give_a_layers_own_rules(results):
     expression, cnv = methods(results)[0].split("features of cnv")
     assert ("over 50%" in expression, "clipped at 5 SD" in expression) == (True, True)
     assert ("over 0%" in cnv, "clipped" in cnv) == (True, False)
+
+
+def test_the_methods_say_how_each_question_was_tested(results):
+    text = " ".join(methods(results))
+    for expected in (
+        "trained by AdamW",
+        "with Efron's handling of ties. In regression, their loss was the squared error.",
+        "a regression on the clinical variables alone",
+        "when ridge on all layers beats itself without that layer",
+    ):
+        assert expected in text

@@ -63,8 +63,9 @@ def _models(results: Results) -> str:
             f"(seed {study.search['seed']})."
         )
     if any("lr" in axes for axes in models.values()):
-        losses = listed(task.loss.rstrip(",") for task in tasks.values())
-        text += f" Networks were trained by Adam on {losses}, in {manifest.precision} precision."
+        text += f" Networks were trained by AdamW, in {manifest.precision} precision."
+        for name, task in tasks.items():
+            text += f" In {name}, their loss was {task.loss.rstrip(',')}."
     if Survival.name in tasks:
         text += " Survival models assume proportional hazards (Cox, 1972)."
     metrics = listed(
@@ -117,13 +118,28 @@ def _tests(results: Results) -> str:
         )
     if has_survival:
         text += " The C-index is Harrell's (Harrell et al., 1982)."
+    text += (
+        " There is a signal when a model on the omics alone beats chance, at a two-sided 0.05 "
+        "after Holm's correction (Holm, 1979) over the models."
+    )
+    variants = [variant for one in cohorts for variant in one.variants.values()]
+    if any(one.with_clinical for one in variants):
+        text += (
+            " The omics add to the clinical variables when a model on both likewise beats a "
+            "regression on the clinical variables alone, which is the model clinical."
+        )
+    if ablated := dict.fromkeys(one.model for one in variants if one.without):
+        text += (
+            f" A layer adds to the others when {listed(ablated)} on all layers beats itself "
+            "without that layer, after the same correction over the layers."
+        )
     if len(results.verdicts) and study.controls:
         rewired = "rewired (Maslov and Sneppen, 2002)"
         controls = listed(rewired if one == "rewired" else one for one in study.controls)
         text += (
             f" Each graph was compared with its {controls} controls, drawn anew per split. It "
-            "helps when it beats all of them, at a two-sided 0.05 after Holm's correction (Holm, "
-            "1979) over the cohort's models and graphs, "
+            "helps when it beats all of them, at a two-sided 0.05 after Holm's correction "
+            "over the cohort's models and graphs, "
             "and makes no difference when the 90% interval against no edges lies within "
             f"±{study.margin:g}. It brings no gain when that interval ends below {study.margin:g}."
         )
