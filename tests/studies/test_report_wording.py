@@ -113,3 +113,7 @@ def test_the_methods_say_how_each_question_was_tested(results):
         "when ridge on all layers beats itself without that layer",
     ):
         assert expected in text
+
+
+def test_a_graph_that_two_arms_share_was_built_once(page):
+    assert set(re.findall(r"of (\d+) builds", page)) == {"3"}

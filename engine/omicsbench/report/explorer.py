@@ -63,7 +63,8 @@ def _stability(stability: pd.DataFrame) -> Section:
 def graph_notes(cohort: CohortView) -> list[str]:
     notes, described = [], set(cohort["degrees"].get("graph", ()))
     for graph, built in cohort["graphs"].groupby("graph", sort=False):
-        real = built[built["control"] == REAL]
+        # A model with the clinical variables lists its graph again.
+        real = built[built["control"] == REAL].drop_duplicates(["split", "stored_as"])
         note = (
             f"Over the splits, {graph} averages {real['edges'].mean():,.0f} edges "
             f"among {real['genes'].mean():,.0f} genes."
