@@ -117,3 +117,8 @@ def test_the_methods_say_how_each_question_was_tested(results):
 
 def test_a_graph_that_two_arms_share_was_built_once(page):
     assert set(re.findall(r"of (\d+) builds", page)) == {"3"}
+
+
+def test_nothing_is_shown_that_the_study_cannot_inform(page):
+    assert "best configuration" not in page
+    assert "a single class" not in page

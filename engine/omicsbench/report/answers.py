@@ -58,6 +58,11 @@ def _models(cohort: CohortView) -> Section:
     board = cohort["leaderboard"]
     real = board[board["control"] == REAL]
     stated = sentences.questions(cohort.results, cohort.name)
+    how = "Every score is of patients whom the model had not seen."
+    if board["flagged_trials"].any():
+        one_class = ["predicted a single class"] * (cohort.facts.task.logits > 1)
+        faults = sentences.listed(["diverged", "did not converge", *one_class], "or")
+        how += f" Flagged counts the chosen trials that {faults}."
     return Section(
         "Signal and models",
         "",
@@ -67,8 +72,7 @@ def _models(cohort: CohortView) -> Section:
             *filter(None, [stated.get("signal")]),
             sentences.recommendation(cohort.results, cohort.name),
         ],
-        how="Every score is of patients whom the model had not seen. Flagged counts the chosen "
-        "trials that diverged, did not converge or predicted a single class.",
+        how=how,
         key="model",
     )
 

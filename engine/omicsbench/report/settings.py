@@ -39,7 +39,7 @@ def _breakdown(data: pd.DataFrame, metric: Metric, whole: pd.DataFrame) -> Secti
     caption = "Each model, with its graph chosen on validation patients too."
     figures = [Figure("best-configurations", caption, spec)]
     cells = views["selection"].assign(selection=lambda rows: rows["level"] + ", " + rows["size"])
-    if cells["selection"].nunique() > 1:
+    if cells.groupby("model")["selection"].nunique().max() > 1:
         cells = cells[["selection", "model", metric.name]]
         x = name("selection", axis={"labelAngle": -40})
         shade = {"title": None, "scale": {"range": ["#f4f9fd", "#56B4E9"]}}
