@@ -64,3 +64,7 @@ def test_cohorts_are_pooled_and_shared_patients_count_once(tmp_path):
     assert gains.min() < pooled.loc["gcn", "difference"] < gains.max()
     assert pooled["mean_rank"].sum() == pytest.approx(3)
     assert "Over 3 cohorts" in (tmp_path / "out/report.html").read_text()
+    drawn = {
+        one["row"]: one["kind"] for one in results.figures["pooled-auroc"].spec["data"]["values"]
+    }
+    assert (drawn["a"], drawn["part of a"]) == ("one cohort", "not counted")
