@@ -11,6 +11,8 @@ import omicsbench
 from omicsbench.report import vega
 from omicsbench.report.headlines import headlines
 from omicsbench.report.methods import methods
+from omicsbench.report.terminal import Terminal
+from omicsbench.results.explanations import Explanation
 from outcomes import layered_study, layered_tables
 from support import run_here
 
@@ -122,3 +124,24 @@ def test_a_graph_that_two_arms_share_was_built_once(page):
 def test_nothing_is_shown_that_the_study_cannot_inform(page):
     assert "best configuration" not in page
     assert "a single class" not in page
+
+
+def test_the_terminal_shows_whole_names(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    names = ["expression:LINC01234", "clinical:age"]
+    genes = pd.DataFrame({"gene": names, "symbol": names, "importance": 0.1, "passes_null": True})
+    genes = genes.assign(stability=1, direction="higher with more risk", effect=2)
+    genes["effect_measure"] = "hazard ratio per SD"
+    Terminal().show_explanation(Explanation("toy", "ridge", "none", 3, 19, genes, *[genes[:0]] * 2))
+    shown = capsys.readouterr().out
+    assert "expression:LINC01234" in shown
+    assert "ridge: 2 of 2 passed the null." in shown
+
+
+def test_an_age_that_passes_is_not_counted_as_a_gene(tmp_path, trained):
+    layers, people = layered_tables(90, age=2)
+    study = layered_study(
+        "regression", (layers["rna"], people), {"clinical": ["age"]}, models=["ridge"]
+    )
+    omicsbench.explain(omicsbench.run(study, tmp_path / "out"), model="ridge + clinical")
+    assert "2 genes and 1 clinical term passed" in (tmp_path / "out/report.html").read_text()

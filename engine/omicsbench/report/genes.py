@@ -6,6 +6,7 @@ import pandas as pd
 
 from omicsbase.errors import counted
 from omicsbench.core.arms import arm_name
+from omicsbench.core.features import CLINICAL
 from omicsbench.report import vega
 from omicsbench.report.blocks import CohortView, HtmlTable, Section
 from omicsbench.report.figure import Figure
@@ -27,7 +28,7 @@ def gene_sections(cohort: CohortView, explanation: Explanation) -> Iterator[Sect
     if passing:
         others = len(passing) - _MOST_NAMED
         names = listed([*passing[:_MOST_NAMED], *([f"{others:,} more"] if others > 0 else [])])
-        text = f"{counted(len(passing), 'gene')} passed the null: {names}."
+        text = f"{_count_passing(cohort, explanation.genes)} passed the null: {names}."
     has_ids, has_effects = any(genes["gene"] != genes["symbol"]), any(genes["effect"].notna())
     shown = f"symbol {'gene' * has_ids} {_SCORES} {'direction effect' * has_effects}"
     headings = {"gene": "Feature"}
@@ -50,6 +51,15 @@ def gene_sections(cohort: CohortView, explanation: Explanation) -> Iterator[Sect
     )
     if len(explanation.gene_sets):
         yield _gene_sets(explanation.gene_sets, arm)
+
+
+def _count_passing(cohort: CohortView, genes: pd.DataFrame) -> str:
+    """Clinical terms are ranked with the genes, but are none."""
+    selected, prefix = cohort["genes"], f"{CLINICAL}:" if len(cohort.facts.layers) > 1 else ""
+    terms = prefix + selected["gene"][selected["layer"] == CLINICAL]
+    is_term = genes["gene"][genes["passes_null"]].isin(terms)
+    counts = {"gene": int((~is_term).sum()), "clinical term": int(is_term.sum())}
+    return listed(counted(count, what) for what, count in counts.items() if count)
 
 
 def _importances(genes: pd.DataFrame, arm: str) -> Figure:

@@ -24,7 +24,7 @@ from omicsbench.results.results import Results
 _STYLES = {"helps": "bold green", "hurts": "bold red", "inconclusive": "bold yellow"}
 _STYLES |= {"yes": _STYLES["helps"], "confounded": _STYLES["hurts"]}
 _SECONDS_BETWEEN_LOG_LINES = 20
-_TOP_EXPLAINED, _TOP_SETS = 10, 5
+_TOP_EXPLAINED, _TOP_SETS, _WIDEST_GENE = 10, 5, 22
 
 
 class Terminal(Progress):
@@ -105,9 +105,7 @@ class Terminal(Progress):
         for what, rows in (("gene", explanation.genes), ("edge", explanation.edges)):
             if len(rows):
                 self._console.print(_ranking(what, rows[:_TOP_EXPLAINED]))
-                self.say(
-                    f"{name}: {counted(int(rows['passes_null'].sum()), what)} passed the null."
-                )
+                self.say(f"{name}: {rows['passes_null'].sum():,} of {len(rows):,} passed the null.")
         if len(sets := explanation.gene_sets):
             shown = _table("gene set", "in the list", "expected", "FDR", "passes")
             for row in sets[:_TOP_SETS].itertuples():
@@ -117,13 +115,17 @@ class Terminal(Progress):
 
 
 def _ranking(what: str, rows: pd.DataFrame) -> Table:
+    names = [" - ".join(row) for row in rows.filter(["symbol", "other_symbol"]).to_numpy()]
     shown = _table(what, "importance", "passes", "stability")
     if "effect" in rows:
+        # Of 80 columns, the words of a direction would else take as many as the names.
+        shown.columns[0].width = min(max(map(len, [what, *names])), _WIDEST_GENE)
+        shown.pad_edge, shown.collapse_padding = False, True
         shown.add_column("direction")
         shown.add_column(rows["effect_measure"].iloc[0], justify="right")
-    for row in rows.to_dict("records"):
+    for name, row in zip(names, rows.to_dict("records"), strict=True):
         shown.add_row(
-            _text(" - ".join(row[key] for key in ("symbol", "other_symbol") if key in row)),
+            _text(name),
             sentences.number(row["importance"]),
             "yes" if row["passes_null"] else "no",
             f"{row['stability']:.0%}",
@@ -153,7 +155,9 @@ def _leaderboard(results: Results, cohort: str) -> Table:
 
 
 def _table(first: str, *numbers: str) -> Table:
-    return Table(first, *(Column(one, justify="right") for one in numbers), box=box.SIMPLE_HEAD)
+    """A name that does not fit goes on below. Cut short, it could be any of a layer's genes."""
+    columns = (Column(one, justify="right") for one in numbers)
+    return Table(Column(first, overflow="fold"), *columns, box=box.SIMPLE_HEAD)
 
 
 def _text(words: str, style: str = "") -> Text:
