@@ -183,6 +183,8 @@ def check_print(page):
         "table, figure", "all => all.every(one => one.checkVisibility())"
     )
     assert page.evaluate(PAST_THE_EDGE, "main *:not(svg *)") == []
+    breaks = "all => all.map(one => getComputedStyle(one).breakAfter)"
+    assert set(page.eval_on_selector_all("section > h3, section > h3 + p", breaks)) == {"avoid"}
 
 
 def test_the_page_on_a_phone_and_on_the_way_back_to_it(results, tmp_path):
