@@ -145,3 +145,5 @@ def test_an_age_that_passes_is_not_counted_as_a_gene(tmp_path, trained):
     )
     omicsbench.explain(omicsbench.run(study, tmp_path / "out"), model="ridge + clinical")
     assert "2 genes and 1 clinical term passed" in (tmp_path / "out/report.html").read_text()
+    figure = omicsbench.load_results(tmp_path / "out").figures["toy-genes"]
+    assert "#123456" in figure.restyle(colours=["#123456", "grey"])._repr_svg_()

@@ -92,6 +92,9 @@ class Figure:
                 style[part] |= {"fontSize": font_size}
         if colours:
             style["range"]["category"], style["mark"]["color"] = [*colours], colours[0]
+            for part in spec.get("layer", ()):
+                if (series := part["encoding"].get("color", {})).get("type") == "nominal":
+                    series.get("scale", {}).pop("range", None)  # which would overrule them
         if show is not None:
             if "params" not in spec:
                 raise InputError(f"the figure {self.name} has no menu")
