@@ -72,6 +72,18 @@ def test_a_blank_time_or_event_leaves_the_sample_out():
     assert set(SAMPLES.index) - set(cohort.samples) == {"s003", "s004"}
 
 
+def test_markers_hold_for_every_column_but_zero_stays_a_value_there():
+    samples = SAMPLES.assign(age=SAMPLES["age"].fillna("?"), nodes=np.arange(90) % 4)
+    keys = {"missing": [0, "?"], "clinical": "nodes", "covariates": "age"}
+    cohort = read_files(RNA, samples, **LABELS["survival"], **keys)
+    np.testing.assert_array_equal(cohort.labels, SAMPLES[["os_months", "os_event"]])
+    nodes = cohort.layers["clinical"].covariates.columns["nodes"]
+    np.testing.assert_array_equal(nodes, samples["nodes"])
+    np.testing.assert_array_equal(cohort.layer.covariates.columns["age"], SAMPLES["age"])
+    samples.loc["s001", "status"] = "?"
+    assert read_files(RNA, samples, **keys).task.classes == ("case", "control")
+
+
 def test_bad_times_and_too_few_events_are_refused_by_name():
     with pytest.raises(InputError, match="'os_months' is negative for 's002'"):
         survival(time=SAMPLES["os_months"].mask(SAMPLES.index == "s002", -1))

@@ -54,6 +54,10 @@ class _LayerFile:
         whole = self.joined.column(column)
         return [whole[row] for row in self.rows]
 
+    def known(self, columns: Sequence[str]) -> dict[str, list[str]]:
+        whole = {name: known_cells(self.joined, name, self.keys) for name in columns}
+        return {name: [cells[row] for row in self.rows] for name, cells in whole.items()}
+
     def take(self, positions: np.ndarray) -> "_LayerFile":
         rows = np.array(self.rows)[positions].tolist()
         runs, values = [self.joined.runs[row] for row in rows], self.read.values[positions]
@@ -89,8 +93,8 @@ def read_cohort(
         read[name], own = _layer(file, task, labels)
         notes += [f"{name}: {note}" if len(files) > 1 else note for note in own]
     if keys.clinical:
-        cells = {name: np.array(known_cells(joined, name, keys))[rows] for name in keys.clinical}
-        columns = {name: numbers_or_categories(name, own.tolist()) for name, own in cells.items()}
+        cells = first.known(keys.clinical)
+        columns = {name: numbers_or_categories(name, own) for name, own in cells.items()}
         require_no_defining_variable(columns, task, labels, keys)
         read[CLINICAL] = Layer((), np.empty((len(rows), 0)), Covariates(None, columns))
     groups = given_groups(joined, rows, keys)
@@ -180,9 +184,7 @@ def _layer(file: _LayerFile, task: Task, labels: np.ndarray) -> tuple[Layer, lis
     notes = [*file.columns.notes, *read.notes]
     require_no_copy_of_label(read, task, labels, keys)
     batch = {keys.batch: file.cells(keys.batch)} if keys.batch else {}
-    covariates = read_covariates(
-        read.rows, batch, {one: file.cells(one) for one in keys.covariates}
-    )
+    covariates = read_covariates(read.rows, batch, file.known(keys.covariates))
     ids = {gene: own for gene, cell in table.gene_ids.items() if (own := split_ids(cell))}
     if keys.id_map:
         ids, note = read_id_map(keys.id_map, read.columns)

@@ -48,6 +48,15 @@ def is_blank(cell: str) -> bool:
     return _fold(cell) in MISSING or bool(_PLACEHOLDER.fullmatch(_fold(cell)))
 
 
+def without_markers(cells: Sequence[str], missing: Sequence[str]) -> list[str]:
+    """A sample table's cells, empty where there is no value.
+
+    A tool may mark a missing intensity with 0 or 1, but here those are events, classes and counts.
+    """
+    markers = set(map(_fold, missing)) - {"0", "1"}
+    return ["" if is_blank(cell) or _fold(cell) in markers else cell for cell in cells]
+
+
 def usual_spellings(cells: Sequence[str]) -> list[str]:
     """Cells that differ only in case, spaces or a trailing .0 take their commonest form."""
     uses = Counter(cells)

@@ -12,7 +12,7 @@ from omicsbench.core.tasks import Classification, Regression, Survival
 from omicsbench.io.covariates import numbers_and_words
 from omicsbench.io.join import Joined
 from omicsbench.io.keys import Layout, ReadingKeys
-from omicsbench.io.labels import assign_classes, in_spelling_of, is_blank, usual_spellings
+from omicsbench.io.labels import assign_classes, in_spelling_of, usual_spellings, without_markers
 
 # Up to so many distinct numbers are classes, and more than the second are a measurement.
 _MOST_CODES, _MOST_GRADES = 5, 20
@@ -64,7 +64,9 @@ def read_outcome(joined: Joined, keys: ReadingKeys) -> Outcome:
     cells, notes = known_cells(joined, keys.label, keys), list[str]()
     values: Sequence[object]
     if (task := _task(joined, cells, keys)) == Classification.name:
-        values, notes = assign_classes(joined.column(keys.label), keys.classes)
+        written = joined.column(keys.label)  # `classes` may list what otherwise means missing
+        labels = written if keys.classes else without_markers(written, keys.missing)
+        values, notes = assign_classes(labels, keys.classes)
     elif task == Regression.name:
         values = [None if np.isnan(one) else one for one in read_numbers(joined, keys.label, keys)]
     else:
@@ -109,8 +111,7 @@ def known_cells(joined: Joined, column: str, keys: Layout) -> list[str]:
         elsewhere = ". If the labels are in another file, give it as samples"
         advice = elsewhere if joined.described.empty else ""
         raise InputError(f"{error}{advice}".replace("?.", "?")) from None
-    cells = in_spelling_of(cells, keys.missing)
-    return ["" if is_blank(cell) or cell in keys.missing else cell for cell in cells]
+    return without_markers(cells, keys.missing)
 
 
 def _task(joined: Joined, cells: list[str], keys: ReadingKeys) -> str:

@@ -12,7 +12,7 @@ from omicsbench.io.descriptions import SAMPLE_NAMES, descriptions
 from omicsbench.io.formats.table import find_heading
 from omicsbench.io.groups import given_groups
 from omicsbench.io.keys import Layout
-from omicsbench.io.labels import is_blank, usual_spellings
+from omicsbench.io.labels import usual_spellings, without_markers
 from omicsbench.io.names import SAMPLE_HEADING, holds_patients
 from omicsbench.io.relatives import find_relatives
 from omicsbench.io.unlabelled import ReadMeasurements
@@ -44,7 +44,7 @@ def sample_traits(
     unnamed = [name for name, own in cells.items() if not _holds_ids(name, own, described.index)]
     columns = {}
     for name in [*(named or unnamed), *categorical]:
-        own = ["" if is_blank(cell) or cell in keys.missing else cell for cell in cells[name]]
+        own = without_markers(cells[name], keys.missing)
         try:
             columns[name] = (
                 usual_spellings(own) if name in categorical else numbers_or_categories(name, own)
@@ -52,7 +52,7 @@ def sample_traits(
         except InputError as error:
             if named:
                 raise
-            notes.append(f"Left out a trait: {error}; list those under missing if they are.")
+            notes.append(f"Left out a trait: {error}.")
 
     groups: Sequence[str] = given_groups(joined, rows, keys)
     if not (keys.group or keys.group_pattern):
