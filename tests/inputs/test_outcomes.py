@@ -84,6 +84,18 @@ def test_markers_hold_for_every_column_but_zero_stays_a_value_there():
     assert read_files(RNA, samples, **keys).task.classes == ("case", "control")
 
 
+@pytest.mark.parametrize(("thousands", "decimal"), [(",", "point"), (".", "comma")])
+def test_days_with_a_separator_of_thousands_are_no_fractions(thousands, decimal):
+    days = (30 * SAMPLES["os_months"]).round().astype(int)
+    samples = SAMPLES.assign(os_months=days.map("{:,}".format).str.replace(",", thousands))
+    with pytest.raises(InputError, match=r"'os_months': .* thousands separator; set decimal"):
+        read_files(RNA, samples, **LABELS["survival"])
+    cohort = read_files(RNA, samples, **LABELS["survival"], decimal=decimal, clinical="level")
+    np.testing.assert_array_equal(cohort.labels[:, 0], days)
+    levels = cohort.layers["clinical"].covariates.columns["level"]
+    np.testing.assert_array_equal(levels, SAMPLES["level"])
+
+
 def test_bad_times_and_too_few_events_are_refused_by_name():
     with pytest.raises(InputError, match="'os_months' is negative for 's002'"):
         survival(time=SAMPLES["os_months"].mask(SAMPLES.index == "s002", -1))

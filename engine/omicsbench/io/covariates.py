@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from omicsbase.errors import InputError, some
-from omicsbase.text.numbers import parse_number
+from omicsbase.text.numbers import NumberStyle, decimal_mark, parse_number
 from omicsbench.core.layer import Covariates
 from omicsbench.io.labels import is_blank, usual_spellings
 
@@ -25,6 +25,27 @@ def levels(name: str, cells: Sequence[str], samples: Sequence[str]) -> np.ndarra
     if blank := [sample for sample, cell in zip(samples, cells, strict=True) if is_blank(cell)]:
         raise InputError(f"the column {name!r} is blank for {some(blank, 3)}")
     return np.array(usual_spellings(cells))
+
+
+def plain_numbers(name: str, cells: Sequence[str], decimal: str | None) -> list[str]:
+    """The cells with a decimal point, and without separators of thousands.
+
+    Another program may have saved the data, so `decimal` settles only what the column leaves open.
+    """
+    rows, remedy = [[cell] for cell in cells], "set decimal to the decimal mark"
+    try:
+        mark = decimal_mark(f"the column {name!r}", rows, remedy)
+    except InputError:
+        if decimal is None:
+            raise
+        mark = decimal
+    style = NumberStyle.with_thousands(mark)
+
+    def plain(cell: str) -> str:
+        number = style.parse(cell) if cell else None
+        return cell if number in (None, NumberStyle().parse(cell)) else str(number)
+
+    return [*map(plain, cells)]
 
 
 def numbers_and_words(cells: Sequence[str]) -> tuple[list[float | None], list[str]]:

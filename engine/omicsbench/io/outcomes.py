@@ -9,7 +9,7 @@ import numpy as np
 from omicsbase.errors import InputError, some, suggest
 from omicsbench.core.task import Task
 from omicsbench.core.tasks import Classification, Regression, Survival
-from omicsbench.io.covariates import numbers_and_words
+from omicsbench.io.covariates import numbers_and_words, plain_numbers
 from omicsbench.io.join import Joined
 from omicsbench.io.keys import Layout, ReadingKeys
 from omicsbench.io.labels import assign_classes, in_spelling_of, usual_spellings, without_markers
@@ -111,7 +111,7 @@ def known_cells(joined: Joined, column: str, keys: Layout) -> list[str]:
         elsewhere = ". If the labels are in another file, give it as samples"
         advice = elsewhere if joined.described.empty else ""
         raise InputError(f"{error}{advice}".replace("?.", "?")) from None
-    return without_markers(cells, keys.missing)
+    return plain_numbers(column, without_markers(cells, keys.missing), keys.decimal)
 
 
 def _task(joined: Joined, cells: list[str], keys: ReadingKeys) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from omicsbase.errors import InputError, counted
-from omicsbench.io.covariates import numbers_or_categories
+from omicsbench.io.covariates import numbers_or_categories, plain_numbers
 from omicsbench.io.descriptions import SAMPLE_NAMES, descriptions
 from omicsbench.io.formats.table import find_heading
 from omicsbench.io.groups import given_groups
@@ -47,7 +47,9 @@ def sample_traits(
         own = without_markers(cells[name], keys.missing)
         try:
             columns[name] = (
-                usual_spellings(own) if name in categorical else numbers_or_categories(name, own)
+                usual_spellings(own)
+                if name in categorical
+                else numbers_or_categories(name, plain_numbers(name, own, keys.decimal))
             )
         except InputError as error:
             if named:

@@ -20,6 +20,10 @@ class NumberStyle(NamedTuple):
     thousands: str = ""
     missing: frozenset[str] = MISSING  # in lower case
 
+    @classmethod
+    def with_thousands(cls, decimal: str) -> "NumberStyle":
+        return cls(decimal, thousands="," if decimal == "." else ".")
+
     def parse(self, cell: str) -> float | None:
         """The cell's value, NaN if it is missing, or None if it is a word."""
         text = cell.strip().replace("\N{MINUS SIGN}", "-")
@@ -56,8 +60,9 @@ def decimal_mark(origin: object, rows: Sequence[Sequence[str]], remedy: str) -> 
     mark = max(marked, key=lambda one: len(marked[one]))
     if marked[mark] and all(_ONE_THOUSAND_MARK.fullmatch(cell) for *_, cell in marked[mark]):
         # Counts have 999 beside 4.588 both along and across. A column of ids does so only one way.
+        ways = (0, 1) if max(map(len, rows)) > 1 else (1,)
         among_counts = all(
-            {one[way] for one in hundreds} & {one[way] for one in marked[mark]} for way in (0, 1)
+            {one[way] for one in hundreds} & {one[way] for one in marked[mark]} for way in ways
         )
         if mark == "," or among_counts:
             raise InputError(

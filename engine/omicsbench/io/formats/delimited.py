@@ -30,7 +30,7 @@ def delimited_table(
     separator = keys.separator or find_separator(origin, lines)
     header, body = _header_and_body(origin, lines, separator, None, keys.header_row)
     if keys.decimal:
-        style = NumberStyle(keys.decimal, thousands="," if keys.decimal == "." else ".")
+        style = NumberStyle.with_thousands(keys.decimal)
     else:
         sampled = csv.reader(body[:: len(body) // _SAMPLED_ROWS + 1], delimiter=separator)
         cells = [row[1 :: len(row) // _SAMPLED_COLUMNS + 1] for row in sampled]
