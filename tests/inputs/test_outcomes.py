@@ -96,6 +96,18 @@ def test_days_with_a_separator_of_thousands_are_no_fractions(thousands, decimal)
     np.testing.assert_array_equal(levels, SAMPLES["level"])
 
 
+def test_blanks_on_one_side_of_the_event_are_refused():
+    time = SAMPLES["os_months"]
+    for keys, side in (
+        ({"time": time.where(EVENT == 1)}, "without"),
+        ({"event": EVENT.where(EVENT == 1)}, "without"),
+        ({"time": time.where((EVENT == 0) | (np.arange(90) < 20))}, "with"),
+    ):
+        with pytest.raises(InputError, match=f"blank for most patients {side} an event"):
+            survival(**keys)
+    assert len(survival(time=time.where(np.arange(90) < 40)).samples) == 40
+
+
 def test_bad_times_and_too_few_events_are_refused_by_name():
     with pytest.raises(InputError, match="'os_months' is negative for 's002'"):
         survival(time=SAMPLES["os_months"].mask(SAMPLES.index == "s002", -1))

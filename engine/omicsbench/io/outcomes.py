@@ -71,6 +71,7 @@ def read_outcome(joined: Joined, keys: ReadingKeys) -> Outcome:
         values = [None if np.isnan(one) else one for one in read_numbers(joined, keys.label, keys)]
     else:
         times_and_events = read_survival(joined, keys)
+        _require_both_sides(times_and_events, keys)
         values = [None if np.isnan(one).any() else tuple(one) for one in times_and_events]
         events = sorted({c for c, (_, e) in zip(cells, times_and_events, strict=True) if e == 1})
         notes = [f"An event is {some(events)} in the column {keys.label!r}."]
@@ -112,6 +113,20 @@ def known_cells(joined: Joined, column: str, keys: Layout) -> list[str]:
         advice = elsewhere if joined.described.empty else ""
         raise InputError(f"{error}{advice}".replace("?.", "?")) from None
     return plain_numbers(column, without_markers(cells, keys.missing), keys.decimal)
+
+
+def _require_both_sides(times_and_events: np.ndarray, keys: Layout) -> None:
+    """Leaving out the blanks of days_to_death would keep only those who died."""
+    begun = times_and_events[~np.isnan(times_and_events).all(axis=1)]
+    is_lost, is_event = np.isnan(begun).any(axis=1), begun[:, 1] == 1
+    if is_lost.sum() <= len(begun) / 10 or is_event.all() or not is_event.any():
+        return
+    if abs(difference := is_lost[is_event].mean() - is_lost[~is_event].mean()) > 0.5:
+        raise InputError(
+            f"{keys.time!r} or {keys.label!r} is blank for most patients "
+            f"{'with' if difference > 0 else 'without'} an event, and leaving them out would bias "
+            "every score; give each a status, and the time of the event or else of the last contact"
+        )
 
 
 def _task(joined: Joined, cells: list[str], keys: ReadingKeys) -> str:
