@@ -48,7 +48,12 @@ def test_events_are_read_in_their_usual_spellings(words):
     [
         ("status", (1, 2), 2),
         ("censorship", (1, 0), 0),
-        ("is_alive", (True, False), "false"),
+        ("CNSR", (1, 0), 0),
+        ("overall_survival", (1, 0), 0),
+        ("disease_free_5y", ("yes", "no"), "no"),
+        ("no_relapse", (1, 0), 0),
+        ("status", ("1:Alive", "0:Dead"), "0:Dead"),
+        ("is_alive", (True, False), False),
         ("os", "AB", "b"),
     ],
 )

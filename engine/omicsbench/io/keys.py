@@ -85,7 +85,7 @@ class Layout(Schema):
     sample_pattern: Pattern | None = None
     label: str | None = None  # in survival, the column of events
     time: str | None = None
-    event_value: Listed[str] = []
+    event_value: Listed[Annotated[str, pydantic.BeforeValidator(str)]] = []  # also True
     clinical: Listed[str] = []
     group: str | None = None
     group_pattern: Pattern | None = None

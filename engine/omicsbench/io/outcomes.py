@@ -19,10 +19,13 @@ _MOST_CODES, _MOST_GRADES = 5, 20
 _LEAST_EVENTS, _LEAST_PATIENTS = 10, 15
 
 _EVENT = r"dead|deceased|died|death|event|relapsed?|recurred|recurrence|progress(ed|ion)"
-_SAYS_EVENT = re.compile(rf"1:.*|{_EVENT}")
+_SAYS_EVENT = re.compile(rf"1:(?! ?(alive|living|censored)).*|{_EVENT}")
 _SAYS_CENSORED = re.compile(rf"0:.*|alive|living|censored|(no|non)[ _-]?({_EVENT})|\w+[ _-]?free")
 _YES, _NO = re.compile(r"1(\.0*)?|t(rue)?|y(es)?"), re.compile(r"0(\.0*)?|f(alse)?|no?")
-_TURNED_HEADING = re.compile(r"cens|alive|living|survived|survivor|free$", re.IGNORECASE)
+_TURNED_HEADING = re.compile(
+    rf"cens|cnsr|alive|living|survived|survivor|^non?[ _.-]|(free|survival)(?!.*(status|{_EVENT}))",
+    re.IGNORECASE,
+)
 _TIME_WORDS = {"time", "times", "day", "days", "weeks", "month", "months", "year", "years"}
 _IDLE_WORDS = re.compile(r"events?|status|ind(icator)?|cens(or(ed|ship)?)?|to|in")
 
@@ -188,6 +191,6 @@ def _event_values(column: str, found: list[str], stated: Sequence[str]) -> set[s
     if meaning(0) | meaning(1) != set(found):
         raise InputError(
             f"the column {column!r} has {some(found)}, which leaves open who had the event; name "
-            "the value that is the event with event_value"
+            "the value that is the event with event_value, and list any for unknown under missing"
         )
     return meaning(0)
