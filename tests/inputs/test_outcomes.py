@@ -232,6 +232,8 @@ def test_a_mistake_is_named(keys, message):
         ("regression", np.exp(SAMPLES["level"] / 50)),
         ("survival", EVENT.map({0: "well", 1: "gone"})),
         ("survival", (30 * SAMPLES["os_months"]).where(EVENT == 1)),
+        ("survival", SAMPLES["stage"].replace("", "I").where(EVENT == 1)),
+        ("classification", SAMPLES["level"].round(-1).where(SAMPLES["status"] == "case")),
     ],
 )
 def test_a_clinical_variable_that_defines_the_outcome_is_refused_unless_allowed(task, cells):

@@ -64,8 +64,13 @@ def require_no_defining_variable(
         targets = task.targets(labels)
         outcomes = [rankdata(targets, axis=0) if isinstance(task, Regression) else targets]
     for name, cells in clinical.items():
-        is_allowed = folded(name) in map(folded, keys.allow_clinical)
-        if not is_allowed and max(_explained(cells, one) for one in outcomes) > _SHARE_THAT_DEFINES:
+        if folded(name) in map(folded, keys.allow_clinical):
+            continue
+        known = ~np.isnan(cells) if cells.dtype.kind == "f" else cells != ""
+        shares = [_explained(cells[known], one[known]) for one in outcomes]
+        # A cause of death says who died merely by being there.
+        shares += [_explained(known, one) for one in outcomes if not known.all()]
+        if max(shares) > _SHARE_THAT_DEFINES:
             raise InputError(
                 f"the clinical variable {name!r} all but defines the outcome; leave it out or, if "
                 "it is known before the outcome is, list it under allow_clinical too"
@@ -73,15 +78,12 @@ def require_no_defining_variable(
 
 
 def _explained(cells: np.ndarray, outcome: np.ndarray) -> float:
-    """The share of the outcome's variance that a small tree predicts, where the cell is known."""
+    """The share of the outcome's variance that a small tree predicts."""
     from sklearn.tree import DecisionTreeRegressor
 
-    is_number = cells.dtype.kind == "f"
-    known = ~np.isnan(cells) if is_number else cells != ""
-    cells, outcome = cells[known], outcome[known]
     if len(cells) < _LEAST_KNOWN or not outcome.var(axis=0).any():
         return 0
-    x = rankdata(cells)[:, None] if is_number else pd.get_dummies(cells).to_numpy()
+    x = rankdata(cells)[:, None] if cells.dtype.kind == "f" else pd.get_dummies(cells).to_numpy()
     folds, errors = np.argsort(np.lexsort((cells, *outcome.T))) % _FOLDS, 0.0
     for held in (folds == fold for fold in range(_FOLDS)):
         tree = DecisionTreeRegressor(max_leaf_nodes=_MOST_LEAVES, random_state=0)
