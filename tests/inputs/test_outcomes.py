@@ -198,6 +198,25 @@ def test_layers_are_joined_by_sample_and_each_has_its_own_keys():
     )
 
 
+@pytest.mark.parametrize("prefix", ["c", "r"])
+def test_layers_with_ids_of_their_own_are_joined_through_the_sample_table(prefix):
+    samples = SAMPLES.assign(
+        rna_id=[f"r{n:02}" for n in range(90)], cnv_id=[f"{prefix}{89 - n:02}" for n in range(90)]
+    )
+    layers = {
+        name: {"data": table.set_axis(samples[f"{name}_id"].tolist()), "sample_id": f"{name}_id"}
+        for name, table in LAYERS.items()
+    }
+    np.testing.assert_array_equal(read_files(layers, samples).layers["cnv"].values, LAYERS["cnv"])
+
+
+def test_a_pattern_joins_layers_without_a_sample_table():
+    tables = LAYERS | {"rna": RNA.join(SAMPLES["status"])}
+    layers = {name: table.add_suffix(f"_{name}", axis=0) for name, table in tables.items()}
+    cohort = read_files(layers, sample_pattern=r"s\d+")
+    np.testing.assert_array_equal(cohort.layers["cnv"].values, LAYERS["cnv"])
+
+
 def test_the_first_layer_may_hold_the_labels_for_all():
     first = RNA.join(SAMPLES[["os_months", "os_event", "stage"]])
     cohort = read_files(

@@ -152,7 +152,7 @@ def _as_sample_table(first: _LayerFile, keys: ReadingKeys, split_column: str | N
     named = [*keys.clinical_columns(), *filter(None, [split_column])]
     ids = assigned[min(joined.id_columns)] if joined.id_columns else ""
     columns = {name: joined.column(name) for name in named if name != keys.sample_id}
-    frame = pd.DataFrame({keys.sample_id or ids or "sample": joined.runs} | columns)
+    frame = pd.DataFrame({keys.sample_id or ids or "sample": joined.ids} | columns)
     return SampleTable(joined.table.origin, short_name(first.keys.data), frame)  # type: ignore[arg-type]
 
 

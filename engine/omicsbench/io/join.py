@@ -33,6 +33,7 @@ class Joined:
     described: pd.DataFrame = field(default_factory=pd.DataFrame)  # the sample table, in these rows
     described_in: str = ""
     unmeasured: list[str] = field(default_factory=list)  # the sample table's other samples
+    joined_by: str | None = None  # its column of `ids`
 
     def column(self, name: str) -> list[str]:
         """From the sample table or, failing that, from the data."""
@@ -78,17 +79,19 @@ def matching_rows(
     for one in (first, other):
         if one.runs == _row_numbers(one.table):
             raise InputError(f"{one.table.origin} has no sample ids, by which layers are joined")
-    by_run = {other.runs[row]: place for place, row in enumerate(other_rows)}
-    by_id = {other.ids[row]: place for place, row in enumerate(other_rows)}
-    uses = Counter(other.ids[row] for row in other_rows)
-    if torn := [
-        first.ids[r] for r in rows if uses[first.ids[r]] > 1 and first.runs[r] not in by_run
-    ]:
+    ids = other.ids
+    if first.joined_by != other.joined_by and first.joined_by in other.described:
+        ids = other.described[first.joined_by].tolist()  # each layer has its own column of ids
+    by_run = {(ids[row], other.runs[row]): place for place, row in enumerate(other_rows)}
+    by_id = {ids[row]: place for place, row in enumerate(other_rows)}
+    uses = Counter(ids[row] for row in other_rows)
+    wanted = [(first.ids[row], first.runs[row]) for row in rows]
+    if torn := [one for one, run in wanted if uses[one] > 1 and (one, run) not in by_run]:
         raise InputError(
             f"{other.table.origin} has several runs of the sample {some(torn, 3)}; keep one, or "
             "give that layer first"
         )
-    return np.array([by_run.get(first.runs[r], by_id.get(first.ids[r], -1)) for r in rows], int)
+    return np.array([by_run.get((one, run), by_id.get(one, -1)) for one, run in wanted], int)
 
 
 def _alone(table: RawTable, side: str | None, keys: Layout, used: Sequence[str]) -> Joined:
@@ -193,7 +196,7 @@ def _by_id(
 
     unmeasured = sorted(set(samples.frame[best.heading]).difference(ids))
     described = _rows_for(ids, samples.frame, best.heading, used, samples.origin)
-    return Joined(table, runs, ids, taken, described, samples.origin, unmeasured)
+    return Joined(table, runs, ids, taken, described, samples.origin, unmeasured, best.heading)
 
 
 def _rows_for(
