@@ -217,6 +217,15 @@ def test_a_pattern_joins_layers_without_a_sample_table():
     np.testing.assert_array_equal(cohort.layers["cnv"].values, LAYERS["cnv"])
 
 
+def test_tables_in_memory_are_named_by_what_they_hold():
+    assert [one.reason for one in read_files(RNA[1:], SAMPLES[:-1]).dropped] == [
+        "a sample of the sample table not found in the data table",
+        "a sample of the data table with no row in the sample table",
+    ]
+    with pytest.raises(InputError, match="the table of cnv and the sample table share no sample"):
+        read_files(LAYERS | {"cnv": LAYERS["cnv"].rename(str.upper)}, SAMPLES)
+
+
 def test_the_first_layer_may_hold_the_labels_for_all():
     first = RNA.join(SAMPLES[["os_months", "os_event", "stage"]])
     cohort = read_files(

@@ -11,14 +11,16 @@ from omicsbench.io.sources import InMemory, Source
 
 NO_GROUP = "none"
 
+_IN_MEMORY = {"data": "the data table", "samples": "the sample table"}
 _FILE: pydantic.TypeAdapter[Path] = pydantic.TypeAdapter(InputFile)
 
 
 def _source(given: Any, info: pydantic.ValidationInfo) -> Source:
+    name = _IN_MEMORY.get(info.field_name or "", "the id map")
     if hasattr(given, "obs_names"):
-        return InMemory(given)
+        return InMemory(given, name)
     if any(hasattr(given, sign) for sign in ("columns", "to_frame", "to_pandas")):
-        return InMemory(_frame(given))
+        return InMemory(_frame(given), name)
     if isinstance(given, str) and "://" in given:
         raise ValueError(f"{given} is a URL; download it, and give the file")
     if not isinstance(given, str | Path | InMemory):

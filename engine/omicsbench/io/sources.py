@@ -15,9 +15,10 @@ class InMemory:
     """A DataFrame or an AnnData, where a file could stand."""
 
     content: Any
+    name: str  # in messages, where a file's would stand
 
     def __repr__(self) -> str:
-        return f"the {type(self.content).__name__}"
+        return self.name
 
 
 Source = Path | InMemory

@@ -9,6 +9,7 @@ from omicsbase.errors import some
 from omicsbase.schema import Name, one_of
 from omicsbench.core.features import CLINICAL, DATA
 from omicsbench.io.keys import ReadingKeys
+from omicsbench.io.sources import InMemory
 from omicsbench.steps.selection import GeneSelection
 from omicsbench.steps.selectors import SELECTORS
 from omicsbench.steps.step import PreparationRules
@@ -74,4 +75,6 @@ class CohortFiles(ReadingKeys, PreparationRules):
         keys = {key: one for key, one in self if key in LayerKeys.model_fields}
         if own := self.layers.get(name):
             keys |= {key: one for key, one in own if key in own.model_fields_set}
+            if isinstance(own.data, InMemory):
+                keys["data"] = replace(own.data, name=f"the table of {name}")
         return LayerKeys.model_construct(**keys)
