@@ -5,6 +5,10 @@ import pandas as pd
 import pytest
 
 from omicsbench import InputError
+from omicsbench.io.formats.files import read_table
+from omicsbench.io.join import join, matching_rows
+from omicsbench.io.keys import Layout
+from omicsbench.io.sample_table import read_sample_tables
 from omicsbench.runner.prepared import PreparedSplit
 from omicsbench.steps.selection import GeneSelection
 from omicsbench.steps.selectors import SELECTORS
@@ -224,6 +228,15 @@ def test_tables_in_memory_are_named_by_what_they_hold():
     ]
     with pytest.raises(InputError, match="the table of cnv and the sample table share no sample"):
         read_files(LAYERS | {"cnv": LAYERS["cnv"].rename(str.upper)}, SAMPLES)
+
+
+def test_two_samples_that_the_sample_table_lacks_are_not_taken_for_one():
+    def joined(data):
+        keys = Layout(data=data, samples=SAMPLES[3:])
+        return join(read_table(keys), read_sample_tables(keys), keys, ())
+
+    first, other = joined(RNA.drop("s001")), joined(LAYERS["cnv"][1:])
+    assert matching_rows(first, range(3), other, range(89)).tolist() == [-1, 1, 2]
 
 
 def test_the_first_layer_may_hold_the_labels_for_all():

@@ -79,13 +79,13 @@ def matching_rows(
     for one in (first, other):
         if one.runs == _row_numbers(one.table):
             raise InputError(f"{one.table.origin} has no sample ids, by which layers are joined")
-    ids = other.ids
+    ids = [one or "" for one in other.ids]
     if first.joined_by != other.joined_by and first.joined_by in other.described:
         ids = other.described[first.joined_by].tolist()  # each layer has its own column of ids
     by_run = {(ids[row], other.runs[row]): place for place, row in enumerate(other_rows)}
-    by_id = {ids[row]: place for place, row in enumerate(other_rows)}
-    uses = Counter(ids[row] for row in other_rows)
-    wanted = [(first.ids[row], first.runs[row]) for row in rows]
+    by_id = {ids[row]: place for place, row in enumerate(other_rows) if ids[row]}
+    uses = Counter(ids[row] for row in other_rows if ids[row])
+    wanted = [(first.ids[row] or "", first.runs[row]) for row in rows]
     if torn := [one for one, run in wanted if uses[one] > 1 and (one, run) not in by_run]:
         raise InputError(
             f"{other.table.origin} has several runs of the sample {some(torn, 3)}; keep one, or "
