@@ -239,6 +239,13 @@ def test_two_samples_that_the_sample_table_lacks_are_not_taken_for_one():
     assert matching_rows(first, range(3), other, range(89)).tolist() == [-1, 1, 2]
 
 
+def test_a_column_to_ignore_need_only_be_in_one_layer():
+    layers = LAYERS | {"rna": RNA.assign(purity=np.linspace(0, 1, 90))}
+    assert read_files(layers, SAMPLES, ignore="purity").layer.genes == tuple(RNA)
+    with pytest.raises(InputError, match="no column 'purty'; did you mean 'purity'"):
+        read_files(layers, SAMPLES, ignore="purty")
+
+
 def test_the_first_layer_may_hold_the_labels_for_all():
     first = RNA.join(SAMPLES[["os_months", "os_event", "stage"]])
     cohort = read_files(

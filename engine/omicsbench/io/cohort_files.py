@@ -71,12 +71,8 @@ def read_cohort(
     class_order: Sequence[str],
 ) -> ReadCohort:
     """Each layer has the cohort's keys with its own, and a way to merge features of one name."""
-    files: dict[str, _LayerFile] = {}
-    for name, (keys, merge) in layers.items():
-        samples = read_sample_tables(keys)
-        if files and samples is None:
-            samples = _as_sample_table(next(iter(files.values())), keys, split_column)
-        files[name] = _read_file(keys, samples, merge, split_column)
+    tables = _joined_tables({name: keys for name, (keys, _) in layers.items()}, split_column)
+    files = {name: _read_file(*layers[name], tables[name], split_column) for name in layers}
     files, lacking = _on_shared_samples(files)
 
     first = next(iter(files.values()))
@@ -113,26 +109,45 @@ def read_cohort(
     return ReadCohort(cohort, descriptions(joined, rows, others, keys.outcome_columns()))
 
 
+def _used_columns(keys: ReadingKeys, split_column: str | None) -> list[str]:
+    return [*keys.clinical_columns(), *filter(None, [split_column])]
+
+
+def _joined_tables(
+    layers: Mapping[str, ReadingKeys], split_column: str | None
+) -> dict[str, Joined]:
+    tables: dict[str, Joined] = {}
+    headings: list[str] = []
+    for name, keys in layers.items():
+        samples, used = read_sample_tables(keys), _used_columns(keys, split_column)
+        if tables and samples is None:
+            first = next(iter(tables))
+            samples = _as_sample_table(tables[first], layers[first], keys.sample_id, used)
+        table = read_table(keys, used, samples and samples.frame)
+        tables[name] = join(table, samples, keys, used)
+        headings += [*table.header, *tables[name].table.header]
+    # What the cohort lists under `ignore` or `keep` need not be in every layer.
+    for keys in layers.values():
+        require_listed(keys, headings)
+    return tables
+
+
 def _read_file(
-    keys: ReadingKeys, samples: SampleTable | None, merge: str | None, split_column: str | None
+    keys: ReadingKeys, merge: str | None, joined: Joined, split_column: str | None
 ) -> _LayerFile:
     assert keys.data is not None
     for label in keys.outcome_columns():
         if folded(label) in map(folded, [keys.batch or "", *keys.covariates]):
             raise InputError(f"{label!r} is the label, so adjusting for it would give it away")
-    used = [*keys.clinical_columns(), *filter(None, [split_column])]
-    table = read_table(keys, used, samples and samples.frame)
-    joined = join(table, samples, keys, used)
-    require_listed(keys, table, joined.table)
     if len(joined.runs) > MAX_SAMPLES or len(joined.table.header) > MAX_GENES:
         raise InputError(f"a cohort may have {MAX_SAMPLES:,} samples and {MAX_GENES:,} features")
     outcome = read_outcome(joined, keys)
     labelled = [row for row, one in enumerate(outcome.values) if one is not None]
     outcome.encode(labelled)  # which says so if there is nothing to predict
-    columns = gene_columns(joined, labelled, keys, used)
+    columns = gene_columns(joined, labelled, keys, _used_columns(keys, split_column))
     read, rows = without_empty_samples(joined, labelled, columns.genes, keys, merge)
 
-    data, listed = short_name(keys.data), samples.name if samples else ""
+    data, listed = short_name(keys.data), joined.listed_in
     unlisted = {row for row, sample in enumerate(joined.ids) if sample is None}
     unlabelled = {*range(len(joined.runs))} - {*labelled, *unlisted}
     left_out = {f"of {listed} not found in {data}": joined.unmeasured} | {
@@ -146,14 +161,15 @@ def _read_file(
     return _LayerFile(keys, joined, outcome, rows, columns, read, left_out)
 
 
-def _as_sample_table(first: _LayerFile, keys: ReadingKeys, split_column: str | None) -> SampleTable:
+def _as_sample_table(
+    first: Joined, keys: ReadingKeys, sample_id: str | None, used: list[str]
+) -> SampleTable:
     """Without a sample table, the first layer's file has the labels for the others too."""
-    joined, assigned = first.joined, first.joined.table.header
-    named = [*keys.clinical_columns(), *filter(None, [split_column])]
-    ids = assigned[min(joined.id_columns)] if joined.id_columns else ""
-    columns = {name: joined.column(name) for name in named if name != keys.sample_id}
-    frame = pd.DataFrame({keys.sample_id or ids or "sample": joined.ids} | columns)
-    return SampleTable(joined.table.origin, short_name(first.keys.data), frame)  # type: ignore[arg-type]
+    assert keys.data is not None
+    ids = first.table.header[min(first.id_columns)] if first.id_columns else ""
+    columns = {name: first.column(name) for name in used if name != sample_id}
+    frame = pd.DataFrame({sample_id or ids or "sample": first.ids} | columns)
+    return SampleTable(first.table.origin, short_name(keys.data), frame)
 
 
 def _on_shared_samples(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from omicsbase.errors import InputError, some, suggest
-from omicsbench.io.formats.table import RawTable, folded, matching_headings
+from omicsbench.io.formats.table import folded, matching_headings
 from omicsbench.io.join import Joined
 from omicsbench.io.keys import Layout
 from omicsbench.io.measurements import is_summary
@@ -28,13 +28,11 @@ _LARGEST_FAMILY = 5  # of clinical columns that have one word in common
 _LARGEST_BLOCK, _NEAR_AN_END = 100, 10
 
 
-def require_listed(keys: Layout, *tables: RawTable) -> None:
-    """What `keep` and `ignore` list must be a column of one of these."""
-    names = [name for table in tables for name in table.header]
+def require_listed(keys: Layout, names: list[str]) -> None:
+    """What `keep` and `ignore` list must be among these headings."""
     for key, listed in (("keep", keys.keep), ("ignore", keys.ignore)):
         for name in (name for name in listed if not listed_columns([name], names)):
-            where = tables[0].origin
-            raise InputError(f"{key}: {where} has no column {name!r}; {suggest(name, names)}")
+            raise InputError(f"{key}: {keys.data} has no column {name!r}; {suggest(name, names)}")
 
 
 class GeneColumns(NamedTuple):

@@ -34,16 +34,20 @@ class Joined:
     described_in: str = ""
     unmeasured: list[str] = field(default_factory=list)  # the sample table's other samples
     joined_by: str | None = None  # its column of `ids`
+    listed_in: str = ""  # its name, without the folder
 
     def column(self, name: str) -> list[str]:
         """From the sample table or, failing that, from the data."""
         if len(found := matching_headings(name, self.described)) == 1:
             return self.described.iloc[:, found[0]].tolist()
-        if self.described.empty or matching_headings(name, self.table.header):
+        if matching_headings(name, self.table.header):
             return self.table.cells(self.table.position(name))
-        raise InputError(
-            f"{self.described_in} has no column {name!r}; {suggest(name, self.described)}"
-        )
+        advice = suggest(name, self.described)
+        if self.described.empty:
+            advice = (
+                f"if another file has it, give that as samples; {suggest(name, self.table.header)}"
+            )
+        raise InputError(f"{self.described_in} has no column {name!r}; {advice}")
 
 
 def join(table: RawTable, samples: SampleTable | None, keys: Layout, used: Sequence[str]) -> Joined:
@@ -196,7 +200,9 @@ def _by_id(
 
     unmeasured = sorted(set(samples.frame[best.heading]).difference(ids))
     described = _rows_for(ids, samples.frame, best.heading, used, samples.origin)
-    return Joined(table, runs, ids, taken, described, samples.origin, unmeasured, best.heading)
+    return Joined(
+        table, runs, ids, taken, described, samples.origin, unmeasured, best.heading, samples.name
+    )
 
 
 def _rows_for(

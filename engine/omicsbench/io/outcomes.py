@@ -109,13 +109,8 @@ def read_survival(joined: Joined, keys: Layout) -> np.ndarray:
 
 
 def known_cells(joined: Joined, column: str, keys: Layout) -> list[str]:
-    try:
-        cells = joined.column(column)
-    except InputError as error:
-        elsewhere = ". If the labels are in another file, give it as samples"
-        advice = elsewhere if joined.described.empty else ""
-        raise InputError(f"{error}{advice}".replace("?.", "?")) from None
-    return plain_numbers(column, without_markers(cells, keys.missing), keys.decimal)
+    cells = without_markers(joined.column(column), keys.missing)
+    return plain_numbers(column, cells, keys.decimal)
 
 
 def _require_both_sides(times_and_events: np.ndarray, keys: Layout) -> None:

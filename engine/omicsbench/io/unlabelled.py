@@ -39,7 +39,7 @@ def read_measurements(keys: Layout, used: Sequence[str] | None = ()) -> ReadMeas
         keys = keys.model_copy(update={"sample_id": table.header[gene_column(table)]})
     every = [*samples.frame] if samples and used is None else []
     joined = join(table, samples, keys, [*named, *filterfalse(SAMPLE_HEADING.fullmatch, every)])
-    require_listed(keys, table, joined.table)
+    require_listed(keys, [*table.header, *joined.table.header])
     rows, notes = [*range(len(joined.runs))], []
     is_turned = joined.table.features == "rows"
     if is_turned and table.samples is None and not table.scale:  # so no format vouches
