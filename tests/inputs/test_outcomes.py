@@ -246,6 +246,11 @@ def test_a_column_to_ignore_need_only_be_in_one_layer():
         read_files(layers, SAMPLES, ignore="purty")
 
 
+def test_a_sample_that_only_a_later_layer_has_is_named_among_the_dropped():
+    (dropped,) = read_files(LAYERS | {"rna": RNA[1:]}, SAMPLES[1:]).dropped
+    assert dropped[1:3] == ("s000", "a sample of the table of cnv with no row in the sample table")
+
+
 def test_the_first_layer_may_hold_the_labels_for_all():
     first = RNA.join(SAMPLES[["os_months", "os_event", "stage"]])
     cohort = read_files(

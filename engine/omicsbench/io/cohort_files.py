@@ -45,6 +45,7 @@ class _LayerFile:
     columns: GeneColumns
     read: Measurements
     left_out: dict[str, list[str]]  # the other samples, by why
+    unlisted: dict[str, list[str]]  # those of them that the sample table lacks
 
     def dropped_features(self, layer: str) -> list[Dropped]:
         named = [(name, why) for why, names in self.columns.others.items() for name in names]
@@ -78,7 +79,8 @@ def read_cohort(
     first = next(iter(files.values()))
     keys, joined, rows = first.keys, first.joined, first.rows
     task, labels = first.outcome.encode(rows, class_order)
-    by_why = {why: names for why, names in (first.left_out | lacking).items() if names}
+    unlisted = {why: names for file in files.values() for why, names in file.unlisted.items()}
+    by_why = {why: names for why, names in (first.left_out | unlisted | lacking).items() if names}
     left_out = {
         f"Left out {counted(len(own), 'sample')} {why}.": own for why, own in by_why.items()
     }
@@ -150,15 +152,18 @@ def _read_file(
     data, listed = short_name(keys.data), joined.listed_in
     unlisted = {row for row, sample in enumerate(joined.ids) if sample is None}
     unlabelled = {*range(len(joined.runs))} - {*labelled, *unlisted}
-    left_out = {f"of {listed} not found in {data}": joined.unmeasured} | {
-        why: [joined.runs[row] for row in sorted(own)]
-        for why, own in {
-            f"of {data} with no row in {listed}": unlisted,
-            "whose label is blank or not among the classes": unlabelled,
-            EMPTY: {*labelled} - {*rows},
-        }.items()
+
+    def names(own: set[int]) -> list[str]:
+        return [joined.runs[row] for row in sorted(own)]
+
+    strangers = {f"of {data} with no row in {listed}": names(unlisted)}
+    left_out = {
+        f"of {listed} not found in {data}": joined.unmeasured,
+        **strangers,
+        "whose label is blank or not among the classes": names(unlabelled),
+        EMPTY: names({*labelled} - {*rows}),
     }
-    return _LayerFile(keys, joined, outcome, rows, columns, read, left_out)
+    return _LayerFile(keys, joined, outcome, rows, columns, read, left_out, strangers)
 
 
 def _as_sample_table(
