@@ -251,6 +251,11 @@ def test_a_sample_that_only_a_later_layer_has_is_named_among_the_dropped():
     assert dropped[1:3] == ("s000", "a sample of the table of cnv with no row in the sample table")
 
 
+def test_layers_beside_data_do_not_silently_replace_it():
+    with pytest.raises(ValueError, match="layers stand under data"):
+        read_files(RNA, SAMPLES, layers={"cnv": LAYERS["cnv"]})
+
+
 def test_the_first_layer_may_hold_the_labels_for_all():
     first = RNA.join(SAMPLES[["os_months", "os_event", "stage"]])
     cohort = read_files(
@@ -266,6 +271,7 @@ def test_the_first_layer_may_hold_the_labels_for_all():
         ({"layers": {"a": RNA[:45], "b": RNA[45:]}}, "no sample is in all of the layers 'a', 'b'"),
         ({"layers": {"clinical": RNA}}, "none named 'clinical'"),
         ({"layers": {"a": {"data": RNA, "label": "x"}}}, "'label' is a key of the cohort"),
+        ({"layers": [RNA, RNA]}, "layers stand under data, by name"),
         ({"label": {"time": "os_months"}}, "has time and event"),
         ({"classes": "a"}, "classes is a key of classification"),
         ({"clinical": "agee"}, "did you mean 'age'"),

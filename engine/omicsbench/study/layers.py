@@ -53,7 +53,11 @@ class CohortFiles(ReadingKeys, PreparationRules):
     @model_validator(mode="before")
     @classmethod
     def _data_as_layers(cls, given: Any) -> Any:
-        if not (isinstance(given, dict) and isinstance(layers := given.get("data"), dict)):
+        if not isinstance(given, dict):
+            return given
+        if "layers" in given or isinstance(layers := given.get("data"), list | tuple):
+            raise ValueError("layers stand under data, by name, as in {rna: FILE, cnv: FILE}")
+        if not isinstance(layers, dict):
             return given
         if not layers or CLINICAL in layers:
             raise ValueError(
