@@ -187,3 +187,8 @@ def test_a_known_format_that_is_not_read_is_named(tmp_path, name, content, known
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=known_as):
         read_files(tmp_path / name)
+
+
+def test_a_tools_headings_are_known_in_any_letter_case():
+    cohort = read_files(TOOLS["fragpipe"].rename(columns=str.lower), SAMPLES)
+    np.testing.assert_array_equal(cohort.layer.values, read_files(RAW, SAMPLES).layer.values)

@@ -64,9 +64,10 @@ def recognised(table: RawTable, keys: Layout) -> RawTable:
     if "Precursor.Id" in header:
         raise InputError(f"{table.origin} has a row per precursor; give DIA-NN's pg_matrix file")
     for tool, layout in _PROTEIN_TABLES.items():
-        if set(layout.ids).intersection(header) and (found := _runs(table, layout)):
+        ids = [column for name in layout.ids for column in matching_headings(name, header)]
+        if ids and (found := _runs(table, layout)):
             chosen = require_known(quantity or next(iter(found)), found, "quantity")
-            return _proteins(table, layout, found[chosen], f"{tool}'s {chosen}", keys.gene_id)
+            return _proteins(table, ids[0], found[chosen], f"{tool}'s {chosen}", keys.gene_id)
     if _has_second_header(table):
         return _under_second_header(table, quantity)
     if quantity:
@@ -84,7 +85,7 @@ def _runs(table: RawTable, layout: ProteinTable) -> dict[str, dict[int, str]]:
     # SILAC's channels, such as "Intensity H liver", are parts of a sample.
     channel = r"(?!.*(?:ntensity|iBAQ) [LMH](?: |$))" if "Ratio H/L" in header else ""
     for quantity, pattern in layout.quantities.items():
-        matches = (re.fullmatch(channel + pattern, name) for name in header)
+        matches = (re.fullmatch(channel + pattern, name, re.IGNORECASE) for name in header)
         runs = {column: match[match.re.groups] for column, match in enumerate(matches) if match}
         if np.nansum(table.numbers([*runs])[0]):
             found[quantity] = runs
@@ -92,14 +93,13 @@ def _runs(table: RawTable, layout: ProteinTable) -> dict[str, dict[int, str]]:
 
 
 def _proteins(
-    table: RawTable, layout: ProteinTable, runs: dict[int, str], what: str, gene_id: str | None
+    table: RawTable, own_ids: int, runs: dict[int, str], what: str, gene_id: str | None
 ) -> RawTable:
     header = table.header
-    ids = table.position(gene_id or next(name for name in layout.ids if name in header))
-    rejected = (
-        table.frame[next(n for n in layout.ids if n in header)].astype(str).str.match("REV__|CON__")
-    )
-    rejected |= table.frame.loc[:, table.frame.columns.isin(_REJECTED)].eq("+").any(axis=1)
+    ids = table.position(gene_id) if gene_id else own_ids
+    flags = [column for name in _REJECTED for column in matching_headings(name, header)]
+    rejected = table.frame.iloc[:, own_ids].astype(str).str.match("REV__|CON__")
+    rejected |= table.frame.iloc[:, flags].eq("+").any(axis=1)
     named = [ids, *(c for c, name in enumerate(header) if c != ids and SYMBOLS.fullmatch(name))]
     frame = table.frame.iloc[~rejected.to_numpy(), [*named, *runs]]
     frame.columns = [*(header[column] for column in named), *runs.values()]
