@@ -157,6 +157,12 @@ def test_an_event_is_no_class_unless_the_user_insists(time, event):
     assert read_files(RNA, samples).task.classes == ("case", "control")
 
 
+def test_a_row_of_totals_is_no_patient_of_a_regression():
+    table = (2**RNA).join(SAMPLES["level"])
+    table.loc["Total"] = table.sum()
+    assert read_files(table, label="level").samples == tuple(RNA.index)
+
+
 def test_many_numbers_are_a_regression_and_a_few_are_classes():
     def task(levels, **keys):
         return read_files(RNA, SAMPLES.assign(status=np.arange(90) % levels), **keys).task.name

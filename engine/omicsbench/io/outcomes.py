@@ -13,6 +13,7 @@ from omicsbench.io.covariates import numbers_and_words, plain_numbers
 from omicsbench.io.join import Joined
 from omicsbench.io.keys import Layout, ReadingKeys
 from omicsbench.io.labels import assign_classes, in_spelling_of, usual_spellings, without_markers
+from omicsbench.io.measurements import is_summary
 
 # Up to so many distinct numbers are classes, and more than the second are a measurement.
 _MOST_CODES, _MOST_GRADES = 5, 20
@@ -78,7 +79,10 @@ def read_outcome(joined: Joined, keys: ReadingKeys) -> Outcome:
         values = [None if np.isnan(one).any() else tuple(one) for one in times_and_events]
         events = sorted({c for c, (_, e) in zip(cells, times_and_events, strict=True) if e == 1})
         notes = [f"An event is {some(events)} in the column {keys.label!r}."]
-    joinable = [one if sample else None for one, sample in zip(values, joined.ids, strict=True)]
+    joinable = [
+        one if sample and not is_summary(sample) else None  # a row of totals has a number too
+        for one, sample in zip(values, joined.ids, strict=True)
+    ]
     return Outcome(keys, task, joinable, notes)
 
 
