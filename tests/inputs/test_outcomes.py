@@ -163,6 +163,11 @@ def test_a_row_of_totals_is_no_patient_of_a_regression():
     assert read_files(table, label="level").samples == tuple(RNA.index)
 
 
+def test_a_workbook_spells_accents_as_a_text_file_does(tmp_path):
+    SAMPLES.replace("case", "re\u0301cidive").to_excel(tmp_path / "samples.xlsx")
+    assert read_files(RNA, tmp_path / "samples.xlsx").task.classes == ("control", "r\u00e9cidive")
+
+
 def test_many_numbers_are_a_regression_and_a_few_are_classes():
     def task(levels, **keys):
         return read_files(RNA, SAMPLES.assign(status=np.arange(90) % levels), **keys).task.name

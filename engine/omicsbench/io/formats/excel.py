@@ -1,5 +1,6 @@
 """Reads a sheet of an Excel or OpenDocument workbook."""
 
+import unicodedata
 from datetime import date
 from pathlib import Path
 
@@ -49,4 +50,6 @@ def _text(cell: object) -> str:
         return repr(cell).removesuffix(".0")
     if isinstance(cell, bool):
         return str(cell).upper()
-    return cell.isoformat().removesuffix("T00:00:00") if isinstance(cell, date) else str(cell)
+    if isinstance(cell, date):
+        return cell.isoformat().removesuffix("T00:00:00")
+    return unicodedata.normalize("NFC", str(cell))  # as text files are
