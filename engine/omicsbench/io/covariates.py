@@ -55,14 +55,14 @@ def numbers_and_words(cells: Sequence[str]) -> tuple[list[float | None], list[st
 
 
 def numbers_or_categories(name: str, cells: Sequence[str]) -> np.ndarray:
+    """A cell without a value must already be empty."""
     numbers, words = numbers_and_words(cells)
     if not words:
         return np.array(numbers)
     # A few words among many numbers, such as ">89" among ages, would make each number a category.
-    others = {cell for cell in cells if not is_blank(cell)}.difference(words)
-    if len(others) > max(len(set(words)), 5):
+    if len(set(cells) - {"", *words}) > max(len(set(words)), 5):
         raise InputError(
             f"the column {name!r} holds numbers, and also {some(sorted(set(words)))}; mend those "
             "cells, or list them under missing"
         )
-    return np.array(usual_spellings(["" if is_blank(cell) else cell for cell in cells]))
+    return np.array(usual_spellings(cells))

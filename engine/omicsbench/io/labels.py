@@ -20,8 +20,7 @@ def assign_classes(
     `classes` maps the values to keep to their class. Values that it tells apart stay apart.
     """
     if classes is None:
-        labelled = [cell for cell in cells if not is_blank(cell)]
-        classes = {spelling: spelling for spelling in usual_spellings(labelled)}
+        classes = {spelling: spelling for spelling in usual_spellings(cells) if spelling}
     listed = defaultdict(list)
     for value in classes:
         listed[_fold(value)].append(value)
