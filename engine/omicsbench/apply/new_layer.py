@@ -18,6 +18,7 @@ from omicsbench.io.keys import Layout
 from omicsbench.io.labels import in_spelling_of, is_blank
 from omicsbench.io.measurements import measurements_of
 from omicsbench.io.names import listed_columns
+from omicsbench.io.outcomes import known_cells
 from omicsbench.io.sample_table import read_sample_tables
 from omicsbench.steps.clipping import Clipping
 from omicsbench.steps.collapse import Collapse
@@ -194,12 +195,19 @@ def _covariate_levels(model: KeptLayer) -> dict[str, list[str]]:
 
 
 def covariate_columns(
-    joined: Joined, categories: dict[str, list[str]], notes: list[str], role: str
+    joined: Joined,
+    categories: dict[str, list[str]],
+    notes: list[str],
+    role: str,
+    keys: Layout | None = None,
 ) -> dict[str, np.ndarray]:
-    """`categories` are those that the study had of each column. A number has none."""
+    """`categories` are those that the study had of each column. A number has none.
+
+    With `keys`, their markers of a missing value count as blank.
+    """
     read = {}
     for name, known in categories.items():
-        cells = _column(joined, name, role)
+        cells = _column(joined, name, role, keys)
         if known:
             read[name] = np.array(in_spelling_of(cells, known))
             if strange := {one for one in read[name].tolist() if not is_blank(one)} - set(known):
@@ -217,9 +225,9 @@ def categories_by_name(names: np.ndarray, levels: np.ndarray) -> dict[str, list[
     return {name: [*filter(None, levels[names == name].tolist())] for name in names.tolist()}
 
 
-def _column(joined: Joined, name: str, role: str) -> list[str]:
+def _column(joined: Joined, name: str, role: str, keys: Layout | None = None) -> list[str]:
     try:
-        return joined.column(name)
+        return known_cells(joined, name, keys) if keys else joined.column(name)
     except InputError:
         raise InputError(
             f"the model {role} {name!r}; give that column in the data or with --samples"

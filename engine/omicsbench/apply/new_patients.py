@@ -73,7 +73,7 @@ def read_new_patients(
         read[""] = NewLayer(
             joined, np.empty((len(joined.runs), 0)), np.ones(len(joined.runs), bool), []
         )
-    return joined_layers(read, model.clinical)
+    return joined_layers(read, model.clinical, layouts)
 
 
 def described_columns(model: FinalModel) -> list[str]:
@@ -83,7 +83,9 @@ def described_columns(model: FinalModel) -> list[str]:
     return [*filter(None, named), *(encoding.variables.tolist() if encoding else ())]
 
 
-def joined_layers(read: Mapping[str, NewLayer], clinical: Preparation | None) -> NewPatients:
+def joined_layers(
+    read: Mapping[str, NewLayer], clinical: Preparation | None, layouts: Mapping[str, Layout]
+) -> NewPatients:
     first, *_ = read.values()
     parts, usable, notes, rows = [], first.usable.copy(), [], range(len(first.z))
     for name, layer in read.items():
@@ -103,15 +105,18 @@ def joined_layers(read: Mapping[str, NewLayer], clinical: Preparation | None) ->
     if not usable.any():
         raise InputError(f"no sample has usable values in all of the layers {some(read, 15)}")
     if clinical:
-        parts.append(_clinical_terms(first.joined, clinical, notes))
+        layout = next(iter(layouts.values()))
+        parts.append(_clinical_terms(first.joined, layout, clinical, notes))
     return NewPatients(first.joined, np.hstack(parts).astype(np.float32), usable, notes)
 
 
-def _clinical_terms(joined: Joined, preparation: Preparation, notes: list[str]) -> np.ndarray:
+def _clinical_terms(
+    joined: Joined, layout: Layout, preparation: Preparation, notes: list[str]
+) -> np.ndarray:
     encoding = preparation.find(ClinicalEncoding)
     assert encoding is not None
     categories = categories_by_name(encoding.variables, encoding.levels)
-    columns = covariate_columns(joined, categories, notes, "takes the clinical variable")
+    columns = covariate_columns(joined, categories, notes, "takes the clinical variable", layout)
     layer = Layer((), np.empty((len(joined.runs), 0)), Covariates(None, columns))
     is_gap = np.isnan(encoding.transform(layer).values)
     if gaps := is_gap.any(axis=1).sum():

@@ -63,7 +63,7 @@ def on_shared_genes(
         name: NewLayer(joined, z.take(final.layers[name].genes).values, usable, notes)
         for name, (joined, z, usable, notes) in read.items()
     }
-    return final, fitted.predict, joined_layers(layers, final.clinical)
+    return final, fitted.predict, joined_layers(layers, final.clinical, layouts)
 
 
 def _standardised(

@@ -136,9 +136,9 @@ def predict(
         raise InputError(f"prevalence is for classes, and the model is for {task.name}")
     if len(times) and not isinstance(task, Survival):
         raise InputError(f"times are for survival, and the model is for {task.name}")
-    markers = manifest.study.cohort(choice.cohort).model_dump().get("missing", [])
+    stored = manifest.study.cohort(choice.cohort).model_dump()
     layouts = {
-        name: one.model_copy(update={"missing": [*one.missing, *markers]})
+        name: one.model_copy(update={"missing": [*one.missing, *_markers(stored, name)]})
         for name, one in layouts_of(data, keys, [*facts.layers]).items()
     }
     if other_platform:
@@ -174,6 +174,11 @@ def predict(
     scores = external_scores(task, test, predictions[rows], positive)
     notes += filter(None, [shortfall(task, scores, _promised(results, choice))])
     return Prediction(table, scores, notes)
+
+
+def _markers(keys: dict[str, Any], layer: str) -> list[str]:
+    """Of a missing value, by a cohort's stored keys: the layer's own, or else the cohort's."""
+    return keys.get("layers", {}).get(layer, {}).get("missing") or keys.get("missing", [])
 
 
 def _calibrated(

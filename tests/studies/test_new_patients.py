@@ -1,0 +1,46 @@
+"""What `predict` makes of gaps, oddities and outcomes in a new file with layers."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import omicsbench
+from outcomes import layered_study, layered_tables
+from support import run_here
+
+LAYERS, SAMPLES = layered_tables(260, cnv=1, age=1)
+SAMPLES = SAMPLES.assign(os_event=SAMPLES["os_event"] + 1, spread=1 * (np.arange(260) % 50 == 0))
+NEW, CLINIC = {name: table[200:] for name, table in LAYERS.items()}, SAMPLES[200:]
+
+
+def study(**cnv):
+    layers = {"rna": LAYERS["rna"][:200], "cnv": {"data": LAYERS["cnv"][:200], **cnv}}
+    keys = {"clinical": ["age", "stage", "spread"], "missing": ["999"]}
+    keys["label"] = {"time": "os_months", "event": "os_event", "event_value": "2"}
+    return layered_study("survival", (layers, SAMPLES[:200]), keys, models=["ridge"])
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    with run_here():
+        return omicsbench.run(study(missing=["9"]), tmp_path_factory.mktemp("study"))
+
+
+@pytest.fixture
+def predict(results):
+    def predict(data=NEW, samples=CLINIC, model="ridge + clinical", **keys):
+        return omicsbench.predict(results, data, samples=samples, model=model, **keys)
+
+    return predict
+
+
+def with_first(table, column, value):
+    return table.assign(**{column: [value, *table[column][1:]]})
+
+
+def test_the_studys_markers_are_gaps_in_clinical_variables_and_in_their_own_layer(predict):
+    marked, blank = (
+        predict(NEW | {"cnv": with_first(NEW["cnv"], "g15", cnv)}, with_first(CLINIC, "age", age))
+        for cnv, age in ((9, 999), (np.nan, np.nan))
+    )
+    pd.testing.assert_frame_equal(marked.table, blank.table)
