@@ -44,3 +44,10 @@ def test_the_studys_markers_are_gaps_in_clinical_variables_and_in_their_own_laye
         for cnv, age in ((9, 999), (np.nan, np.nan))
     )
     pd.testing.assert_frame_equal(marked.table, blank.table)
+
+
+@pytest.mark.parametrize("unlisted", [2, 5])
+def test_samples_that_the_sample_table_lacks_never_take_each_others_layers(predict, unlisted):
+    data = {"rna": NEW["rna"].drop("s201"), "cnv": NEW["cnv"].drop("s200")}
+    found = predict(data, CLINIC[unlisted:], "ridge").table
+    assert found["sample"][found["risk"].isna()].tolist() == ["s200"]

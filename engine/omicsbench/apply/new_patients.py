@@ -92,7 +92,9 @@ def joined_layers(
         notes += [f"{name}: {note}" if len(read) > 1 else note for note in layer.notes]
         found = np.array(rows)
         if layer is not first:
-            found = matching_rows(first.joined, rows, layer.joined, range(len(layer.z)))
+            found = matching_rows(
+                _named(first.joined), rows, _named(layer.joined), range(len(layer.z))
+            )
         if (found < 0).any():
             absent = some(np.array(first.joined.runs)[found < 0], 20)
             notes.append(f"No prediction for {absent}: they lack the layer {name}.")
@@ -108,6 +110,12 @@ def joined_layers(
         layout = next(iter(layouts.values()))
         parts.append(_clinical_terms(first.joined, layout, clinical, notes))
     return NewPatients(first.joined, np.hstack(parts).astype(np.float32), usable, notes)
+
+
+def _named(joined: Joined) -> Joined:
+    """Runs that the sample table lacks have no id, and must not pass for one sample."""
+    ids = [sample or run for sample, run in zip(joined.ids, joined.runs, strict=True)]
+    return replace(joined, ids=[*ids])
 
 
 def _clinical_terms(
