@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import omicsbench
+from omicsbench import InputError
 from outcomes import layered_study, layered_tables
 from support import run_here
 
@@ -51,3 +52,14 @@ def test_samples_that_the_sample_table_lacks_never_take_each_others_layers(predi
     data = {"rna": NEW["rna"].drop("s201"), "cnv": NEW["cnv"].drop("s200")}
     found = predict(data, CLINIC[unlisted:], "ridge").table
     assert found["sample"][found["risk"].isna()].tolist() == ["s200"]
+
+
+@pytest.mark.parametrize("outcome", [{"os_event": 1}, {"os_months": "ongoing"}])
+def test_an_unreadable_outcome_costs_the_predictions_only_if_it_was_named(predict, outcome):
+    found = predict(samples=CLINIC.assign(**outcome))
+    assert (found.scores, found.notes[-1][:17]) == (None, "There is no score")
+    pd.testing.assert_frame_equal(found.table, predict().table)
+    with pytest.raises(InputError):
+        predict(
+            samples=CLINIC.assign(**outcome), time="os_months", event="os_event", event_value="2"
+        )

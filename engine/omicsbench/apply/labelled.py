@@ -27,7 +27,7 @@ def labelled(
 ) -> tuple[list[int], HeldOutPart] | None:
     """The rows that can be scored, and their labels and groups."""
     joined, task = new.joined, model.fit.task
-    if not layout.label:
+    if not (is_asked := bool(layout.label)):
         kept = model.keys.model_dump(include={"label", "time", "event_value"})
         layout = layout.model_copy(
             update=kept | {"event_value": layout.event_value or kept["event_value"]}
@@ -37,7 +37,13 @@ def labelled(
     if isinstance(task, Survival) != bool(layout.time):
         given = "--time and --event" if isinstance(task, Survival) else "--label"
         raise InputError(f"the model is for {task.name}, so its outcome is given with {given}")
-    labels = _labels(joined, model, layout, notes)
+    try:
+        labels = _labels(joined, model, layout, notes)
+    except InputError as error:
+        if is_asked:
+            raise
+        notes.append(f"There is no score, because {error}.".replace("?.", "?"))
+        return None
     is_known = new.usable & ~np.isnan(labels.reshape(len(labels), -1)).any(axis=1)
     rows, labels = np.flatnonzero(is_known).tolist(), labels[is_known]
     labels = labels.astype(int) if isinstance(task, Classification) else labels
