@@ -63,3 +63,17 @@ def test_an_unreadable_outcome_costs_the_predictions_only_if_it_was_named(predic
         predict(
             samples=CLINIC.assign(**outcome), time="os_months", event="os_event", event_value="2"
         )
+
+
+@pytest.mark.parametrize(("factor", "blanks"), [(365, 35), (1 / 365, 0)])
+def test_a_clinical_number_in_another_unit_is_refused_unless_insisted_on(predict, factor, blanks):
+    samples = CLINIC.assign(age=(factor * CLINIC["age"]).mask(np.arange(60) < blanks))
+    with pytest.raises(InputError, match="most values of 'age' lie far beyond"):
+        predict(samples=samples)
+    assert predict(samples=samples, unadjusted=True).table.notna().all(axis=None)
+
+
+def test_one_patient_with_a_rare_clinical_value_is_predicted_and_named(predict):
+    found = predict({name: table[:1] for name, table in NEW.items()}, CLINIC[:1])
+    assert found.table["risk"][0] == predict().table["risk"][0]
+    assert "The spread of 's200' is over 5 SDs from the study's mean." in found.notes

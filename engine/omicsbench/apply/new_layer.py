@@ -212,7 +212,10 @@ def covariate_columns(
             read[name] = np.array(in_spelling_of(cells, known))
             if strange := {one for one in read[name].tolist() if not is_blank(one)} - set(known):
                 unknown = some(sorted(strange))
-                notes.append(f"The study had no {name} {unknown}; it counts as the average.")
+                notes.append(
+                    f"The study had too few samples of {name} {unknown}, or none; "
+                    "it counts as the average."
+                )
             continue
         numbers, words = numbers_and_words(cells)
         if words:

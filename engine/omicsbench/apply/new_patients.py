@@ -25,7 +25,10 @@ from omicsbench.steps.clinical import ClinicalEncoding
 from omicsbench.steps.preparation import Preparation
 from omicsbench.study.layers import with_keys
 
-_FARTHEST = 6  # training SDs, for the median of a clinical number
+# Training SDs, for the median of a clinical number. Ages in years lie about 5 below those in days,
+# and one patient with a rare 1 among zeros may lie far out.
+_FARTHEST, _SLACK_OF_ONE = 3, 17
+_NOTED = 5  # for a single value
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +76,7 @@ def read_new_patients(
         read[""] = NewLayer(
             joined, np.empty((len(joined.runs), 0)), np.ones(len(joined.runs), bool), []
         )
-    return joined_layers(read, model.clinical, layouts)
+    return joined_layers(read, model.clinical, layouts, shifted=shifted)
 
 
 def described_columns(model: FinalModel) -> list[str]:
@@ -84,7 +87,11 @@ def described_columns(model: FinalModel) -> list[str]:
 
 
 def joined_layers(
-    read: Mapping[str, NewLayer], clinical: Preparation | None, layouts: Mapping[str, Layout]
+    read: Mapping[str, NewLayer],
+    clinical: Preparation | None,
+    layouts: Mapping[str, Layout],
+    *,
+    shifted: bool,
 ) -> NewPatients:
     first, *_ = read.values()
     parts, usable, notes, rows = [], first.usable.copy(), [], range(len(first.z))
@@ -108,7 +115,7 @@ def joined_layers(
         raise InputError(f"no sample has usable values in all of the layers {some(read, 15)}")
     if clinical:
         layout = next(iter(layouts.values()))
-        parts.append(_clinical_terms(first.joined, layout, clinical, notes))
+        parts.append(_clinical_terms(first.joined, layout, clinical, notes, shifted=shifted))
     return NewPatients(first.joined, np.hstack(parts).astype(np.float32), usable, notes)
 
 
@@ -119,7 +126,7 @@ def _named(joined: Joined) -> Joined:
 
 
 def _clinical_terms(
-    joined: Joined, layout: Layout, preparation: Preparation, notes: list[str]
+    joined: Joined, layout: Layout, preparation: Preparation, notes: list[str], *, shifted: bool
 ) -> np.ndarray:
     encoding = preparation.find(ClinicalEncoding)
     assert encoding is not None
@@ -130,11 +137,14 @@ def _clinical_terms(
     if gaps := is_gap.any(axis=1).sum():
         notes.append(f"Imputed clinical values of {counted(int(gaps), 'sample')}.")
     z = preparation.unclipped().transform(layer).values
-    for column in np.flatnonzero(
-        (encoding.levels == "") & (np.abs(np.median(z, axis=0)) > _FARTHEST)
-    ):
-        raise InputError(
-            f"most values of {encoding.variables[column].item()!r} lie far beyond the study's; "
-            "give them in the same unit"
-        )
+    for column in np.flatnonzero((encoding.levels == "") & ~is_gap.all(axis=0)):
+        name, given = encoding.variables[column].item(), z[~is_gap[:, column], column]
+        if abs(np.median(given)) > _FARTHEST + _SLACK_OF_ONE / len(given) and not shifted:
+            raise InputError(
+                f"most values of {name!r} lie far beyond the study's; give them in the same unit "
+                "or, if they are, give --unadjusted"
+            )
+        if (is_far := np.abs(z[:, column]) > _NOTED).any():
+            samples = some(np.array(joined.runs)[is_far], 20)
+            notes.append(f"The {name} of {samples} is over {_NOTED} SDs from the study's mean.")
     return preparation.transform(layer).values

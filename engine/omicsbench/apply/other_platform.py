@@ -48,7 +48,12 @@ def best_for_transfer(results: Results, recommended: Choice) -> Choice:
 
 
 def on_shared_genes(
-    choice: Choice, refitter: Refitter, layouts: Mapping[str, Layout], calibration: State
+    choice: Choice,
+    refitter: Refitter,
+    layouts: Mapping[str, Layout],
+    calibration: State,
+    *,
+    shifted: bool,
 ) -> tuple[FinalModel, Predictor, NewPatients]:
     inputs, cohort = refitter.inputs, refitter.inputs.cohort
     taken = GeneSelection.from_label(choice.final_configuration()[0]).layers or cohort.omics
@@ -63,7 +68,7 @@ def on_shared_genes(
         name: NewLayer(joined, z.take(final.layers[name].genes).values, usable, notes)
         for name, (joined, z, usable, notes) in read.items()
     }
-    return final, fitted.predict, joined_layers(layers, final.clinical, layouts)
+    return final, fitted.predict, joined_layers(layers, final.clinical, layouts, shifted=shifted)
 
 
 def _standardised(

@@ -143,7 +143,9 @@ def predict(
     }
     if other_platform:
         refitter, calibration = Refitter.of(results, choice, study), _calibration(results, choice)
-        final, predictor, new = on_shared_genes(choice, refitter, layouts, calibration)
+        final, predictor, new = on_shared_genes(
+            choice, refitter, layouts, calibration, shifted=unadjusted
+        )
         notes = [f"Used {arm_name(choice.model, choice.graph)} of {choice.cohort}."]
     else:
         final, predictor, notes = _final_model(folder, results, choice, study)
