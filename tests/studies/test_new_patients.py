@@ -77,3 +77,16 @@ def test_one_patient_with_a_rare_clinical_value_is_predicted_and_named(predict):
     found = predict({name: table[:1] for name, table in NEW.items()}, CLINIC[:1])
     assert found.table["risk"][0] == predict().table["risk"][0]
     assert "The spread of 's200' is over 5 SDs from the study's mean." in found.notes
+
+
+def test_strangers_who_share_mutations_are_not_taken_for_one_patient(tmp_path, trained):
+    rng = np.random.default_rng(0)
+    mutated = pd.DataFrame(1 * (rng.random((260, 300)) < 0.04), SAMPLES.index).add_prefix("m")
+    mutated.iloc[201, :150], mutated.iloc[200, 150:] = mutated.iloc[200, :150], 0
+    mutated.iloc[201, 150:], mutated.iloc[200:202, :30] = 0, 1
+    mutated.iloc[200, 150:170] = mutated.iloc[201, 170:190] = 1
+    tables = mutated[:200], SAMPLES[:200]
+    results = omicsbench.run(layered_study("regression", tables, models=["ridge"]), tmp_path)
+    found = omicsbench.predict(results, mutated[200:], samples=CLINIC, model="ridge")
+    assert found.scores is not None
+    assert "near-duplicates" not in " ".join(found.notes)

@@ -64,7 +64,7 @@ def labelled(
         return None
     if not (layout.group or layout.group_pattern):
         described = descriptions(joined, rows, sorted(joined.table.text), layout.outcome_columns())
-        values = [new.z[rows, model.fit.features.columns[name]] for name in model.layers]
+        values = [layer[rows] for layer in new.scaled]
         groups, findings = find_relatives(values, described, [], max(task.logits, 2))
         notes += findings
     notes.append(f"Scored {counted(len(rows), 'sample')} against the column {layout.label!r}.")

@@ -32,6 +32,7 @@ _MOST_ABSENT = 0.2  # of the model's genes
 @dataclass(frozen=True, eq=False)
 class NewLayer:
     joined: Joined
+    scaled: np.ndarray  # the model's genes after the transform, with their gaps
     z: np.ndarray
     usable: np.ndarray
     notes: list[str]
@@ -100,7 +101,7 @@ def read_new_layer(
         notes.append("Most samples lie beyond the study's, so their calls may lean to one class.")
     if clipping := model.preparation.find(Clipping):
         z = clipping.transform(Layer((), z)).values
-    return NewLayer(joined, z.astype(np.float32), usable, notes)
+    return NewLayer(joined, scaled, z.astype(np.float32), usable, notes)
 
 
 def read_features(

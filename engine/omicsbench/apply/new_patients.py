@@ -34,6 +34,7 @@ _NOTED = 5  # for a single value
 @dataclass(frozen=True, eq=False)
 class NewPatients:
     joined: Joined  # of the first layer, whose samples get a row
+    scaled: list[np.ndarray]  # of each omics layer
     z: np.ndarray  # all the model's features
     usable: np.ndarray
     notes: list[str]
@@ -73,9 +74,8 @@ def read_new_patients(
         layout = next(iter(layouts.values()))
         used, samples = [*layout.clinical_columns(), *columns], read_sample_tables(layout)
         joined = join(read_table(layout, used, samples and samples.frame), samples, layout, used)
-        read[""] = NewLayer(
-            joined, np.empty((len(joined.runs), 0)), np.ones(len(joined.runs), bool), []
-        )
+        nothing = np.empty((len(joined.runs), 0))
+        read[""] = NewLayer(joined, nothing, nothing, np.ones(len(joined.runs), bool), [])
     return joined_layers(read, model.clinical, layouts, shifted=shifted)
 
 
@@ -95,6 +95,7 @@ def joined_layers(
 ) -> NewPatients:
     first, *_ = read.values()
     parts, usable, notes, rows = [], first.usable.copy(), [], range(len(first.z))
+    scaled = []
     for name, layer in read.items():
         notes += [f"{name}: {note}" if len(read) > 1 else note for note in layer.notes]
         found = np.array(rows)
@@ -111,12 +112,13 @@ def joined_layers(
             )
         usable &= (found >= 0) & layer.usable[found]
         parts.append(layer.z[found])
+        scaled += [layer.scaled[found]] if layer.scaled.size else []
     if not usable.any():
         raise InputError(f"no sample has usable values in all of the layers {some(read, 15)}")
     if clinical:
         layout = next(iter(layouts.values()))
         parts.append(_clinical_terms(first.joined, layout, clinical, notes, shifted=shifted))
-    return NewPatients(first.joined, np.hstack(parts).astype(np.float32), usable, notes)
+    return NewPatients(first.joined, scaled, np.hstack(parts).astype(np.float32), usable, notes)
 
 
 def _named(joined: Joined) -> Joined:

@@ -5,12 +5,13 @@ The model is fitted again on the genes that both have, and the new cohort is sta
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from omicsbase.errors import InputError
 from omicsbench.apply.choice import Choice, choose_model
-from omicsbench.apply.final_model import FinalModel, refit
+from omicsbench.apply.final_model import FinalModel, KeptLayer, refit
 from omicsbench.apply.new_layer import NewLayer, read_features
 from omicsbench.apply.new_patients import NewPatients, joined_layers, require_layers
 from omicsbench.apply.refitter import Refitter
@@ -30,6 +31,16 @@ from omicsbench.steps.transform import require_one_scale
 from omicsbench.study.inputs import CohortInputs
 
 _LEAST_SAMPLES, _LEAST_GENES = 20, 10
+
+
+class _Standardised(NamedTuple):
+    """A new file, in those of the study's genes that it has."""
+
+    joined: Joined
+    scaled: Layer
+    z: Layer
+    measured: np.ndarray  # whether each sample was
+    notes: list[str]
 
 
 def best_for_transfer(results: Results, recommended: Choice) -> Choice:
@@ -61,20 +72,19 @@ def on_shared_genes(
         raise InputError(f"{choice.model} takes no omics; leave out --other-platform")
     require_layers(names, layouts)
     read = {name: _standardised(inputs, name, layouts[name]) for name in names}
-    shared = {name: cohort.layers[name].take(z.genes) for name, (_, z, _, _) in read.items()}
+    shared = {name: cohort.layers[name].take(one.z.genes) for name, one in read.items()}
     inputs = replace(inputs, cohort=replace(cohort, layers=cohort.layers | shared))
     final, fitted = refit(choice, replace(refitter, inputs=inputs), calibration)
-    layers = {
-        name: NewLayer(joined, z.take(final.layers[name].genes).values, usable, notes)
-        for name, (joined, z, usable, notes) in read.items()
-    }
+    layers = {name: _for_model(one, final.layers[name]) for name, one in read.items()}
     return final, fitted.predict, joined_layers(layers, final.clinical, layouts, shifted=shifted)
 
 
-def _standardised(
-    inputs: CohortInputs, name: str, layout: Layout
-) -> tuple[Joined, Layer, np.ndarray, list[str]]:
-    """The file's samples, their z-scores in the study's genes, which were measured, and notes."""
+def _for_model(read: _Standardised, model: KeptLayer) -> NewLayer:
+    scaled, z = (one.take(model.genes).values for one in (read.scaled, read.z))
+    return NewLayer(read.joined, scaled, z, read.measured, read.notes)
+
+
+def _standardised(inputs: CohortInputs, name: str, layout: Layout) -> _Standardised:
     genes, collapse, keys = (
         inputs.cohort.layers[name].genes,
         inputs.scalings[name].collapse,
@@ -99,4 +109,4 @@ def _standardised(
         f"Refitted on the {len(z.genes):,} of {len(genes):,} genes that {origin} shares, and "
         "standardised it by itself. That takes its patients to be a mix like the study's."
     )
-    return joined, z, usable, [*notes, *said]
+    return _Standardised(joined, scaled, z, usable, [*notes, *said])
