@@ -90,3 +90,11 @@ def test_strangers_who_share_mutations_are_not_taken_for_one_patient(tmp_path, t
     found = omicsbench.predict(results, mutated[200:], samples=CLINIC, model="ridge")
     assert found.scores is not None
     assert "near-duplicates" not in " ".join(found.notes)
+
+
+def test_on_another_platform_a_sample_without_most_genes_gets_no_prediction(predict):
+    rna = NEW["rna"].copy()
+    rna.iloc[0, 1:] = rna.iloc[1] = np.nan
+    found = predict(NEW | {"rna": rna}, other_platform=True)
+    assert found.table["risk"].isna().tolist() == [True] * 2 + [False] * 58
+    assert "No prediction for 's200', 's201'" in " ".join(found.notes)

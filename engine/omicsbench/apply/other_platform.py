@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicsbase.errors import InputError
+from omicsbase.errors import InputError, some
 from omicsbench.apply.choice import Choice, choose_model
 from omicsbench.apply.final_model import FinalModel, KeptLayer, refit
 from omicsbench.apply.new_layer import NewLayer, read_features
@@ -81,7 +81,12 @@ def on_shared_genes(
 
 def _for_model(read: _Standardised, model: KeptLayer) -> NewLayer:
     scaled, z = (one.take(model.genes).values for one in (read.scaled, read.z))
-    return NewLayer(read.joined, scaled, z, read.measured, read.notes)
+    sparse = ~read.measured | model.ranges.too_sparse({"missing": np.isnan(scaled).mean(axis=1)})
+    notes = [*read.notes]
+    if sparse.any():
+        samples = some(np.array(read.joined.runs)[sparse], 20)
+        notes.append(f"No prediction for {samples}: their values lack most of the model's genes.")
+    return NewLayer(read.joined, scaled, z, ~sparse, notes)
 
 
 def _standardised(inputs: CohortInputs, name: str, layout: Layout) -> _Standardised:
@@ -109,4 +114,6 @@ def _standardised(inputs: CohortInputs, name: str, layout: Layout) -> _Standardi
         f"Refitted on the {len(z.genes):,} of {len(genes):,} genes that {origin} shares, and "
         "standardised it by itself. That takes its patients to be a mix like the study's."
     )
+    if adjusted := some(filter(None, [*keys.covariates, keys.batch])):
+        said.append(f"The study's genes were adjusted for {adjusted}, and these are not.")
     return _Standardised(joined, scaled, z, usable, [*notes, *said])
