@@ -98,3 +98,10 @@ def test_on_another_platform_a_sample_without_most_genes_gets_no_prediction(pred
     found = predict(NEW | {"rna": rna}, other_platform=True)
     assert found.table["risk"].isna().tolist() == [True] * 2 + [False] * 58
     assert "No prediction for 's200', 's201'" in " ".join(found.notes)
+
+
+def test_a_cohort_that_was_followed_too_briefly_gets_no_brier_score(predict):
+    months, events = CLINIC["os_months"], CLINIC["os_event"]
+    brief = CLINIC.assign(os_months=months.clip(upper=8), os_event=events.mask(months > 8, 1))
+    assert predict(samples=brief).scores["metric"].tolist() == ["c_index", "uno_c"]
+    assert "integrated_brier" in predict().scores["metric"].tolist()

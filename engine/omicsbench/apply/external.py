@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from omicsbench.core.hazards import still_followed
 from omicsbench.core.metrics import ConfusionMetric
+from omicsbench.core.survival_metrics import IntegratedBrier
 from omicsbench.core.task import Task
+from omicsbench.core.tasks import Survival
 from omicsbench.stats.design import Design
 from omicsbench.stats.estimate import Interval
 from omicsbench.stats.held_out import HeldOut, HeldOutPart
@@ -37,10 +40,20 @@ def positive_class(classes: tuple[str, ...], sizes: list[int]) -> str:
 
 
 def external_scores(
-    task: Task, test: HeldOutPart, predictions: np.ndarray, positive: str | None
+    task: Task, test: HeldOutPart, predictions: np.ndarray, positive: str | None, notes: list[str]
 ) -> pd.DataFrame:
     """A row per metric, with its 95% interval unless the patients are too few."""
     metrics = {one.name: one for one in (task.metric, *task.reported_metrics)}
+    # Once all are censored, only earlier events are left to judge by, which flatters any model.
+    if (
+        isinstance(task, Survival)
+        and not still_followed(test.labels).at(np.array(task.times)).all()
+    ):
+        del metrics[IntegratedBrier.name]
+        notes.append(
+            f"There is no Brier score, because the study's reaches to the time {task.times[-1]:g}, "
+            "and no patient here was followed for longer."
+        )
     for label, name in enumerate(task.outputs if positive else ()):
         if len(task.outputs) > 2 or name == positive:
             suffix = f" for {name}" if len(task.outputs) > 2 else ""

@@ -173,7 +173,7 @@ def predict(
         positive = positive_class(task.classes, facts.class_sizes)
     if task.logits == 2:
         notes.append(f"Sensitivity and specificity take {positive!r} as positive.")
-    scores = external_scores(task, test, predictions[rows], positive)
+    scores = external_scores(task, test, predictions[rows], positive, notes)
     notes += filter(None, [shortfall(task, scores, _promised(results, choice))])
     return Prediction(table, scores, notes)
 
