@@ -105,3 +105,8 @@ def test_a_cohort_that_was_followed_too_briefly_gets_no_brier_score(predict):
     brief = CLINIC.assign(os_months=months.clip(upper=8), os_event=events.mask(months > 8, 1))
     assert predict(samples=brief).scores["metric"].tolist() == ["c_index", "uno_c"]
     assert "integrated_brier" in predict().scores["metric"].tolist()
+
+
+def test_a_study_that_now_prepares_a_layer_otherwise_is_refused(predict):
+    with pytest.raises(InputError, match="the preparation of a layer of toy changed"):
+        predict(model="ridge without rna", study=study(missing=["9"], clip=1))

@@ -28,6 +28,7 @@ from omicsbench.study.schema import Study
 from omicsgraph.kinds.base import FromMatrix
 
 _STORED_RULES = ("max_missing", "impute", "unseen_batch", "clip")
+_LAYER_RULES = (*_STORED_RULES, "select", "count")
 _CODE = ("kind", "class", "source_hash")  # what says which model an entry is
 
 
@@ -116,8 +117,14 @@ def _what_changed(
     stored, facts = results.typed_manifest.study, results.typed_manifest.cohorts[choice.cohort]
     recipes = stored.cohort(choice.cohort).graphs
     axes = stored.models[facts.variant(choice.model).model]
+    layers = stored.cohort(choice.cohort).model_dump().get("layers", {})
     same = {
         "data": inputs.cohort.content_hash() == facts.input_hash,
+        "preparation of a layer": all(
+            getattr(inputs.spec.layers.get(name), key, None) == keys[key]
+            for name, keys in layers.items()
+            for key in _LAYER_RULES
+        ),
         # Its settings are those of the stored trials, whatever the entry says now.
         "model": all(entry.describe().get(key) == axes[key] for key in _CODE if key in axes),
         "graph": (choice.graph == NO_GRAPH) != bool(inputs.graphs)
