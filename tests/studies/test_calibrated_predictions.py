@@ -7,6 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 import omicsbench
 from omicsbench import InputError
+from omicsbench.apply.external import positive_class
 from omicsbench.apply.recalibration import PlattScaling
 from support import make_tables, omicsbench_command, run_here, write_study
 
@@ -71,3 +72,16 @@ def test_the_scaling_equals_logistic_regression_on_many_patients():
     peer = LogisticRegression(C=1e12, tol=1e-8).fit(scores[:, None], labels)
     ours = PlattScaling.fit(labels, raw, np.bincount(labels).tolist())
     np.testing.assert_allclose(ours.apply(raw), peer.predict_proba(scores[:, None]), atol=2e-3)
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        *("node_positive/node_negative", "Primary Tumor/Solid Tissue Normal", "ER+/ER-", "Y/N"),
+        *("ERpos/ERneg", "abnormal/normal", "nodular/no", "malignant/benign", "positive/other"),
+        *("recurrence/norecurrence", "responder/non_responder", "1/0", "AD/matched control"),
+    ],
+)
+def test_the_positive_class_is_known_by_its_name_though_it_is_the_commoner(classes):
+    positive, negative = classes.split("/")
+    assert positive_class((negative, positive), [10, 90]) == positive

@@ -16,9 +16,11 @@ from omicsbench.stats.estimate import Interval
 from omicsbench.stats.held_out import HeldOut, HeldOutPart
 
 _NEGATIVE = re.compile(
-    r"(control|ctrl|ctl|normal|healthy|neg|non|false|0).*|not?(\W.*|_.*)?|no(rec|rel|resp).*|.*[\W_]neg(ative)?",
+    r"(?<![a-z])(control|ctrl|ctl|normal|healthy|benign|unaffected|alive|neg|non|false)"
+    r"|(?<![a-z])no(rec|rel|resp|t?(?![a-z]))|^0|^n$|(neg(ative)?|-)$",
     re.IGNORECASE,
 )
+_POSITIVE = re.compile(r"(pos(itive)?|\+)$|^cases?$", re.IGNORECASE)
 
 
 class _Recall(ConfusionMetric):
@@ -33,10 +35,12 @@ class _Recall(ConfusionMetric):
 
 
 def positive_class(classes: tuple[str, ...], sizes: list[int]) -> str:
-    """Of two, the one that is not named like a control, or else the rarer."""
-    return min(
-        classes, key=lambda name: (bool(_NEGATIVE.fullmatch(name)), sizes[classes.index(name)])
-    )
+    """Of two, the one that is not named like a control, or is named positive, or is the rarer."""
+
+    def rank(name: str) -> tuple[bool, bool, int]:
+        return bool(_NEGATIVE.search(name)), not _POSITIVE.search(name), sizes[classes.index(name)]
+
+    return min(classes, key=rank)
 
 
 def external_scores(
