@@ -6,6 +6,9 @@ import pytest
 
 import omicsbench
 from omicsbench import InputError
+from omicsbench.core.layer import Covariates, Layer
+from omicsbench.steps.preparation import Preparation
+from omicsbench.steps.step import PreparationRules
 from outcomes import layered_study, layered_tables
 from support import run_here
 
@@ -110,3 +113,11 @@ def test_a_cohort_that_was_followed_too_briefly_gets_no_brier_score(predict):
 def test_a_study_that_now_prepares_a_layer_otherwise_is_refused(predict):
     with pytest.raises(InputError, match="the preparation of a layer of toy changed"):
         predict(model="ridge without rna", study=study(missing=["9"], clip=1))
+
+
+@pytest.mark.parametrize("impute", ["median", "minimum"])
+def test_a_clinical_gap_counts_as_the_average_however_genes_are_imputed(impute):
+    columns = {"age": np.array([np.nan, *range(40, 46), 90]), "sex": np.array(["", *"fffmmmm"])}
+    layer = Layer((), np.empty((8, 0)), Covariates(None, columns))
+    z = Preparation.fit(layer, PreparationRules(impute=impute)).transform(layer).values
+    assert z[0].tolist() == [0, 0, 0]

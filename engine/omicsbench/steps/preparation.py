@@ -54,6 +54,8 @@ class Preparation:
     @classmethod
     def fit(cls, training: Layer, rules: PreparationRules) -> "Preparation":
         adjusted, steps = training, []
+        if not training.genes:  # a clinical gap is never one below a limit of detection
+            rules = PreparationRules(clip=rules.clip)
         for kind in _ADJUSTMENTS if training.genes else [ClinicalEncoding]:
             if step := kind.fit(adjusted, rules):
                 adjusted = step.transform(adjusted)
