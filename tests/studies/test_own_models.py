@@ -298,3 +298,9 @@ def test_what_are_no_probabilities_fails_the_trial_by_name(tmp_path, trained, re
         write_study(tmp_path, models={"mine": {"class": "net.py:Net"}}), tmp_path / "out"
     )
     assert results.trials["error"].str.contains("Net.predict_proba returned no probabilities").all()
+
+
+def test_predict_finds_what_a_module_imports_only_when_it_runs(run):
+    results, _ = run()
+    found = omicsbench.predict(results, results.path.parent / "data.csv", model="mine")
+    assert found.table.notna().all(axis=None)

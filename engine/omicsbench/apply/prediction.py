@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from omicsbase.errors import InputError, counted
 from omicsbase.hashing import content_id
@@ -153,7 +152,7 @@ def predict(
         rarest = min(min(sizes) / sum(sizes), 0.5)
         new = read_new_patients(layouts, final, rarest=rarest, shifted=unadjusted)
     raw = np.full((len(new.z), len(task.outputs)), np.nan)
-    with threadpool_limits(1):
+    with final.model.ready():
         # One at a time, so that not even a last digit depends on the others.
         for row in np.flatnonzero(new.usable):
             raw[row] = predictor(new.z[[row]])[0]
