@@ -304,3 +304,8 @@ def test_predict_finds_what_a_module_imports_only_when_it_runs(run):
     results, _ = run()
     found = omicsbench.predict(results, results.path.parent / "data.csv", model="mine")
     assert found.table.notna().all(axis=None)
+
+
+def test_a_module_that_requires_input_channels_gets_them_for_one_layer_too(run, tmp_path):
+    (tmp_path / "net.py").write_text(NET.replace("width=4", "input_channels"))
+    assert run()[0].complete

@@ -109,6 +109,7 @@ class UserModule(UserModel, NeuralModel):
     def build(self, genes: int, outputs: int, settings: Settings) -> "nn.Module":
         from omicsbench.models.user.network import UserNetwork
 
+        settings = ({"input_channels": 1} if self.takes_channels else {}) | settings
         return UserNetwork(super().build(genes, outputs, settings), self.input, outputs)
 
     def precision(self, of_hardware: str) -> str:
