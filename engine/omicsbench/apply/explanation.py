@@ -118,7 +118,7 @@ def explain(
     for side in ("", "other_"):
         of_edges[f"{side}symbol"] = of_edges[f"{side}gene"].map(about["symbol"])
     try:
-        of_sets = _gene_sets(refitter, about, genes, int(of_genes["passes_null"].sum()))
+        of_sets = _gene_sets(refitter, about, genes, of_genes["gene"][of_genes["passes_null"]])
     except InputError as error:
         progress.warn(f"No gene sets were tested: {error}")
         of_sets = EXPLAINED_SETS.frame([])
@@ -169,7 +169,7 @@ def _about_genes(refitter: Refitter, nodes: str) -> pd.DataFrame:
 
 
 def _gene_sets(
-    refitter: Refitter, about: pd.DataFrame, parts: list[pd.DataFrame], passing: int
+    refitter: Refitter, about: pd.DataFrame, parts: list[pd.DataFrame], passing: pd.Series
 ) -> pd.DataFrame:
     """Of the first layer's genes: those that pass the null, and at least the top ones."""
     name, layer = next(iter(refitter.inputs.cohort.layers.items()))
@@ -181,7 +181,9 @@ def _gene_sets(
         for labelling in sums["labelling"].unique()
     ]
     members = memberships(refitter.gene_sets, layer)
-    return enriched_sets(rankings, max(passing, TOP), members, layer.symbols())
+    return enriched_sets(
+        rankings, max(int(passing.isin(own_names.index).sum()), TOP), members, layer.symbols()
+    )
 
 
 def _ranking(parts: list[pd.DataFrame], splits: int, permutations: int) -> pd.DataFrame:
