@@ -1,11 +1,14 @@
 """What `predict` makes of gaps, oddities and outcomes in a new file with layers."""
 
+from unittest import mock
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import omicsbench
 from omicsbench import InputError
+from omicsbench.apply import labelled
 from omicsbench.core.layer import Covariates, Layer
 from omicsbench.steps.preparation import Preparation
 from omicsbench.steps.step import PreparationRules
@@ -82,17 +85,10 @@ def test_one_patient_with_a_rare_clinical_value_is_predicted_and_named(predict):
     assert "The spread of 's200' is over 5 SDs from the study's mean." in found.notes
 
 
-def test_strangers_who_share_mutations_are_not_taken_for_one_patient(tmp_path, trained):
-    rng = np.random.default_rng(0)
-    mutated = pd.DataFrame(1 * (rng.random((260, 300)) < 0.04), SAMPLES.index).add_prefix("m")
-    mutated.iloc[201, :150], mutated.iloc[200, 150:] = mutated.iloc[200, :150], 0
-    mutated.iloc[201, 150:], mutated.iloc[200:202, :30] = 0, 1
-    mutated.iloc[200, 150:170] = mutated.iloc[201, 170:190] = 1
-    tables = mutated[:200], SAMPLES[:200]
-    results = omicsbench.run(layered_study("regression", tables, models=["ridge"]), tmp_path)
-    found = omicsbench.predict(results, mutated[200:], samples=CLINIC, model="ridge")
-    assert found.scores is not None
-    assert "near-duplicates" not in " ".join(found.notes)
+def test_relatives_are_looked_for_in_the_values_since_z_scores_hide_calls(predict):
+    with mock.patch.object(labelled, "find_relatives", wraps=labelled.find_relatives) as spy:
+        predict()
+    np.testing.assert_array_equal(spy.call_args.args[0][1], NEW["cnv"])
 
 
 def test_on_another_platform_a_sample_without_most_genes_gets_no_prediction(predict):
