@@ -93,3 +93,14 @@ def test_the_concordance_of_numbers_is_somers_d():
     pooled = Pooled(labels, predictions, np.zeros(400, int), np.ones(1))
     expected = (1 + stats.somersd(labels, predictions[:, 0]).statistic) / 2
     assert Regression.concordance.with_influence(pooled)[0] == pytest.approx([expected])
+
+
+@pytest.mark.parametrize(("end", "scale"), [(60, 60), (60, 700), (1096, 1000)])
+def test_the_brier_score_counts_those_who_are_alive_when_follow_up_ends(end, scale):
+    deaths = np.random.default_rng(0).exponential(scale, 200)
+    labels = np.c_[np.minimum(deaths, end), deaths < end]
+    task = Survival.of(labels)
+    all_die = np.zeros((200, len(task.outputs)))
+    alive = (deaths[:, None] > np.minimum(task.times, end)).mean(axis=0)
+    expected = np.trapezoid(alive, task.times) / np.ptp(task.times) if len(alive) > 1 else alive[0]
+    assert task.metric_named("integrated_brier").score(labels, all_die) == pytest.approx(expected)

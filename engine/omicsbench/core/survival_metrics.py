@@ -105,6 +105,9 @@ class IntegratedBrier(SurvivalMetric, StackedMetric):
         return pooled.mean_with_influence(terms)
 
     def _terms(self, labels: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+        # Those who are censored when follow-up ends stand for all who outlive any later time.
+        is_last = (labels[:, 0] == labels[:, 0].max()) & (labels[:, 1] == 0)
+        labels = np.c_[np.where(is_last, np.inf, labels[:, 0]), labels[:, 1]]
         (times, is_event), followed = labels.T[..., None], still_followed(labels)
         outlived, survival = times > self.times, predictions[..., 1:].astype(np.float64)
         known = np.where(outlived, followed.at(self.times), is_event * followed.at(times))
