@@ -22,6 +22,11 @@ def single_split(labels, groups=None, metric=TASK.metric):
     return Design(metric, HeldOut({0: part}, {}), [0])
 
 
+def several_splits(labels, tests, metric, **options):
+    parts = {split: HeldOutPart(labels[rows], rows) for split, rows in enumerate(tests)}
+    return Design(metric, HeldOut(parts, {}), [*parts], **options)
+
+
 def by_the_docs(placements, inflation):
     """The t distribution of an AUROC, from placements by label, sample and split in equal folds."""
     placements = placements.astype(float)

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from made_up import single_split
+from made_up import several_splits, single_split
 from omicsbench.core.hazards import kaplan_meier
 from omicsbench.core.metrics import Pooled
 from omicsbench.core.tasks import Regression, Survival
@@ -104,3 +104,10 @@ def test_the_brier_score_counts_those_who_are_alive_when_follow_up_ends(end, sca
     alive = (deaths[:, None] > np.minimum(task.times, end)).mean(axis=0)
     expected = np.trapezoid(alive, task.times) / np.ptp(task.times) if len(alive) > 1 else alive[0]
     assert task.metric_named("integrated_brier").score(labels, all_die) == pytest.approx(expected)
+
+
+def test_unos_c_leaves_out_a_test_part_whose_events_are_all_past_its_times():
+    labels, tests = np.c_[np.arange(40.0), np.ones(40)], np.arange(40).reshape(2, 20)
+    design = several_splits(labels, tests, Survival((5, 15)).metric_named("uno_c"))
+    perfect = {split: [-labels[rows, :1]] for split, rows in enumerate(tests)}
+    assert (design.scores_of(perfect)[0], design.rarest) == (1, 20)

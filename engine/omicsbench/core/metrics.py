@@ -86,6 +86,10 @@ class Metric(ABC):
             influence[rows] = weight * (scores[-1] - without)
         return np.array(scores), pooled.centred(influence / pooled.shares, pooled.shares)
 
+    def can_score(self, labels: np.ndarray) -> bool:
+        """False if it needs more of these patients than their task does."""
+        return True
+
     def leverage(self, pooled: Pooled) -> np.ndarray:
         """The share of its trial's score that rests on each prediction, if that can be large."""
         return np.zeros(len(pooled.trial))

@@ -88,6 +88,9 @@ class UnoC(HarrellC):
         times, is_event = labels.T
         return is_event * (times <= self.times[-1]) / still_followed(labels).before(times) ** 2
 
+    def can_score(self, labels: np.ndarray) -> bool:
+        return bool(self.event_weights(labels).any())
+
 
 @METRICS.register
 class IntegratedBrier(SurvivalMetric, StackedMetric):

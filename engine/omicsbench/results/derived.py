@@ -120,7 +120,9 @@ def _score_rows(task: Task, rows: pa.Table) -> pd.DataFrame:
         for part, members in zip(HELD_OUT, (~is_test[places[0]], is_test[places[0]]), strict=True):
             truth, stacked = labels[places[0, members]], predictions[places[:, members]]
             for metric in () if task.lacking(truth) else task.metrics:
-                columns[metric.column(part)] = metric.score_each(truth, stacked)
+                # Validation patients without a score must still break ties.
+                if part != "test" or metric.can_score(truth):
+                    columns[metric.column(part)] = metric.score_each(truth, stacked)
         calls = predictions[places].argmax(axis=2)
         columns["one_class"] = (np.ptp(calls, axis=1) == 0) & (task.logits > 1)
         scored.append(pd.DataFrame(columns, own.index))

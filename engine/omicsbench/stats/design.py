@@ -36,7 +36,8 @@ class Design:
         parts = {split: held_out.parts[split] for split in splits if split in held_out.parts}
         classes, kinds = defaultdict(set), defaultdict(set)
         for part in parts.values():
-            about = part.groups, classes_of(part.labels), metric.counted(part.labels)
+            own_kinds = np.where(metric.can_score(part.labels), metric.counted(part.labels), -1)
+            about = part.groups, classes_of(part.labels), own_kinds
             for group, label, kind in np.transpose(about).tolist():
                 classes[group].add(label)
                 kinds[group].add(kind)
@@ -92,9 +93,11 @@ class Design:
     def scores_of(
         self, predictions: PredictionsBySplit, metric: Metric | None = None
     ) -> np.ndarray:
-        if not predictions:
+        metric, parts = metric or self.metric, self.held_out.parts
+        usable = {s: own for s, own in predictions.items() if metric.can_score(parts[s].labels)}
+        if not usable:
             return np.full(1 + len(self._places) + self.repeats * self.patients, nan)
-        metric, (pooled, places) = metric or self.metric, self.pooled(predictions)
+        pooled, places = self.pooled(usable)
         by_trial, influence = metric.with_influence(pooled)
         if not self.is_single:
             # As in the jackknife. A fold's score leans to its own patients, which hides their pull.
