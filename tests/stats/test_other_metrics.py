@@ -111,3 +111,16 @@ def test_unos_c_leaves_out_a_test_part_whose_events_are_all_past_its_times():
     design = several_splits(labels, tests, Survival((5, 15)).metric_named("uno_c"))
     perfect = {split: [-labels[rows, :1]] for split, rows in enumerate(tests)}
     assert (design.scores_of(perfect)[0], design.rarest) == (1, 20)
+
+
+def test_a_site_of_two_alike_patients_does_not_swamp_r2():
+    labels, predictions = regression()
+    labels[1] = labels[0] + 0.001
+    sites = np.split(np.arange(400), [2, 200])
+    design = several_splits(labels, sites, Regression().metric, by_size=True)
+    found = design.estimate(design.scores_of({n: [predictions[s]] for n, s in enumerate(sites)}))
+    spread = sum(len(site) * labels[site].var() for site in sites)
+    assert found.value == pytest.approx(1 - ((predictions[:, 0] - labels) ** 2).sum() / spread)
+    whole = single_split(labels, metric=Regression().metric)
+    error = whole.estimate(whole.scores_of({0: [predictions]})).standard_error
+    assert found.standard_error == pytest.approx(np.sqrt(2) * error, 0.05)

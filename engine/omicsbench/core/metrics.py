@@ -15,6 +15,7 @@ class Pooled(NamedTuple):
     predictions: np.ndarray  # [rows, outputs]
     trial: np.ndarray  # [rows], from 0
     weights: np.ndarray  # [trials]; they sum to 1
+    has_small_parts: bool = False  # whether some trial tests few patients or groups
 
     @property
     def shares(self) -> np.ndarray:

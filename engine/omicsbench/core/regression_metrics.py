@@ -26,10 +26,14 @@ class R2(RegressionMetric, StackedMetric):
         """Through the numerator and the denominator."""
         errors = (pooled.predictions[:, 0] - pooled.labels) ** 2
         spread = (pooled.labels - pooled.trial_means(pooled.labels)[pooled.trial]) ** 2
-        variance = pooled.trial_means(spread)
-        unexplained = pooled.trial_means(errors) / variance
+        mean_errors, variance = pooled.trial_means(errors), pooled.trial_means(spread)
+        unexplained = mean_errors / variance
+        if pooled.has_small_parts:
+            # A few outcomes may all but agree, and that part's R² would swamp the mean.
+            variance = np.full_like(variance, pooled.weights @ variance)
+            unexplained = pooled.weights @ mean_errors / variance
         slopes = (unexplained[pooled.trial] * spread - errors) / variance[pooled.trial]
-        return 1 - unexplained, pooled.shares * slopes
+        return 1 - mean_errors / variance, pooled.shares * slopes
 
     def chance(self, outputs: int) -> float:
         return 0

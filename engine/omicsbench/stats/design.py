@@ -23,6 +23,7 @@ PredictionsBySplit = Mapping[int, Sequence[np.ndarray]]  # each seed's, for the 
 SHARED_GENES, OWN_GENES = 2, 3
 _LEAST_PATIENTS_OF_ONE_SPLIT, _LEAST_OF_A_KIND = 20, 3
 _MOST_LEVERAGE = 0.5
+_SMALL_PART_UNDER = 15  # patients or groups
 
 
 class Design:
@@ -48,6 +49,7 @@ class Design:
         counted = [kind for own in kinds.values() for kind in own if kind >= 0]
         self.rarest = int(np.bincount(counted, minlength=1).min())  # a class's units, or the events
 
+        self._has_small_parts = any(len(set(p.groups)) < _SMALL_PART_UNDER for p in parts.values())
         times_tested, self._places = np.zeros(len(units), int), {}
         for split, part in parts.items():
             own = np.searchsorted(units, part.groups)
@@ -114,9 +116,8 @@ class Design:
         weights *= sizes if self._by_size else 1
         labels = np.concatenate([self.held_out.parts[split].labels for split, _ in trials])
         values = np.concatenate([one for _, one in trials]).astype(np.float64)
-        pooled = Pooled(
-            labels, values, np.arange(len(sizes)).repeat(sizes), weights / weights.sum()
-        )
+        trial = np.arange(len(sizes)).repeat(sizes)
+        pooled = Pooled(labels, values, trial, weights / weights.sum(), self._has_small_parts)
         return pooled, np.concatenate([self._places[split] for split, _ in trials])
 
     def as_score(
