@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 
 from omicsbench import InputError
 from omicsbench.core.splits import repeated_splits
+from omicsbench.core.tasks import Regression
 from omicsbench.study.splits import column_split
 from support import cohort_from
 
@@ -58,3 +61,20 @@ def test_a_bad_split_column_is_refused(last, message):
     parts = ["test", "test", "train", "train", "validation", last]
     with pytest.raises(InputError, match=message):
         column_split(cohort_of(["a", "b"] * 3, parts), "part")
+
+
+def regression_of(outcomes, **facts):
+    cohort = cohort_of(["a", "b"] * (len(outcomes) // 2))
+    return replace(cohort, task=Regression(), labels=outcomes, **facts)
+
+
+def test_a_regression_takes_more_folds_than_a_bin_has_patients():
+    splits = repeated_splits(regression_of(np.arange(90.0)), folds=20, repeats=1, seed=0)
+    assert {len(split.test) for split in splits} == {4, 5}
+
+
+def test_a_regression_of_few_groups_validates_on_a_fifth_of_them():
+    groups = np.arange(10).repeat(10)
+    cohort = regression_of(groups + np.arange(100) / 1e3, groups=tuple(map(str, groups)))
+    splits = repeated_splits(cohort, folds=5, repeats=1, seed=0)
+    assert {(len(split.train), len(split.validation)) for split in splits} == {(60, 20)}

@@ -12,6 +12,8 @@ from omicsbench.core.layer import Layer
 from omicsbench.core.task import Task
 from omicsgraph.graphs.graph import Graph
 
+_PATIENTS_PER_BIN = 15
+
 
 class Dropped(NamedTuple):
     """A sample or a column of the files that no model gets, in some splits or in all."""
@@ -64,8 +66,10 @@ class Cohort:
             file_order=np.argsort(rows),
         )
 
-    def strata(self) -> np.ndarray:
-        return self.task.stratify(self.labels)
+    def strata(self, folds: int = 1) -> np.ndarray:
+        """Bins of an outcome have enough patients or groups for every fold, and to validate on."""
+        bins = len(set(self.group_numbers())) // max(folds, _PATIENTS_PER_BIN)
+        return self.task.stratify(self.labels, max(bins, 1))
 
     def sizes(self) -> dict[str, int]:
         return self.task.sizes(self.labels)

@@ -79,7 +79,7 @@ def _unless_independent(cohort: Cohort) -> str:
 
 
 def _folds(cohort: Cohort, folds: int, rng: np.random.Generator) -> list[np.ndarray]:
-    strata, state = cohort.strata(), int(rng.integers(2**32))
+    strata, state = cohort.strata(folds), int(rng.integers(2**32))
     if not cohort.groups:
         parts = StratifiedKFold(folds, shuffle=True, random_state=state).split(strata, strata)
     else:

@@ -30,8 +30,11 @@ class Task(ABC):
         return 1
 
     @abstractmethod
-    def stratify(self, labels: np.ndarray) -> np.ndarray:
-        """A number for each kind of patient that splits keep in proportion."""
+    def stratify(self, labels: np.ndarray, most_bins: int) -> np.ndarray:
+        """A number for each kind of patient that splits keep in proportion.
+
+        `most_bins` limits the kinds where they are ranges of a measurement.
+        """
 
     @abstractmethod
     def sizes(self, labels: np.ndarray) -> dict[str, int]:

@@ -14,7 +14,7 @@ from omicsbench.core.survival_metrics import CoxLoss, HarrellC, SurvivalMetric
 from omicsbench.core.task import Task
 
 _PLAUSIBLE_CLASSES = 20
-_MOST_BINS, _PATIENTS_PER_BIN = 5, 15
+_MOST_BINS = 5
 # Past the second, too few patients are still followed for a score to mean much.
 _SCORED_QUANTILES, _SCORED_TIMES = (0.1, 0.8), 8
 
@@ -51,7 +51,7 @@ class Classification(Task):
     def logits(self) -> int:
         return len(self.classes)
 
-    def stratify(self, labels: np.ndarray) -> np.ndarray:
+    def stratify(self, labels: np.ndarray, most_bins: int) -> np.ndarray:
         return labels
 
     def sizes(self, labels: np.ndarray) -> dict[str, int]:
@@ -95,9 +95,9 @@ class Regression(Task):
     def outputs(self) -> tuple[str, ...]:
         return ("predicted",)
 
-    def stratify(self, labels: np.ndarray) -> np.ndarray:
+    def stratify(self, labels: np.ndarray, most_bins: int) -> np.ndarray:
         """Equal bins of the outcome. They steady each test part's variance, and so its R²."""
-        bins = min(max(len(labels) // _PATIENTS_PER_BIN, 1), _MOST_BINS)
+        bins = min(most_bins, _MOST_BINS)
         return np.argsort(np.argsort(labels, kind="stable")) * bins // len(labels)
 
     def sizes(self, labels: np.ndarray) -> dict[str, int]:
@@ -150,7 +150,7 @@ class Survival(Task):
             for one in super().metrics
         ]
 
-    def stratify(self, labels: np.ndarray) -> np.ndarray:
+    def stratify(self, labels: np.ndarray, most_bins: int) -> np.ndarray:
         return 1 - labels[:, 1].astype(int)
 
     def sizes(self, labels: np.ndarray) -> dict[str, int]:
