@@ -68,10 +68,10 @@ class MadeUp:
         self.rows.append(pd.DataFrame({"split": range(len(ids)), **key, **usual, **columns}))
         return self
 
-    def arms(self):
+    def arms(self, task=TASK):
         parts = {
             split: HeldOutPart(self.labels[test], test, [f"s{row}" for row in test])
             for split, test in enumerate(self.tests)
         }
-        design = Design(TASK.metric, HeldOut(parts, self.predictions), sorted(parts))
-        return collect_arms(pd.concat(self.rows, ignore_index=True), design, TASK)
+        design = Design(task.metric, HeldOut(parts, self.predictions), sorted(parts))
+        return collect_arms(pd.concat(self.rows, ignore_index=True), design, task)

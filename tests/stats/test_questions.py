@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from made_up import MadeUp
+from omicsbench.core.tasks import Regression
 from omicsbench.results.tables import BATCHES
 from omicsbench.stats import questions
 from omicsbench.stats.arms import ArmKey
@@ -132,3 +133,10 @@ def test_the_score_within_batches_counts_the_pairs_that_share_a_split_and_a_batc
         if batch[a] == batch[b] and study.labels[a] > study.labels[b]
     ]
     assert found.within.value == pytest.approx(np.mean(in_order))
+
+
+def test_a_batch_that_decides_a_measured_outcome_confounds_it():
+    batch = np.arange(200) % 4
+    study = MadeUp(labels=batch / 3)
+    study.add(-8 * (study.labels - 0.5), "mlp", "none", validation_r2=0, validation_mse=1)
+    assert signal(study.arms(Regression()), batch)["answer"] == "confounded"

@@ -51,6 +51,8 @@ def within_batches(arms: Arms, key: ArmKey, column: str, levels: pd.Series) -> W
     if isinstance(arms.task, Classification):
         counts = pd.crosstab(*units.drop_duplicates()[["batch", "kind"]].to_numpy().T)
         exceptions = int(counts.to_numpy().sum() - counts.max(axis=1).sum())
+    elif all(arms.task.lacking(pooled.labels[batch == one]) for one in np.unique(batch)):
+        exceptions = 0
     else:
         exceptions = max(units["unit"][(units["kind"] >= 0) & (pairs > 0)].nunique(), 1)
     if not pairs.any():

@@ -171,7 +171,7 @@ def _among(keys: list[ArmKey]) -> str:
 
 def _on_batches(check: WithinBatches, label: str) -> str:
     if not check.exceptions:
-        return f"Each {check.column!r} has a single class, so it decides the label outright."
+        return f"Each {check.column!r} has a single outcome, so it decides the label outright."
     if pd.isna(check.within.value):
         return f"No test part has a pair to compare within one {check.column!r}."
     value, low, high = check.within.interval.columns("", 0, 1).values()
