@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from made_up import MadeUp
+from omicsbench.core.arms import Variant
 from omicsbench.core.tasks import Regression
 from omicsbench.results.tables import BATCHES
 from omicsbench.stats import questions
@@ -140,3 +141,14 @@ def test_a_batch_that_decides_a_measured_outcome_confounds_it():
     study = MadeUp(labels=batch / 3)
     study.add(-8 * (study.labels - 0.5), "mlp", "none", validation_r2=0, validation_mse=1)
     assert signal(study.arms(Regression()), batch)["answer"] == "confounded"
+
+
+@pytest.mark.parametrize(("of_batch", "answer"), [(0, "yes"), (4, "inconclusive")])
+def test_omics_that_only_know_the_batch_add_nothing_to_the_clinical_variables(of_batch, answer):
+    study = MadeUp()
+    batch = study.labels ^ (np.arange(200) < 30)
+    logits = study.logits(4 - of_batch) + of_batch * batch
+    study.add(study.noise(), "clinical", "none").add(logits, "mlp", "none")
+    arms = study.add(logits, "mlp + clinical", "none").arms()
+    row = questions.clinical(arms, {"mlp + clinical": Variant("mlp", True)}, margin=0.02)
+    assert questions.unless_confounded(row, signal(arms.only({"mlp"}), batch))["answer"] == answer

@@ -74,10 +74,11 @@ def _of_models(
             f" The scores may be too good: in these files, {facts.leak}. The cohort is left out of "
             "pooled results."
         )
+    additions = [questions.clinical(arms, variants, margin=margin)] if facts.clinical else []
+    additions += questions.layers(arms, variants, margin=margin)
     answers = [
         signal,
-        questions.clinical(arms, variants, margin=margin) if facts.clinical else None,
-        *questions.layers(arms, variants, margin=margin),
+        *(questions.unless_confounded(row, signal) for row in additions),
         questions.graph(of_omics, unused, margin=margin),
     ]
     tables: dict[str, Iterable[Row]] = {

@@ -149,6 +149,14 @@ def layers(arms: Arms, variants: Mapping[str, Variant], *, margin: float) -> lis
     return rows
 
 
+def unless_confounded(addition: Row, signal: Row) -> Row:
+    """A model gains by a batch as it does by the patients' own values."""
+    if addition["answer"] != YES or signal["answer"] != CONFOUNDED:
+        return addition
+    doubt = "The signal is confounded, so this gain may be the batch's."
+    return _open(addition["question"], f"{doubt} {addition['sentence']}")
+
+
 def _by(arms: Arms, lead: Estimate) -> str:
     value, low, high = lead.interval.columns("", *arms.task.metric.difference_bounds).values()
     return f"{value:+z.2f} {arms.task.metric.label} (95% interval {low:+z.2f} to {high:+z.2f})"
