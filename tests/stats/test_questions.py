@@ -152,3 +152,17 @@ def test_omics_that_only_know_the_batch_add_nothing_to_the_clinical_variables(of
     arms = study.add(logits, "mlp + clinical", "none").arms()
     row = questions.clinical(arms, {"mlp + clinical": Variant("mlp", True)}, margin=0.02)
     assert questions.unless_confounded(row, signal(arms.only({"mlp"}), batch))["answer"] == answer
+
+
+@pytest.mark.parametrize(("last", "answer"), [("ok", "no"), ("failed", "inconclusive")])
+def test_no_answer_is_no_while_a_model_that_could_say_yes_is_unfinished(last, answer):
+    study = MadeUp()
+    study.add(study.logits(-1), "clinical", "none").add(study.logits(-2), "gcn")
+    arms = study.add(study.logits(-2), "gin", status=["ok"] * 14 + [last]).arms()
+    variants = {model: Variant(model, with_clinical=True) for model in ("gcn", "gin")}
+    rows = [
+        signal(arms),
+        questions.graph(arms, [], margin=0.02),
+        questions.clinical(arms, variants, margin=0.02),
+    ]
+    assert [row["answer"] for row in rows] == [answer] * 3

@@ -81,6 +81,10 @@ class Arms:
         """The mean test score of each seed. Their spread shows training noise alone."""
         return chosen.groupby("seed")[self.task.metric.column("test")].mean()
 
+    def unfinished(self) -> list[ArmKey]:
+        """The arms that are no control, and lack some split."""
+        return [key for key, arm in self.by_key.items() if key.control == REAL and not arm.complete]
+
     def real(self) -> list[ArmKey]:
         """The arms that are no control, and finished on every split."""
         return [key for key, arm in self.by_key.items() if key.control == REAL and arm.complete]

@@ -15,6 +15,8 @@ from omicsbench.stats.estimate import ALPHA, Estimate, holm
 
 YES, NO, INCONCLUSIVE, CONFOUNDED = "yes", "no", "inconclusive", "confounded"
 
+_UNFINISHED = "models did not finish"
+
 
 def signal(arms: Arms, batches: pd.DataFrame, *, margin: float) -> Row:
     """Whether any model is above chance. `batches` has the columns that go with the label."""
@@ -25,6 +27,8 @@ def signal(arms: Arms, batches: pd.DataFrame, *, margin: float) -> Row:
     scores = {key: arms.design.estimate(arms.by_key[key].scores) for key in keys}
     leads = {key: replace(one, value=one.value - chance) for key, one in scores.items()}
     key, answer, p = _any_ahead(leads, margin)
+    if answer == NO and arms.unfinished():
+        return _open("signal", f"Whether there is a signal is not known: {_UNFINISHED}.")
     _, low, high = arms.score(key).columns("", *arms.task.metric.bounds).values()
     label = arms.task.metric.label
     evidence = (
@@ -58,11 +62,13 @@ def graph(arms: Arms, unused: Sequence[ArmKey], *, margin: float) -> Row | None:
     baseline = arms.best([key for key in arms.real() if key.graph == NO_GRAPH])
     keys = [key for key in arms.real() if key.graph != NO_GRAPH and key not in unused]
     if arms.design.untestable or not (baseline and keys):
-        lacking = "no model used its graph" if baseline and unused else "models did not finish"
+        lacking = "no model used its graph" if baseline and unused else _UNFINISHED
         reason = arms.design.untestable or lacking
         return _open("graph", f"Whether a graph model is the best is not known: {reason}.")
     leads = {key: arms.difference(key, baseline) for key in keys}
     key, answer, p = _any_ahead(leads, margin)
+    if answer == NO and any(one.graph != NO_GRAPH for one in arms.unfinished()):
+        return _open("graph", f"Whether a graph model is the best is not known: {_UNFINISHED}.")
     lead, name = leads[key], arm_name(key.model, key.graph)
     rival = f"the best graph-free one, {baseline.model}"
     opening = {
@@ -81,16 +87,14 @@ def graph(arms: Arms, unused: Sequence[ArmKey], *, margin: float) -> Row | None:
 def clinical(arms: Arms, variants: Mapping[str, Variant], *, margin: float) -> Row:
     """Whether any model with omics and clinical variables beats the clinical ones alone."""
     baseline = ArmKey(CLINICAL, NO_GRAPH, REAL)
-    keys = [
-        key for key in arms.real() if key.model in variants and variants[key.model].with_clinical
-    ]
+    joint = arms.only({name for name, one in variants.items() if one.with_clinical})
+    keys, unknown = joint.real(), "What the omics add to the clinical variables is not known"
     if arms.design.untestable or not keys or baseline not in arms.real():
-        reason = arms.design.untestable or "models did not finish"
-        return _open(
-            CLINICAL, f"What the omics add to the clinical variables is not known: {reason}."
-        )
+        return _open(CLINICAL, f"{unknown}: {arms.design.untestable or _UNFINISHED}.")
     leads = {key: arms.difference(key, baseline) for key in keys}
     key, answer, p = _any_ahead(leads, margin)
+    if answer == NO and joint.unfinished():
+        return _open(CLINICAL, f"{unknown}: {_UNFINISHED}.")
     opening = {
         YES: "The omics add to the clinical variables",
         NO: f"The omics add less than {margin:g} to the clinical variables",
@@ -126,7 +130,7 @@ def layers(arms: Arms, variants: Mapping[str, Variant], *, margin: float) -> lis
     rows = []
     for layer, (whole, _) in pairs.items():
         if (lead := leads.get(layer)) is None:
-            reason = arms.design.untestable or "models did not finish"
+            reason = arms.design.untestable or _UNFINISHED
             rows.append(
                 _open(f"layer:{layer}", f"What the layer {layer} adds is not known: {reason}.")
             )
