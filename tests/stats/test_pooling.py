@@ -44,9 +44,15 @@ def test_models_are_ranked_in_the_cohorts_that_count():
     scores = {"a": [0.9, 0.8, 0.7, 1], "b": [0.6, 0.6, 0.7, np.nan], "copy": [0.1, 0.2, 0.3, 1]}
     board = pd.DataFrame(scores, pd.Index([*"wxyz"], name="model")).reset_index()
     board = board.melt("model", var_name="cohort", value_name="score")
-    table = standings(board.assign(graph="none", control="real"), ["a", "b"])
+    table = standings(board.assign(graph="none", control="real", splits=5), ["a", "b"])
     ranks = table.groupby("model")["mean_rank"].first()
     assert ranks.tolist() == pytest.approx([1.75, 2.25, 2, np.nan], nan_ok=True)
+
+
+def test_a_model_that_lacks_splits_gets_no_rank():
+    board = pd.DataFrame({"model": [*"xyz"], "score": [0.9, 0.8, 0.7], "splits": [1, 5, 5]})
+    table = standings(board.assign(cohort="a", graph="none", control="real"), ["a"])
+    assert table["mean_rank"].tolist() == pytest.approx([np.nan, 1, 2], nan_ok=True)
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,9 @@ def pooled_rows(
 def standings(leaderboard: pd.DataFrame, counted: list[str]) -> pd.DataFrame:
     """Each model's score in each cohort. Those that all `counted` cohorts have are ranked there."""
     table = leaderboard[leaderboard["control"] == REAL].dropna(subset="score")
-    is_counted = table["cohort"].isin(counted)
+    # A score over some of the splits cannot be ranked against one over all.
+    is_whole = table["splits"] == table.groupby("cohort")["splits"].transform("max")
+    is_counted = table["cohort"].isin(counted) & is_whole
     everywhere = is_counted.groupby([table[key] for key in ARM]).transform("sum") == len(counted)
     scores = table["score"].round(9).where(is_counted & everywhere)
     table = table.assign(rank=scores.groupby(table["cohort"]).rank(ascending=False))
