@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -71,3 +72,12 @@ def test_cohorts_share_patients_if_ids_and_values_say_so(names, seed, genes, sha
         return cohort_from(ids, prefix + data.columns, data.to_numpy(), samples["status"].tolist())
 
     assert share_patients(cohort(0, "g"), cohort(seed, genes)) == shared
+
+
+def test_cohorts_share_patients_if_any_of_their_layers_agree():
+    (data, samples), (other, _) = make_tables(), make_tables(seed=1)
+    rna, cnv = (
+        cohort_from(tuple(data.index), data.columns, one.to_numpy(), samples["status"].tolist())
+        for one in (data, other)
+    )
+    assert share_patients(replace(rna, layers={"rna": rna.layer, "cnv": cnv.layer}), cnv)
