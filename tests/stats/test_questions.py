@@ -166,3 +166,10 @@ def test_no_answer_is_no_while_a_model_that_could_say_yes_is_unfinished(last, an
         questions.clinical(arms, variants, margin=0.02),
     ]
     assert [row["answer"] for row in rows] == [answer] * 3
+
+
+@pytest.mark.parametrize(("together", "model"), [(0, None), (1.5, "mlp")])
+def test_omics_and_clinical_variables_may_be_recommended_only_together(together, model):
+    arms = models(MadeUp(), clinical=0, elastic_net=0, mlp=together)
+    found = recommend(arms, FAMILIES | {"clinical": "clinical"}, signal(arms.only({"elastic_net"})))
+    assert found.get("model") == model

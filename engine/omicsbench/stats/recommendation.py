@@ -44,13 +44,16 @@ def recommend(
         return {"reason": arms.design.untestable}
     if signal["answer"] == CONFOUNDED:
         return {"reason": "the models tell the batches apart, and not the patients within them"}
-    baselines = (key for key in candidates if families[key.model] == CLINICAL)
-    if not (signal.get("p", 1) < ALPHA or any(map(arms.above_chance, baselines))):
-        return {"reason": "no model is clearly above chance"}
     metric = arms.task.metric
     simplest, default, rivals, better = _contest(arms, families, candidates)
     family = families[default.model]
     above_chance = [key for key in candidates if arms.above_chance(key)]
+    if not signal.get("p", 1) < ALPHA:
+        if family != CLINICAL:
+            return {"reason": "no model is clearly above chance"}
+        # Omics and clinical variables may predict together what neither does alone.
+        if not {default, *better}.intersection(above_chance):
+            return {"reason": "neither omics nor clinical variables are clearly above chance"}
     role = "the baseline" if family == CLINICAL else f"the best {_SIMPLEST_FIRST[family]} model"
     # How far each candidate must be ahead of the default for Holm's first test to prefer it.
     widening = norm.isf(ALPHA / 2 / max(len(rivals), 1)) / norm.isf(ALPHA / 2)
