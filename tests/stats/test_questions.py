@@ -173,3 +173,17 @@ def test_omics_and_clinical_variables_may_be_recommended_only_together(together,
     arms = models(MadeUp(), clinical=0, elastic_net=0, mlp=together)
     found = recommend(arms, FAMILIES | {"clinical": "clinical"}, signal(arms.only({"elastic_net"})))
     assert found.get("model") == model
+
+
+def test_a_network_that_is_passed_over_does_not_hide_the_luck_of_the_model_that_is_chosen():
+    study, families = MadeUp(200, repeats=1), {"clinical": "clinical", "mlp": "neural"}
+    for model in range(6):
+        study.add(study.labels + study.noise(), f"model {model}", "none")
+        families[f"model {model}"] = "classical"
+    alone = recommend(arms := study.arms(), families, signal(arms))
+    study.add(study.noise(), "clinical", "none")
+    study.add(1.4 * study.labels + study.noise(), "mlp", "none")
+    found = recommend(arms := study.arms(), families, signal(arms))
+    assert (arms.best(arms.real()).model, found["model"]) == ("mlp", alone["model"])
+    assert found["optimism"] == pytest.approx(alone["optimism"], abs=0.01)
+    assert alone["optimism"] > 0.02

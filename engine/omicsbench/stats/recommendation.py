@@ -13,7 +13,7 @@ from omicsbench.stats.arms import ArmKey, Arms
 from omicsbench.stats.estimate import ALPHA, Estimate, Interval, holm
 from omicsbench.stats.questions import CONFOUNDED
 
-Leads = dict[ArmKey, float]  # by how much each rival must be ahead of the simplest model
+Leads = dict[ArmKey, float]  # by how much each arm must be ahead of a simpler default
 
 _SIMPLEST_FIRST = {
     CLINICAL: CLINICAL,
@@ -25,10 +25,16 @@ _RESAMPLES = 1000
 
 
 class Contest(NamedTuple):
-    simplest: list[ArmKey]  # the arms of the simplest family
-    default: ArmKey  # the best of those
+    default: ArmKey  # the best arm of the simplest family
     rivals: dict[ArmKey, Estimate]  # every other arm's difference from it
     better: list[ArmKey]  # the rivals that clearly beat it
+
+    @property
+    def leads(self) -> Leads:
+        """How far each rival must be ahead of the default for Holm's first test to prefer it."""
+        widening = norm.isf(ALPHA / 2 / max(len(self.rivals), 1)) / norm.isf(ALPHA / 2)
+        ends = {key: one.interval for key, one in self.rivals.items()}
+        return {key: widening * (one.high - one.low) / 2 for key, one in ends.items()}
 
 
 def recommend(
@@ -45,7 +51,7 @@ def recommend(
     if signal["answer"] == CONFOUNDED:
         return {"reason": "the models tell the batches apart, and not the patients within them"}
     metric = arms.task.metric
-    simplest, default, rivals, better = _contest(arms, families, candidates)
+    default, rivals, better = contest = _contest(arms, families, candidates)
     family = families[default.model]
     above_chance = [key for key in candidates if arms.above_chance(key)]
     if not signal.get("p", 1) < ALPHA:
@@ -55,10 +61,9 @@ def recommend(
         if not {default, *better}.intersection(above_chance):
             return {"reason": "neither omics nor clinical variables are clearly above chance"}
     role = "the baseline" if family == CLINICAL else f"the best {_SIMPLEST_FIRST[family]} model"
-    # How far each candidate must be ahead of the default for Holm's first test to prefer it.
-    widening = norm.isf(ALPHA / 2 / max(len(rivals), 1)) / norm.isf(ALPHA / 2)
-    ends = {key: one.interval for key, one in rivals.items() if key not in simplest}
-    leads = {key: widening * (one.high - one.low) / 2 for key, one in ends.items()}
+    rounds = [contest.leads]
+    if family == CLINICAL and (others := [k for k in rivals if families[k.model] != CLINICAL]):
+        rounds.append(_contest(arms, families, others).leads)
 
     def choose(keys: list[ArmKey]) -> ArmKey | None:
         # That omics beat the clinical variables is no reason to prefer a network to a ridge.
@@ -75,11 +80,11 @@ def recommend(
     else:
         chosen = choose([k for k in above_chance if k not in unused]) or above_chance[0]
         reason = f"it is clearly above chance, and {role}, {default.model}, is not"
-        leads = dict.fromkeys(leads, 0.0)
+        rounds[0] = {}
 
     row: Row = {**chosen.named(), "reason": reason}
     for shown in (metric, *(one for one in arms.task.usual_metrics if one.name != metric.name)):
-        optimism = _optimism(arms, simplest, leads, chosen, shown)
+        optimism = _optimism(arms, families, rounds, chosen, shown)
         score = arms.design.estimate(arms.design.scores(arms.by_key[chosen].chosen, shown))
         corrected = Interval(*(number - optimism for number in score.interval))
         row = corrected.columns(shown.name, *shown.bounds) | {"optimism": optimism} | row
@@ -94,11 +99,11 @@ def _contest(arms: Arms, families: dict[str, str], keys: list[ArmKey]) -> Contes
     rivals = {key: arms.difference(key, default) for key in keys if key != default}
     adjusted = holm([one.p for one in rivals.values()])
     better = [k for k, p in zip(rivals, adjusted, strict=True) if p < ALPHA and rivals[k].value > 0]
-    return Contest(simplest, default, rivals, better)
+    return Contest(default, rivals, better)
 
 
 def _optimism(
-    arms: Arms, simplest: list[ArmKey], leads: Leads, chosen: ArmKey, metric: Metric
+    arms: Arms, families: dict[str, str], rounds: list[Leads], chosen: ArmKey, metric: Metric
 ) -> float:
     """How much of the chosen arm's `metric` is the luck that got it chosen.
 
@@ -106,7 +111,7 @@ def _optimism(
     patients out of the bag (after Tsamardinos, Greasidou and Borboudakis 2018). A resample's score
     follows from its patients' influence.
     """
-    keys, design, patients = [*simplest, *leads], arms.design, arms.design.patients
+    keys, design, patients = arms.real(), arms.design, arms.design.patients
 
     def resampled(times: np.ndarray, scores: list[np.ndarray]) -> np.ndarray:
         return np.array(scores)[:, 0] + times @ np.transpose([*map(design.influence, scores)])
@@ -115,8 +120,14 @@ def _optimism(
     left = (drawn == 0) / np.maximum((drawn == 0).mean(axis=1, keepdims=True), 1 / patients)
     inside = resampled(drawn, [arms.by_key[key].scores for key in keys])
     outside = resampled(left, [design.scores(arms.by_key[key].chosen, metric) for key in keys])
-    default = inside[:, : len(simplest)].max(axis=1, keepdims=True)
-    eligible = inside - default >= [0] * len(simplest) + [lead + 1e-12 for lead in leads.values()]
-    winners = np.where(eligible, inside, -np.inf).argmax(axis=1)
+    complexity = np.array([[*_SIMPLEST_FIRST].index(families[key.model]) for key in keys])
+    running = np.ones(inside.shape, bool)
+    # A round leaves the rivals that beat the simplest family or, without any, that family.
+    for leads in rounds:
+        is_simplest = complexity == np.where(running, complexity, np.inf).min(axis=1, keepdims=True)
+        default = np.where(running & is_simplest, inside, -np.inf).max(axis=1, keepdims=True)
+        beats = running & (inside - default > [leads.get(key, 0) + 1e-12 for key in keys])
+        running = np.where(beats.any(axis=1, keepdims=True), beats, running & is_simplest)
+    winners = np.where(running, inside, -np.inf).argmax(axis=1)
     lost = outside[:, keys.index(chosen)] - outside[np.arange(_RESAMPLES), winners]
     return max(float(lost.mean()), 0.0)
