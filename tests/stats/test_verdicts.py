@@ -8,7 +8,9 @@ from sklearn.metrics import roc_auc_score
 from made_up import TASK, MadeUp
 from omicsbench.report import sentences
 from omicsbench.results.tables import ANSWERS, GRAPHS
-from omicsbench.stats.arms import ArmKey
+from omicsbench.stats.advice import what_would_settle
+from omicsbench.stats.arms import ArmKey, Arms
+from omicsbench.stats.estimate import Estimate
 from omicsbench.stats.verdicts import unused_graphs, verdict_rows
 
 REAL, EMPTY = ArmKey("gcn", "ppi", "real"), ArmKey("gcn", "ppi", "empty")
@@ -150,3 +152,9 @@ def test_configurations_are_chosen_on_validation_over_seeds_and_never_on_test():
         for apart in (0, 1)
     ]
     assert study.arms().score(REAL).value == pytest.approx(np.mean(expected))
+
+
+def test_the_patients_needed_allow_for_a_cautious_upper_bound(monkeypatch):
+    monkeypatch.setattr(Arms, "difference", lambda *_: Estimate(0, 0.02, 1000, caution=1.5))
+    row = what_would_settle(gcn(MadeUp(200), real=1, empty=1).arms(), REAL, EMPTY, margin=0.02)
+    assert row["patients_needed"] == pytest.approx(200 * (1.5 * 1.645 + 0.842) ** (1 / 0.6), 0.04)

@@ -21,7 +21,7 @@ def what_would_settle(arms: Arms, key: ArmKey, rival: ArmKey, *, margin: float) 
     if not isfinite(gain.standard_error):
         return {}
     # Enough to bound a gain of nothing under the margin or, if that takes fewer, to show this one.
-    to_bound = margin / (norm.isf(ALPHA) + norm.ppf(POWER))
+    to_bound = margin / (gain.caution * norm.isf(ALPHA) + norm.ppf(POWER))
     to_show = abs(gain.value) / (norm.isf(ALPHA / 2) + norm.ppf(POWER))
     times = (gain.standard_error / max(to_bound, to_show)) ** (1 / _ERROR_FALLS_AS)
     # Where the gain is clear and something else is in doubt, such as the shuffled graph.
