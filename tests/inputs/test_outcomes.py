@@ -157,6 +157,14 @@ def test_an_event_is_no_class_unless_the_user_insists(time, event):
     assert read_files(RNA, samples).task.classes == ("case", "control")
 
 
+def test_a_censored_time_is_no_regression_unless_the_user_insists():
+    with pytest.raises(InputError, match="'os_months' seems to be the time of the event"):
+        read_files(RNA, SAMPLES, label="os_months")
+    assert read_files(RNA, SAMPLES, label="os_months", task="regression").task.name == "regression"
+    alone = SAMPLES.drop(columns="os_event")
+    assert read_files(RNA, alone, label="os_months").task.name == "regression"
+
+
 def test_a_row_of_totals_is_no_patient_of_a_regression():
     table = (2**RNA).join(SAMPLES["level"])
     table.loc["Total"] = table.sum()

@@ -41,6 +41,12 @@ def test_cohorts_that_agree_exactly_still_leave_doubt():
     assert spread["tau"] == 0
 
 
+def test_a_pooled_bound_is_as_cautious_as_those_of_its_cohorts():
+    plain, cautious = (pool([Estimate(0, 0.01, 99, caution)] * 4)[0] for caution in (1, 1.5))
+    assert cautious.upper_bound == pytest.approx(1.5 * plain.upper_bound)
+    assert cautious.interval == plain.interval
+
+
 def test_models_are_ranked_in_the_cohorts_that_count():
     scores = {"a": [0.9, 0.8, 0.7, 1], "b": [0.6, 0.6, 0.7, np.nan], "copy": [0.1, 0.2, 0.3, 1]}
     board = pd.DataFrame(scores, pd.Index([*"wxyz"], name="model")).reset_index()

@@ -143,7 +143,7 @@ def test_a_batch_that_decides_a_measured_outcome_confounds_it():
     assert signal(study.arms(Regression()), batch)["answer"] == "confounded"
 
 
-@pytest.mark.parametrize(("of_batch", "answer"), [(0, "yes"), (4, "inconclusive")])
+@pytest.mark.parametrize(("of_batch", "answer"), [(0, "yes"), (4, "confounded")])
 def test_omics_that_only_know_the_batch_add_nothing_to_the_clinical_variables(of_batch, answer):
     study = MadeUp()
     batch = study.labels ^ (np.arange(200) < 30)

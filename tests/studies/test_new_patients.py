@@ -117,3 +117,21 @@ def test_a_clinical_gap_counts_as_the_average_however_genes_are_imputed(impute):
     layer = Layer((), np.empty((8, 0)), Covariates(None, columns))
     z = Preparation.fit(layer, PreparationRules(impute=impute)).transform(layer).values
     assert z[0].tolist() == [0, 0, 0]
+
+
+def test_one_time_needs_no_list(predict):
+    pd.testing.assert_frame_equal(predict(times=12).table, predict(times=[12]).table)
+
+
+def test_a_covariate_is_read_as_the_study_read_it(tmp_path):
+    keys = {"covariates": ["age"], "missing": ["999"]}
+    tables = LAYERS["rna"][:200], with_first(SAMPLES[:200], "age", 999)
+    with run_here():
+        results = omicsbench.run(
+            layered_study("regression", tables, keys, models=["ridge"]), tmp_path
+        )
+    marked, blank = (
+        omicsbench.predict(results, NEW["rna"], samples=with_first(CLINIC, "age", age)).table
+        for age in (999, np.nan)
+    )
+    pd.testing.assert_frame_equal(marked, blank)

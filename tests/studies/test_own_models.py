@@ -285,6 +285,9 @@ def test_a_model_is_trained_again_when_a_file_that_it_read_has_changed(
     (_, first), (nothing, _), (again, second) = run(1), run(1), run(9)
     assert (nothing, again, run(9)[0]) == (set(), {"mine"}, set())
     assert not np.allclose(first, second)
+    (tmp_path / name).write_text("weight\n5\n")
+    with pytest.raises(InputError, match="the model's own data of toy changed after the study ran"):
+        omicsbench.explain(tmp_path / "out", model="mine")
 
 
 @pytest.mark.parametrize("returned", ["np.log(p)", "p * 100", "p[:, :1].repeat(2, 1)"])

@@ -39,6 +39,9 @@ def test_ogbench_lite_runs_through_all_four_cohorts(site, tmp_path, trained):
     assert results.verdicts["cohort"].unique().tolist() == study["cohorts"]
     assert results.verdicts["graph"].tolist() == ["wgcna", "string"] * 4
     assert not any(one["leak"] for one in results.manifest["cohorts"].values())
+    page = (results.path / "report.html").read_text()
+    assert "The effects of age, sex, bmi and race were regressed out." in page
+    assert page.count("adjusted for batch, without the label") == 1
 
 
 def test_the_ogbench_preset_takes_the_files_as_published_and_says_what_they_leak(

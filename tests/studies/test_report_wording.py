@@ -25,8 +25,8 @@ def results(tmp_path_factory):
     layers, people = layered_tables(90, age=2)
     people = people.assign(large=1000 * people["level"], small=people["level"] / 1e7)
     people[TIME] = 720 * people["os_months"]
-    cnv = {"data": layers["cnv"], "clip": "none", "max_missing": 0}
-    keys = {"label": {"time": TIME, "event": "os_event"}, "clinical": ["age"]}
+    cnv = {"data": layers["cnv"], "clip": "none", "max_missing": 0, "impute": "mean"}
+    keys = {"label": {"time": TIME, "event": "os_event"}, "clinical": ["age"], "impute": "median"}
     study = layered_study(
         "survival",
         ({"expression": layers["rna"].add_prefix("LINC0"), "cnv": cnv}, people),
@@ -66,7 +66,7 @@ def test_a_bound_on_a_model_at_chance_is_not_a_gain_that_was_missed(results):
 
 
 def test_what_adds_to_a_batch_effect_is_no_plain_yes(results):
-    answers = {"answer": np.where(results.answers["question"] == "signal", "confounded", "yes")}
+    answers = {"answer": "confounded"}
     for question in ("clinical", "cnv", "graph"):
         line = said(results, question, answers=answers, verdicts={"verdict": "helps"})
         assert line.startswith("Misleading.")
@@ -104,6 +104,7 @@ def test_the_methods_give_a_layers_own_rules(results):
     expression, cnv = methods(results)[0].split("features of cnv")
     assert ("over 50%" in expression, "clipped at 5 SD" in expression) == (True, True)
     assert ("over 0%" in cnv, "clipped" in cnv) == (True, False)
+    assert ("training median" in expression, "training mean," in cnv) == (True, True)
 
 
 def test_the_methods_say_how_each_question_was_tested(results):

@@ -54,7 +54,7 @@ def read_new_layer(
     origin = joined.table.origin
     # In name order, so that a file's own order does not reach the last digit of any sum.
     collapsed = collapse.transform(raw).sorted(np.arange(len(joined.runs)))
-    collapsed = replace(collapsed, covariates=_covariates(joined, model, notes))
+    collapsed = replace(collapsed, covariates=_covariates(joined, layout, model, notes))
     rejected = transform.rejects(collapsed)
     absent = np.isnan(collapsed.take(genes).values).all(axis=0)
     _require_enough_genes(origin, genes, absent, "lacks")
@@ -196,19 +196,13 @@ def _covariate_levels(model: KeptLayer) -> dict[str, list[str]]:
 
 
 def covariate_columns(
-    joined: Joined,
-    categories: dict[str, list[str]],
-    notes: list[str],
-    role: str,
-    keys: Layout | None = None,
+    joined: Joined, layout: Layout, categories: dict[str, list[str]], notes: list[str], role: str
 ) -> dict[str, np.ndarray]:
-    """`categories` are those that the study had of each column. A number has none.
-
-    With `keys`, their markers of a missing value count as blank.
-    """
+    """`categories` are those that the study had of each column. A number has none."""
     read = {}
     for name, known in categories.items():
-        cells = _column(joined, name, role, keys)
+        _require_column(joined, name, role)
+        cells = known_cells(joined, name, layout)
         if known:
             read[name] = np.array(in_spelling_of(cells, known))
             if strange := {one for one in read[name].tolist() if not is_blank(one)} - set(known):
@@ -229,24 +223,23 @@ def categories_by_name(names: np.ndarray, levels: np.ndarray) -> dict[str, list[
     return {name: [*filter(None, levels[names == name].tolist())] for name in names.tolist()}
 
 
-def _column(joined: Joined, name: str, role: str, keys: Layout | None = None) -> list[str]:
+def _require_column(joined: Joined, name: str, role: str) -> None:
     try:
-        return known_cells(joined, name, keys) if keys else joined.column(name)
+        joined.column(name)
     except InputError:
         raise InputError(
             f"the model {role} {name!r}; give that column in the data or with --samples"
         ) from None
 
 
-def _covariates(joined: Joined, model: KeptLayer, notes: list[str]) -> Covariates:
-    read = covariate_columns(joined, _covariate_levels(model), notes, "adjusts for")
+def _covariates(joined: Joined, layout: Layout, model: KeptLayer, notes: list[str]) -> Covariates:
+    read = covariate_columns(joined, layout, _covariate_levels(model), notes, "adjusts for")
     combat, column = model.preparation.find(ComBat), model.batch
     if combat is None or column is None:
         return Covariates(None, read)
     known = combat.batches.tolist()
-    batches = in_spelling_of(
-        levels(column, _column(joined, column, "adjusts for"), joined.runs).tolist(), known
-    )
+    _require_column(joined, column, "adjusts for")
+    batches = in_spelling_of(levels(column, joined.column(column), joined.runs).tolist(), known)
     if unseen := sorted(set(batches).difference(known)):
         if model.unseen_batch == "refuse":
             raise InputError(

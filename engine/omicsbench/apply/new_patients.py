@@ -100,9 +100,7 @@ def joined_layers(
         notes += [f"{name}: {note}" if len(read) > 1 else note for note in layer.notes]
         found = np.array(rows)
         if layer is not first:
-            found = matching_rows(
-                _named(first.joined), rows, _named(layer.joined), range(len(layer.z))
-            )
+            found = matching_rows(first.joined, rows, layer.joined, range(len(layer.z)))
         if (found < 0).any():
             absent = some(np.array(first.joined.runs)[found < 0], 20)
             notes.append(f"No prediction for {absent}: they lack the layer {name}.")
@@ -121,19 +119,13 @@ def joined_layers(
     return NewPatients(first.joined, scaled, np.hstack(parts).astype(np.float32), usable, notes)
 
 
-def _named(joined: Joined) -> Joined:
-    """Runs that the sample table lacks have no id, and must not pass for one sample."""
-    ids = [sample or run for sample, run in zip(joined.ids, joined.runs, strict=True)]
-    return replace(joined, ids=[*ids])
-
-
 def _clinical_terms(
     joined: Joined, layout: Layout, preparation: Preparation, notes: list[str], *, shifted: bool
 ) -> np.ndarray:
     encoding = preparation.find(ClinicalEncoding)
     assert encoding is not None
     categories = categories_by_name(encoding.variables, encoding.levels)
-    columns = covariate_columns(joined, categories, notes, "takes the clinical variable", layout)
+    columns = covariate_columns(joined, layout, categories, notes, "takes the clinical variable")
     layer = Layer((), np.empty((len(joined.runs), 0)), Covariates(None, columns))
     is_gap = np.isnan(encoding.transform(layer).values)
     if gaps := is_gap.any(axis=1).sum():

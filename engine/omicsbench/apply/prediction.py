@@ -81,7 +81,7 @@ def predict(
     unadjusted: bool = False,
     other_platform: bool = False,
     prevalence: Mapping[str, float] | None = None,
-    times: Sequence[float] = (),
+    times: float | Sequence[float] = (),
     **keys: Any,
 ) -> Prediction:
     """Predict new patients, with a study's model refitted on its whole cohort.
@@ -133,13 +133,13 @@ def predict(
     facts, task = manifest.cohorts[choice.cohort], choice.task
     if prevalence and not isinstance(task, Classification):
         raise InputError(f"prevalence is for classes, and the model is for {task.name}")
-    if len(times) and not isinstance(task, Survival):
+    stated_times = np.atleast_1d(times).tolist()
+    if stated_times and not isinstance(task, Survival):
         raise InputError(f"times are for survival, and the model is for {task.name}")
-    stored = manifest.study.cohort(choice.cohort).model_dump()
-    layouts = {
-        name: one.model_copy(update={"missing": [*one.missing, *_markers(stored, name)]})
-        for name, one in layouts_of(data, keys, [*facts.layers]).items()
-    }
+    layouts = layouts_of(data, keys, [*facts.layers])
+    for name, layout in layouts.items():
+        markers = manifest.study.cohort(choice.cohort).of_layer(name).get("missing", [])
+        layouts[name] = layout.model_copy(update={"missing": [*layout.missing, *markers]})
     if other_platform:
         refitter, calibration = Refitter.of(results, choice, study), _calibration(results, choice)
         final, predictor, new = on_shared_genes(
@@ -156,7 +156,7 @@ def predict(
         # One at a time, so that not even a last digit depends on the others.
         for row in np.flatnonzero(new.usable):
             raw[row] = predictor(new.z[[row]])[0]
-    predictions, table = _calibrated(raw, final, prevalence or {}, times, notes)
+    predictions, table = _calibrated(raw, final, prevalence or {}, stated_times, notes)
     table.insert(0, "sample", new.joined.runs)
     notes += new.notes
     trained = results.splits["sample"][results.splits["cohort"] == choice.cohort]
@@ -175,11 +175,6 @@ def predict(
     scores = external_scores(task, test, predictions[rows], positive, notes)
     notes += filter(None, [shortfall(task, scores, _promised(results, choice))])
     return Prediction(table, scores, notes)
-
-
-def _markers(keys: dict[str, Any], layer: str) -> list[str]:
-    """Of a missing value, by a cohort's stored keys: the layer's own, or else the cohort's."""
-    return keys.get("layers", {}).get(layer, {}).get("missing") or keys.get("missing", [])
 
 
 def _calibrated(

@@ -16,6 +16,8 @@ from omicsbench.io.keys import NO_GROUP
 from omicsbench.models.catalog import MODELS
 from omicsbench.models.data import TrainingData
 from omicsbench.models.model import Model
+from omicsbench.results.data_files import outdated_trials
+from omicsbench.results.folder import ResultFolder
 from omicsbench.results.results import Results
 from omicsbench.runner.graphs import unstored_graph
 from omicsbench.runner.prepared import PreparedSplit, SelectedGenes
@@ -115,21 +117,22 @@ def _what_changed(
     results: Results, choice: Choice, inputs: CohortInputs, entry: ModelSpec
 ) -> str | None:
     stored, facts = results.typed_manifest.study, results.typed_manifest.cohorts[choice.cohort]
-    recipes = stored.cohort(choice.cohort).graphs
+    keys = stored.cohort(choice.cohort)
     axes = stored.models[facts.variant(choice.model).model]
-    layers = stored.cohort(choice.cohort).model_dump().get("layers", {})
+    outdated = outdated_trials(ResultFolder(results.path).records)
     same = {
         "data": inputs.cohort.content_hash() == facts.input_hash,
         "preparation of a layer": all(
-            getattr(inputs.spec.layers.get(name), key, None) == keys[key]
-            for name, keys in layers.items()
+            getattr(inputs.spec.of_layer(name), key) == keys.of_layer(name)[key]
+            for name in inputs.spec.layers
             for key in _LAYER_RULES
         ),
         # Its settings are those of the stored trials, whatever the entry says now.
         "model": all(entry.describe().get(key) == axes[key] for key in _CODE if key in axes),
+        "model's own data": not choice.best_trials()["trial_id"].isin(outdated).any(),
         "graph": (choice.graph == NO_GRAPH) != bool(inputs.graphs)
         and all(g.content_hash == facts.network_hashes.get(n) for n, g in inputs.networks.items())
-        and all(g.model_dump() in recipes for g in inputs.graphs if isinstance(g, FromMatrix)),
+        and all(g.model_dump() in keys.graphs for g in inputs.graphs if isinstance(g, FromMatrix)),
     }
     return next((what for what, is_same in same.items() if not is_same), None)
 

@@ -134,16 +134,9 @@ def _require_both_sides(times_and_events: np.ndarray, keys: Layout) -> None:
 def _task(joined: Joined, cells: list[str], keys: ReadingKeys) -> str:
     if keys.time or keys.task:
         return keys.task or Survival.name
+    _require_no_half_of_survival(joined, keys)
     distinct = set(usual_spellings(cells)) - {""}
     words = set(numbers_and_words([*distinct])[1])
-    signs = (_SAYS_EVENT, _SAYS_CENSORED, _YES, _NO)
-    may_be_events = all(any(sign.fullmatch(one.casefold()) for sign in signs) for one in words)
-    if len(distinct) == 2 and may_be_events and (time := _time_beside(joined, keys)):
-        raise InputError(
-            f"{keys.label!r} seems to be the event of the time {time!r}, and a censored patient "
-            f"has no known class; give label: {{time: {time}, event: {keys.label}}} (--time and "
-            "--event), or insist with task: classification"
-        )
     numbers = len(distinct - words)
     if keys.classes or numbers <= max(_MOST_CODES, len(words)):
         return Classification.name
@@ -155,21 +148,50 @@ def _task(joined: Joined, cells: list[str], keys: ReadingKeys) -> str:
     )
 
 
-def _time_beside(joined: Joined, keys: Layout) -> str | None:
-    """A column of times whose heading has the label's stem, as os_months beside os_event."""
+def _require_no_half_of_survival(joined: Joined, keys: Layout) -> None:
+    """Either column alone takes a censored patient's outcome for known."""
+    label = keys.label or ""
+    for heading in (*joined.described, *joined.table.header):
+        for time, event in ((heading, label), (label, heading)):
+            if _share_a_stem(time, event) and _hold_survival(joined, time, event, keys):
+                half, other, task = (
+                    ("event", f"time {time!r}", Classification.name)
+                    if event == label
+                    else ("time", f"event {event!r}", Regression.name)
+                )
+                raise InputError(
+                    f"{label!r} seems to be the {half} of the {other}, and a censored patient's "
+                    f"outcome is not known; give label: {{time: {time}, event: {event}}} (--time "
+                    f"and --event), or insist with task: {task}"
+                )
+
+
+def _share_a_stem(time: str, event: str) -> bool:
+    """As the headings os_months and os_event do, and time and death."""
 
     def words(heading: str) -> set[str]:
         parts = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).casefold())
         return {one for one in parts if not _IDLE_WORDS.fullmatch(one)}
 
-    stem = words(keys.label or "")
-    stems = (stem, {one for one in stem if not _SAYS_EVENT.fullmatch(one)})  # as death beside time
-    for heading in (*joined.described, *joined.table.header):
-        if (own := words(heading)) & _TIME_WORDS and own - _TIME_WORDS in stems:
-            distinct = set(known_cells(joined, heading, keys))
-            if len(distinct) - len(numbers_and_words([*distinct])[1]) > 2 * _MOST_CODES:
-                return heading
-    return None
+    if not (own := words(time)) & _TIME_WORDS:
+        return False
+    stem = words(event)
+    return own - _TIME_WORDS in (stem, {one for one in stem if not _SAYS_EVENT.fullmatch(one)})
+
+
+def _hold_survival(joined: Joined, time: str, event: str, keys: Layout) -> bool:
+    """Whether one column has many numbers, and the other two values that may say who had it."""
+    times, events = (
+        set(usual_spellings(without_markers(joined.column(name), keys.missing))) - {""}
+        for name in (time, event)
+    )
+    signs = (_SAYS_EVENT, _SAYS_CENSORED, _YES, _NO)
+    words = numbers_and_words([*events])[1]
+    return (
+        len(events) == 2
+        and all(any(sign.fullmatch(one.casefold()) for sign in signs) for one in words)
+        and len(times) - len(numbers_and_words([*times])[1]) > 2 * _MOST_CODES
+    )
 
 
 def _event_values(column: str, found: list[str], stated: Sequence[str]) -> set[str]:

@@ -11,7 +11,7 @@ from omicsbench.core.tasks import Classification, Survival
 from omicsbench.report.blocks import CohortView
 from omicsbench.report.sentences import listed
 from omicsbench.steps.selection import GeneSelection
-from omicsbench.steps.step import TRANSFORMS, PreparationRules
+from omicsbench.steps.step import TRANSFORMS
 
 _SOURCES = {"wgcna": "Zhang and Horvath, 2005", "string": "Szklarczyk et al., 2023"}
 _NOT_SETTINGS = ("kind", "name", "aliases", "info", "columns")
@@ -27,7 +27,8 @@ def cohort_paragraph(cohort: CohortView) -> str:
     ]
     for name, layer in facts.layers.items():
         subject = f"The {layer.genes:,} features" + (f" of {name}" * (len(facts.layers) > 1))
-        parts += [f"{subject} were {TRANSFORMS[layer.transform]}.", *_steps(_of_layer(keys, name))]
+        parts.append(f"{subject} were {TRANSFORMS[layer.transform]}.")
+        parts += _steps(cohort.study.cohort(cohort.name).of_layer(name))
     if facts.clinical:
         parts.append(
             f"The clinical variables were {listed(facts.clinical)}; they were encoded on the "
@@ -61,13 +62,6 @@ def _outcome(cohort: CohortView) -> str:
         for name, size in zip(facts.classes, facts.class_sizes, strict=True)
     ]
     return f"The label{column} had the classes {listed(classes)}."
-
-
-def _of_layer(keys: dict[str, Any], name: str) -> dict[str, Any]:
-    """A layer's stored keys have their defaults filled in, and those give way to the cohort's."""
-    own = (keys.get("layers") or {}).get(name, {})
-    defaults = PreparationRules().model_dump() | {"covariates": []}
-    return keys | {key: one for key, one in own.items() if one != defaults.get(key)}
 
 
 def _steps(keys: dict[str, Any]) -> list[str]:

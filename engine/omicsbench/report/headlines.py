@@ -17,6 +17,7 @@ from omicsbench.stats.questions import CONFOUNDED, INCONCLUSIVE, NO, YES
 
 _OPENINGS = {YES: "Yes.", NO: "No.", INCONCLUSIVE: "Not shown.", CONFOUNDED: "Misleading."}
 _UNTESTED = "It could not be tested."
+_OF_A_BATCH = "But the gain may come from recognising a batch or site."
 _MOST_NAMED = 3
 _NO_GAIN = ("no_gain", "no_difference", "hurts", "not_used")
 
@@ -74,8 +75,10 @@ def _additions(answers: dict[str, Row], margin: float) -> Iterator[Headline]:
         doubt = "these patients cannot narrow that down"
         if row["difference_low"] > 0:
             doubt = "among several comparisons, that could be luck"
+        gain = f"With {subject} rises by {row['difference']:.2f}."
         detail = {
-            YES: f"With {subject} rises by {row['difference']:.2f}.",
+            YES: gain,
+            CONFOUNDED: f"{gain} {_OF_A_BATCH}",
             NO: f"With {subject} rises by less than {margin:g}, if at all.",
             INCONCLUSIVE: f"With {subject} changes by {row['difference_low']:+z.2f} "
             f"to {row['difference_high']:+z.2f}; {doubt}."
@@ -95,7 +98,7 @@ def _graph(verdicts: list[Row], against_others: Row | None, margin: float) -> He
         detail = f"The real graph does better than none, and than a shuffled one, for {names}."
         if not table.filter(regex="^edges_left_").notna().any(axis=None):
             detail = f"The real graph does better than none for {names}."
-        if against_others and against_others["answer"] != YES:
+        if against_others and against_others["answer"] in (NO, INCONCLUSIVE):
             detail += " Still, no graph model was shown to beat the best one without a graph."
         return _headline(question, YES, detail, "graph")
     if (table["verdict"] == "not_used").all():
@@ -127,8 +130,7 @@ def _model(row: Row, task: Task) -> Headline:
 
 
 def _of_a_batch(line: Headline) -> Headline:
-    detail = f"{line.detail} But the gain may come from recognising a batch or site."
-    return _headline(line.question, CONFOUNDED, detail, line.part)
+    return _headline(line.question, CONFOUNDED, f"{line.detail} {_OF_A_BATCH}", line.part)
 
 
 def _headline(question: str, answer: str, detail: str, part: str) -> Headline:

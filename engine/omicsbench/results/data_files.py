@@ -20,18 +20,22 @@ def save_data_files(records: Path, trial_id: str, hashes: dict[str, str]) -> Non
         replace_file(records / f"{trial_id}{_SUFFIX}", json.dumps(hashes).encode())
 
 
-def forget_outdated(records: Path) -> int:
-    """Removes the trials that read a file which has changed since, and counts them."""
+def outdated_trials(records: Path) -> set[str]:
+    """Those that read a file which has changed since."""
     present = cache(lambda name: file_sha256(Path(name)) if Path(name).is_file() else None)
-    outdated = [
-        path
+    return {
+        path.name.removesuffix(_SUFFIX)
         for path in children(records)
         if path.name.endswith(_SUFFIX)
         # A file that is not here, as on another machine, could not be trained on either.
         if any(present(n) not in (one, None) for n, one in json.loads(path.read_bytes()).items())
-    ]
-    if outdated:
-        Records(records).merge(without={path.name.removesuffix(_SUFFIX) for path in outdated})
-    for path in outdated:
-        path.unlink()
+    }
+
+
+def forget_outdated(records: Path) -> int:
+    """Removes those trials, and counts them."""
+    if outdated := outdated_trials(records):
+        Records(records).merge(without=outdated)
+    for trial_id in outdated:
+        (records / f"{trial_id}{_SUFFIX}").unlink()
     return len(outdated)

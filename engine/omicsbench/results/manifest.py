@@ -27,6 +27,11 @@ class StoredCohortKeys(Stored):
     impute: str
     graphs: list[dict[str, Any]]  # each graph's keys
 
+    def of_layer(self, name: str) -> dict[str, Any]:
+        """The keys that were in effect for one layer."""
+        keys = self.model_dump()
+        return keys | keys.get("layers", {}).get(name, {})
+
 
 class StoredSplits(Stored):
     folds: int

@@ -2,6 +2,7 @@
 
 import platform
 from importlib.metadata import version
+from typing import Any
 
 from omicsbench.core.overlap import share_patients
 from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
@@ -24,8 +25,11 @@ def describe_run(
     store = str(resources.workspace.store)
     grids = (grid for cohort in study.cohorts for grid in trial_grids(study, cohort))
     models = {grid.variant.name: grid.spec.model for grid in grids}
+    keys = study.model_dump(mode="json", exclude={"tracking"})
+    for of_cohort, one in zip(keys["cohorts"], inputs, strict=True):
+        of_cohort.update(_adjustments(one))
     return Manifest(
-        study=StoredStudy(**study.model_dump(mode="json", exclude={"tracking"})),
+        study=StoredStudy(**keys),
         source=study._source,
         cohorts={
             one.name: _describe_cohort(study, one, [o for o in inputs if o is not one])
@@ -37,6 +41,13 @@ def describe_run(
         store=folder.store.name if store == str(folder.store) else store,
         versions={"python": platform.python_version(), **{p: version(p) for p in _PACKAGES}},
     )
+
+
+def _adjustments(inputs: CohortInputs) -> dict[str, Any]:
+    """The covariates and the batch that came with a built-in cohort's mended files."""
+    paper = OGBENCH_COHORTS.get(inputs.name) if inputs.spec.built_in else None
+    mended = paper.mending.keys if paper and paper.mending and not inputs.cohort.leak else {}
+    return {key: mended[key] for key in ("covariates", "batch") if key in mended}
 
 
 def _describe_cohort(study: Study, inputs: CohortInputs, others: list[CohortInputs]) -> CohortFacts:

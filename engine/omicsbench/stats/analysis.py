@@ -76,14 +76,11 @@ def _of_models(
         )
     additions = [questions.clinical(arms, variants, margin=margin)] if facts.clinical else []
     additions += questions.layers(arms, variants, margin=margin)
-    answers = [
-        signal,
-        *(questions.unless_confounded(row, signal) for row in additions),
-        questions.graph(of_omics, unused, margin=margin),
-    ]
+    additions += filter(None, [questions.graph(of_omics, unused, margin=margin)])
+    answers = [signal, *(questions.unless_confounded(row, signal) for row in additions)]
     tables: dict[str, Iterable[Row]] = {
         "leaderboard": leaderboard_rows(arms),
-        "answers": filter(None, answers),
+        "answers": answers,
         "verdicts": verdicts,
         "recommendations": [recommend(candidates, manifest.families, signal, unused)],
         "sites": site_rows(arms, facts.split_names) if by_site else [],

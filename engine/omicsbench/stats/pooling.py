@@ -42,9 +42,8 @@ def pool(estimates: list[Estimate]) -> tuple[Estimate, Row]:
     quantile = stats.t.isf(ALPHA / 2, count - 1)
     # A few cohorts may agree by luck, so the interval is never narrower than with one fixed effect.
     least = found.sd_eff_w_fe * stats.norm.isf(ALPHA / 2) / quantile
-    mean = Estimate(
-        unit * found.mean_effect_re, unit * max(found.sd_eff_w_re_hksj, least), count - 1
-    )
+    error, caution = max(found.sd_eff_w_re_hksj, least), max(one.caution for one in estimates)
+    mean = Estimate(unit * found.mean_effect_re, unit * error, count - 1, caution)
     tau = unit * sqrt(found.tau2)
     reach = quantile * np.hypot(tau, mean.standard_error)
     ends = {"prediction_low": mean.value - reach, "prediction_high": mean.value + reach}

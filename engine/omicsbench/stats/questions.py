@@ -158,7 +158,7 @@ def unless_confounded(addition: Row, signal: Row) -> Row:
     if addition["answer"] != YES or signal["answer"] != CONFOUNDED:
         return addition
     doubt = "The signal is confounded, so this gain may be the batch's."
-    return _open(addition["question"], f"{doubt} {addition['sentence']}")
+    return addition | {"answer": CONFOUNDED, "sentence": f"{doubt} {addition['sentence']}"}
 
 
 def _by(arms: Arms, lead: Estimate) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, SerializationInfo, field_serializer, model_validator
 
 from omicsbase.errors import some
 from omicsbase.schema import Name, one_of
@@ -67,6 +67,14 @@ class CohortFiles(ReadingKeys, PreparationRules):
         return given | {
             "layers": layers,
             "data": with_keys(next(iter(layers.values()))).get("data"),
+        }
+
+    @field_serializer("layers")
+    def _keys_in_effect(self, layers: Any, info: SerializationInfo) -> dict[str, Any]:
+        """A layer's own defaults would hide what it takes from the cohort."""
+        return {
+            name: self.of_layer(name).model_dump(mode=info.mode, exclude=_OF_THE_WHOLE_COHORT)
+            for name in layers
         }
 
     @property

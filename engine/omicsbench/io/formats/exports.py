@@ -74,8 +74,8 @@ def recognised(table: RawTable, keys: Layout) -> RawTable:
         raise InputError(f"{table.origin} has one value per sample and gene; leave out quantity")
     if header[0] == "Composite.Element.REF":
         # As in "AKT1 AKT2|Akt_pS473": the genes, and then the antibody.
-        ids = {name: ";".join(name.partition("|")[0].split()) for name in table.cells(0)}
-        return replace(table, features="rows", gene_ids=ids)
+        genes = {name: ";".join(name.partition("|")[0].split()) for name in table.cells(0)}
+        return replace(table, features="rows", gene_ids=genes)
     return replace(table, features="rows") if header[0] == "Hugo_Symbol" else table
 
 
