@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
+_UNITS = {"GB": 10**9, "MB": 10**6, "kB": 10**3}
+
 
 class InputError(ValueError):
     """Bad input, which the user can mend.
@@ -48,6 +50,15 @@ def require_known(name: str, choices: Collection[str], what: str) -> str:
 def require_unique(names: Iterable[str], complaint: str) -> None:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"{complaint} {some(repeated)}; keep one of each, or rename them")
+
+
+def in_bytes(count: int) -> str:
+    """To three digits, or to whole gigabytes if there are more."""
+    if count >= 10**11:
+        return f"{count / 1e9:,.0f} GB"
+    rounded = float(f"{count:.3g}")
+    unit, size = next((one for one in _UNITS.items() if rounded >= one[1]), ("bytes", 1))
+    return f"{rounded / size:g} {unit}"
 
 
 def counted(count: int, noun: str) -> str:

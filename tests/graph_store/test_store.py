@@ -74,9 +74,25 @@ def test_a_taken_name_is_never_replaced(store):
 def test_a_job_that_cannot_fit_the_disk_does_not_start(store, monkeypatch, free, job):
     usage = psutil.disk_usage("/")._replace(free=free)
     monkeypatch.setattr(psutil, "disk_usage", lambda _: usage)
-    with pytest.raises(InputError, match="GB free"):
+    with pytest.raises(InputError, match="bytes free"):
         job(store)
     assert not store.path.exists()
+
+
+@pytest.mark.parametrize(
+    ("cells", "free", "said"),
+    [
+        (10**12, 1234 * 10**9, "needs 4,000 GB, and .* has 1,234 GB free"),
+        (10**9, 345 * 10**7, "needs 4 GB, and .* has 3.45 GB free"),
+        (15, 0, "needs 60 bytes, and .* has 0 bytes free"),
+        (249_990, 20_000, "needs 1 MB, and .* has 20 kB free"),
+    ],
+)
+def test_a_lack_of_room_is_said_in_plain_numbers(store, monkeypatch, cells, free, said):
+    usage = psutil.disk_usage("/")._replace(free=free)
+    monkeypatch.setattr(psutil, "disk_usage", lambda _: usage)
+    with pytest.raises(InputError, match=said):
+        store.require_room(cells=cells)
 
 
 def test_an_unfinished_entry_is_hidden_and_then_finished(store, monkeypatch):

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import psutil
 
-from omicsbase.errors import InputError, suggest
+from omicsbase.errors import InputError, in_bytes, suggest
 from omicsbase.hashing import content_id
 from omicsbase.paths import PathName, children, located, remote, remove_folder
 from omicsgraph.graphs.graph import Graph
@@ -221,8 +221,8 @@ class Storage:
             existing = next(folder for folder in (self.path, *self.path.parents) if folder.exists())
             if needed > (free := psutil.disk_usage(existing).free):
                 raise InputError(
-                    f"this needs {needed / 1e9:.3g} GB, and {existing} has {free / 1e9:.3g} GB "
-                    "free; use fewer genes or another disk"
+                    f"this needs {in_bytes(needed)}, and {existing} has {in_bytes(free)} free; "
+                    "use fewer genes or another disk"
                 )
         if (memory := edges * _MEMORY_PER_EDGE) > psutil.virtual_memory().total:
             raise InputError(
