@@ -21,6 +21,7 @@ from omicsbench.runner import devices, study_run
 from omicsbench.runner.devices import Hardware, choose_hardware
 from omicsbench.runner.ray.supervisor import private_environment
 from omicsgraph import Graph, GraphStore
+from omicsgraph.storage import layout
 from support import TESTS, make_tables, omicsbench_command, write_study
 
 
@@ -163,6 +164,20 @@ def test_a_store_works_on_a_disk_without_hard_links(tmp_path, monkeypatch):
     monkeypatch.setattr("pathlib.Path.hardlink_to", link)
     GraphStore(tmp_path / "s").add_graph("g", make_tables()[0], kind="knn", k=2)
     assert GraphStore(tmp_path / "s").graph("g").edge_count >= 20
+
+
+def test_without_hard_links_a_reader_waits_for_the_description_that_is_being_written(
+    tmp_path, monkeypatch
+):
+    """As when splits that are prepared side by side store the same graph."""
+    (file := tmp_path / layout.METADATA).touch()
+    writer = SimpleNamespace(sleep=lambda _: file.write_text('{"attributes": {"k": 2}}'))
+    monkeypatch.setattr(layout, "time", writer)
+    assert layout.read_attributes(tmp_path) == {"k": 2}
+    file.write_text("")
+    writer.sleep = lambda _: None  # it was killed
+    with pytest.raises(InputError, match="is damaged"):
+        layout.read_attributes(tmp_path)
 
 
 def test_a_conflict_on_a_conditional_write_is_tried_again(s3):

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -28,6 +29,7 @@ MODULE_ARRAYS = {
 }
 _EDGES_PER_CHUNK = 2**20
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS)  # as on exFAT
+_LOOKS_AT_AN_EMPTY_FILE, _SECONDS_BETWEEN_LOOKS = 100, 0.05
 
 
 def zarr_store(folder: Path) -> Any:
@@ -49,14 +51,18 @@ def create_group(folder: Path, attributes: dict[str, Any]) -> None:
     except OSError as error:
         if error.errno not in _NO_HARD_LINKS:
             raise
-        # One writer still wins, but for an instant a reader could find the file empty.
+        # One writer still wins, but for an instant the file is empty, so readers wait.
         with suppress(FileExistsError), (folder / METADATA).open("x") as file:
             file.write(text)
 
 
 def read_metadata(folder: Path) -> dict[str, Any]:
     try:
-        return json.loads(read_changing(folder / METADATA))
+        for _ in range(_LOOKS_AT_AN_EMPTY_FILE):
+            if content := read_changing(folder / METADATA):
+                break
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+        return json.loads(content)
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except ValueError:
