@@ -82,6 +82,15 @@ def test_a_gpu_that_torch_cannot_use_is_never_passed_over_in_silence(
         omicsbench.run(study, tmp_path / "out")
 
 
+def test_a_broken_driver_is_named_and_one_without_a_card_is_not(driver, tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    after_an_update = "Failed to initialize NVML: Driver/library version mismatch"
+    program(tmp_path, "nvidia-smi", f"echo {after_an_update}; echo NVML version: 580.95; exit 18")
+    assert choose_hardware("auto").why_no_gpu.endswith(f"nvidia-smi fails ({after_an_update})")
+    program(tmp_path, "nvidia-smi", "echo No devices were found; exit 6")
+    assert choose_hardware("auto") == Hardware()
+
+
 def test_a_passing_lack_of_memory_does_not_disable_the_fused_kernel(monkeypatch):
     outcomes = [torch.OutOfMemoryError("CUDA out of memory"), None]
 

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from contextlib import suppress
 from dataclasses import dataclass
 
 from dask.system import CPU_COUNT
@@ -18,6 +17,7 @@ for gpu in range(torch.cuda.device_count()):
     assert (ones @ ones).relu().sum().item() == 512, "a product came out wrong"
 """
 _SECONDS_FOR_A_KERNEL = 300
+_NO_DEVICES = 6  # an exit status of nvidia-smi
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def choose_hardware(device: str) -> Hardware:
         return Hardware()
     import torch
 
-    modes, fault = compute_modes(), f"torch {torch.__version__} finds no GPU"
+    (modes, complaint), fault = ask_driver(), f"torch {torch.__version__} finds no GPU"
     if torch.cuda.is_available():
         if not (failure := kernel_failure()):
             bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
@@ -48,21 +48,30 @@ def choose_hardware(device: str) -> Hardware:
             shared = "Exclusive_Process" not in modes
             return Hardware(CPU_COUNT, gpus, "mixed" if bf16 else "float32", memory, shared)
         fault = f"torch {torch.__version__} cannot compute on the GPU ({failure})"
+    elif complaint:
+        fault += f", and nvidia-smi fails ({complaint})"
     elif modes and torch.version.cuda is None:
         fault = f"torch {torch.__version__} was built without CUDA"
     elif modes:
         fault += f"; the driver may be too old for CUDA {torch.version.cuda}, or the GPU hidden"
     if device == "cuda":
         raise InputError(f"the device is cuda, but {fault}")
-    return Hardware(why_no_gpu=fault if modes or torch.cuda.is_available() else None)
+    return Hardware(why_no_gpu=fault if modes or complaint or torch.cuda.is_available() else None)
 
 
-def compute_modes() -> list[str]:
-    """Of each GPU that NVIDIA's driver lists, whether or not torch can use it."""
+def ask_driver() -> tuple[list[str], str | None]:
+    """The compute mode of each GPU that NVIDIA's driver lists, or why it cannot list them."""
     command = ["nvidia-smi", "--query-gpu=compute_mode", "--format=csv,noheader"]
-    with suppress(OSError, subprocess.SubprocessError):
-        return subprocess.check_output(command, text=True, timeout=60).split()
-    return []
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    except OSError:
+        return [], None
+    except subprocess.TimeoutExpired:
+        return [], "it did not answer"
+    if done.returncode == 0:
+        return done.stdout.split(), None
+    said = (done.stdout + done.stderr).strip().partition("\n")[0] or f"status {done.returncode}"
+    return [], None if done.returncode == _NO_DEVICES else said
 
 
 def kernel_failure() -> str | None:
