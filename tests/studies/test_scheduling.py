@@ -20,8 +20,8 @@ from omicsbench.results.status import read_status
 from omicsbench.runner import study_run
 from omicsbench.runner.devices import Hardware
 from omicsbench.runner.ray.autoscaling import can_add_gpus, most_at_once
-from omicsbench.runner.ray.joined import joined
-from omicsbench.runner.scheduling import gpu_share, make_packs
+from omicsbench.runner.ray.joined import Cluster, joined
+from omicsbench.runner.scheduling import gpu_shares, make_packs
 from omicsbench.runner.split_work import SplitWork
 from omicsbench.runner.trial import Trial
 from omicsbench.runner.watch import Watch
@@ -37,14 +37,27 @@ GCN = Trial("id", "toy", 0, None, "gcn", MODELS["gcn"], {}, "data", None, 0, "fl
 )
 def test_a_trial_gets_the_share_of_a_gpu_that_its_memory_needs(gigabytes, share):
     hardware, trial = Hardware(8, 1, "mixed", 24 * 10**9), replace(GCN, memory=gigabytes * 10**9)
-    assert gpu_share([GCN, trial], hardware) == share
-    assert gpu_share([replace(trial, model=MODELS["graphlinear"])], hardware) == 0
+    packs = [[GCN, trial], [replace(trial, model=MODELS["graphlinear"])]]
+    assert gpu_shares(packs, hardware) == [share, 0]
 
 
 def test_trials_spread_over_all_gpus_and_have_an_exclusive_one_to_themselves():
     four = Hardware(8, 4, "mixed", 24 * 10**9)
-    assert gpu_share([GCN], four) == 1 / 2
-    assert gpu_share([GCN], replace(four, gpus_are_shared=False)) == 1
+    assert set(gpu_shares([[GCN]] * 99, four)) == {1 / 2}
+    assert set(gpu_shares([[GCN]] * 99, replace(four, gpus_are_shared=False))) == {1}
+
+
+@pytest.mark.parametrize(("packs", "share"), [(99, 1 / 8), (16, 1 / 4), (8, 1 / 2), (4, 1)])
+def test_few_trials_spread_over_all_gpus_too(packs, share):
+    assert set(gpu_shares([[GCN]] * packs, Hardware(64, 4, "mixed", 24 * 10**9))) == {share}
+
+
+def test_the_cores_of_hosts_without_a_gpu_do_not_crowd_trials_onto_one(monkeypatch):
+    hosts = [{"CPU": 64}, {"CPU": 8, "GPU": 4}]
+    monkeypatch.setattr("ray.nodes", lambda: [{"Alive": True, "Resources": one} for one in hosts])
+    monkeypatch.setattr("ray.cluster_resources", lambda: {"CPU": 72, "GPU": 4})
+    monkeypatch.setattr(Cluster, "_gpu_hosts", lambda *_: {"b": Hardware(8, 1, "mixed", 10**10)})
+    assert set(gpu_shares([[GCN]] * 99, Cluster(1).hardware("auto", print))) == {1 / 2}
 
 
 def test_quick_trials_travel_together_and_long_ones_alone():

@@ -28,6 +28,7 @@ class Hardware:
     gpu_bytes: int = 0  # of the smallest
     gpus_are_shared: bool = True  # False if a card admits one process at a time
     why_no_gpu: str | None = None  # if there is one that cannot be used
+    cores_per_gpu: float | None = None  # on a cluster, of the GPU host that has the fewest
 
     def precision_for(self, asked: str) -> str:
         return asked if asked == self.precision else "float32"

@@ -38,11 +38,18 @@ def make_packs(trials: Sequence[Trial], workers: int) -> list[Pack]:
     return sorted(packs, key=lambda pack: pack[0].split)
 
 
-def gpu_share(pack: Pack, hardware: Hardware) -> float:
-    if not (hardware.gpus and pack[0].model.neural):
-        return 0
-    needed = _MEMORY_MARGIN * max(trial.memory for trial in pack)
-    # Ray fills one GPU before the next, so smaller shares would leave some without a core.
-    least = hardware.gpus / hardware.cpus if hardware.gpus_are_shared else 1
-    fitting = (one for one in _SHARES if one >= least and needed <= one * hardware.gpu_bytes)
-    return next(fitting, 1)
+def gpu_shares(packs: Sequence[Pack], hardware: Hardware) -> list[float]:
+    """Of each pack: the smallest that fits its memory and leaves no GPU idle."""
+    if not hardware.gpus:
+        return [0] * len(packs)
+    cores = hardware.cores_per_gpu or hardware.cpus / hardware.gpus
+    neural = sum(pack[0].model.neural for pack in packs)
+    # Ray fills one GPU before the next, so the cores and the packs must both reach the last.
+    spreading = [one for one in _SHARES if one * cores >= 1 and one * neural > hardware.gpus - 1]
+
+    def share(pack: Pack) -> float:
+        needed = _MEMORY_MARGIN * max(trial.memory for trial in pack)
+        fitting = (one for one in spreading if needed <= one * hardware.gpu_bytes)
+        return next(fitting, 1) if hardware.gpus_are_shared else 1
+
+    return [share(pack) if pack[0].model.neural else 0 for pack in packs]

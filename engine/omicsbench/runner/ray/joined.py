@@ -57,12 +57,14 @@ class Cluster:
             return Hardware(_cores(), why_no_gpu=fault)
         # Any trial may land on the weakest card.
         precisions = {one.precision for one in found.values()}
+        hosts = [node["Resources"] for node in _nodes_with("GPU") if node["Resources"].get("CPU")]
         return Hardware(
             _cores(),
             max(int(ray.cluster_resources().get("GPU", 0)), 1),
             precisions.pop() if len(precisions) == 1 else "float32",
             min(one.gpu_bytes for one in found.values()),
             all(one.gpus_are_shared for one in found.values()),
+            cores_per_gpu=min((one["CPU"] / one["GPU"] for one in hosts), default=None),
         )
 
     def _gpu_hosts(self, say: Callable[[str], None]) -> dict[str, Hardware]:

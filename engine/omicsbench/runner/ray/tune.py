@@ -16,7 +16,7 @@ from omicsbench.runner.ray.autoscaling import most_at_once
 from omicsbench.runner.ray.code import difference_from
 from omicsbench.runner.ray.job import Job
 from omicsbench.runner.ray.tracking import callbacks, described
-from omicsbench.runner.scheduling import gpu_share
+from omicsbench.runner.scheduling import gpu_shares
 from omicsbench.runner.trial import Pack
 from omicsbench.runner.worker import Event, Scores, run_pack
 
@@ -58,7 +58,7 @@ class _Listener(tune.Callback):
 
 def run_packs(job: Job, scratch: Path, tell: Callable[[Event], None]) -> None:
     """Return when every trial has a record, also those whose worker process died."""
-    queue = [_Work(pack, gpu_share(pack, job.hardware)) for pack in job.packs]
+    queue = [*map(_Work, job.packs, gpu_shares(job.packs, job.hardware))]
     size = _PACKS_PER_WAVE_ON_A_CLUSTER if job.address else _PACKS_PER_WAVE
     while queue:
         wave, queue, dead = queue[:size], queue[size:], _dead_nodes()
