@@ -16,9 +16,13 @@ def require_size(origin: str, rows: int, columns: int) -> None:
     require_memory(size, rows * columns * _BYTES_PER_CELL)
 
 
+def fits_in_memory(needed: int) -> bool:
+    return needed <= _SURELY_FITS or needed <= memory_limit()
+
+
 def require_memory(what: str, needed: int) -> None:
-    if needed > _SURELY_FITS and needed > (limit := memory_limit()):
-        sizes = f"{needed / 1e9:.1f} GB of memory, and there are {limit / 1e9:.1f} GB"
+    if not fits_in_memory(needed):
+        sizes = f"{needed / 1e9:.1f} GB of memory, and there are {memory_limit() / 1e9:.1f} GB"
         raise InputError(f"{what}, which need {sizes}")
 
 

@@ -95,6 +95,13 @@ def test_a_lack_of_room_is_said_in_plain_numbers(store, monkeypatch, cells, free
         store.require_room(cells=cells)
 
 
+def test_edges_must_fit_the_memory_of_a_job_or_container(store, monkeypatch):
+    monkeypatch.setattr("omicsbase.limits.memory_limit", lambda: 6 * 10**8)
+    store.require_room(edges=12_000_000)
+    with pytest.raises(InputError, match="15,000,000 edges need about 720 MB of memory"):
+        store.require_room(edges=15_000_000)
+
+
 def test_an_unfinished_entry_is_hidden_and_then_finished(store, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(layout, "write_graph_arrays", lambda *_: 1 / 0)

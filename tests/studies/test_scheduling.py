@@ -13,11 +13,12 @@ import pandas as pd
 import pytest
 
 import omicsbench
+from omicsbase import limits
 from omicsbench.models.catalog import MODELS
 from omicsbench.results import folder as folder_module
 from omicsbench.results import lock, records
 from omicsbench.results.status import read_status
-from omicsbench.runner import study_run
+from omicsbench.runner import planning, study_run
 from omicsbench.runner.devices import Hardware
 from omicsbench.runner.ray.autoscaling import can_add_gpus, most_at_once
 from omicsbench.runner.ray.joined import Cluster, joined
@@ -106,9 +107,22 @@ def test_splits_are_prepared_side_by_side(tmp_path, trained, monkeypatch):
         return prepare(work, number)
 
     monkeypatch.setattr(SplitWork, "prepare", in_pairs)
-    study = write_study(tmp_path, models=["ridge"], splits={"folds": 2, "repeats": 2})
+    study = write_study(tmp_path, models=["ridge"], splits={"folds": 2, "repeats": 1})
     with dask.config.set(num_workers=2):
         assert omicsbench.run(study, tmp_path / "out").complete
+
+
+@pytest.mark.parametrize(("gigabytes", "side_by_side"), [(4, True), (3, False)])
+def test_the_jobs_memory_and_not_the_clusters_size_says_whether_they_are(
+    tmp_path, trained, monkeypatch, gigabytes, side_by_side
+):
+    monkeypatch.setattr(study_run, "choose_hardware", lambda device: Hardware(cpus=10**6))
+    monkeypatch.setattr(planning, "CPU_COUNT", 2)
+    monkeypatch.setattr(planning, "preparation_bytes", lambda cells: 10**9)
+    monkeypatch.setattr(limits, "memory_limit", lambda: gigabytes * 10**9)
+    with mock.patch.object(planning, "compute", wraps=planning.compute) as compute:
+        assert omicsbench.run(write_study(tmp_path, models=["ridge"]), tmp_path / "out").complete
+    assert compute.called == side_by_side
 
 
 def test_a_cluster_can_add_the_gpus_that_its_file_allows(tmp_path, monkeypatch):

@@ -5,9 +5,10 @@ from dataclasses import replace
 from itertools import count
 
 import dask
-import psutil
+from dask.system import CPU_COUNT
 
 from omicsbase.batches import spans
+from omicsbase.limits import fits_in_memory
 from omicsbench.report.progress import Progress
 from omicsbench.results.records import Records
 from omicsbench.results.results import PlanTables
@@ -78,11 +79,11 @@ def _prepared(work: SplitWork, resources: Resources) -> Iterator[SplitPlan]:
     splits, (samples, genes) = len(work.inputs.splits), work.inputs.cohort.layer.values.shape
     on_graphs = (one.gene_count(samples, genes) for one, used in work.selections.items() if used)
     each = preparation_bytes(sum(one.values.size for one in work.inputs.cohort.layers.values()))
-    fits_in_memory = 2 * each * resources.hardware.cpus < psutil.virtual_memory().total
+    at_once = min(splits, CPU_COUNT)  # on one machine; a cluster's others have their own memory
     if (
         splits == 1
         or max(on_graphs, default=0) > _MOST_GENES_OF_A_SMALL_GRAPH
-        or not fits_in_memory
+        or not fits_in_memory(2 * each * at_once)
     ):
         yield from (work.prepare(number, resources.scheduler) for number in range(splits))
         return

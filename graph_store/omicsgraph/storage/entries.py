@@ -12,6 +12,7 @@ import psutil
 
 from omicsbase.errors import InputError, in_bytes, suggest
 from omicsbase.hashing import content_id
+from omicsbase.limits import fits_in_memory
 from omicsbase.paths import PathName, children, located, remote, remove_folder
 from omicsgraph.graphs.graph import Graph
 from omicsgraph.storage import layout
@@ -224,9 +225,9 @@ class Storage:
                     f"this needs {in_bytes(needed)}, and {existing} has {in_bytes(free)} free; "
                     "use fewer genes or another disk"
                 )
-        if (memory := edges * _MEMORY_PER_EDGE) > psutil.virtual_memory().total:
+        if not fits_in_memory(memory := edges * _MEMORY_PER_EDGE):
             raise InputError(
-                f"{edges:,} edges need about {memory / 1e9:,.0f} GB of memory; ask for fewer"
+                f"{edges:,} edges need about {in_bytes(memory)} of memory; ask for fewer"
             )
 
     def remove(self, name: str) -> None:
