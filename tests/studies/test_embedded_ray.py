@@ -112,6 +112,28 @@ def test_a_stopped_run_leaves_no_process_and_keeps_its_trials(tmp_path, start, t
     assert len(trained) < len(results.trials)
 
 
+def test_no_file_of_rays_holds_the_key_to_the_measurements(tmp_path, monkeypatch):
+    """A scheduler or a container kills all processes at once, and then none cleans up."""
+    usual, others, found = study_run.run_job, psutil.Process().children(), {}
+
+    def run_job(job, *, log, on_events):
+        def look(events):
+            if any("trial_id" in event for event in events):
+                (child,) = set(psutil.Process().children()).difference(others)
+                for file in filter(Path.is_file, Path(child.cwd()).rglob("*")):
+                    with suppress(FileNotFoundError):
+                        found[file] = job.workspace.key in file.read_bytes()
+                raise KeyboardInterrupt
+
+        usual(job, log=log, on_events=look)
+
+    monkeypatch.setattr(study_run, "run_job", run_job)
+    with pytest.raises(KeyboardInterrupt):
+        omicsbench.run(write_study(tmp_path, **ENDLESS), tmp_path / "out")
+    assert len(found) > 2
+    assert [file for file, has_key in found.items() if has_key] == []
+
+
 def run_with_hook(tmp_path, monkeypatch, hook, **keys):
     """Runs a study whose workers first run the lines of `hook`."""
     (tmp_path / "hook").mkdir()

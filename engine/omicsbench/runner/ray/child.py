@@ -13,14 +13,15 @@ from omicsbase.paths import remove_folder
 from omicsbench.runner.ray.job import Job
 from omicsbench.runner.ray.processes import kill_session
 from omicsbench.runner.ray.start import without_api_server
-from omicsbench.runner.ray.supervisor import EVENTS, JOB, WORKER_ENVIRONMENT
+from omicsbench.runner.ray.supervisor import EVENTS, WORKER_ENVIRONMENT
 from omicsbench.runner.worker import Event
 
 _OBJECT_STORE_BYTES = 100 * 2**20  # only lists of trials pass through it
 
 
-def main(scratch: Path) -> None:
-    job: Job = pickle.loads((scratch / JOB).read_bytes())
+def main(scratch: Path, job_descriptor: int) -> None:
+    with os.fdopen(job_descriptor, "rb") as file:
+        job: Job = pickle.load(file)
     threading.Thread(target=_stop_with_parent, args=(scratch, job), daemon=True).start()
 
     import ray
@@ -71,4 +72,4 @@ def _stop_with_parent(scratch: Path, job: Job) -> None:
 
 
 if __name__ == "__main__":
-    main(Path.cwd())
+    main(Path.cwd(), int(sys.argv[1]))

@@ -12,8 +12,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import cloudpickle
@@ -25,7 +25,7 @@ from omicsbench.runner.ray.job import Job
 from omicsbench.runner.ray.processes import kill_session
 from omicsbench.runner.worker import Event
 
-JOB, EVENTS = "job.pickle", "events.jsonl"
+EVENTS = "events.jsonl"
 
 # Libraries read these as they load.
 WORKER_ENVIRONMENT = {
@@ -58,7 +58,6 @@ def run_job(job: Job, *, log: Path, on_events: Callable[[list[Event]], None]) ->
     short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP_FOLDER
     scratch = Path(tempfile.mkdtemp(prefix="ob", dir=None if short else "/tmp"))
     try:
-        (scratch / JOB).write_bytes(_pickled(job))
         if status := _supervise(job, scratch, on_events):
             if shutil.disk_usage(scratch).free < _NEARLY_FULL:
                 raise RayError(f"Ray stopped, and the disk of {scratch.parent} is full")
@@ -67,6 +66,15 @@ def run_job(job: Job, *, log: Path, on_events: Callable[[list[Event]], None]) ->
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
     log.unlink(missing_ok=True)
+
+
+@contextmanager
+def _in_a_nameless_file(job: Job, scratch: Path) -> Iterator[int]:
+    """Its descriptor. The job holds the key to the measurements, which no kill may leave behind."""
+    with tempfile.TemporaryFile(dir=scratch) as file:
+        file.write(_pickled(job))
+        file.seek(0)
+        yield file.fileno()
 
 
 def _pickled(job: Job) -> bytes:
@@ -82,10 +90,12 @@ def _pickled(job: Job) -> bytes:
 def _supervise(job: Job, scratch: Path, on_events: Callable[[list[Event]], None]) -> int:
     reaches_out = bool(job.tracking or remote(job.workspace.records) or remote(job.workspace.store))
     with (
+        _in_a_nameless_file(job, scratch) as descriptor,
         (scratch / "log").open("wb") as output,
         (scratch / EVENTS).open("w+b") as events,
         subprocess.Popen(
-            [sys.executable, "-m", "omicsbench.runner.ray.child"],
+            [sys.executable, "-m", "omicsbench.runner.ray.child", str(descriptor)],
+            pass_fds=[descriptor],
             cwd=scratch,  # so that no file in the user's folder can shadow a module
             env=_environment() if job.address else private_environment(proxies=reaches_out),
             stdin=subprocess.PIPE,  # closes when this process dies, which tells the child to stop
