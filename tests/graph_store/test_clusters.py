@@ -1,10 +1,12 @@
 """The store's commands on real dask.distributed and Ray clusters, both on loopback."""
 
 import os
-import shutil
+import re
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +14,7 @@ import pytest
 from omicsbench.runner.ray.processes import kill_session
 from omicsbench.runner.ray.supervisor import private_environment
 from omicsgraph import InputError
-from support import COMMAND, make_tables
+from support import COMMAND, make_tables, wait_for
 
 TABLE = make_tables(patients=30, genes=40)[0]
 
@@ -22,54 +24,71 @@ from distributed import LocalCluster
 if __name__ == "__main__":
     options = dict(host="127.0.0.1", dashboard_address="127.0.0.1:0", threads_per_worker=1)
     with LocalCluster(n_workers=2, **options) as cluster:
-        print("address:", cluster.scheduler_address, flush=True)
+        say("address", cluster.scheduler_address)
         sys.stdin.readline()
-        print("work:", cluster.scheduler.n_tasks, flush=True)
+        say("work", cluster.scheduler.n_tasks)
 """
 RAY = """
 import sys
 from pathlib import Path
 from omicsbench.runner.ray.child import start_private_ray
-print("address:", start_private_ray(Path.cwd(), cpus=2, gpus=0), flush=True)
+say("address", start_private_ray(Path.cwd(), cpus=2, gpus=0))
 sys.stdin.readline()
 import ray
-print("work:", len(ray._private.state.jobs()) - 1, flush=True)
+say("work", len(ray._private.state.jobs()) - 1)
+"""
+# Ray's threads print tips whenever they like, so a script's own lines are marked and written whole.
+SAY = """
+import os
+def say(mark, words):
+    os.write(1, f"\\n{mark}: {words}\\n".encode())
 """
 
 
-def line_after(mark, output):
-    """Ray prints tips of its own among a script's lines, whenever it likes."""
-    return next(line.removeprefix(mark).strip() for line in output if line.startswith(mark))
+@contextmanager
+def running(script, environment):
+    """Yields the script's process, and a function that waits for what it says under a mark."""
+    with (
+        tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as scratch,
+        Path(scratch, "said").open("ab") as output,
+        subprocess.Popen(
+            [sys.executable, "-c", SAY + script],
+            stdin=subprocess.PIPE,
+            stdout=output,
+            text=True,
+            cwd=scratch,
+            env=environment,
+            start_new_session=True,
+        ) as head,
+    ):
+
+        def said(mark):
+            has_ended = head.poll() is not None
+            found = re.search(f"^{mark}: (.+)\n", Path(output.name).read_text(), re.MULTILINE)
+            assert found or not has_ended, f"the script ended before it said {mark}"
+            return found
+
+        try:
+            yield head, lambda mark: wait_for(lambda: said(mark), seconds=300)[1]
+        finally:
+            kill_session(head.pid)
 
 
 @pytest.fixture(params=["--scheduler", "--address"], ids=["dask", "ray"])
 def cluster(request):
     """Runs a command on the cluster. At the end, the cluster must have seen work."""
-    environment, scratch = private_environment(), tempfile.mkdtemp(dir="/tmp")
-    with subprocess.Popen(
-        [sys.executable, "-c", DASK if request.param == "--scheduler" else RAY],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-        cwd=scratch,
-        env=environment,
-        start_new_session=True,
-    ) as head:
-        try:
-            address = line_after("address:", head.stdout)
-            assert "127.0.0.1:" in address
-            option = [request.param, address]
-            yield lambda *arguments: subprocess.run(
-                [COMMAND, "store", *arguments, *option],
-                env=environment,
-                capture_output=True,
-                text=True,
-            )
-            print(file=head.stdin, flush=True)
-            assert int(line_after("work:", head.stdout)) > 0
-        finally:
-            kill_session(head.pid)
-            shutil.rmtree(scratch, ignore_errors=True)
+    environment = private_environment()
+    with running(DASK if request.param == "--scheduler" else RAY, environment) as (head, said):
+        address = said("address")
+        assert "127.0.0.1:" in address
+        yield lambda *arguments: subprocess.run(
+            [COMMAND, "store", *arguments, request.param, address],
+            env=environment,
+            capture_output=True,
+            text=True,
+        )
+        print(file=head.stdin, flush=True)
+        assert int(said("work")) > 0
 
 
 def test_a_cluster_gives_the_results_of_threads(cluster, store, tmp_path):
@@ -80,7 +99,9 @@ def test_a_cluster_gives_the_results_of_threads(cluster, store, tmp_path):
         cluster("matrix", *file, "--measure", "dcor", "--tile", "14", *where),
         cluster("graph", "--matrix", "there", "--overlap", "--weighted", *where),
     ):
-        assert (done.returncode, done.stderr) == (0, "")
+        # Ray passes on its nodes' complaints, such as that a busy machine starts workers slowly.
+        assert done.returncode == 0, done.stderr
+        assert not re.search("Traceback|Warning:", done.stderr)
     store.remove(store.graph("there").attrs["overlap_matrix"])
     here = store.add_matrix("here", TABLE, measure="dcor", tile=14)
     np.testing.assert_array_equal(store.matrix("there").values[...], here.values[...])
@@ -96,7 +117,7 @@ from omicsbench.core.errors import RayError
 from omicsbench.runner.ray import joined
 from omicsbench.runner.ray.child import start_private_ray
 
-start_private_ray(Path.cwd(), cpus=int(sys.argv[1]), gpus=0)
+start_private_ray(Path.cwd(), cpus=int(os.environ["CORES"]), gpus=0)
 joined.most_at_once = lambda present: 1
 
 def span():
@@ -111,26 +132,14 @@ try:
     said = f"overlaps: {sum(one[1] > other[0] for one, other in zip(spans, spans[1:]))}"
 except RayError as error:
     said = error
-print("outcome:", said, flush=True)
+say("outcome", said)
 """
 
 
 @pytest.mark.parametrize(("cores", "said"), [(2, "overlaps: 0"), (0, "no worker came in 1 s")])
 def test_dask_tasks_keep_within_the_cap_and_do_not_wait_for_ever(cores, said):
-    with (
-        tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as scratch,
-        subprocess.Popen(
-            [sys.executable, "-c", THROTTLED, str(cores)],
-            stdout=subprocess.PIPE,
-            text=True,
-            cwd=scratch,
-            env=private_environment(),
-            start_new_session=True,
-        ) as head,
-    ):
-        outcome = line_after("outcome:", head.stdout)
-        kill_session(head.pid)
-    assert outcome.startswith(said)
+    with running(THROTTLED, private_environment() | {"CORES": str(cores)}) as (_, says):
+        assert says("outcome").startswith(said)
 
 
 def test_tiles_that_never_arrive_do_not_make_a_complete_matrix(store):
@@ -159,7 +168,7 @@ def test_a_wrong_ray_address_starts_nothing(store, tmp_path, address, message):
         env=os.environ | private_environment(),
         capture_output=True,
         text=True,
-        timeout=30,
+        timeout=120,
     )
     assert done.returncode != 0
     assert message in done.stderr

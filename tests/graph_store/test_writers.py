@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -45,18 +44,14 @@ def chunk_times(store):
 
 
 def test_after_kill_9_the_same_command_computes_only_the_missing_tiles(store, arguments):
-    command = [COMMAND, "store", "matrix", *arguments, "--tile", "8"]
-    with subprocess.Popen(command) as writer:
-        while len(chunk_times(store)) < 100:
-            assert writer.poll() is None
-            time.sleep(0.01)
-        writer.kill()
+    command = ["store", "matrix", *arguments, "--tile", "8"]
+    assert subprocess.run([sys.executable, "-c", DYING_WRITER, "200", *command]).returncode == 9
     before = chunk_times(store)
-    assert len(before) < 900
+    assert 100 < len(before) < 900
     with pytest.raises(InputError, match="unfinished"):
         store.submatrix("x", ["g0000"])
 
-    subprocess.run(command, check=True)
+    subprocess.run([COMMAND, *command], check=True)
     np.testing.assert_allclose(store.matrix("x").values[...], TABLE.corr(), atol=1e-7)
     # Each thread may have died between a tile and its mirror image.
     rewritten = [path for path, stamp in before.items() if path.stat().st_mtime_ns != stamp]

@@ -7,7 +7,6 @@ import re
 import shutil
 import signal
 import subprocess
-import time
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +15,7 @@ import psutil
 import pytest
 
 import omicsbench
+from omicsbench.results.records import Records
 from omicsbench.runner import study_run
 from omicsbench.runner.devices import Hardware
 from support import COMMAND, same_predictions, wait_for, write_study
@@ -94,14 +94,13 @@ def test_a_run_touches_only_loopback_and_leaves_nothing(tmp_path, start, trained
 )
 def test_a_stopped_run_leaves_no_process_and_keeps_its_trials(tmp_path, start, trained, stop):
     run = start(write_study(tmp_path, **ENDLESS))
-    wait_for(lambda: [p for p in (tmp_path / "out/records").glob("*") if p.stat().st_size])
+    wait_for(lambda: Records(tmp_path / "out/records").finished_ids())
     family = run.children(recursive=True)
     scratch = Path(run.children()[0].cwd())
     assert any(process.name() == "raylet" for process in alive(family))
-    time.sleep(0.2)
     run.send_signal(stop)
-    _, stderr = run.communicate(timeout=30)
-    wait_for(lambda: not alive(family) and not scratch.exists(), seconds=20)
+    _, stderr = run.communicate(timeout=120)
+    wait_for(lambda: not alive(family) and not scratch.exists())
     if stop == signal.SIGINT:
         assert run.returncode == 130
         assert "the same command goes on" in stderr
