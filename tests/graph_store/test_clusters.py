@@ -109,37 +109,64 @@ def test_a_cluster_gives_the_results_of_threads(cluster, store, tmp_path):
     assert graph.content_hash == store.graph("there").content_hash
 
 
-THROTTLED = """
-import sys, time
+WAITS = """
+import time
 from pathlib import Path
+from unittest import mock
 import dask
 from omicsbench.core.errors import RayError
 from omicsbench.runner.ray import joined
 from omicsbench.runner.ray.child import start_private_ray
 
-start_private_ray(Path.cwd(), cpus=int(os.environ["CORES"]), gpus=0)
-joined.most_at_once = lambda present: 1
+start_private_ray(Path.cwd(), cpus=2, gpus=0)
+import ray
+
+def compute(task, count=1, minutes=10):
+    tasks = [dask.delayed(task)() for _ in range(count)]
+    return dask.compute(*tasks, scheduler=joined.Cluster(minutes).scheduler)
+
+def outcome(call):
+    try:
+        return call()
+    except RayError as error:
+        return error
 
 def span():
     started = time.time()
-    time.sleep(0.5)
+    time.sleep(0.3)
     return started, time.time()
 
-cluster = joined.Cluster(minutes_to_wait=0.02)
-try:
-    tasks = [dask.delayed(span)() for _ in range(6)]
-    spans = sorted(dask.compute(*tasks, scheduler=cluster.scheduler))
-    said = f"overlaps: {sum(one[1] > other[0] for one, other in zip(spans, spans[1:]))}"
-except RayError as error:
-    said = error
-say("outcome", said)
+with mock.patch.object(joined, "most_at_once", lambda present: 1):
+    spans = sorted(compute(span, 6))
+say("overlaps", sum(one[1] > other[0] for one, other in zip(spans, spans[1:])))
+
+begun, enough, answers = Path.cwd() / "begun", Path.cwd() / "enough", []
+def long_task():
+    begun.touch()
+    while not enough.exists():
+        time.sleep(0.05)
+def check(patience, is_waiting):
+    answers.extend([is_waiting] if begun.exists() else [])
+    if len(answers) == 2:  # the first may be from before it began
+        enough.touch()
+with mock.patch.object(joined.Patience, "check", check):
+    compute(long_task)
+say("a long task is a wait", answers[1])
+
+with mock.patch.object(joined, "can_add_gpus", lambda: True):
+    say("no gpu", outcome(lambda: joined.Cluster(0.02).hardware("auto", lambda words: None)))
+
+ray.get((another_job := ray.util.placement_group([{"CPU": 2}])).ready())
+say("no core", outcome(lambda: compute(span, minutes=0.02)))
 """
 
 
-@pytest.mark.parametrize(("cores", "said"), [(2, "overlaps: 0"), (0, "no worker came in 1 s")])
-def test_dask_tasks_keep_within_the_cap_and_do_not_wait_for_ever(cores, said):
-    with running(THROTTLED, private_environment() | {"CORES": str(cores)}) as (_, says):
-        assert says("outcome").startswith(said)
+def test_a_cluster_keeps_within_the_cap_and_waits_for_no_core_or_gpu_for_ever():
+    with running(WAITS, private_environment()) as (_, said):
+        assert said("overlaps") == "0"
+        assert said("a long task is a wait") == "False"
+        assert said("no gpu").startswith("no GPU worker came in 1 s")
+        assert said("no core").startswith("no worker came in 1 s")
 
 
 def test_tiles_that_never_arrive_do_not_make_a_complete_matrix(store):
