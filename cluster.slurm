@@ -26,15 +26,16 @@ export RAY_TMPDIR=/tmp/ob$SLURM_JOB_ID
 mapfile -t nodes < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
 ip=$({ getent ahostsv4 "${nodes[0]}" || true; hostname -I; } | awk '$1 !~ /^127\./ && !seen++ { print $1 }')
 port=$((20000 + SLURM_JOB_ID % 10000))
-# Ray would plan for the whole node's memory, and only lists of trials and tiles pass through its store.
-bytes=$((${SLURM_MEM_PER_NODE:-$((SLURM_MEM_PER_CPU * SLURM_CPUS_PER_TASK))} * 1024 * 1024))
+# Ray would plan for the whole node's memory, which is right only with --mem=0 or without a limit.
+bytes=$((${SLURM_MEM_PER_NODE:-$((${SLURM_MEM_PER_CPU:-0} * SLURM_CPUS_PER_TASK))} * 1024 * 1024))
+limits=(--num-cpus="$SLURM_CPUS_PER_TASK")
+if ((bytes)); then limits+=(--memory=$((bytes * 4 / 5)) --object-store-memory=$((bytes / 5))); fi
 
 # With --block, Slurm ends Ray with the job. `ray stop` would end this user's other jobs' too.
 # Port 0 is any free one, so that two jobs can share a node.
 start() {
     srun --overlap --nodes=1 --ntasks=1 --nodelist="$1" --cpus-per-task="$SLURM_CPUS_PER_TASK" \
-        python -m omicsbench.runner.ray.start --block --disable-usage-stats \
-        --num-cpus="$SLURM_CPUS_PER_TASK" --memory=$((bytes * 4 / 5)) --object-store-memory=$((bytes / 5)) \
+        python -m omicsbench.runner.ray.start --block --disable-usage-stats "${limits[@]}" \
         --min-worker-port=0 --max-worker-port=0 --dashboard-agent-listen-port=0 "${@:2}" &
 }
 wait_for() {

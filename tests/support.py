@@ -117,6 +117,12 @@ def omicsbench_command(*arguments):
     return CliRunner().invoke(app, [str(argument) for argument in arguments])
 
 
+def program(folder, name, script):
+    """A stand-in for a command."""
+    (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+    (folder / name).chmod(0o755)
+
+
 def run_python(code, *arguments):
     command = [sys.executable, "-c", code, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)

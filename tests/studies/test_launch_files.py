@@ -1,7 +1,10 @@
 """The files that start clusters. tests/cluster runs the one for a lab's own hosts."""
 
+import os
 import re
+import shutil
 import subprocess
+import sys
 
 import boto3
 import pytest
@@ -9,7 +12,7 @@ import yaml
 from moto import mock_aws
 
 from omicsbench.runner.ray.code import fingerprint
-from support import TESTS, run_python
+from support import TESTS, program, run_python
 
 ROOT = TESTS.parent
 
@@ -61,3 +64,36 @@ def test_every_library_that_workers_must_share_is_pinned():
 @pytest.mark.parametrize("name", ["cluster.slurm", "scripts/install_node.sh"])
 def test_the_scripts_parse(name):
     assert subprocess.run(["bash", "-n", ROOT / name]).returncode == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="a Mac's bash is older than any cluster's")
+@pytest.mark.parametrize(
+    ("given", "megabytes"),
+    [
+        ({"SLURM_MEM_PER_CPU": "1000"}, [3200, 800]),
+        ({"SLURM_MEM_PER_NODE": "500"}, [400, 100]),
+        ({"SLURM_MEM_PER_NODE": "0"}, []),  # all of it
+        ({}, []),  # a site that does not ration memory
+    ],
+)
+def test_slurm_starts_ray_within_the_jobs_memory_and_on_free_ports(tmp_path, given, megabytes):
+    """No Ray starts here, and nothing is connected to."""
+    stand_ins = {"scontrol": "echo a; echo b", "getent": "echo 127.0.1.1 STREAM a"}
+    stand_ins |= {"hostname": "echo 192.0.2.1", "srun": 'echo "$HOME $*"'}
+    stand_ins |= dict.fromkeys(("python", "bash", "mkdir", "omicsbench"), "true")
+    for name, script in stand_ins.items():
+        program(tmp_path, name, script)
+    job = {"SLURM_JOB_ID": "7", "SLURM_JOB_NODELIST": "a,b", "SLURM_CPUS_PER_TASK": "4", **given}
+    head, worker = sorted(
+        subprocess.check_output(
+            [shutil.which("bash"), ROOT / "cluster.slurm", "study.yaml", "out"],
+            env=job | {"PATH": f"{tmp_path}:{os.defpath}", "HOME": "/home/user"},
+            text=True,
+        ).splitlines()
+    )
+    assert "--node-ip-address=192.0.2.1 --port=20007" in head
+    assert worker.endswith("--address=192.0.2.1:20007")
+    for line in (head, worker):
+        assert line.startswith("/home/user ")
+        assert "--min-worker-port=0 --max-worker-port=0" in line
+        assert [int(size) / 2**20 for size in re.findall(r"memory=(\d+)", line)] == megabytes

@@ -22,12 +22,7 @@ from omicsbench.runner.devices import Hardware, choose_hardware
 from omicsbench.runner.ray.supervisor import private_environment
 from omicsgraph import Graph, GraphStore
 from omicsgraph.storage import layout
-from support import TESTS, make_tables, omicsbench_command, write_study
-
-
-def program(folder, name, script):
-    (folder / name).write_text(f"#!/bin/sh\n{script}\n")
-    (folder / name).chmod(0o755)
+from support import TESTS, make_tables, omicsbench_command, program, write_study
 
 
 @pytest.fixture
