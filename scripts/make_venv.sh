@@ -26,13 +26,13 @@ elif suits "$venv/bin/python" && [ -x "$venv/bin/pip" ]; then
     exit 0
 fi
 
+# Only an environment is cleared, and never a folder that was named by mistake.
+[ -f "$venv/pyvenv.cfg" ] && clear=--clear || clear=
 for python in $asked python3 python3.13 python3.12 python3.11 python3.14; do
     if suits "$python"; then
-        # Only an environment is cleared, and never a folder that was named by mistake.
-        [ -f "$venv/pyvenv.cfg" ] && clear=--clear || clear=
         "$python" -m venv $clear "$venv" >/dev/null 2>&1 || fail "$python cannot make $venv; on Debian or Ubuntu, install python3-venv"
         exit 0
     fi
 done
-command -v uv >/dev/null && exec uv venv --quiet --clear --seed --python 3.12 "$venv"
+command -v uv >/dev/null && exec uv venv --quiet $clear --seed --python 3.12 "$venv"
 fail "Python 3.11 to 3.14 is needed; install it (on a Mac: brew install python@3.12) or uv, and run make again"

@@ -217,6 +217,22 @@ def test_make_says_in_one_line_what_a_machine_lacks(tmp_path, system, said):
     assert (done.returncode, done.stderr.count("\n"), said in done.stderr) == (1, 1, True)
 
 
+@pytest.mark.parametrize("is_environment", [True, False])
+@pytest.mark.parametrize("maker", ["uv", "python3.12"])
+def test_make_gets_past_an_old_python_and_clears_only_an_environment(
+    tmp_path, maker, is_environment
+):
+    program(tmp_path, "uname", "echo Linux")
+    program(tmp_path, "python3", "exit 1")
+    program(tmp_path, maker, f'echo "$*" > "{tmp_path}/asked"')
+    (venv := tmp_path / "venv").mkdir()
+    (venv / ("pyvenv.cfg" if is_environment else "thesis.tex")).touch()
+    command = ["/bin/sh", TESTS.parent / "scripts/make_venv.sh", venv]
+    subprocess.run(command, env={"PATH": str(tmp_path)}, check=True)
+    asked = (tmp_path / "asked").read_text()
+    assert (asked.endswith(f" {venv}\n"), "--clear" in asked) == (True, is_environment)
+
+
 @pytest.mark.slow
 def test_make_replaces_an_environment_of_too_old_a_python(tmp_path):
     (venv := tmp_path / "venv/bin").mkdir(parents=True)
