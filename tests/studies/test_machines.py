@@ -4,6 +4,7 @@ import errno
 import os
 import subprocess
 import sys
+import tomllib
 from contextlib import nullcontext
 from dataclasses import replace
 from types import SimpleNamespace
@@ -11,6 +12,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
 import omicsbench
 from omicsbench import InputError
@@ -111,6 +114,20 @@ def test_no_graph_stays_on_a_card_after_its_trial():
 def test_workers_get_one_thread_on_a_mac_and_need_no_compiler():
     wanted = {"VECLIB_MAXIMUM_THREADS": "1", "TORCH_DISABLE_NATIVE_JIT": "1"}
     assert private_environment().items() >= wanted.items()
+
+
+def test_the_allowed_releases_leave_out_those_that_are_known_to_fail():
+    project = tomllib.loads((TESTS.parent / "pyproject.toml").read_text())["project"]
+    allowed = {one.name: one.specifier for one in map(Requirement, project["dependencies"])}
+    assert "3.15" not in SpecifierSet(project["requires-python"])  # Ray has no wheel for it
+    assert "2.16" not in allowed["torch"]
+    assert "0.11.4" not in allowed["anndata"]  # it cannot be imported beside zarr 3
+    # Installed alone, boto3 would take a botocore that the library under s3fs refuses.
+    aws = {Requirement(one).name for one in project["optional-dependencies"]["aws"]}
+    assert aws == {"omicsbench", "boto3"}
+    for name in ("docs/cluster.md", "scripts/install_node.sh"):
+        text = (TESTS.parent / name).read_text()
+        assert ("'.[aws]'" in text, "install boto3" in text) == (True, False)
 
 
 def test_windows_is_refused_before_anything_is_written(tmp_path, monkeypatch):
