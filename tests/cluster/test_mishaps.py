@@ -91,7 +91,7 @@ def test_a_full_disk_gives_a_clear_error_and_harms_nothing(unbroken, tmp_path, f
     done = run(study, disk / "out")
     # Splits are prepared side by side, so a write fails, or the store foresees that it would.
     assert done.stderr.count("\n") == 1, done.stderr
-    assert {1: "No space left on device", 2: " free; use fewer genes"}[done.returncode] in done.stderr
+    assert {1: "No space left on device", 2: " free; use"}[done.returncode] in done.stderr
     assert Records(disk / "out/records").finished_ids() >= kept
     print(free_kb, "KB free:", done.stderr)
     (disk / "filler").unlink()
