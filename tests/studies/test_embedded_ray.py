@@ -146,7 +146,8 @@ def run_with_hook(tmp_path, monkeypatch, hook, **keys):
         "        return (fit_one(model, data, settings) for settings in configurations)\n"
         "    Model.fit = ElasticNet.fit = fit\n" + "".join(f"    {line}\n" for line in hook)
     )
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "hook"))
+    paths = filter(None, [str(tmp_path / "hook"), os.environ.get("PYTHONPATH")])
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(paths))
     return omicsbench.run(write_study(tmp_path, **keys), tmp_path / "out")
 
 
