@@ -110,8 +110,9 @@ def ogbench_files():
     add(HUB, "brca", symbols, symbols, rows % 4)
 
     probes = [f"cg{n:08}" for n in range(2 * GENES)]
-    # A probe in the promoters of two genes has two rows.
-    pairs = {"probe_id": [*probes, probes[0]], "gene": [*np.repeat(symbols, 2), symbols[1]]}
+    # A probe in the promoters of two genes has two rows. OgBench allows one that the data lacks.
+    pairs = {"probe_id": [*probes, probes[0], "cg99999999"]}
+    pairs["gene"] = [*np.repeat(symbols, 2), *symbols[1:3]]
     add(LATER, "smoking", symbols, symbols, two)
     add(MENDED, "smoking", probes, symbols, two, probe_map=pairs)
 

@@ -69,6 +69,7 @@ def _by_patient(path: Path, columns: Sequence[str], data: Path, patients: int) -
 def _means_by_gene(probes: pd.DataFrame, probe_map: Path) -> pd.DataFrame:
     """Within each patient, so that nothing is learnt from the others."""
     pairs = _columns(probe_map, ["probe_id", "gene"])
-    if lacking := sorted(set(pairs["probe_id"]).difference(probes.columns)):
-        raise InputError(f"{probe_map} lists probes that the data lacks, such as {some(lacking)}")
+    pairs = pairs[pairs["probe_id"].isin(probes.columns)]  # as OgBench's own reader does
+    if pairs.empty:
+        raise InputError(f"{probe_map} lists none of the data's probes, {some(probes.columns)}")
     return probes.T.loc[pairs["probe_id"]].groupby(pairs["gene"].to_numpy()).mean().T
