@@ -201,7 +201,9 @@ def test_stored_records_give_the_same_results_again(tmp_path, fixture):
     for table in ("trials", "predictions", "curves", "leaderboard"):
         # Intervals are now by patient, and the scores of calibration are means over the splits.
         expected = getattr(stored, table).filter(regex="^(?!brier|calibration|.*_low$|.*_high$)")
-        pd.testing.assert_frame_equal(getattr(redone, table)[expected.columns], expected)
+        found = getattr(redone, table)[expected.columns]
+        # A blank column's type depends on the pandas that wrote it.
+        pd.testing.assert_frame_equal(*(one.dropna(axis=1, how="all") for one in (found, expected)))
     assert set(redone.verdicts["metric"]) == {"auroc" if fixture == RESULTS_V3 else "f1_macro"}
 
 

@@ -97,4 +97,4 @@ def test_random_genes_follow_the_seed():
         nodes = Nodes(select="random", count=5)
         return next(select_genes(make_cohort(), nodes, seed=seed)).data.features.genes
 
-    assert drawn([0, 1]) == drawn([0, 1]) != drawn([0, 2])
+    assert drawn(1) == drawn(1) != drawn(2)

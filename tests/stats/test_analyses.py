@@ -144,7 +144,7 @@ def test_calibration_and_confusions_equal_scikit_learn(results):
     )
     probabilities = np.stack(rows["probabilities"]).astype(float)
     right, confidence = calibration_curve(
-        rows["label"] == rows["predicted"], probabilities.max(axis=1), n_bins=10
+        rows["label"] == rows["predicted"], probabilities.max(axis=1), n_bins=10, strategy="uniform"
     )
     own = {
         name: table.query("model == 'elastic_net'")

@@ -122,7 +122,7 @@ def check_the_opening(page):
     ]
     assert page.locator("figure").first.get_attribute("data-name") == "pooled-auroc"
     page.get_by_role("link", name="Does the gene graph help?").first.click()
-    page.locator("#part-1-graph").wait_for(state="visible", timeout=5000)
+    page.locator("#part-1-graph").wait_for(state="visible")
     firsts = page.eval_on_selector_all("section > h3 + *", "all => all.map(one => one.tagName)")
     assert set(firsts) == {"P"}
 
@@ -171,7 +171,7 @@ def check_saved_figures(page, results):
     roc = named(page, "figure", "again-roc")
     assert results.recommendations.set_index("cohort")["model"]["again"] in texts(roc)
     roc.locator("select").select_option("gcn on knn")
-    page.wait_for_timeout(300)
+    roc.locator("svg text", has_text="gcn on knn").first.wait_for(state="attached")
     assert "gcn on knn" in texts(roc)
 
 

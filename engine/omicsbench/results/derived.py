@@ -87,7 +87,9 @@ def _scores(predictions: Path, cohorts: Cohorts) -> pd.DataFrame:
     """Each trial's metrics, and whether it gave all its held-out patients one class."""
     metrics = (metric for cohort in cohorts.values() for metric in cohort.task.metrics)
     columns = dict.fromkeys(metric.column(part) for metric in metrics for part in HELD_OUT)
-    blank = pd.DataFrame(columns=[*columns, "one_class"], dtype=float)
+    blank = pd.DataFrame(
+        index=pd.Index([], dtype=str), columns=[*columns, "one_class"], dtype=float
+    )
     if not (groups := pq.read_metadata(predictions).num_row_groups):
         return blank
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-import psutil
 from dask.system import CPU_COUNT
 
 from omicsbase.errors import counted, some
+from omicsbase.limits import memory_limit
 from omicsbench.core.printable import duration
 from omicsbench.study.inputs import cohort_inputs, require_metric_in_use
 from omicsbench.study.schema import Study
@@ -52,7 +52,7 @@ def preview(study: Study) -> Iterator[str]:
         f"{counted(CPU_COUNT, 'core')} ({duration(work.seconds)} on one), within a factor of three."
     )
     memory = work.driver_bytes + CPU_COUNT * work.trial_bytes
-    available = psutil.virtual_memory().total
+    available = memory_limit()
     yield (
         f"Estimated memory: {memory / 1e9:.1f} GB of {available / 1e9:.0f} GB here, "
         f"up to {work.trial_bytes / 1e9:.1f} GB per trial."

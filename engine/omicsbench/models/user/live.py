@@ -17,6 +17,7 @@ from omicsbase.errors import InputError
 from omicsbench.models.user.source import is_loose
 
 MODULE = "omicsbench_live"  # under which such a class is found while it is in use
+_FIRST_LINE = "__firstlineno__"  # of a class, from Python 3.13
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ class _WithoutPlaces(cloudpickle.Pickler):
         if isinstance(value, CodeType):
             names = value.co_names, value.co_varnames, value.co_freevars
             return [value.co_code, value.co_consts, names, value.co_exceptiontable]
+        if type(value) is dict and _FIRST_LINE in value:
+            return {name: one for name, one in value.items() if name != _FIRST_LINE}
         is_tag = (
             type(value) is str and value in cloudpickle.cloudpickle._DYNAMIC_CLASS_TRACKER_BY_ID
         )
