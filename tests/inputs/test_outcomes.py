@@ -117,6 +117,12 @@ def test_blanks_on_one_side_of_the_event_are_refused():
     assert len(survival(time=time.where(np.arange(90) < 40)).samples) == 40
 
 
+def test_an_unknown_status_is_not_taken_for_a_censored_one():
+    rows = np.arange(90)
+    event = pd.Series(rows % 10 > 0, SAMPLES.index, float).mask(rows % 6 == 1)
+    assert survival(event).sizes() == {"events": 66, "censored": 9}
+
+
 def test_bad_times_and_too_few_events_are_refused_by_name():
     with pytest.raises(InputError, match="'os_months' is negative for 's002'"):
         survival(time=SAMPLES["os_months"].mask(SAMPLES.index == "s002", -1))

@@ -120,6 +120,9 @@ def known_cells(joined: Joined, column: str, keys: Layout) -> list[str]:
 def _require_both_sides(times_and_events: np.ndarray, keys: Layout) -> None:
     """Leaving out the blanks of days_to_death would keep only those who died."""
     begun = times_and_events[~np.isnan(times_and_events).all(axis=1)]
+    # A blank status is merely unknown, unless hardly anyone is marked as censored.
+    if (is_unknown := np.isnan(begun[:, 1])).sum() <= 5 * (begun[:, 1] == 0).sum():
+        begun = begun[~is_unknown]
     is_lost, is_event = np.isnan(begun).any(axis=1), begun[:, 1] == 1
     if is_lost.sum() <= len(begun) / 10 or is_event.all() or not is_event.any():
         return
