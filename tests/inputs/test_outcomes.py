@@ -105,6 +105,12 @@ def test_days_with_a_separator_of_thousands_are_no_fractions(thousands, decimal)
     np.testing.assert_array_equal(levels, SAMPLES["level"])
 
 
+@pytest.mark.parametrize("keys", [{}, {"task": "classification"}, {"classes": ["1,000", "500"]}])
+def test_the_name_of_a_class_needs_no_decimal_mark(keys):
+    samples = SAMPLES.assign(status=np.resize(["1,000", "500"], 90))
+    assert read_files(RNA, samples, **keys).sizes() == {"1,000": 45, "500": 45}
+
+
 def test_blanks_on_one_side_of_the_event_are_refused():
     time = SAMPLES["os_months"]
     for keys, side in (

@@ -65,9 +65,9 @@ class Outcome:
 
 def read_outcome(joined: Joined, keys: ReadingKeys) -> Outcome:
     assert keys.label is not None
-    cells, notes = known_cells(joined, keys.label, keys), list[str]()
+    notes: list[str] = []
     values: Sequence[object]
-    if (task := _task(joined, cells, keys)) == Classification.name:
+    if (task := _task(joined, keys)) == Classification.name:
         written = joined.column(keys.label)  # `classes` may list what otherwise means missing
         labels = written if keys.classes else without_markers(written, keys.missing)
         values, notes = assign_classes(labels, keys.classes)
@@ -77,6 +77,7 @@ def read_outcome(joined: Joined, keys: ReadingKeys) -> Outcome:
         times_and_events = read_survival(joined, keys)
         _require_both_sides(times_and_events, keys)
         values = [None if np.isnan(one).any() else tuple(one) for one in times_and_events]
+        cells = known_cells(joined, keys.label, keys)
         events = sorted({c for c, (_, e) in zip(cells, times_and_events, strict=True) if e == 1})
         notes = [f"An event is {some(events)} in the column {keys.label!r}."]
     joinable = [
@@ -134,14 +135,19 @@ def _require_both_sides(times_and_events: np.ndarray, keys: Layout) -> None:
         )
 
 
-def _task(joined: Joined, cells: list[str], keys: ReadingKeys) -> str:
+def _task(joined: Joined, keys: ReadingKeys) -> str:
+    assert keys.label is not None
     if keys.time or keys.task:
         return keys.task or Survival.name
     _require_no_half_of_survival(joined, keys)
+    written = without_markers(joined.column(keys.label), keys.missing)
+    if keys.classes or len(set(usual_spellings(written)) - {""}) <= _MOST_CODES:
+        return Classification.name  # whatever number a class such as 1,000 stands for
+    cells = known_cells(joined, keys.label, keys)
     distinct = set(usual_spellings(cells)) - {""}
     words = set(numbers_and_words([*distinct])[1])
     numbers = len(distinct - words)
-    if keys.classes or numbers <= max(_MOST_CODES, len(words)):
+    if numbers <= max(_MOST_CODES, len(words)):
         return Classification.name
     if numbers > min(_MOST_GRADES, sum(map(bool, cells)) / 2):
         return Regression.name
