@@ -57,6 +57,8 @@ def test_events_are_read_in_their_usual_spellings(words):
         ("disease_free_5y", ("yes", "no"), "no"),
         ("no_relapse", (1, 0), 0),
         ("status", ("1:Alive", "0:Dead"), "0:Dead"),
+        ("status", ("1:Survived", "0:Died"), "0:Died"),
+        ("status", ("1:DiseaseFree", "0:Recurred/Progressed"), "0:Recurred/Progressed"),
         ("is_alive", (True, False), False),
         ("os", "AB", "b"),
     ],

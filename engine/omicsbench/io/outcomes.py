@@ -20,8 +20,10 @@ _MOST_CODES, _MOST_GRADES = 5, 20
 _LEAST_EVENTS, _LEAST_PATIENTS = 10, 15
 
 _EVENT = r"dead|deceased|died|death|event|relapsed?|recurred|recurrence|progress(ed|ion)"
-_SAYS_EVENT = re.compile(rf"1:(?! ?(alive|living|censored)).*|{_EVENT}")
-_SAYS_CENSORED = re.compile(rf"0:.*|alive|living|censored|(no|non)[ _-]?({_EVENT})|\w+[ _-]?free")
+_CENSORED = rf"alive|living|censored|(no|non)[ _-]?({_EVENT})|\w+[ _-]?free"
+# cBioPortal's 1: and 0: count unless the words after them say the opposite.
+_SAYS_EVENT = re.compile(rf"1:(?! ?({_CENSORED})).*|{_EVENT}")
+_SAYS_CENSORED = re.compile(rf"0:(?! ?({_EVENT})$).*|{_CENSORED}")
 _YES, _NO = re.compile(r"1(\.0*)?|t(rue)?|y(es)?"), re.compile(r"0(\.0*)?|f(alse)?|no?")
 _TURNED_HEADING = re.compile(
     rf"cens|cnsr|alive|living|survived|survivor|^non?[ _.-]|(free|survival)(?!.*(status|{_EVENT}))",
