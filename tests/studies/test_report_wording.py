@@ -107,6 +107,10 @@ def test_the_methods_give_a_layers_own_rules(results):
     assert ("training median" in expression, "training mean," in cnv) == (True, True)
 
 
+def test_the_methods_give_the_value_that_was_taken_for_the_event(results):
+    assert "events. An event is '1' in the column 'os_event'." in methods(results)[0]
+
+
 def test_the_methods_say_how_each_question_was_tested(results):
     text = " ".join(methods(results))
     for expected in (

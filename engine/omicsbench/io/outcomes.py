@@ -18,6 +18,7 @@ from omicsbench.io.measurements import is_summary
 # Up to so many distinct numbers are classes, and more than the second are a measurement.
 _MOST_CODES, _MOST_GRADES = 5, 20
 _LEAST_EVENTS, _LEAST_PATIENTS = 10, 15
+EVENT_NOTE = "An event is"  # how the note begins that the methods repeat
 
 _EVENT = r"dead|deceased|died|death|event|relapsed?|recurred|recurrence|progress(ed|ion)"
 _CENSORED = rf"alive|living|censored|(no|non)[ _-]?({_EVENT})|\w+[ _-]?free"
@@ -81,7 +82,7 @@ def read_outcome(joined: Joined, keys: ReadingKeys) -> Outcome:
         values = [None if np.isnan(one).any() else tuple(one) for one in times_and_events]
         cells = known_cells(joined, keys.label, keys)
         events = sorted({c for c, (_, e) in zip(cells, times_and_events, strict=True) if e == 1})
-        notes = [f"An event is {some(events)} in the column {keys.label!r}."]
+        notes = [f"{EVENT_NOTE} {some(events)} in the column {keys.label!r}."]
     joinable = [
         one if sample and not is_summary(sample) else None  # a row of totals has a number too
         for one, sample in zip(values, joined.ids, strict=True)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.tasks import Classification, Survival
+from omicsbench.io.outcomes import EVENT_NOTE
 from omicsbench.report.blocks import CohortView
 from omicsbench.report.sentences import listed
 from omicsbench.steps.selection import GeneSelection
@@ -46,11 +47,12 @@ def _outcome(cohort: CohortView) -> str:
     facts, keys = cohort.facts, cohort.keys
     column = f" was the column {keys['label']}, and" if keys.get("label") else ""
     if isinstance(facts.task, Survival):
-        value = f" being {listed(keys['event_value'], 'or')}" if keys["event_value"] else ""
-        return (
-            f"The outcome was the time {keys['time']} to the event {keys['label']}{value}, with "
+        outcome = (
+            f"The outcome was the time {keys['time']} to the event {keys['label']}, with "
             f"{facts.class_sizes[0]:,} events."
         )
+        # Only the note has the value where it was found, not given.
+        return " ".join([outcome, *(one for one in facts.notes if one.startswith(EVENT_NOTE))])
     if not isinstance(facts.task, Classification):
         return f"The outcome{column} was taken as a number."
     sources = defaultdict(list)
