@@ -6,7 +6,9 @@ from sklearn.svm import LinearSVC
 
 from model_support import GENES, RING, fit_model, patients, training_data
 from omicsbench.core.metrics import LogLoss
+from omicsbench.models.catalog import MODELS
 from omicsbench.models.data import Labelled
+from omicsbench.models.model import TrialSize
 from omicsbench.models.training.loop import Schedule, train
 from omicsgraph import Graph
 
@@ -31,6 +33,15 @@ def test_patience_stops_training_and_the_best_epoch_is_restored(min_epochs, pati
     assert len(scores) == max(min_epochs, first_at_top + patience)
     assert fitted.best_epoch == 1 + scores.index(max(scores))
     assert LogLoss().score(validation.labels, fitted.predict(validation.values)) == -max(scores)[1]
+
+
+def test_resgcn_is_expected_to_take_the_further_steps_of_a_large_cohort():
+    fitted = fit_model("resgcn", patients(160, 0), None, steps=2)
+    assert fitted.state["norm.num_batches_tracked"] == 20
+    model = MODELS["resgcn"]
+    (settings,) = model.grid(steps=2).configurations()
+    few, many = (model.seconds(TrialSize(count, GENES, 11), settings) for count in (8, 160))
+    assert many == pytest.approx(10 * few)
 
 
 class Prior(torch.nn.Module):

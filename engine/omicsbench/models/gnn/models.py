@@ -12,6 +12,8 @@ from omicsbench.models.model import TrialSize
 from omicsbench.models.training.grid import StepsGrid
 from omicsbench.models.training.neural import NetworkShape, NeuralModel
 
+_LEAST_EPOCHS = 4  # for a fixed number of steps, which a large cohort would outgrow
+
 
 class BuiltInNetwork(NeuralModel):
     needs_graph = takes_channels = True
@@ -33,10 +35,16 @@ class ResGCNModel(BuiltInNetwork):
     def train(self, build: Callable[[], Any], data: TrainingData, keys: Settings) -> Fitted:
         from omicsbench.models.training.loop import train_for_steps
 
-        return train_for_steps(build, data, **keys)
+        steps = self._steps(len(data.fitting.labels), keys)
+        return train_for_steps(build, data, **keys | {"steps": steps})
 
     def seconds(self, size: TrialSize, settings: Settings) -> float:
-        return settings["steps"] * float(np.dot(self.rates(), self.step_terms(size, settings)))
+        per_step = float(np.dot(self.rates(), self.step_terms(size, settings)))
+        return self._steps(size.patients, settings) * per_step
+
+    @staticmethod
+    def _steps(patients: int, settings: Settings) -> int:
+        return max(settings["steps"], _LEAST_EPOCHS * patients // settings["batch_size"])
 
 
 class GCNModel(BuiltInNetwork):

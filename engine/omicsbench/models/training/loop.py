@@ -19,7 +19,6 @@ from omicsbench.models.training.learner import Learner, precomputed
 from omicsbench.models.training.losses import LOSSES
 
 _EPOCHS_PER_HALVING = 50
-_LEAST_EPOCHS = 4  # for a fixed number of steps, which a large cohort would outgrow
 _DIVERGED = "training diverged before any epoch was kept; lower lr"
 
 
@@ -150,7 +149,6 @@ def train_for_steps(
 ) -> FittedNetwork:
     """The rate falls to 0 by a cosine. Nothing is chosen on a handful of validation patients."""
     training = _Training(build, data, batch_size, weight_decay)
-    steps = max(steps, _LEAST_EPOCHS * len(data.fitting.labels) // batch_size)
     training.network.train()
     for step, rows in enumerate(islice(training.full_batches(), steps)):
         loss = training.step(rows, lr * (1 + math.cos(math.pi * step / steps)) / 2)
