@@ -114,3 +114,14 @@ def test_weight_decay_shrinks_a_network():
         return np.abs(fitted.state["layers.0.weight"]).mean()
 
     assert size(10) < size(0) / 2
+
+
+@pytest.mark.parametrize("name", ["resgcn", "gcn"])
+def test_a_graph_network_learns_from_a_layer_that_shares_no_gene(name):
+    others = [f"mir{number:03}" for number in range(100)]
+    features = Features((*RING.node, *others), ("rna",) * GENES + ("mirna",) * 100)
+    x = np.random.default_rng(0).normal(size=(700, len(features))).astype(np.float32)
+    y = x[:, -5:].sum(axis=1, dtype=np.float64)
+    training, validation = Labelled(x[:260], y[:260]), Labelled(x[260:300], y[260:300])
+    fitted = fit_model(name, training, validation, features=features)
+    assert task_of(y).metric.score(y[300:], fitted.predict(x[300:])) > 0.3

@@ -7,6 +7,7 @@ from sklearn.metrics import r2_score
 
 import omicsbench
 from omicsbench import InputError
+from omicsbench.study.load import load_study
 from outcomes import LABELS, layered_study, layered_tables, outcome_table
 from support import omicsbench_command, run_here
 
@@ -240,3 +241,11 @@ def test_one_study_may_mix_the_tasks_and_pools_within_each(tmp_path):
     results = omicsbench.run(study | {"controls": "empty", "metric": "uno_c"}, tmp_path)
     pooled = results.pooled.query("model == 'resgcn'").set_index("metric")["cohorts"]
     assert pooled.to_dict() == {"auroc": 1, "r2": 1, "uno_c": 2}
+
+
+def test_a_setting_that_a_users_module_takes_is_not_the_optimisers_too(tmp_path):
+    (tmp_path / "masks.py").write_text(OWN)
+    models = {"masked": {"class": f"{tmp_path}/masks.py:Masked", "weight_decay": 7}}
+    study = layered_study("regression", layered_tables(), models=models)
+    spec = load_study(study | {"training": {"weight_decay": [0.1, 0.2]}}).models["masked"]
+    assert [one["weight_decay"] for one in spec.configurations] == [7]

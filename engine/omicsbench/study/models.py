@@ -55,7 +55,8 @@ class ModelSpec:
         else:
             model = MODELS[require_known(str(keys.pop("kind", name)), MODELS, "model")]
             nodes = keys.pop("nodes", model.nodes)
-        inherited = {key: axis for key, axis in training.items() if key in model.grid.model_fields}
+        steering = model.grid.model_fields.keys() - own_axes
+        inherited = {key: axis for key, axis in training.items() if key in steering}
         checked = model.grid.model_validate(with_ends(inherited) | keys)
         axes = checked.model_dump() | own_axes
         ranges = {

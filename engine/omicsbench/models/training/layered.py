@@ -34,9 +34,11 @@ class LayeredNetwork(nn.Module):
         *,
         on_graph: bool,
         takes_channels: bool,
+        side_gain: float = 1,
     ) -> None:
-        """`build` takes the numbers of genes and of channels."""
+        """`build` takes the numbers of genes and of channels. `side_gain` scales `side`."""
         super().__init__()
+        self.side_gain = side_gain
         channels = features.channels if on_graph else np.arange(features.omics)[:, None]
         beside, (nodes, count) = np.setdiff1d(range(features.omics), channels), channels.shape
         self.omics, self.network = features.omics, build(nodes, count if takes_channels else 1)
@@ -52,7 +54,8 @@ class LayeredNetwork(nn.Module):
         on_nodes = functional.pad(x[:, : self.omics], (0, 1))[:, self.channels]
         with in_full_precision(x):
             on_nodes = on_nodes if self.mix is None else on_nodes @ self.mix / len(self.mix) ** 0.5
-            side = functional.dropout(x[:, self.beside], _SIDE_DROPOUT, self.training) @ self.side
+            side = functional.dropout(x[:, self.beside], _SIDE_DROPOUT, self.training)
+            side = side @ (self.side_gain * self.side)
             added = side / max(len(self.side), 1) ** 0.5 + self.clinical[0]
             added = added + x[:, self.omics :] @ self.clinical[1:]
         output = self.network(precomputed(self.network, on_nodes.squeeze(2), graph), graph)

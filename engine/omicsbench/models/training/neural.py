@@ -6,6 +6,7 @@ torch is imported only to fit, so that a study can be read and reported without 
 import pkgutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from math import ceil
@@ -34,6 +35,8 @@ _RATES_WITHOUT = (0.00047, 0, 1e-11, 0, 0, 0)
 _VALIDATION_FACTOR = 1.08  # an epoch's time, over that of its steps
 # Patience counts from the last gain, which comes about this far into a trial.
 _USUAL_LAST_GAIN = 10
+# Adam moves every weight about as far, and a feature off the graph has one where a gene has many.
+_RATE_OFF_THE_GRAPH = 0.09
 
 
 class NetworkShape(NamedTuple):
@@ -74,15 +77,24 @@ class NeuralModel(Model):
         found = fit_clinical(likelihood(data.task, labels), values[:, features.omics :])
         clinical = logits(data.task, np.r_[[found["intercept_"]], found["coef_"].T])
         schedule = {key: one for key, one in settings.items() if key in self.schedule}
-        return self.train(partial(self._network, features, clinical, settings), data, schedule)
+        gain = _RATE_OFF_THE_GRAPH / schedule["lr"]
+        fitted = self.train(
+            partial(self._network, features, clinical, settings, gain), data, schedule
+        )
+        if len(features.columns) == 1:
+            return fitted
+        return replace(fitted, state=fitted.state | {"side": gain * fitted.state["side"]})
 
     def restore(self, kept: KeptFit) -> Predictor | None:
         from omicsbench.models.training.fitted import restore_network
 
         clinical = np.zeros((1 + len(kept.features) - kept.features.omics, kept.task.logits))
-        return restore_network(self._network(kept.features, clinical, kept.settings), kept)
+        # The kept weights have the gain in them.
+        return restore_network(self._network(kept.features, clinical, kept.settings, 1), kept)
 
-    def _network(self, features: Features, clinical: np.ndarray, settings: Settings) -> "nn.Module":
+    def _network(
+        self, features: Features, clinical: np.ndarray, settings: Settings, side_gain: float
+    ) -> "nn.Module":
         """`clinical` has the clinical model's intercept and coefficients, for each logit."""
         from omicsbench.models.training.layered import LayeredNetwork
 
@@ -99,7 +111,7 @@ class NeuralModel(Model):
         if len(features.columns) == 1:
             return build(len(features), 1)
         kind = {"on_graph": self.needs_graph, "takes_channels": self.takes_channels}
-        return LayeredNetwork(build, features, clinical, **kind)
+        return LayeredNetwork(build, features, clinical, **kind, side_gain=side_gain)
 
     @contextmanager
     def ready(self) -> Iterator[None]:
