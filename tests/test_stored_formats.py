@@ -8,8 +8,10 @@ import pytest
 import yaml
 
 import omicsbench
+from omicsbench.apply.choice import choose_model
 from omicsbench.apply.model_file import read_model
 from omicsbench.apply.new_patients import read_new_patients
+from omicsbench.apply.other_platform import best_for_transfer
 from omicsbench.datasets.planted import planted
 from omicsbench.io.keys import Layout
 from omicsbench.report.build import redo_report
@@ -234,3 +236,23 @@ def test_a_store_of_version_1_takes_modules_and_keeps_its_files(tmp_path):
     before = {path: path.read_bytes() for path in copy.rglob("*") if path.is_file()}
     assert len(GraphStore(copy).add_modules("m", planted_modules()[0]).colours) == 3
     assert all(path.read_bytes() == content for path, content in before.items())
+
+
+@pytest.mark.parametrize("fixture", [RESULTS_V1, RESULTS_V2, RESULTS_V3])
+def test_an_earlier_folder_shows_in_a_notebook_or_asks_for_a_report(tmp_path, fixture):
+    results = omicsbench.load_results(copy := shutil.copytree(fixture, tmp_path / "copy"))
+    if fixture != RESULTS_V3:
+        assert "omicsbench report" in results._repr_html_()
+        with pytest.raises(omicsbench.InputError, match="omicsbench report"):
+            results.figures  # noqa: B018
+        redo_report(copy)
+        results = omicsbench.load_results(copy)
+    assert "omicsbench report" not in results._repr_html_()
+    assert any(name.endswith("-degrees") for name in results.figures)
+
+
+def test_a_folder_of_version_2_has_a_score_to_choose_a_model_for_another_platform():
+    results = omicsbench.load_results(RESULTS_V2)
+    choice = choose_model(results, None, "svm", None)
+    assert best_for_transfer(results, choice) is choice
+    assert results.leaderboard["score"].equals(results.leaderboard["f1_macro"])

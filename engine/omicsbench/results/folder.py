@@ -122,6 +122,7 @@ class ResultFolder:
         answers = {Path(name).stem: self.read_table(name) for name in stored}
         answers |= {table.name: table.frame([]) for table in blank}
         analyses = {Path(name).stem: self.read_table(name) for name in self._analysis_files()}
+        migrations.migrate_derived(answers | analyses)
         tables = vars(planned) | answers | {"analyses": analyses}
         return Results(path=self.path, typed_manifest=manifest, _read=self.large_tables(), **tables)
 

@@ -1,4 +1,4 @@
-"""Reads the plan of an earlier format as one of the present format. No file is changed."""
+"""Reads a folder of an earlier format as one of the present format. No file is changed."""
 
 from typing import Any
 
@@ -25,6 +25,16 @@ def migrate(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
         manifest["format_version"] - 1 :
     ]:
         step(manifest, tables)
+
+
+def migrate_derived(tables: dict[str, pd.DataFrame]) -> None:
+    """`report` renews these and leaves the version, so their columns tell their age."""
+    if "score" not in (board := tables["leaderboard"]):
+        board["metric"] = "f1_macro"
+        for end in ("", "_low", "_high"):
+            board[f"score{end}"] = board[f"f1_macro{end}"]
+    if "hubs" in tables and "symbol" not in (hubs := tables["hubs"]):
+        hubs["symbol"] = hubs["gene"]
 
 
 def _from_version_1(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:

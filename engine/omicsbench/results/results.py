@@ -8,11 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from omicsbase.errors import InputError
 from omicsbench.results.manifest import Manifest
 from omicsbench.results.tables import PLAN_TABLES
 
 if TYPE_CHECKING:
     from omicsbench.report.figure import Figure
+
+# Folders of versions 1 and 2 have no answers, and lack columns that figures draw.
+_NEEDS_REPORT = "This folder is of an earlier release; omicsbench report adds answers and figures"
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,12 +85,14 @@ class Results(PlanTables):
     def figures(self) -> dict[str, "Figure"]:
         from omicsbench.report.notebook import all_figures
 
+        if self.answers.empty:
+            raise InputError(_NEEDS_REPORT)
         return all_figures(self)
 
     def _repr_html_(self) -> str:
         from omicsbench.report.notebook import summary
 
-        return summary(self)
+        return f"<p>{_NEEDS_REPORT}</p>" if self.answers.empty else summary(self)
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
