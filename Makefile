@@ -35,14 +35,20 @@ test-gpu: install
 	$(BIN)/omicsbench run demo --device cuda -o results/demo-cuda
 
 # The oldest and the newest releases that pyproject.toml allows. Each takes several gigabytes.
+# The newest need the newest Python. uv fetches each one, unless these give its path.
 # Old libraries call what their own dependencies have since deprecated.
+OLDEST_PYTHON ?= 3.11
+NEWEST_PYTHON ?= 3.14
 test-versions: install
 	$(BIN)/python -m pip install --quiet uv
-	for end in lowest-direct highest; do \
-		$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-$$end && \
-		$(BIN)/uv pip install --quiet --python .venv-$$end --resolution $$end --editable '.[dev]' && \
-		.venv-$$end/bin/pytest --numprocesses 2 --dist worksteal -W ignore::DeprecationWarning || exit 1; \
-	done
+	$(call test_with,$(NEWEST_PYTHON),highest)
+	$(call test_with,$(OLDEST_PYTHON),lowest-direct)
+
+define test_with
+$(BIN)/uv venv --quiet --clear --python $(1) .venv-$(2)
+$(BIN)/uv pip install --quiet --python .venv-$(2) --resolution $(2) --editable '.[dev]'
+.venv-$(2)/bin/pytest --numprocesses 2 --dist worksteal -W ignore::DeprecationWarning
+endef
 
 docs: install
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[docs]'
