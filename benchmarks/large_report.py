@@ -48,8 +48,8 @@ def nested(fields, kind, trials):
 
 def invent_records(job, **_):
     rng, by_data = np.random.default_rng(0), {}
-    for pack in job.packs:
-        by_data.setdefault(pack[0].data, []).extend(trial.id for trial in pack)
+    for trial in (trial for pack in job.packs for trial in pack):
+        by_data.setdefault(trial.data, []).append(trial.id)
     for key, ids in by_data.items():
         data, held_out = job.workspace.load_data(key), ("validation", "test")
         samples = [sample for part in held_out for sample in data.samples[part]] * len(ids)
@@ -61,6 +61,7 @@ def invent_records(job, **_):
         )
         flat = (odds / odds.sum(axis=1, keepdims=True)).ravel()
         probabilities = pa.ListArray.from_arrays(np.arange(0, len(flat) + 1, CLASSES), flat)
+        no_outcomes = pa.nulls(len(labels), pa.float64())
         same = {
             "status": "ok",
             "flags": [],
@@ -70,7 +71,7 @@ def invent_records(job, **_):
         }
         table = pa.Table.from_pylist([{"trial_id": one, **same} for one in ids], RECORD).to_pydict()
         table["predictions"] = nested(
-            [samples, parts, labels.astype("i"), probabilities], PREDICTION, len(ids)
+            [samples, parts, labels.astype("i"), probabilities, no_outcomes], PREDICTION, len(ids)
         )
         table["curve"] = nested(
             list(rng.random((len(EPOCH), EPOCHS * len(ids)), np.float32)), EPOCH, len(ids)
@@ -84,7 +85,8 @@ def main():
     describe_machine()
     with tempfile.TemporaryDirectory() as name:
         out = Path(name, "out")
-        with mock.patch.multiple(study_run, run_job=invent_records, write_report=mock.DEFAULT):
+        no_report = dict.fromkeys(("write_report", "replace"), mock.DEFAULT)
+        with mock.patch.multiple(study_run, run_job=invent_records, **no_report):
             study_run.run(study(), out, device="cpu")
         seconds, gigabytes = command("report", out)
         trials, predictions = (
