@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs, so that --help answers at once."""
 
+import atexit
+import gc
 from importlib.metadata import version
 from typing import Annotated
 
@@ -37,6 +39,16 @@ app.add_typer(data.commands, name="data")
 store = typer.Typer(
     help="Build, query and export gene matrices, graphs and modules.", no_args_is_help=True
 )
+
+
+@store.callback()
+def _collect_garbage_seldom() -> None:
+    # These commands are short. Searching the libraries' objects for cycles, as they load and
+    # again at the exit, would take a third of a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
 store.add_typer(store_build.commands)
 store.add_typer(store_query.commands)
 store.add_typer(store_modules.commands, rich_help_panel="Modules")

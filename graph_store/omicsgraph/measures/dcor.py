@@ -75,14 +75,17 @@ def _flattened(genes: np.ndarray, dtype: type[np.floating]) -> Iterator[np.ndarr
     # An entry is |x_k - x_l| - m_k - m_l. The diagonal, -2m, has no mirror image and counts half.
     yield (np.sqrt(2) * margins).astype(dtype)
 
-    x, m = (np.ascontiguousarray(values.T, dtype=dtype) for values in (genes, margins))
-    patients, used = len(x), 0
+    # As |a - b| = 2 max(a, b) - a - b, the entry takes three passes over memory and not four.
+    doubled, offsets = (
+        np.ascontiguousarray(values.T, dtype=dtype) for values in (2 * genes, genes + margins)
+    )
+    patients, used = len(doubled), 0
     buffer = np.empty((_PAIRS_PER_BLOCK + patients, len(genes)), dtype)
     for k in range(1, patients):
         entries = buffer[used : used + k]
-        np.abs(np.subtract(x[:k], x[k], out=entries), out=entries)
-        entries -= m[:k]
-        entries -= m[k]
+        np.maximum(doubled[:k], doubled[k], out=entries)
+        entries -= offsets[:k]
+        entries -= offsets[k]
         used += k
         if used >= _PAIRS_PER_BLOCK or k == patients - 1:
             yield buffer[:used].T

@@ -14,7 +14,7 @@ from omicsbase.errors import InputError
 from omicsbase.paths import remote
 from omicsgraph.graphs.genes import GeneFinder
 from omicsgraph.storage.layout import has_identity, read_attributes, zarr_store
-from omicsgraph.storage.tiles import Tile, upper_tiles
+from omicsgraph.storage.tiles import Tile, map_tiles, upper_tiles
 
 _VALUE = np.dtype("<f4")
 
@@ -44,7 +44,7 @@ class Chunks:
 
     def write(self, tile: Tile, block: np.ndarray) -> None:
         """Store a tile and its mirror image. The diagonal is 1."""
-        block = block.astype(_VALUE).clip(-1, 1)
+        block = block.astype(_VALUE, copy=False).clip(-1, 1)
         self.require_unchanged()
         array = zarr.open_array(zarr_store(self.path), mode="r+")
         array = array.with_config({"write_empty_chunks": True})
@@ -76,7 +76,8 @@ class Chunks:
     def among(self, genes: np.ndarray) -> np.ndarray:
         """[genes, genes], for ascending positions."""
         values = np.empty((len(genes), len(genes)), _VALUE)
-        for tile in self.tiles():
+
+        def fill(tile: Tile) -> None:
             at = Tile(*(slice(*np.searchsorted(genes, [one.start, one.stop])) for one in tile))
             if values[at].size:
                 rows, columns = (
@@ -87,6 +88,8 @@ class Chunks:
                 if block.shape != values[at].shape:
                     block = block[np.ix_(rows, columns)]
                 values[at], values[at.mirror] = block, block.T
+
+        map_tiles(fill, self.tiles(), "threads")
         return values
 
     def row(self, gene: int) -> np.ndarray:

@@ -42,7 +42,10 @@ def upper_tiles(size: int, step: int) -> list[Tile]:
 
 def compute(tasks: Iterable[Any], scheduler: Scheduler) -> list[Any]:
     import dask  # not needed for queries
+    import dask.threaded
 
+    if scheduler == "threads":  # given a name, Dask first loads all of dask.distributed
+        scheduler = dask.threaded.get
     # Dask's workers are the parallelism; BLAS threads under them would only fight for the cores.
     with threadpool_limits(1, user_api="blas"):
         return list(dask.compute(*tasks, scheduler=scheduler))

@@ -85,6 +85,9 @@ def _read_and_write(chunks: Chunks, band_of: Callable[[slice], _Band], tile: Til
 
 def _write_tile(chunks: Chunks, tile: Tile, left: _Band, right: _Band) -> None:
     direct = left.adjacency[:, tile.columns]
-    shared = left.adjacency @ right.adjacency.T + direct
-    most = np.minimum.outer(left.connectivity, right.connectivity) + 1 - np.abs(direct)
-    chunks.write(tile, np.abs(shared) / most)
+    shared = left.adjacency @ right.adjacency.T
+    shared += direct
+    most = np.minimum.outer(left.connectivity + 1, right.connectivity + 1)
+    most -= np.abs(direct)
+    shared /= most
+    chunks.write(tile, np.abs(shared, out=shared))

@@ -13,7 +13,8 @@ from omicsgraph.wgcna.adjacency import Adjacency
 
 POWERS = (*range(1, 11), *range(12, 21, 2))
 _BINS = 10
-_ROWS_IN_CACHE = 32
+# Fewer would fit a smaller cache, but with such short steps threads wait for each other.
+_ROWS_IN_CACHE = 128
 
 
 def scan_powers(adjacency: Adjacency, scheduler: Scheduler) -> list[dict[str, float]]:
