@@ -124,3 +124,12 @@ def test_a_site_of_two_alike_patients_does_not_swamp_r2():
     whole = single_split(labels, metric=Regression().metric)
     error = whole.estimate(whole.scores_of({0: [predictions]})).standard_error
     assert found.standard_error == pytest.approx(np.sqrt(2) * error, 0.05)
+
+
+@pytest.mark.parametrize(("event", "parts"), [(0, 1), (1, 2)])
+def test_the_brier_score_leaves_out_a_site_that_was_followed_too_briefly(event, parts):
+    labels, tests = np.c_[np.arange(40.0), np.ones(40)], np.arange(40).reshape(2, 20)
+    labels[19, 1] = event
+    design = several_splits(labels, tests, Survival((30,)).metric_named("integrated_brier"))
+    all_live = {split: [np.ones((20, 2))] for split in (0, 1)}
+    assert design.scores_of(all_live)[0] == pytest.approx(np.mean([11 / 20, 1][:parts]))

@@ -16,10 +16,10 @@ from omicsbench.stats.verdicts import unused_graphs, verdict_rows
 REAL, EMPTY = ArmKey("gcn", "ppi", "real"), ArmKey("gcn", "ppi", "empty")
 
 
-def verdicts(study, edges=100, optional=()):
+def verdicts(study, edges=100, optional=(), **keys):
     graphs = pd.DataFrame({"genes": 100, "edges": edges, "edges_left": 0.1}, index=["g"])
     arms = study.arms()
-    return verdict_rows(arms, graphs, unused_graphs(arms, optional), margin=0.02)[0]
+    return verdict_rows(arms, graphs, unused_graphs(arms, optional), margin=0.02, **keys)[0]
 
 
 def gcn(study, graph="ppi", own=0.05, **separations):
@@ -47,6 +47,11 @@ def test_each_rule(patients, arms, verdict, reason):
     (row,) = verdicts(gcn(MadeUp(patients), **arms))
     assert row["verdict"] == verdict
     assert reason in row["reason"]
+
+
+def test_no_graph_helps_where_the_signal_is_a_batchs():
+    (row,) = verdicts(gcn(MadeUp(200), real=2, empty=1), is_confounded=True)
+    assert (row["verdict"], "confounded" in row["reason"]) == ("inconclusive", True)
 
 
 def test_ten_patients_on_whom_two_arms_tie_prove_no_equivalence():

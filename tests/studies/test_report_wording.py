@@ -62,13 +62,13 @@ def test_a_graph_that_no_model_used_is_not_ruled_out(results):
 def test_a_bound_on_a_model_at_chance_is_not_a_gain_that_was_missed(results):
     at_chance = {"verdict": "inconclusive", "reason": "the model is at chance"}
     at_chance |= {"upper_bound": -0.01, "patients_needed": 100}
-    assert said(results, "graph", verdicts=at_chance).endswith("but the model is at chance.")
+    assert said(results, "graph", verdicts=at_chance).endswith("since the model is at chance.")
 
 
 def test_what_adds_to_a_batch_effect_is_no_plain_yes(results):
     answers = {"answer": "confounded"}
-    for question in ("clinical", "cnv", "graph"):
-        line = said(results, question, answers=answers, verdicts={"verdict": "helps"})
+    for question in ("clinical", "cnv"):
+        line = said(results, question, answers=answers)
         assert line.startswith("Misleading.")
         assert line.endswith("But the gain may come from recognising a batch or site.")
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from omicsbench.core.hazards import still_followed
 from omicsbench.core.metrics import ConfusionMetric
 from omicsbench.core.survival_metrics import IntegratedBrier
 from omicsbench.core.task import Task
@@ -48,15 +47,11 @@ def external_scores(
 ) -> pd.DataFrame:
     """A row per metric, with its 95% interval unless the patients are too few."""
     metrics = {one.name: one for one in (task.metric, *task.reported_metrics)}
-    # Once all are censored, only earlier events are left to judge by, which flatters any model.
-    if (
-        isinstance(task, Survival)
-        and not still_followed(test.labels).at(np.array(task.times)).all()
-    ):
+    if isinstance(task, Survival) and not metrics[IntegratedBrier.name].can_score(test.labels):
         del metrics[IntegratedBrier.name]
         notes.append(
             f"There is no Brier score, because the study's reaches to the time {task.times[-1]:g}, "
-            "and no patient here was followed for longer."
+            "and no patient here was followed for that long."
         )
     for label, name in enumerate(task.outputs if positive else ()):
         if len(task.outputs) > 2 or name == positive:

@@ -9,6 +9,7 @@ from omicsbench.core.hazards import RiskSets, still_followed
 from omicsbench.core.metrics import METRICS, Concordance, Metric, Pooled, StackedMetric
 
 _PAIRS_AT_ONCE = 2**22
+_ROUNDING = 0.95  # the times have two digits, and so may lie just past the end of follow-up
 
 
 class SurvivalMetric(Metric):
@@ -107,8 +108,13 @@ class IntegratedBrier(SurvivalMetric, StackedMetric):
         terms = np.concatenate([self._terms(*pooled.of(rows)) for rows in by_trial])
         return pooled.mean_with_influence(terms)
 
+    def can_score(self, labels: np.ndarray) -> bool:
+        """Past the end of follow-up nothing is known, unless all have had the event by then."""
+        end = labels[:, 0].max()
+        return bool(end >= _ROUNDING * self.times[-1] or labels[labels[:, 0] == end, 1].all())
+
     def _terms(self, labels: np.ndarray, predictions: np.ndarray) -> np.ndarray:
-        # Those who are censored when follow-up ends stand for all who outlive any later time.
+        # Those who are censored when follow-up ends have outlived it.
         is_last = (labels[:, 0] == labels[:, 0].max()) & (labels[:, 1] == 0)
         labels = np.c_[np.where(is_last, np.inf, labels[:, 0]), labels[:, 1]]
         (times, is_event), followed = labels.T[..., None], still_followed(labels)

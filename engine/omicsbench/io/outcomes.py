@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
@@ -180,15 +181,16 @@ def _require_no_half_of_survival(joined: Joined, keys: Layout) -> None:
 
 def _share_a_stem(time: str, event: str) -> bool:
     """As the headings os_months and os_event do, and time and death."""
-
-    def words(heading: str) -> set[str]:
-        parts = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).casefold())
-        return {one for one in parts if not _IDLE_WORDS.fullmatch(one)}
-
-    if not (own := words(time)) & _TIME_WORDS:
+    if not (own := _words(time)) & _TIME_WORDS:
         return False
-    stem = words(event)
+    stem = _words(event)
     return own - _TIME_WORDS in (stem, {one for one in stem if not _SAYS_EVENT.fullmatch(one)})
+
+
+@lru_cache(maxsize=2)  # the label's, beside each heading in turn
+def _words(heading: str) -> frozenset[str]:
+    parts = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).casefold())
+    return frozenset(one for one in parts if not _IDLE_WORDS.fullmatch(one))
 
 
 def _hold_survival(joined: Joined, time: str, event: str, keys: Layout) -> bool:

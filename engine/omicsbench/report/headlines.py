@@ -37,8 +37,6 @@ def headlines(results: Results, cohort: str) -> list[Headline]:
     found += _additions(answers, margin)
     if verdicts := rows_of(results.verdicts, cohort):
         found.append(_graph(verdicts, answers.get("graph"), margin))
-    if any(one.kind == CONFOUNDED for one in found):
-        found = [_of_a_batch(one) if one.kind == YES else one for one in found]
     (recommended,) = rows_of(results.recommendations, cohort)
     return [*found, _model(recommended, facts.task)]
 
@@ -112,7 +110,7 @@ def _graph(verdicts: list[Row], against_others: Row | None, margin: float) -> He
     # A bound under the margin is inconclusive only where the model is at chance.
     if len(untested) or most < margin:
         reason = (untested if len(untested) else open_ones)["reason"].iloc[0]
-        return _headline(question, INCONCLUSIVE, f"No gain was found, but {reason}.", "graph")
+        return _headline(question, INCONCLUSIVE, f"No gain was shown, since {reason}.", "graph")
     detail = f"No clear gain was found, but one of up to {most:z.2f} in score may have been missed."
     return _headline(question, INCONCLUSIVE, detail, "graph")
 
@@ -127,10 +125,6 @@ def _model(row: Row, task: Task) -> Headline:
     )
     answer = f"Use {arm_name(row['model'], row['graph'])}."
     return Headline(question, "recommendation", answer, detail, "model")
-
-
-def _of_a_batch(line: Headline) -> Headline:
-    return _headline(line.question, CONFOUNDED, f"{line.detail} {_OF_A_BATCH}", line.part)
 
 
 def _headline(question: str, answer: str, detail: str, part: str) -> Headline:

@@ -67,8 +67,11 @@ def _of_models(
     candidates = arms.only({name for name, one in variants.items() if not one.without})
     own_nodes = {model for model, axes in study.models.items() if "nodes" in axes}
     unused, margin = unused_graphs(arms, manifest.graph_is_optional), study.margin
-    verdicts, gains = verdict_rows(of_omics, graphs, unused, margin=margin)
     signal = questions.signal(of_omics, planned.batches, margin=margin)
+    is_confounded = signal["answer"] == questions.CONFOUNDED
+    verdicts, gains = verdict_rows(
+        of_omics, graphs, unused, margin=margin, is_confounded=is_confounded
+    )
     if facts.leak:
         signal["sentence"] += (
             f" The scores may be too good: in these files, {facts.leak}. The cohort is left out of "
@@ -99,8 +102,7 @@ def _of_models(
         tables["unscored"] = behaviour.recall_rows(
             unscored, held_out, facts.classes, facts.unscored_splits
         )
-    # What a model learns from a batch says nothing about a graph's worth.
-    return tables, {} if signal["answer"] == questions.CONFOUNDED else gains
+    return tables, gains
 
 
 def _over_cohorts(

@@ -20,6 +20,7 @@ LEAST_EDGES_PER_GENE = 0.05
 
 _ORDER = ["split", "seed"]
 _AT_CHANCE = "the model is not clearly above chance, with the graph or without"
+_OF_A_BATCH = "the signal is confounded, so what the graph adds may be the batch's"
 _UNFINISHED = {
     "verdict": "inconclusive",
     "reason": "trials failed or are missing, so the graph and its controls cannot be compared",
@@ -43,7 +44,12 @@ def unused_graphs(arms: Arms, optional: Container[str]) -> list[ArmKey]:
 
 
 def verdict_rows(
-    arms: Arms, graphs: pd.DataFrame, unused: Container[ArmKey] = (), *, margin: float
+    arms: Arms,
+    graphs: pd.DataFrame,
+    unused: Container[ArmKey] = (),
+    *,
+    margin: float,
+    is_confounded: bool = False,
 ) -> tuple[list[Row], Gains]:
     """The verdicts, and the gains that say something about their graphs, for pooling.
 
@@ -79,6 +85,8 @@ def verdict_rows(
             row["smallest_detectable"] = versus[EMPTY].smallest_detectable
             if verdict == "inconclusive":
                 row |= what_would_settle(arms, key, empty, margin=margin)
+            if verdict == "helps" and is_confounded:
+                verdict, why = "inconclusive", _OF_A_BATCH
         row |= {"verdict": verdict, "reason": why, metric.name: arms.score(key).value}
         row["edges"] = used["edges"].mean()
         for control in _controls(arms, key):
@@ -90,7 +98,8 @@ def verdict_rows(
             row[f"baseline_{metric.name}"] = arms.score(baseline).value
             row |= evidence("baseline", arms.difference(key, baseline), metric)
         rows.append(row)
-    return rows, gains
+    # What a model learns from a batch says nothing about a graph's worth.
+    return rows, {} if is_confounded else gains
 
 
 def _controls(arms: Arms, real: ArmKey) -> list[ArmKey]:
