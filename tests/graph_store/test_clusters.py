@@ -120,6 +120,7 @@ from omicsbench.runner.ray.child import start_private_ray
 
 start_private_ray(Path.cwd(), cpus=2, gpus=0)
 import ray
+from omicsbench.runner.ray import throttle
 
 def compute(task, count=1, minutes=10):
     tasks = [dask.delayed(task)() for _ in range(count)]
@@ -153,6 +154,10 @@ with mock.patch.object(joined.Patience, "check", check):
     compute(long_task)
 say("a long task is a wait", answers[1])
 
+with mock.patch.object(throttle, "fingerprint", lambda: {"numpy": "0.1"}):
+    say("other code", outcome(lambda: compute(Path("touched").absolute().touch)))
+say("it worked", Path("touched").exists())
+
 with mock.patch.object(joined, "can_add_gpus", lambda: True):
     say("no gpu", outcome(lambda: joined.Cluster(0.02).hardware("auto", lambda words: None)))
 
@@ -161,10 +166,13 @@ say("no core", outcome(lambda: compute(span, minutes=0.02)))
 """
 
 
-def test_a_cluster_keeps_within_the_cap_and_waits_for_no_core_or_gpu_for_ever():
+def test_a_cluster_keeps_within_the_cap_and_to_our_code_and_never_waits_for_ever():
     with running(WAITS, private_environment()) as (_, said):
         assert said("overlaps") == "0"
         assert said("a long task is a wait") == "False"
+        # No check came before, as for a worker that joins late.
+        assert f"other code than the driver (numpy {np.__version__}, not 0.1)" in said("other code")
+        assert said("it worked") == "False"
         assert said("no gpu").startswith("no GPU worker came in 1 s")
         assert said("no core").startswith("no worker came in 1 s")
 

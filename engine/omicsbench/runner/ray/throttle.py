@@ -1,5 +1,6 @@
 """Keeps Dask's tasks on a cluster within a number, and ends a wait for cores that do not come."""
 
+import socket
 import uuid
 from functools import partial
 from typing import Any
@@ -8,7 +9,9 @@ import ray
 from ray.experimental import internal_kv
 from ray.util.dask import RayDaskCallback
 
+from omicsbench.core.errors import RayError
 from omicsbench.runner.patience import Patience
+from omicsbench.runner.ray.code import difference_from, fingerprint
 
 
 class Throttle(RayDaskCallback):
@@ -19,7 +22,7 @@ class Throttle(RayDaskCallback):
 
     def __init__(self, most: int | None, patience: Patience) -> None:
         self._prefix = f"omicsbench-{uuid.uuid4().hex}-"
-        super().__init__(ray_pretask=partial(_mark_as_begun, self._prefix))
+        super().__init__(ray_pretask=partial(_begin, self._prefix, fingerprint()))
         self._most, self._patience = most, patience
         self._unfinished: dict[Any, str] = {}  # their marks, by their results
 
@@ -52,5 +55,8 @@ class Throttle(RayDaskCallback):
         return not alive.isdisjoint(nodes)
 
 
-def _mark_as_begun(prefix: str, key: Any, inputs: Any) -> None:
+def _begin(prefix: str, code: dict[str, str], key: Any, inputs: Any) -> None:
+    # Checked for each task, since a worker may join at any time.
+    if difference := difference_from(code):
+        raise RayError(f"{socket.gethostname()} {difference}")
     internal_kv._internal_kv_put(f"{prefix}{key}", ray.get_runtime_context().get_node_id())
