@@ -8,6 +8,7 @@ import tomllib
 from contextlib import nullcontext
 from dataclasses import replace
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -114,6 +115,24 @@ def test_no_graph_stays_on_a_card_after_its_trial():
 def test_workers_get_one_thread_on_a_mac_and_need_no_compiler():
     wanted = {"VECLIB_MAXIMUM_THREADS": "1", "TORCH_DISABLE_NATIVE_JIT": "1"}
     assert private_environment().items() >= wanted.items()
+
+
+@pytest.mark.skipif(not torch.__version__.startswith("2.13."), reason="it uses torch's internals")
+def test_in_a_workers_environment_torch_sends_no_product_to_triton(monkeypatch):
+    from torch._native import triton_utils
+    from torch._native.ops.bmm_outer_product import register_to_dispatch
+
+    # A CUDA build, which registers its Triton kernels as it is imported.
+    sent, asks_anew = [], triton_utils.check_native_jit_disabled.__wrapped__
+    monkeypatch.setattr(triton_utils, "_check_runtime_available", lambda: (True, None))
+    monkeypatch.setattr(triton_utils, "_version_is_sufficient", lambda: True)
+    monkeypatch.setattr(triton_utils, "check_native_jit_disabled", asks_anew)
+    monkeypatch.setattr(triton_utils, "_register_op_override_impl", lambda *a, **_: sent.append(a))
+    for environment, expected in (({}, ["bmm"]), (private_environment(), [])):
+        sent.clear()
+        with mock.patch.dict(os.environ, environment, clear=True):
+            register_to_dispatch()
+        assert [operation for _, _, operation, *_ in sent] == expected
 
 
 def test_the_allowed_releases_leave_out_those_that_are_known_to_fail():
