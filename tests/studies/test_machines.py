@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -251,6 +252,22 @@ def test_make_says_in_one_line_what_a_machine_lacks(tmp_path, system, said):
     command = ["/bin/sh", TESTS.parent / "scripts/make_venv.sh", tmp_path / "venv"]
     done = subprocess.run(command, env={"PATH": str(tmp_path)}, capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n"), said in done.stderr) == (1, 1, True)
+
+
+def make_venv_on_a_mac(folder, release):
+    program(folder, "uname", '[ "$1" = -s ] && echo Darwin || echo arm64')
+    program(folder, "sw_vers", f'[ "$1" = -productVersion ] && echo {release}')
+    (folder / "cut").symlink_to(shutil.which("cut"))
+    command = ["/bin/sh", TESTS.parent / "scripts/make_venv.sh", folder / "venv"]
+    return subprocess.run(command, env={"PATH": str(folder)}, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(("release", "status"), [("13.7.8", 1), ("14.0", 0), ("26.1", 0)])
+def test_make_needs_macos_14(tmp_path, release, status):
+    program(tmp_path, "python3", "true")
+    done = make_venv_on_a_mac(tmp_path, release)
+    assert done.returncode == status
+    assert done.stderr == ("error: torch needs macOS 14 or later\n" if status else "")
 
 
 @pytest.mark.parametrize("is_environment", [True, False])
