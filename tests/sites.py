@@ -28,7 +28,9 @@ class Site(BaseHTTPRequestHandler):
         self.server.told.append(str(self.headers).lower())
         path, headers, status = self.path.removeprefix("/cdn"), {}, 200
         content = body = self.server.files.get(path)
-        if content is None:
+        if moved := self.server.renamed.get(self.path):
+            status, body, content, headers = 307, b"", None, {"Location": moved}
+        elif content is None:
             status, body = 404, b""
         elif self.path.startswith("/datasets"):
             in_git = hashlib.sha1(b"blob %d\0" % len(content) + content)
@@ -62,6 +64,7 @@ class Site(BaseHTTPRequestHandler):
 def serving(tmp_path, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Site) as server:
         server.files, server.faults, server.asked, server.told = {}, [], Counter(), []
+        server.renamed = {}  # a file's new path, by its old one
         threading.Thread(target=partial(server.serve_forever, 0.01), daemon=True).start()
         for variable in ("HF_ENDPOINT", "OMICSBENCH_GEO_URL", "OMICSBENCH_MOTRPAC_URL"):
             monkeypatch.setenv(variable, f"http://127.0.0.1:{server.server_port}")

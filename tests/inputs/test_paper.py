@@ -50,6 +50,15 @@ def test_processed_files_are_downloaded_once_and_read_by_position(site, brca):
     assert cohort.layer.gene_ids == {"AGE": ["P1", "P2"], "B_1": ["B.1"]}
 
 
+def test_the_files_of_a_renamed_data_set_are_found_and_held_to_their_hash(site, brca):
+    for old in [*site.files]:
+        site.renamed[old] = new = old.replace("/ogbench/", "/omicsgbench/")
+        site.files[new] = site.files.pop(old)
+    site.faults += ["flipped"] * 2
+    np.testing.assert_array_equal(built_in("brca").layer.values, brca)
+    assert max(site.asked.values()) == 3
+
+
 def test_the_hub_is_told_no_token_and_nothing_about_the_machine(site, brca, monkeypatch):
     monkeypatch.setenv("HF_TOKEN", "hf_secret")
     built_in("brca")
