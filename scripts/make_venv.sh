@@ -9,8 +9,11 @@ fail() {
     exit 1
 }
 
+# Apple silicon also runs an Intel Python, for which Ray and torch have no build.
 suits() {
-    "$1" -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' 2>/dev/null
+    "$1" -c 'import platform, sys
+is_intel_mac = (platform.system(), platform.machine()) == ("Darwin", "x86_64")
+sys.exit(is_intel_mac or not (3, 11) <= sys.version_info < (3, 15))' 2>/dev/null
 }
 
 case "$(uname -s) $(uname -m)" in
@@ -21,7 +24,7 @@ case "$(uname -s) $(uname -m)" in
 esac
 
 if [ -n "$asked" ]; then
-    suits "$asked" || fail "$asked is not Python 3.11 to 3.14"
+    suits "$asked" || fail "$asked is not Python 3.11 to 3.14 (on a Mac: built for Apple silicon)"
 elif suits "$venv/bin/python" && [ -x "$venv/bin/pip" ]; then
     exit 0
 fi
@@ -35,4 +38,4 @@ for python in $asked python3 python3.13 python3.12 python3.11 python3.14; do
     fi
 done
 command -v uv >/dev/null && exec uv venv --quiet $clear --seed --python 3.12 "$venv"
-fail "Python 3.11 to 3.14 is needed; install it (on a Mac: brew install python@3.12) or uv, and run make again"
+fail "Python 3.11 to 3.14 is needed; install it (on a Mac, for Apple silicon: brew install python@3.12) or uv, and run make again"

@@ -270,6 +270,15 @@ def test_make_needs_macos_14(tmp_path, release, status):
     assert done.stderr == ("error: torch needs macOS 14 or later\n" if status else "")
 
 
+@pytest.mark.parametrize(("machine", "status"), [("x86_64", 1), ("arm64", 0)])
+def test_make_takes_no_intel_python_on_apple_silicon(tmp_path, machine, status):
+    """As an older Anaconda is, which runs under Rosetta."""
+    played = f"import platform as p; p.system = lambda: 'Darwin'; p.machine = lambda: '{machine}'"
+    program(tmp_path, "python3", f'[ "$1" != -c ] || "{sys.executable}" -c "{played}; $2"')
+    done = make_venv_on_a_mac(tmp_path, "15.1")
+    assert (done.returncode, "Apple silicon" in done.stderr) == (status, bool(status))
+
+
 @pytest.mark.parametrize("is_environment", [True, False])
 @pytest.mark.parametrize("maker", ["uv", "python3.12"])
 def test_make_gets_past_an_old_python_and_clears_only_an_environment(
