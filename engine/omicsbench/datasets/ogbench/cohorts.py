@@ -9,6 +9,7 @@ GNNS = ("gcn", "gin", "sage", "cheb", "gatv2", "mlagnn", "sagn", "gps")
 
 _PAPER = "83299150394717f0646b1bd44d6a55392ab789db"
 _LATER = "4da96d838e81dc3f3da3c559925eea9bd356111e"
+# As croissant_omicsgbench.json names it, in geometric-intelligence/OmicsGBench at 62fd9a881202.
 MENDED_REVISION = "893d31a6d47df9e49ed39c7b8f31d3fbb37cd711"
 _COVARIATES = ("age", "sex", "bmi", "race")
 _MLOMICS_TERMS = "the terms of MLOmics and of TCGA's open-access data"
