@@ -41,6 +41,7 @@ def test_ogbench_lite_runs_through_all_four_cohorts(site, tmp_path, trained):
     assert not any(one["leak"] for one in results.manifest["cohorts"].values())
     page = (results.path / "report.html").read_text()
     assert "The effects of age, sex, bmi and race were regressed out." in page
+    assert "a split may divide relatives" in page
     assert page.count("adjusted for batch, without the label") == 1
 
 

@@ -65,6 +65,8 @@ OGBENCH_COHORTS = {
             _COVARIATES,
             {"covariates": [*_COVARIATES]},
         ),
+        note="The patients were enrolled as families, which the files do not name, so a split may "
+        "divide relatives.",
     ),
     "parkinsons": PaperCohort(
         shape=(535, 21_755),
