@@ -12,6 +12,7 @@ from omicsbench.models.data import Labelled
 from omicsbench.models.fitted import KeptFit
 from omicsbench.models.linear import graph_blocks
 from omicsbench.models.linear.graphlinear import fit_graphlinear
+from omicsbench.models.linear.leaving_out import rows_by_group
 from omicsgraph.graphs.graph import Graph, normalise
 
 GRAPHS = {
@@ -69,15 +70,38 @@ def test_genes_selected_from_noise_do_not_pass_for_a_smooth_signal():
     assert len(taken) <= 1
 
 
-def test_leave_one_out_errors_equal_refitting(monkeypatch):
+@pytest.mark.parametrize(("coupling", "expected"), [(0, 0), (0.2, 10)])
+def test_replicates_do_not_pass_for_a_signal_along_the_graph(coupling, expected):
+    adjacency, taken = nx.to_scipy_sparse_array(GRAPHS["regular"], dtype=float), 0
+    mixing, groups = np.eye(120) + coupling * adjacency.toarray(), np.arange(75).repeat(3)
+    for seed in range(10):
+        rng, labels = np.random.default_rng(seed), groups % 2
+        z = rng.normal(size=(75, 120))[groups] + 0.3 * rng.normal(size=(225, 120))
+        x = np.where(labels[:, None], z @ (mixing / np.linalg.norm(mixing, axis=0)), z)
+        parts = Labelled(x[:180], labels[:180]), Labelled(x[180:], labels[180:])
+        data = training_data(*parts, groups=groups)
+        taken += bool(graph_blocks.choose_blocks(data, normalise(adjacency)))
+    assert taken == expected
+
+
+def test_copies_of_a_patient_are_no_further_evidence():
+    gains = np.tile([1.5, -0.5], 8)  # two standard errors above 0
+    assert not graph_blocks._is_clear(gains.repeat(4), np.arange(16).repeat(4), 64, linear=False)
+    assert graph_blocks._is_clear(gains.repeat(4), np.arange(64), 64, linear=False)
+
+
+@pytest.mark.parametrize("groups", [np.arange(15), np.r_[[4, 0, 4, 1, 2, 0, 4, 3, 1], 5:11]])
+def test_left_out_errors_equal_refitting(monkeypatch, groups):
     monkeypatch.setattr(graph_blocks, "_PENALTIES", [0.5])
     x, labels = np.random.default_rng(0).normal(size=(15, 6)), np.array([0, 0, 1] * 5)
     gram, member, balance = x @ x[:12].T, np.eye(2)[labels], np.array([0.75, 1.5])[labels]
     kernel = gram / np.trace(gram) * 12 + 100
-    for patient, error in enumerate(
-        graph_blocks._errors(gram, graph_blocks.Targets(member, balance, (0, 1)))
-    ):
-        others = np.setdiff1d(range(12), patient)
+    targets, judged = (
+        graph_blocks.Targets(member, balance, (0, 1)),
+        rows_by_group(np.arange(12), groups),
+    )
+    for patient, error in enumerate(graph_blocks._errors(gram, targets, judged)):
+        others = np.flatnonzero(groups[:12] != groups[patient])
         ridge = KernelRidge(0.5, kernel="precomputed")
         ridge.fit(kernel[others][:, others], member[others], balance[others])
         predicted = ridge.predict(kernel[[patient]][:, others]).clip(0, 1)

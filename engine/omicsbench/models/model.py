@@ -36,7 +36,7 @@ class Model(ABC):
     graph_is_optional = False  # whether it may take nothing from it, and flags what it takes
     neural = False  # whether it trains by steps, and may do so on a GPU
     needs_validation = True  # if not, it fits on `data.fitting`, which may hold those patients too
-    tunes_itself = False  # whether it reads `data.groups` and `data.labels_chose_genes`
+    tunes_itself = False  # whether it reads `data.labels_chose_genes`
     seeded = False  # whether it draws at random, and so runs once per seed
     grid: type[Grid] = Grid  # its settings, and their defaults
     nodes: dict[str, Any] | None = None  # its own gene selection, in place of the study's

@@ -13,6 +13,7 @@ from scipy import sparse
 from omicsbench.core.task import Task
 from omicsbench.core.tasks import Classification
 from omicsbench.models.data import TrainingData
+from omicsbench.models.linear.leaving_out import rows_by_group
 
 
 def _neighbourhoods(z: np.ndarray, a: sparse.csr_array) -> np.ndarray:
@@ -87,6 +88,8 @@ def choose_blocks(data: TrainingData, a: sparse.csr_array) -> list[Block]:
     rows = np.random.default_rng(0).permutation(trained)[:_MOST_PATIENTS]
     seen = np.r_[rows, trained : len(labels)]
     z, targets = values[seen], Targets.of(data.task, labels[seen])
+    groups = np.arange(len(seen)) if data.groups is None else data.groups[seen]
+    judged = rows_by_group(np.arange(len(rows)), groups)
 
     def gram_of(values: np.ndarray) -> np.ndarray:
         return values @ values[: len(rows)].T
@@ -95,12 +98,12 @@ def choose_blocks(data: TrainingData, a: sparse.csr_array) -> list[Block]:
     candidates = {name: _standardised(name, values[:trained], a) for name in names}
     grams = {name: gram_of(block.of(z, a)) for name, block in candidates.items()}
     gram, chosen = gram_of(z), []
-    errors = _errors(gram, targets)
+    errors = _errors(gram, targets, judged)
     while grams:
         clear = {}
         for name, weight in product(grams, _WEIGHTS):
-            tried = _errors(gram + weight**2 * grams[name], targets)
-            if _is_clear(errors - tried, len(rows), linear=name == "neighbourhoods"):
+            tried = _errors(gram + weight**2 * grams[name], targets, judged)
+            if _is_clear(errors - tried, groups, len(rows), linear=name == "neighbourhoods"):
                 clear[name, weight] = tried
         if not clear:
             break
@@ -110,14 +113,17 @@ def choose_blocks(data: TrainingData, a: sparse.csr_array) -> list[Block]:
     return chosen
 
 
-def _is_clear(gains: np.ndarray, trained: int, *, linear: bool) -> bool:
-    def exceeds(part: np.ndarray, errors: float) -> bool:
-        return bool(part.mean() > max(errors * part.std() / np.sqrt(len(part)), _LEAST_GAIN))
+def _is_clear(gains: np.ndarray, groups: np.ndarray, trained: int, *, linear: bool) -> bool:
+    def exceeds(first: int, errors: float) -> bool:
+        part = gains[first:]
+        # A group's samples are one piece of evidence.
+        error = np.linalg.norm(np.bincount(groups[first:], part - part.mean())) / len(part)
+        return bool(part.mean() > max(errors * float(error), _LEAST_GAIN))
 
     # Genes that were selected by the training labels all lean their way by chance, and averages
     # of them more so. Only validation patients can tell that from signal.
-    confirmed = not linear or len(gains) == trained or exceeds(gains[trained:], _CONFIRMATION)
-    return confirmed and exceeds(gains, _LEAST_EVIDENCE)
+    confirmed = not linear or len(gains) == trained or exceeds(trained, _CONFIRMATION)
+    return confirmed and exceeds(0, _LEAST_EVIDENCE)
 
 
 def _standardised(name: str, z: np.ndarray, a: sparse.csr_array) -> Block:
@@ -128,8 +134,8 @@ def _standardised(name: str, z: np.ndarray, a: sparse.csr_array) -> Block:
     return Block(name, values.mean(axis=0), np.where(varies, spread / np.maximum(sd, 1e-9), 0))
 
 
-def _errors(gram: np.ndarray, targets: Targets) -> np.ndarray:
-    """Weighted squared errors: of training patients when left out, then of the others.
+def _errors(gram: np.ndarray, targets: Targets, judged: list[np.ndarray]) -> np.ndarray:
+    """Weighted squared errors: of training patients with their group left out, then of the others.
 
     `gram` has a row per patient and a column per training patient. Those come first.
     """
@@ -138,12 +144,16 @@ def _errors(gram: np.ndarray, targets: Targets) -> np.ndarray:
     # The constant is an intercept that is hardly penalised.
     weighted = (gram / max(np.trace(gram) / trained, 1e-12) + 100) * root
     values, vectors = np.linalg.eigh(root[:, None] * weighted[:trained])
-    projected, squares = vectors.T @ (root[:, None] * truth[:trained]), vectors**2
+    projected = vectors.T @ (root[:, None] * truth[:trained])
+    by_group = [(rows, vectors[rows]) for rows in judged]
     errors = []
     for penalty in _PENALTIES:
         inverse = 1 / (values + penalty)
         dual = vectors @ (inverse[:, None] * projected)
-        left_out = truth[:trained] - dual / (root * (squares @ inverse))[:, None]
+        residuals = np.empty_like(dual)
+        for rows, own in by_group:
+            residuals[rows] = np.linalg.solve((own * inverse) @ own.transpose(0, 2, 1), dual[rows])
+        left_out = truth[:trained] - residuals / root[:, None]
         predicted = np.r_[left_out, weighted[trained:] @ dual].clip(*limits)
         errors.append(balance * ((truth - predicted) ** 2).sum(axis=1))
     return min(errors, key=lambda scores: scores[:trained].mean())

@@ -29,6 +29,7 @@ from omicsgraph.graphs.graph import Graph, normalise
 
 class GraphLinear(ElasticNet):
     name, id, citation = "graphlinear", "omicsbench.models.graphlinear:fit", None
+    version = 3
     needs_graph = graph_is_optional = True
 
     def fit(self, data: TrainingData, configurations: Sequence[Settings]) -> Iterator[Fitted]:

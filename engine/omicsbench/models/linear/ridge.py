@@ -12,6 +12,7 @@ from omicsbench.models.fitted import Fitted
 from omicsbench.models.likelihoods import State, likelihood
 from omicsbench.models.linear.base import CLINICAL_PENALTY, FittedLinear, LinearModel, linear_scores
 from omicsbench.models.linear.clinical import fit_clinical, fit_penalised
+from omicsbench.models.linear.leaving_out import rows_by_group
 from omicsbench.models.model import TrialSize
 
 PENALTIES = np.logspace(-2, 3, 21)  # over a patient's mean sum of squares
@@ -133,7 +134,4 @@ def _judged_rows(data: TrainingData, patients: int) -> list[np.ndarray]:
     """The groups of each size, as [groups, members]. Labels that chose the genes judge nothing."""
     is_kept_apart = data.labels_chose_genes and data.validation is not None
     rows = np.arange(len(data.training.labels) if is_kept_apart else 0, patients)
-    groups = rows if data.groups is None else data.groups[rows]
-    rows, groups = rows[np.argsort(groups, kind="stable")], np.sort(groups)
-    sizes = np.bincount(groups)[groups]
-    return [rows[sizes == size].reshape(-1, size) for size in np.unique(sizes)]
+    return rows_by_group(rows, data.groups)
