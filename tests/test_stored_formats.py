@@ -192,7 +192,7 @@ def test_only_changed_models_are_trained_again_in_an_earlier_release_s_folder(ev
     study["models"]["own"]["class"] = f"{EVERY_MODEL}/own.py:Linear"
     results = omicsbench.run(study, every_model, device="cpu")
     assert len(results.trials) == 26
-    assert {trial.model_name for trial in trained} == {"elastic_net", "graphlinear", "sagn"}
+    assert {trial.model_name for trial in trained} == {"elastic_net", "graphlinear", "sagn", "svm"}
 
 
 @pytest.mark.parametrize("fixture", [RESULTS_V1, RESULTS_V2, RESULTS_V3])

@@ -103,3 +103,23 @@ def test_svm_equals_scikit_learns_calibrated_balanced_machine():
     np.testing.assert_allclose(fitted.predict(values), peer.predict_proba(values), atol=1e-3)
     balanced = fit_model("svm", Labelled(values, labels), None, C=0.1, balanced_calibration=True)
     assert balanced.predict(values)[:, 1].mean() > fitted.predict(values)[:, 1].mean()
+
+
+def test_replicates_do_not_make_the_svm_sure_of_noise():
+    rng, groups = np.random.default_rng(0), np.arange(180) % 60
+    x = rng.normal(size=(60, 150))[groups] + 0.3 * rng.normal(size=(180, 150))
+
+    def certainty(groups):
+        data = training_data(Labelled(x, np.arange(180) % 2), groups=groups)
+        fitted = MODELS["svm"].fit_one(data, {"C": 0.1, "balanced_calibration": True})
+        return np.abs(fitted.predict(rng.normal(size=(500, 150))) - 0.5).mean()
+
+    assert certainty(groups) < 0.1 < 0.25 < certainty(None)
+
+
+@pytest.mark.parametrize("groups", [[0, 0, 0, 0, 1, 1, 2, 2], [0, 1, 2, 3] * 2, [0, 0, 1, 2] * 2])
+def test_the_svm_is_fitted_on_few_or_mixed_groups(groups):
+    labels = np.arange(8) // 4
+    data = training_data(Labelled(patients(8, 0).values, labels), groups=np.array(groups))
+    fitted = MODELS["svm"].fit_one(data, {"C": 0.1, "balanced_calibration": True})
+    assert np.isfinite(fitted.predict(data.training.values)).all()

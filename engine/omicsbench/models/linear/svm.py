@@ -27,7 +27,7 @@ class SvmGrid(PenaltyGrid):
 
 class Svm(Model):
     name, id, grid = "svm", "omicsbench.models.svm:fit", SvmGrid
-    tasks = (Classification.name,)
+    version, tasks = 2, (Classification.name,)
 
     def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
         from sklearn.calibration import CalibratedClassifierCV
@@ -36,9 +36,11 @@ class Svm(Model):
         labels, balanced = data.training.labels, settings["balanced_calibration"]
         weighting = None if balanced else "balanced"
         machine = LinearSVC(C=settings["C"], class_weight=weighting, max_iter=5000, random_state=0)
-        folds, everyone = min(np.bincount(labels).min(), _FOLDS), np.arange(len(labels))
+        # The unbalanced calibration is the paper's, whose folds know no groups.
+        groups = data.groups[: len(labels)] if balanced and data.groups is not None else None
+        everyone = np.arange(len(labels))
         # A class of one cannot be held out, which leaves calibrating on the fitted rows.
-        model = CalibratedClassifierCV(machine, cv=folds if folds > 1 else [(everyone, everyone)])
+        model = CalibratedClassifierCV(machine, cv=_folds(labels, groups) or [(everyone, everyone)])
         weight = compute_sample_weight("balanced", labels) if balanced else None
         scales = np.where(np.arange(len(data.features)) < data.features.omics, 1, _CLINICAL_SCALE)
         scaled = Labelled(data.training.values * scales, labels)
@@ -60,6 +62,18 @@ class Svm(Model):
 
 class SvmAllGenes(Svm):
     name, nodes = "svm_all_genes", ANOVA_FILTERS
+
+
+def _folds(labels: np.ndarray, groups: np.ndarray | None) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The rows to fit on and to calibrate on. Both have every class, and they share no group."""
+    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
+    units, classes = np.arange(len(labels)) if groups is None else groups, set(labels)
+    if (count := min(_FOLDS, *(len(set(units[labels == one])) for one in classes))) < 2:
+        return []
+    folding = StratifiedKFold(count) if groups is None else StratifiedGroupKFold(count)
+    folds = folding.split(labels, labels, groups)
+    return [fold for fold in folds if all(set(labels[rows]) == classes for rows in fold)]
 
 
 def _probabilities(state: State, values: np.ndarray) -> np.ndarray:
