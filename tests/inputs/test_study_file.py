@@ -47,6 +47,25 @@ def test_lists_are_axes_and_a_model_overrides_training(load):
     assert [(one["lr"], one["max_epochs"]) for one in models["mlp"].configurations] == [(1e-4, 7)]
 
 
+@pytest.mark.parametrize("search", ["null", "{samples: 3}"])
+def test_resgcn_takes_its_settings_from_under_its_name_alone(load, search):
+    rate = "0.001" if search == "null" else "{min: 0.0001, max: 0.001}"
+    models = load(
+        f"""
+        cohorts: leukemia
+        search: {search}
+        training: {{lr: {rate}, batch_size: 16, weight_decay: [0, 0.1]}}
+        models: {{resgcn: null, slow: {{kind: resgcn, lr: 0.01}}, mlp: null}}
+        """
+    ).models
+    (plain,), (slow,) = models["resgcn"].configurations, models["slow"].configurations
+    assert (plain["lr"], plain["batch_size"], plain["weight_decay"]) == (0.03, 32, 1)
+    assert slow == plain | {"lr": 0.01}
+    assert all(
+        one["lr"] <= 0.001 and one["batch_size"] == 16 for one in models["mlp"].configurations
+    )
+
+
 def test_text_stays_text_and_paths_start_at_the_file(load, tmp_path):
     (cohort,) = load(
         """

@@ -37,7 +37,7 @@ class ModelSpec:
     def read(
         cls, name: str, given: Any, training: dict[str, Any], search: Search | None, folder: Path
     ) -> "ModelSpec":
-        """`training` holds the study's settings for all neural models."""
+        """`training` holds the study's settings for the networks that train by epochs."""
         given = {"class": given} if isinstance(given, type) else given
         if not isinstance(given or {}, dict):
             raise InputError(f"expected keys and values, not {given!r:.60}")
@@ -55,13 +55,16 @@ class ModelSpec:
         else:
             model = MODELS[require_known(str(keys.pop("kind", name)), MODELS, "model")]
             nodes = keys.pop("nodes", model.nodes)
+        if "max_epochs" not in model.grid.model_fields:
+            # A rate that suits many epochs would leave a few fixed steps all but untrained.
+            training = {}
         steering = model.grid.model_fields.keys() - own_axes
         inherited = {key: axis for key, axis in training.items() if key in steering}
         checked = model.grid.model_validate(with_ends(inherited) | keys)
         axes = checked.model_dump() | own_axes
         ranges = {
             key: read_range(key, one, axes[key])
-            for key, one in ((training if model.neural else {}) | written).items()
+            for key, one in (training | written).items()
             if search and key in axes and is_range(one)
         }
         return cls(model, checked, own_axes, _OwnNodes(nodes=nodes).nodes, search, ranges)
