@@ -1,4 +1,4 @@
-"""Reads and checks a CSV file of 500 x 20,000, and one of ten times that, beside pandas."""
+"""Reads and checks a CSV file of 500 x 20,000, either way round, and one of ten times that."""
 
 import subprocess
 import sys
@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from harness import describe_machine, expression, verdict
 
@@ -16,22 +17,23 @@ from pathlib import Path
 from omicsbench.study.cohorts import CohortSpec, load_cohort
 def peak():
     return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1e6
+data, *samples = sys.argv[1:]
 before, started = peak(), time.perf_counter()
 {}
 print(time.perf_counter() - started, peak() - before)
 """
 READERS = {
-    "ours": "load_cohort(CohortSpec(name='large', data=sys.argv[1], label='label'))",
-    "pandas": "pandas.read_csv(sys.argv[1], index_col=0)",
+    "ours": "load_cohort(CohortSpec(name='large', data=data, samples=samples, label='label'))",
+    "pandas": "pandas.read_csv(data, index_col=0)",
 }
 
 
-def measure(file, shape, repeats):
+def measure(files, shape, repeats):
     """Each reader's median seconds and gigabytes. They take turns."""
     runs = {name: [] for name in READERS}
     for _ in range(repeats):
         for name, call in READERS.items():
-            said = subprocess.check_output([sys.executable, "-c", MEASURE.format(call), file])
+            said = subprocess.check_output([sys.executable, "-c", MEASURE.format(call), *files])
             runs[name].append([*map(float, said.split())])
     medians = {name: np.median(own, axis=0) for name, own in runs.items()}
     for name, (seconds, gigabytes) in medians.items():
@@ -44,11 +46,17 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         file, table = Path(folder, "data.csv"), expression(500, 20_000)
         table = table.mask(np.random.default_rng(0).random(table.shape) < 0.01)
-        table.assign(label=["case", "control"] * 250).to_csv(file)
-        small = measure(file, "500 x 20,000", 5)
+        labels = ["case", "control"] * 250
+        table.assign(label=labels).to_csv(file)
+        small = measure([file], "500 x 20,000", 5)
         header, *rows = file.read_text().splitlines(True)
         file.write_text(header + "".join(f"c{n}{row}" for n in range(10) for row in rows))
-        large = measure(file, "5,000 x 20,000", 1)
+        large = measure([file], "5,000 x 20,000", 1)
+        samples = Path(folder, "samples.csv")
+        pd.DataFrame({"label": labels}, table.index).to_csv(samples)
+        table.T.to_csv(file)
+        turned = measure([file, samples], "20,000 x 500", 5)
+    print(f"with genes in rows, {turned['ours'][0] / turned['pandas'][0]:.2f} times pandas' time")
     ratio = small["ours"][0] / small["pandas"][0]
     met = [
         verdict(f"{ratio:.2f} times pandas' time, and at most 1.5", ratio <= 1.5),

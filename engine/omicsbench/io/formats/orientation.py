@@ -25,7 +25,7 @@ def symbols_in(annotation: pd.DataFrame, genes: Sequence[str]) -> dict[str, str]
 
 def gene_column(table: RawTable) -> int:
     """The first column, unless it only numbers the rows and names follow it."""
-    return int(1 in table.text and is_counter(table.cells(0)))
+    return int(is_counter(table.cells(0)) and 1 in table.text)
 
 
 def by_sample(
@@ -55,12 +55,13 @@ def by_sample(
     genes, wanted = table.cells(ids), set(map(folded, as_text))
     values, is_word = table.numbers(measured)
     worded = np.flatnonzero(is_word.any(axis=1) | np.array([folded(g) in wanted for g in genes]))
-    parts = [
-        pd.DataFrame({-1: [header[column] for column in measured]}),
-        pd.DataFrame(values.T).drop(columns=worded),
-        pd.DataFrame(table.frame.iloc[worded, measured].to_numpy(object).T, columns=worded),
-    ]
-    frame = pd.concat(parts, axis=1).sort_index(axis=1).set_axis(["", *genes], axis=1)
+    frame = pd.DataFrame(np.ascontiguousarray(values).T)  # so that each gene lies in one piece
+    if worded.size:
+        written = table.frame.iloc[worded, measured].to_numpy(object).T
+        parts = [frame.drop(columns=worded), pd.DataFrame(written, columns=worded)]
+        frame = pd.concat(parts, axis=1).sort_index(axis=1)
+    frame.columns = genes
+    frame.insert(0, "", [header[column] for column in measured], allow_duplicates=True)
     gene_ids = table.gene_ids or symbols_in(table.frame.iloc[:, annotation], genes)
     turned = replace(table, frame=frame, features="rows", gene_ids=gene_ids)
     named = [header[column] for column in annotation if header[column]]

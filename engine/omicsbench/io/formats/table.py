@@ -83,7 +83,8 @@ class RawTable:
         return find_heading(name, self.header, self.origin)
 
     def select(self, columns: Sequence[int]) -> "RawTable":
-        return replace(self, frame=self.frame.iloc[:, list(columns)])
+        is_all = len(columns) == len(self.header)
+        return self if is_all else replace(self, frame=self.frame.iloc[:, list(columns)])
 
     def take(self, rows: Sequence[int]) -> "RawTable":
         is_all = len(rows) == len(self.frame)
