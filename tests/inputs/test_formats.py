@@ -280,3 +280,8 @@ def test_real_count_tables_equal_pandas(tool, skipped):
     table = read_measurements(path, "rows")
     assert table.rows == expected.columns.tolist()
     np.testing.assert_array_equal(table.values, expected.T)
+
+
+def test_an_anndata_without_measurements_serves_as_the_sample_table(tmp_path):
+    anndata.AnnData(obs=SAMPLES[::-1].copy()).write_h5ad(tmp_path / "samples.h5ad")
+    assert_is_the_cohort(read_files(DATA, tmp_path / "samples.h5ad"))

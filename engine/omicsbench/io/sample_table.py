@@ -33,9 +33,7 @@ def read_sample_tables(keys: Layout) -> SampleTable | None:
         kind = container(source)
         sheet = keys.samples_sheet if kind == "workbook" or len(keys.samples) == 1 else None
         frame = read_text_table(source, keys.label or keys.sample_id, sheet=sheet)
-        tables.append(
-            SampleTable(str(source), short_name(source), frame, kind in ("frame", "parquet"))
-        )
+        tables.append(SampleTable(str(source), short_name(source), frame, kind == "frame"))
     # cBioPortal's table of samples goes before that of patients.
     tables.sort(key=lambda table: "SAMPLE_ID" not in table.frame)
     return reduce(_merged, tables) if tables else None

@@ -7,7 +7,7 @@ from typing import Any
 
 from omicsbase.errors import InputError
 
-_SIGNATURES = {b"PAR1": "parquet", b"\x89HDF": "h5ad", b"\xd0\xcf\x11\xe0": "workbook"}
+_SIGNATURES = {b"PAR1": "frame", b"\x89HDF": "anndata", b"\xd0\xcf\x11\xe0": "workbook"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,7 +29,7 @@ def short_name(source: Source) -> str:
 
 
 def container(source: Source) -> str:
-    """One of text, workbook, parquet, h5ad, frame and anndata."""
+    """One of text, workbook, frame (also a parquet file) and anndata."""
     if isinstance(source, InMemory):
         return "anndata" if hasattr(source.content, "obs_names") else "frame"
     try:

@@ -16,7 +16,7 @@ from omicsbench.io.formats.exports import recognised
 from omicsbench.io.formats.long import widened
 from omicsbench.io.formats.table import RawTable
 from omicsbench.io.keys import Layout
-from omicsbench.io.sources import InMemory, Source, container
+from omicsbench.io.sources import Source, container
 
 # Formats that are not read: how their text starts, or for binary ones how their name ends.
 _OTHER_TEXT = {
@@ -52,20 +52,19 @@ def read_text_table(
 ) -> pd.DataFrame:
     """Every cell as text. `heading` is a column that it should have, which finds the header."""
     kind = _container_with(sheet, source)
-    if kind in ("h5ad", "anndata"):
-        frame = read_table(Layout(data=source)).samples
-    elif isinstance(source, InMemory):
-        frame = source.content
-    elif kind == "parquet":
-        frame = frames.read_parquet(source)
-    else:
-        lines = sheet_lines(source, sheet, heading) if kind == "workbook" else _lines(source)
-        if geo.is_series_matrix(lines):
-            return geo.series_samples(source, lines)
-        if gct.is_cls(lines):
-            return gct.cls_labels(source, lines)
-        frame = geo.platform_table(lines)
-        frame = delimited_text(source, lines, heading) if frame is None else frame
+    if kind == "anndata":
+        with frames.anndata_of(source) as data:
+            return frames.frame_text(data.obs, str(source))
+    if kind == "frame":
+        return frames.frame_text(frames.frame_of(source), str(source))
+    assert isinstance(source, Path)
+    lines = sheet_lines(source, sheet, heading) if kind == "workbook" else _lines(source)
+    if geo.is_series_matrix(lines):
+        return geo.series_samples(source, lines)
+    if gct.is_cls(lines):
+        return gct.cls_labels(source, lines)
+    frame = geo.platform_table(lines)
+    frame = delimited_text(source, lines, heading) if frame is None else frame
     return frames.frame_text(frame, str(source))
 
 
@@ -73,14 +72,12 @@ def _open(keys: Layout, as_text: Collection[str]) -> RawTable:
     source = keys.data
     assert source is not None
     kind = _container_with(keys.sheet, source)
-    if isinstance(source, InMemory):
-        if kind == "anndata":
-            return frames.anndata_table(source.content, str(source), keys.quantity)
-        return frames.frame_table(source.content, str(source))
-    if kind == "h5ad":
-        return frames.read_h5ad(source, keys.quantity)
-    if kind == "parquet":
-        return frames.frame_table(frames.read_parquet(source), str(source))
+    if kind == "anndata":
+        with frames.anndata_of(source) as data:
+            return frames.anndata_table(data, str(source), keys.quantity)
+    if kind == "frame":
+        return frames.frame_table(frames.frame_of(source), str(source))
+    assert isinstance(source, Path)
     lines = sheet_lines(source, keys.sheet) if kind == "workbook" else _lines(source)
     if geo.is_series_matrix(lines):
         return geo.series_matrix(source, lines, keys)

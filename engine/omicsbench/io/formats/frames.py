@@ -1,6 +1,8 @@
 """Reads DataFrames, parquet files and AnnData."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from omicsbase.errors import InputError, require_known, require_unique
 from omicsbase.limits import require_size
 from omicsbench.io.formats.orientation import symbols_in
 from omicsbench.io.formats.table import RawTable, as_cells
+from omicsbench.io.sources import InMemory, Source
 
 
 def frame_table(frame: pd.DataFrame, origin: str) -> RawTable:
@@ -37,21 +40,27 @@ def read_parquet(path: Path) -> pd.DataFrame:
         raise InputError(f"cannot read {path} as parquet: {error!s:.120}") from None
 
 
-def read_h5ad(path: Path, quantity: str | None) -> RawTable:
+def frame_of(source: Source) -> pd.DataFrame:
+    return source.content if isinstance(source, InMemory) else read_parquet(source)
+
+
+@contextmanager
+def anndata_of(source: Source) -> Iterator[Any]:
+    if isinstance(source, InMemory):
+        yield source.content
+        return
     import anndata
 
     try:
         with warnings.catch_warnings(action="ignore"):  # about repeated names, which we handle
-            data = anndata.read_h5ad(path, backed="r")
+            data = anndata.read_h5ad(source, backed="r")
     except (OSError, KeyError, TypeError, ValueError) as error:
         raise InputError(
-            f"cannot read {path} as AnnData ({error!s:.80}); other HDF5 files, such as loom and "
+            f"cannot read {source} as AnnData ({error!s:.80}); other HDF5 files, such as loom and "
             "10x's, are not read"
         ) from None
-    try:
-        return anndata_table(data, str(path), quantity)
-    finally:
-        data.file.close()
+    with closing(data.file):
+        yield data
 
 
 def anndata_table(data: Any, origin: str, quantity: str | None) -> RawTable:
