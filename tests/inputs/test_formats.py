@@ -285,3 +285,17 @@ def test_real_count_tables_equal_pandas(tool, skipped):
 def test_an_anndata_without_measurements_serves_as_the_sample_table(tmp_path):
     anndata.AnnData(obs=SAMPLES[::-1].copy()).write_h5ad(tmp_path / "samples.h5ad")
     assert_is_the_cohort(read_files(DATA, tmp_path / "samples.h5ad"))
+
+
+def test_row_numbers_give_way_to_the_ids_beside_them(tmp_path):
+    labelled = DATA.join(SAMPLES)
+    passed_on = labelled.rename_axis("__index_level_0__").reset_index()
+    passed_on.to_parquet(tmp_path / "data.parquet", index=False)
+    numbered = anndata.AnnData(DATA.to_numpy(), SAMPLES.reset_index().rename(str), DATA.T[[]])
+    for data in (
+        labelled.reset_index().set_axis([3, 0, 5, 1]),
+        tmp_path / "data.parquet",
+        numbered,
+    ):
+        assert_is_the_cohort(cohort := read_files(data))
+        assert cohort.samples == tuple(IDS)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from omicsbase.errors import InputError, counted, some, suggest
 from omicsbench.io.formats.orientation import by_sample, gene_column
-from omicsbench.io.formats.table import RawTable, is_counter, matching_headings
+from omicsbench.io.formats.table import RawTable, is_counter, is_row_numbers, matching_headings
 from omicsbench.io.id_match import best_match
 from omicsbench.io.keys import Layout
 from omicsbench.io.names import (
@@ -140,11 +140,13 @@ def _own_ids(table: RawTable, keys: Layout) -> int | None:
     roles = listed_columns(filter(None, named), header)
     # The first columns may hold ids such as 1.1; further on, such a column is a gene.
     columns = {c: table.cells(c) for c in sorted({*range(len(header))[:2], *ids} - roles)}
-    for column, cells in columns.items():
+    numbers = {c for c, own in columns.items() if is_counter(own) or is_row_numbers(header[c], own)}
+    for column in columns:
         is_headed = SAMPLE_HEADING.fullmatch(header[column]) and header[column] != keys.group
-        if is_headed and not is_counter(cells):
+        if is_headed and column not in numbers:
             return column
-    for column, cells in columns.items():
+    for column in sorted(columns, key=lambda one: one in numbers):
+        cells = columns[column]
         if (column in ids or column in table.text) and len(set(cells) - {""}) == len(cells):
             return column
     return None

@@ -15,8 +15,11 @@ import pyarrow.parquet as pq
 from omicsbase.errors import InputError, require_known, require_unique
 from omicsbase.limits import require_size
 from omicsbench.io.formats.orientation import symbols_in
-from omicsbench.io.formats.table import RawTable, as_cells
+from omicsbench.io.formats.table import RawTable, as_cells, is_row_numbers
+from omicsbench.io.names import SAMPLE_HEADING
 from omicsbench.io.sources import InMemory, Source
+
+_INDEX = "__index_level_0__"
 
 
 def frame_table(frame: pd.DataFrame, origin: str) -> RawTable:
@@ -35,9 +38,11 @@ def read_parquet(path: Path) -> pd.DataFrame:
     try:
         with path.open("rb") as opened, pq.ParquetFile(opened) as file:
             require_size(str(path), file.metadata.num_rows, file.metadata.num_columns)
-            return file.read().to_pandas()
+            frame = file.read().to_pandas()
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"cannot read {path} as parquet: {error!s:.120}") from None
+    # Other programs pass pandas' index on as a column of this name.
+    return frame.set_index(_INDEX).rename_axis(None) if _INDEX in frame else frame
 
 
 def frame_of(source: Source) -> pd.DataFrame:
@@ -74,9 +79,13 @@ def anndata_table(data: Any, origin: str, quantity: str | None) -> RawTable:
     except (KeyError, TypeError):
         raise InputError(f"{origin} has no X; set quantity to one of {layers}") from None
     dense = matrix.toarray() if hasattr(matrix, "toarray") else np.asarray(matrix)
-    table = frame_table(pd.DataFrame(dense, data.obs_names.rename(None), holder.var_names), origin)
+    obs = data.obs
+    headed = [name for name in obs if SAMPLE_HEADING.fullmatch(str(name)) and obs[name].is_unique]
+    if headed and is_row_numbers("", as_cells(obs.index)):  # AnnData's default names
+        obs = obs.set_index(headed[0])
+    table = frame_table(pd.DataFrame(dense, obs.index.rename(None), holder.var_names), origin)
     ids = symbols_in(holder.var, table.header[1:])
-    return replace(table, features="columns", samples=frame_text(data.obs, origin), gene_ids=ids)
+    return replace(table, features="columns", samples=frame_text(obs, origin), gene_ids=ids)
 
 
 def _with_index(frame: pd.DataFrame, origin: str) -> pd.DataFrame:
