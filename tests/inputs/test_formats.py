@@ -71,6 +71,9 @@ NEED_SAMPLES = {
     "excel with genes in rows": workbook(data=ANNOTATED),
     "parquet": DATA.to_parquet,
     "parquet with genes in rows": lambda path: GENES.reset_index().to_parquet(path),
+    "parquet with names as bytes": lambda path: (
+        GENES.rename(str.encode).reset_index().to_parquet(path)
+    ),
     "gct": text("#1.2\n3\t4\n" + tabs(in_front(GENES, Description="na"))),
     "cbioportal": text(tabs(in_front(GENES, Entrez_Gene_Id=7), index_label="Hugo_Symbol")),
 }

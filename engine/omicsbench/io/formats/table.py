@@ -111,10 +111,14 @@ class RawTable:
 
 def as_cells(column: pd.Series) -> list[str]:
     """As a person would have typed them: 7 for 7.0, and nothing for a missing value."""
-    return [
-        "" if blank else repr(cell).removesuffix(".0") if type(cell) is float else str(cell).strip()
-        for cell, blank in zip(column.tolist(), column.isna().tolist(), strict=True)
-    ]
+    cells = zip(column.tolist(), column.isna().tolist(), strict=True)
+    return ["" if blank else _typed(cell) for cell, blank in cells]
+
+
+def _typed(cell: object) -> str:
+    if isinstance(cell, bytes):  # as some writers of parquet store text
+        cell = cell.decode(errors="replace")
+    return repr(cell).removesuffix(".0") if type(cell) is float else str(cell).strip()
 
 
 def matching_headings(name: str, headings: Iterable[str]) -> list[int]:
