@@ -203,8 +203,8 @@ def test_points_that_may_separate_thousands_are_refused(tmp_path):
         (DATA.assign(g0005=["<LOD"] * 40 + [1.5] * 8), "'<LOD'"),
         (DATA.assign(g0005=["Filtered"] * 40 + [1.5] * 8), "'Filtered'"),
         ((COUNTS * 0 + 1_234_567).map("{:,}".format).T, "'1,234,567'"),
-        (DATA > 9, "'False'"),
-        ((DATA > 9).T, "'False'"),
+        ((DATA > 9).astype(str), "'False'"),
+        ((DATA > 9).astype(str).T, "'False'"),
     ],
 )
 def test_numbers_that_cannot_be_read_are_quoted(data, cell):

@@ -302,3 +302,10 @@ def test_row_numbers_give_way_to_the_ids_beside_them(tmp_path):
     ):
         assert_is_the_cohort(cohort := read_files(data))
         assert cohort.samples == tuple(IDS)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "boolean"])
+def test_a_table_of_booleans_holds_calls(dtype):
+    calls = DATA > 2
+    for data in (calls.astype(dtype), calls.astype(dtype).T, anndata.AnnData(calls)):
+        np.testing.assert_array_equal(read_files(data, SAMPLES).layer.values, calls)

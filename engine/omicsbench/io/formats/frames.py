@@ -24,7 +24,11 @@ _INDEX = "__index_level_0__"
 
 def frame_table(frame: pd.DataFrame, origin: str) -> RawTable:
     require_size(origin, *frame.shape)
-    return RawTable(origin, _with_index(frame, origin), ordered=True)
+    frame = _with_index(frame, origin)
+    flags = [name for name, dtype in frame.dtypes.items() if dtype.kind == "b"]
+    if len(flags) > len(frame.columns) / 2:  # mutations; a few are rather clinical
+        frame = frame.astype(dict.fromkeys(flags, float))
+    return RawTable(origin, frame, ordered=True)
 
 
 def frame_text(frame: pd.DataFrame, origin: str) -> pd.DataFrame:
