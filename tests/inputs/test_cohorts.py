@@ -124,3 +124,12 @@ def test_labels_as_spreadsheets_and_tcga_write_them(read):
     assert cohort.sizes() == {"0": 16, "1": 24}
     with pytest.raises(InputError, match="has no column 'case'"):
         read(*make_tables(), label="case")
+
+
+def test_rs_missing_integer_is_no_age(read):
+    data, samples = make_tables()
+    ages = [-(2**31), *np.random.default_rng(0).integers(30, 80, 47)]
+    cohort = read(data, samples.assign(age=ages), clinical="age")
+    np.testing.assert_array_equal(
+        cohort.layers["clinical"].covariates.columns["age"], [np.nan, *ages[1:]]
+    )

@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 from omicsbase.errors import InputError, suggest
 from omicsbase.text.numbers import MISSING
 
-# The placeholders of the GDC, of TCGA, of GCT files and of statistics programs.
-_PLACEHOLDER = re.compile(r"'?--|\[(not \w+|unknown|discrepancy|pending)\]|-666|-9{3,}")
+# The placeholders of the GDC, of TCGA, of GCT files and of statistics programs; and R's
+# missing integer, as it reaches an AnnData.
+_PLACEHOLDER = re.compile(r"'?--|\[(not \w+|unknown|discrepancy|pending)\]|-666|-9{3,}|-2147483648")
 
 
 def assign_classes(
