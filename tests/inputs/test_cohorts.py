@@ -133,3 +133,9 @@ def test_rs_missing_integer_is_no_age(read):
     np.testing.assert_array_equal(
         cohort.layers["clinical"].covariates.columns["age"], [np.nan, *ages[1:]]
     )
+
+
+def test_a_last_full_stop_makes_no_new_class(read):
+    data, samples = make_tables(classes=("pos", "neg"))
+    samples.loc["s000", "status"] = "pos."
+    assert read(data, samples).sizes() == {"neg": 24, "pos": 24}

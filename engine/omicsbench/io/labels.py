@@ -58,7 +58,7 @@ def without_markers(cells: Sequence[str], missing: Sequence[str]) -> list[str]:
 
 
 def usual_spellings(cells: Sequence[str]) -> list[str]:
-    """Cells that differ only in case, spaces or a trailing .0 take their commonest form."""
+    """Cells that differ only in case, spaces, a last full stop or .0 take their commonest form."""
     uses = Counter(cells)
     usual: dict[str, str] = {}
     for spelling in sorted(uses, key=lambda cell: (-uses[cell], cell)):
@@ -74,4 +74,4 @@ def in_spelling_of(cells: Sequence[str], known: Sequence[str]) -> list[str]:
 
 def _fold(cell: str) -> str:
     plain = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", plain)
+    return re.sub(r"^(-?\d+)\.0+$|(?<=\w)\.$", r"\1", plain)
