@@ -42,7 +42,8 @@ def best_match(table: RawTable, samples: SampleTable, side: str | None, keys: La
             f"{table.origin} and {samples.origin} share no sample id: the data's rows start "
             f"{some(table.cells(gene_column(table))[:2])}, its columns {some(table.header[-2:])}, "
             f"and the sample table's ids {some(listed[headings[0]][:2])}; if the data's names "
-            "contain the ids, cut them out with sample_pattern. Unnamed row numbers do not count"
+            "contain the ids, cut them out with sample_pattern. Letter case matters, and "
+            "unnamed row numbers do not count"
         )
     # Row numbers match fully whatever the order, so they give way to a column that both share.
     if any(one.alike and not one.by_row_number and one.found > 1 for one in matches):
