@@ -33,6 +33,9 @@ def test_unweighted_lists(tmp_path, text):
         "007\tA\t0.5\nNKX2-1\tNA\t2\n",
         "from,to,score\n007,A,0.25\nA,007,0.5\nA,NA,0\nNKX2-1,NA,2\n",
         "from;to;score\n007;A;0,5\nNKX2-1;NA;2\n",
+        "source,weight,target\n007,0.5,A\nNKX2-1,2.0,NA\n",
+        "Weight,Type,Target,Source\n0.5,Undirected,007,A\n2,Undirected,NKX2-1,NA\n",
+        "# source target weight\n007 A 0.5\nNKX2-1 NA 2\n",
     ],
 )
 def test_weighted_lists(tmp_path, text):
@@ -139,3 +142,8 @@ def test_notes_beside_the_edges_are_no_nodes(tmp_path):
     }
     extended = "PARTICIPANT_A\tTYPE\tPARTICIPANT_B\tSOURCE\nA\tbinds\tB\tKEGG\nB\tbinds\tC\tPID\n"
     assert set(edges(tmp_path, extended, None)) == {("A", "B"), ("B", "C")}
+
+
+def test_weights_between_the_genes_are_no_types_of_interaction(tmp_path):
+    with pytest.raises(InputError, match="with columns"):
+        edges(tmp_path, "007,0.5,A\nNKX2-1,2.5,NA\n")

@@ -3,13 +3,17 @@
 import re
 from pathlib import Path
 
+from omicsbase.text.numbers import parse_number
 from omicsbase.text.rows import TextRow
 
-# Of STRING's API and web export, and of BioGRID's tables.
+# Of STRING's API and web export, BioGRID, networkx and Gephi, igraph, and WGCNA; in lower case.
 _KNOWN_COLUMNS = (
-    ("preferredName_A", "preferredName_B", "score"),
+    ("preferredname_a", "preferredname_b", "score"),
     ("node1", "node2", "combined_score"),
-    ("Official Symbol Interactor A", "Official Symbol Interactor B"),
+    ("official symbol interactor a", "official symbol interactor b"),
+    ("source", "target", "weight"),
+    ("from", "to", "weight"),
+    ("fromnode", "tonode", "weight"),
 )
 _MITAB_COLUMNS, _MITAB_NEGATIVE = 15, slice(35, 36)
 _MITAB_ID = re.compile(r'(?:^|\|)[^:|]+:"?([^|("]+)')
@@ -18,9 +22,11 @@ _MITAB_SYMBOL = re.compile(
 )
 
 
-def known_columns(header: list[str]) -> tuple[str, ...] | None:
-    headings = {cell.lstrip("# ") for cell in header}
-    return next((columns for columns in _KNOWN_COLUMNS if headings.issuperset(columns)), None)
+def known_columns(header: list[str]) -> list[str] | None:
+    headings = {cell.lstrip("# ").casefold(): cell for cell in header}
+    # A comment that is split at its spaces has a cell more than the rows.
+    known = (names for names in _KNOWN_COLUMNS if headings.keys() >= {*names} and header[0] != "#")
+    return next(([headings[name] for name in names] for names in known), None)
 
 
 def from_mitab(rows: list[TextRow]) -> list[TextRow] | None:
@@ -45,7 +51,8 @@ def from_sif(path: Path, rows: list[TextRow], genes: set[str]) -> list[TextRow] 
     sources, types, targets = ({cells[column] for cells in full} for column in range(3))
     nodes = sources | genes
     like_sif = types.isdisjoint(nodes | targets) and len(targets & nodes) > len(targets) / 5
-    if not (".sif" in path.name.lower() or (like_sif and not any(map(str.isdigit, types)))):
+    like_sif = like_sif and all(parse_number(one) is None for one in types if one)
+    if not (like_sif or ".sif" in path.name.lower()):
         return None
     # Further cells that hold no node are notes, as in Pathway Commons' files.
     further = {cell for cells in full for cell in cells[3:] if cell}
