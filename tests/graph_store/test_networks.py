@@ -216,3 +216,8 @@ def test_pathways_join_genes_that_share_small_sets(store, tmp_path):
     gmt.write_text("one,about,A,B\n")
     with pytest.raises(InputError, match=r"line 1: .* separated by tabs"):
         build("commas")
+    gmt.write_text("one\t\tA,1.0\tB,0.5\n")
+    assert edges_of(build("enrichr")) == {frozenset("AB"): 1}
+    gmt.write_text("one\tA\none\tB\n")
+    with pytest.raises(InputError, match="no gene set; a GMT line holds"):
+        build("pairs")

@@ -6,6 +6,9 @@ from pathlib import Path
 from omicsbase.errors import InputError
 from omicsbase.text.lines import read_lines
 
+_WEIGHT = re.compile(r",\d+\.\d+$")  # Enrichr writes TP53,1.0
+_LAYOUT = "a GMT line holds a name, a description and genes, separated by tabs"
+
 
 def read_gmt(path: Path) -> dict[str, frozenset[str]]:
     sets: dict[str, frozenset[str]] = {}
@@ -13,15 +16,12 @@ def read_gmt(path: Path) -> dict[str, frozenset[str]]:
         if not any(cells) or cells[0].startswith("#"):
             continue
         if len(cells) < 2:
-            raise InputError(
-                f"{path}, line {number}: a GMT line holds a name, a description and genes, "
-                "separated by tabs"
-            )
-        members = frozenset(filter(None, cells[2:]))
+            raise InputError(f"{path}, line {number}: {_LAYOUT}")
+        members = frozenset(_WEIGHT.sub("", cell) for cell in cells[2:] if cell)
         if sets.setdefault(cells[0], members) != members:
             sets[f"{cells[0]} (line {number})"] = members
-    if not sets:
-        raise InputError(f"{path} holds no gene set")
+    if not any(sets.values()):
+        raise InputError(f"{path} holds no gene set; {_LAYOUT}")
     return sets
 
 
