@@ -12,7 +12,7 @@ from omicsbench.core.cohort import Cohort, Dropped
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.layer import Covariates, Layer
 from omicsbench.core.task import Task
-from omicsbench.io.covariates import numbers_or_categories, read_covariates
+from omicsbench.io.covariates import levels, numbers_or_categories
 from omicsbench.io.descriptions import descriptions
 from omicsbench.io.features import GeneColumns, gene_columns, require_listed
 from omicsbench.io.formats.files import read_table
@@ -55,9 +55,10 @@ class _LayerFile:
         whole = self.joined.column(column)
         return [whole[row] for row in self.rows]
 
-    def known(self, columns: Sequence[str]) -> dict[str, list[str]]:
+    def variables(self, columns: Sequence[str]) -> dict[str, np.ndarray]:
         whole = {name: known_cells(self.joined, name, self.keys) for name in columns}
-        return {name: [cells[row] for row in self.rows] for name, cells in whole.items()}
+        own = {name: [cells[row] for row in self.rows] for name, cells in whole.items()}
+        return {name: numbers_or_categories(name, cells) for name, cells in own.items()}
 
     def take(self, positions: np.ndarray) -> "_LayerFile":
         rows = np.array(self.rows)[positions].tolist()
@@ -91,8 +92,7 @@ def read_cohort(
         read[name], own = _layer(file, task, labels)
         notes += [f"{name}: {note}" if len(files) > 1 else note for note in own]
     if keys.clinical:
-        cells = first.known(keys.clinical)
-        columns = {name: numbers_or_categories(name, own) for name, own in cells.items()}
+        columns = first.variables(keys.clinical)
         require_no_defining_variable(columns, task, labels, keys)
         read[CLINICAL] = Layer((), np.empty((len(rows), 0)), Covariates(None, columns))
     groups = given_groups(joined, rows, keys)
@@ -204,8 +204,8 @@ def _layer(file: _LayerFile, task: Task, labels: np.ndarray) -> tuple[Layer, lis
     keys, read, table = file.keys, file.read, file.joined.table
     notes = [*file.columns.notes, *read.notes]
     require_no_copy_of_label(read, task, labels, keys)
-    batch = {keys.batch: file.cells(keys.batch)} if keys.batch else {}
-    covariates = read_covariates(read.rows, batch, file.known(keys.covariates))
+    batches = levels(keys.batch, file.cells(keys.batch), read.rows) if keys.batch else None
+    covariates = Covariates(batches, file.variables(keys.covariates))
     ids = {gene: own for gene, cell in table.gene_ids.items() if (own := split_ids(cell))}
     if keys.id_map:
         ids, note = read_id_map(keys.id_map, read.columns)

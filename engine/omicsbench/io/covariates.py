@@ -1,23 +1,12 @@
 """The batches and covariates of samples."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from omicsbase.errors import InputError, some
 from omicsbase.text.numbers import NumberStyle, decimal_mark, parse_number
-from omicsbench.core.layer import Covariates
 from omicsbench.io.labels import is_blank, usual_spellings
-
-Columns = Mapping[str, Sequence[str]]  # cells, by heading
-
-
-def read_covariates(samples: Sequence[str], batch: Columns, covariates: Columns) -> Covariates:
-    """`batch` has one column, or none."""
-    batches = next((levels(name, cells, samples) for name, cells in batch.items()), None)
-    return Covariates(
-        batches, {name: numbers_or_categories(name, own) for name, own in covariates.items()}
-    )
 
 
 def levels(name: str, cells: Sequence[str], samples: Sequence[str]) -> np.ndarray:

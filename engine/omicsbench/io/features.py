@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from omicsbase.errors import InputError, some, suggest
-from omicsbench.io.formats.table import folded, matching_headings
+from omicsbench.io.formats.table import folded
 from omicsbench.io.join import Joined
 from omicsbench.io.keys import Layout
 from omicsbench.io.measurements import is_summary
@@ -50,7 +50,7 @@ def gene_columns(
     """Those that are measurements in these rows. The study needs the clinical ones in `used`."""
     table, header = joined.table.take(rows), joined.table.header
     kept, ignored = listed_columns(keys.keep, header), listed_columns(keys.ignore, header)
-    roles = {column for name in used for column in matching_headings(name, header)}
+    roles = set(table.named(*used))
     ids = joined.id_columns | id_columns(table, keys.keep)
     described = set(map(folded, joined.described)) - {""}
     marks = {header[column][:1] for column in roles} & set("_#@$*.")

@@ -1,6 +1,6 @@
 """Chooses the ids by which a data table and its sample table are joined, or refuses to guess."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from omicsbase.errors import InputError, some
@@ -51,7 +51,7 @@ def best_match(table: RawTable, samples: SampleTable, side: str | None, keys: La
     most = max(one.found for one in matches)
     rivals = [m for m in matches if m.found > most / 2 or (m.alike and is_id_heading(m.heading))]
     # A column of ages may match as well as ids do.
-    rivals = _preferring(rivals, lambda one: _is_unique(listed[one.heading]))
+    rivals = [one for one in rivals if _is_unique(listed[one.heading])] or rivals
     by_name = {one.heading: one.found for one in rivals if one.alike}
     rivals = [
         m for m in rivals if m.alike or m.column is None or m.found > by_name.get(m.heading, 0)
@@ -114,10 +114,6 @@ def _id_candidates(table: RawTable, shared: set[str], keys: Layout) -> dict[int 
             and (column == 0 or _is_unique(cells) or is_patient_heading(header[column]))
         )
     }
-
-
-def _preferring(matches: list[Match], wanted: Callable[[Match], bool]) -> list[Match]:
-    return [*filter(wanted, matches)] or matches
 
 
 def _is_unique(cells: list[str]) -> bool:

@@ -17,13 +17,6 @@ _TAIL_WIDTHS = 2.5
 _QUANTILES = (0, 0.1, 0.5, 0.9, 1)
 
 
-class Oddities(NamedTuple):
-    """Whether each column is one of a few that are unlike the others."""
-
-    by_kind: np.ndarray  # it holds a code, or whole numbers where the rest do not
-    by_scale: np.ndarray
-
-
 class _Quantiles(NamedTuple):
     """Of each column, at `_QUANTILES`."""
 
@@ -66,7 +59,8 @@ def empty_samples(values: np.ndarray) -> np.ndarray:
     return empty | shallow | (detected < np.median(detected) / 20)
 
 
-def unlike_others(values: np.ndarray, *, are_samples: bool = False) -> Oddities:
+def unlike_others(values: np.ndarray, *, are_samples: bool = False) -> tuple[np.ndarray, ...]:
+    """Whether each column is one of a few of another kind, as codes are; and of another scale."""
     ordered, most = np.sort(values, axis=0), min((values.shape[1] - 1) // 3, _MOST_ODD)
     last = (~np.isnan(ordered)).sum(axis=0) - 1
     columns = np.arange(len(last))
@@ -98,7 +92,7 @@ def unlike_others(values: np.ndarray, *, are_samples: bool = False) -> Oddities:
         off_scale[rest] = _off_scale(
             _Quantiles(*(one[rest] for one in quantiles)), few, are_samples
         )
-    return Oddities(odd, off_scale)
+    return odd, off_scale
 
 
 def unlike_samples(values: np.ndarray) -> np.ndarray:

@@ -50,10 +50,9 @@ def read_measurements(keys: Layout, used: Sequence[str] | None = ()) -> ReadMeas
         if names := some((joined.runs[row] for row in sorted(odd)), 12):
             notes.append(f"Left out {names}: unlike the samples; list any that is one under keep.")
     columns = gene_columns(joined, rows, keys, named)
-    genes, column_notes = columns.genes, columns.notes
-    read, measured = without_empty_samples(joined, rows, genes, keys, None)
+    read, measured = without_empty_samples(joined, rows, columns.genes, keys, None)
     if empty := some(joined.runs[row] for row in sorted({*rows} - {*measured})):
         notes.append(f"Left out {empty}, {EMPTY}.")
-    others = sorted(set(range(len(joined.table.header))).difference(genes))
-    read = replace(read, notes=(*read.notes, *notes, *column_notes))
+    others = sorted(set(range(len(joined.table.header))).difference(columns.genes))
+    read = replace(read, notes=(*read.notes, *notes, *columns.notes))
     return ReadMeasurements(read, joined, measured, others)

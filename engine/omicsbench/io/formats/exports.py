@@ -64,7 +64,7 @@ def recognised(table: RawTable, keys: Layout) -> RawTable:
     if "Precursor.Id" in header:
         raise InputError(f"{table.origin} has a row per precursor; give DIA-NN's pg_matrix file")
     for tool, layout in _PROTEIN_TABLES.items():
-        ids = [column for name in layout.ids for column in matching_headings(name, header)]
+        ids = table.named(*layout.ids)
         if ids and (found := _runs(table, layout)):
             chosen = require_known(quantity or next(iter(found)), found, "quantity")
             return _proteins(table, ids[0], found[chosen], f"{tool}'s {chosen}", keys.gene_id)
@@ -97,9 +97,8 @@ def _proteins(
 ) -> RawTable:
     header = table.header
     ids = table.position(gene_id) if gene_id else own_ids
-    flags = [column for name in _REJECTED for column in matching_headings(name, header)]
     rejected = table.frame.iloc[:, own_ids].astype(str).str.match("REV__|CON__")
-    rejected |= table.frame.iloc[:, flags].eq("+").any(axis=1)
+    rejected |= table.frame.iloc[:, table.named(*_REJECTED)].eq("+").any(axis=1)
     named = [ids, *(c for c, name in enumerate(header) if c != ids and SYMBOLS.fullmatch(name))]
     frame = table.frame.iloc[~rejected.to_numpy(), [*named, *runs]]
     frame.columns = [*(header[column] for column in named), *runs.values()]

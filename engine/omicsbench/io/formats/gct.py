@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 
 from omicsbase.errors import InputError, some
-from omicsbase.limits import require_size
 from omicsbench.io.formats.delimited import delimited_table, delimited_text
 from omicsbench.io.formats.frames import frame_text
 from omicsbench.io.formats.table import RawTable
@@ -29,7 +28,6 @@ def gct_table(path: Path, lines: list[str], keys: Layout) -> RawTable:
     if len(sizes) not in (2, 4):
         raise InputError(f"{path}, line {sizes_at + 1}: a GCT file gives its rows and columns here")
     genes, samples, annotations, traits = sizes if len(sizes) == 4 else (*sizes, 1, 0)
-    require_size(str(path), genes, samples)
     header, *body = [line for line in lines[sizes_at + 1 :] if line.strip()] or [""]
     table = delimited_table(
         path, [*[""] * (sizes_at + 1 + traits), header, *body[traits:], ""], keys

@@ -9,7 +9,7 @@ import pandas as pd
 
 from omicsbase.errors import InputError
 from omicsbench.io.formats.orientation import symbols_in
-from omicsbench.io.formats.table import RawTable, is_row_numbers, matching_headings
+from omicsbench.io.formats.table import RawTable, is_row_numbers
 from omicsbench.io.keys import Layout
 from omicsbench.io.names import is_id_heading
 
@@ -24,9 +24,7 @@ def widened(table: RawTable, keys: Layout, known_ids: Collection[str]) -> RawTab
     header = table.header
     if len(header) > _MOST_COLUMNS or len(set(header)) < len(header):
         return None
-    sample_id, gene_id, label = (
-        _named(table, one) for one in (keys.sample_id, keys.gene_id, keys.label)
-    )
+    sample_id, gene_id, label = map(table.named, (keys.sample_id, keys.gene_id, keys.label))
     repeating = [
         column
         for column, name in enumerate(header)
@@ -52,14 +50,8 @@ def widened(table: RawTable, keys: Layout, known_ids: Collection[str]) -> RawTab
         ):
             if not (any(signs[sample]) or gene_id or _FEATURE.search(header[feature])):
                 raise InputError(f"{table.origin} is a long table; name its samples with sample_id")
-            return _pivoted(
-                table, cells, [sample, feature, *value], _named(table, *keys.clinical_columns())
-            )
+            return _pivoted(table, cells, [sample, feature, *value], keys)
     return None
-
-
-def _named(table: RawTable, *names: str | None) -> list[int]:
-    return [column for name in names if name for column in matching_headings(name, table.header)]
 
 
 def _quantity(table: RawTable, cells: pd.DataFrame, pair: list[int], name: str | None) -> list[int]:
@@ -69,7 +61,7 @@ def _quantity(table: RawTable, cells: pd.DataFrame, pair: list[int], name: str |
     numeric = cells.columns.difference([*table.text, *pair])
     numeric = [c for c in numeric if not is_row_numbers(table.header[c], cells[c].tolist())]
     varying = [c for c in numeric if not any(_determines(cells, [key], c, 1) for key in pair)]
-    found = [c for c in _named(table, *([name] if name else _QUANTITIES)) if c in varying]
+    found = [c for c in table.named(*([name] if name else _QUANTITIES)) if c in varying]
     found = found or (varying if len(varying) == 1 and not name else [])
     return [column for column in found[:1] if _determines(cells, pair, column, 2)]
 
@@ -79,7 +71,7 @@ def _determines(cells: pd.DataFrame, keys: list[int], column: int, most: float) 
     return cells.groupby(keys)[column].nunique().mean() <= most
 
 
-def _pivoted(table: RawTable, cells: pd.DataFrame, columns: list[int], used: list[int]) -> RawTable:
+def _pivoted(table: RawTable, cells: pd.DataFrame, columns: list[int], keys: Layout) -> RawTable:
     """Several values of one sample and feature, as from two panels or plates, give their median."""
     (sample, feature, value), header = columns, table.header
     if header[value].startswith("PG."):
@@ -88,6 +80,7 @@ def _pivoted(table: RawTable, cells: pd.DataFrame, columns: list[int], used: lis
     wide = values.groupby([cells[sample], cells[feature]]).median().unstack()
     wide = wide.loc[cells[sample].unique()]
     wide = wide.drop(index="", columns="", errors="ignore")  # such as totals and units
+    used = table.named(*keys.clinical_columns())
     described = [c for c in cells if c in used or _determines(cells, [sample], c, 1)]
     return replace(
         table,

@@ -82,6 +82,9 @@ class RawTable:
     def position(self, name: str) -> int:
         return find_heading(name, self.header, self.origin)
 
+    def named(self, *names: str | None) -> list[int]:
+        return [column for name in names if name for column in matching_headings(name, self.header)]
+
     def select(self, columns: Sequence[int]) -> "RawTable":
         is_all = len(columns) == len(self.header)
         return self if is_all else replace(self, frame=self.frame.iloc[:, list(columns)])
