@@ -7,7 +7,13 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from omicsbase.text.numbers import parse_number
-from omicsbench.io.formats.table import RawTable, is_counter, is_row_numbers, matching_headings
+from omicsbench.io.formats.table import (
+    INDEX_HEADING,
+    RawTable,
+    is_counter,
+    is_row_numbers,
+    matching_headings,
+)
 
 _ID = r"[ _.-]?(ids?|no|nr|num|number|code|barcode|name|identifier|uuid)"
 _PATIENT = "(patient|donor|subject|individual|participant|proband|person|animal)"
@@ -17,9 +23,7 @@ _PATIENT_HEADING = re.compile(
     rf"|(?!.*\b(of|per) )(\w+ )*{_PATIENT}|{_PATIENT}s|mouse|pid|mrn|cases?|pt|rid"
 )
 SAMPLE_HEADING = re.compile(
-    rf"|index|row\.?names|unnamed: 0|\.\.\.1|(sample|specimen|run)s?({_ID})?|id|name|barcode"
-    r"|geo_accession",
-    re.IGNORECASE,
+    rf"{INDEX_HEADING}|(sample|specimen|run)s?({_ID})?|id|name|barcode|geo_accession", re.IGNORECASE
 )
 _MOST_CATEGORIES = 4
 _LONGEST_SYMBOL, _NEAR_AN_END = 3, 5  # run, PID and MRN also name genes

@@ -19,8 +19,6 @@ from omicsbench.io.formats.table import RawTable, as_cells, is_row_numbers
 from omicsbench.io.names import SAMPLE_HEADING
 from omicsbench.io.sources import InMemory, Source
 
-_INDEX = "__index_level_0__"
-
 
 def frame_table(frame: pd.DataFrame, origin: str) -> RawTable:
     require_size(origin, *frame.shape)
@@ -42,11 +40,9 @@ def read_parquet(path: Path) -> pd.DataFrame:
     try:
         with path.open("rb") as opened, pq.ParquetFile(opened) as file:
             require_size(str(path), file.metadata.num_rows, file.metadata.num_columns)
-            frame = file.read().to_pandas()
+            return file.read().to_pandas()
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"cannot read {path} as parquet: {error!s:.120}") from None
-    # Other programs pass pandas' index on as a column of this name.
-    return frame.set_index(_INDEX).rename_axis(None) if _INDEX in frame else frame
 
 
 def frame_of(source: Source) -> pd.DataFrame:

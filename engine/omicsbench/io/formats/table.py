@@ -18,7 +18,9 @@ Side = Literal["rows", "columns"]
 _FAILED_NUMBER = re.compile(
     r"[+-]?\d{1,3}([,.'\s]\d{3})+([.,]\d+)?|[<>]\s*[lu]?lo[dq]|bdl|blq", re.IGNORECASE
 )
-_NO_HEADING = re.compile(r"|index|level_0|row\.?names|unnamed: 0|\.\.\.1|x", re.IGNORECASE)
+# What programs call a column that had no heading.
+INDEX_HEADING = r"|index|__index_level_0__|row\.?names|unnamed: 0|\.\.\.1"
+_NO_HEADING = re.compile(rf"{INDEX_HEADING}|level_0|x", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
