@@ -25,7 +25,6 @@ from omicsbench.io.keys import ReadingKeys
 from omicsbench.io.measurements import EMPTY, without_empty_samples
 from omicsbench.io.outcomes import Outcome, known_cells, read_outcome
 from omicsbench.io.sample_table import SampleTable, read_sample_tables
-from omicsbench.io.sources import short_name
 from omicsgraph.measures.measurements import Measurements
 
 MAX_SAMPLES, MAX_GENES = 100_000, 2_000_000
@@ -149,7 +148,7 @@ def _read_file(
     columns = gene_columns(joined, labelled, keys, _used_columns(keys, split_column))
     read, rows = without_empty_samples(joined, labelled, columns.genes, keys, merge)
 
-    data, listed = short_name(keys.data), joined.listed_in
+    data, listed = keys.data.name, joined.listed_in
     unlisted = {row for row, sample in enumerate(joined.ids) if sample is None}
     unlabelled = {*range(len(joined.runs))} - {*labelled, *unlisted}
 
@@ -174,7 +173,7 @@ def _as_sample_table(
     ids = first.table.header[min(first.id_columns)] if first.id_columns else ""
     columns = {name: first.column(name) for name in used if name != sample_id}
     frame = pd.DataFrame({sample_id or ids or "sample": first.ids} | columns)
-    return SampleTable(first.table.origin, short_name(keys.data), frame)
+    return SampleTable(first.table.origin, keys.data.name, frame)
 
 
 def _on_shared_samples(

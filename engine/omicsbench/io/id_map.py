@@ -9,7 +9,6 @@ from omicsbench.io.formats.files import read_text_table
 from omicsbench.io.formats.orientation import SYMBOLS
 from omicsbench.io.formats.table import find_heading
 from omicsbench.io.keys import IdMap
-from omicsbench.io.sources import short_name
 from omicsgraph.networks.ids import bare, parts
 
 _LEAST_MATCHED_SHARE = 0.1
@@ -21,7 +20,7 @@ def split_ids(cell: str) -> list[str]:
 
 def read_id_map(spec: IdMap, features: Sequence[str]) -> tuple[dict[str, list[str]], str]:
     """The ids of each feature that has any, and a note."""
-    columns, name = read_text_table(spec.path).to_dict("list"), short_name(spec.path)
+    columns, name = read_text_table(spec.path).to_dict("list"), spec.path.name
     forms = {
         feature: [feature, *parts(feature), *map(bare, parts(feature))] for feature in features
     }

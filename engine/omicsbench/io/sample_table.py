@@ -12,7 +12,7 @@ from omicsbench.io.formats.gct import CLS_COLUMN
 from omicsbench.io.formats.table import is_row_numbers
 from omicsbench.io.keys import Layout
 from omicsbench.io.names import idle_row_numbers, is_id_heading
-from omicsbench.io.sources import container, short_name
+from omicsbench.io.sources import container
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def read_sample_tables(keys: Layout) -> SampleTable | None:
         kind = container(source)
         sheet = keys.samples_sheet if kind == "workbook" or len(keys.samples) == 1 else None
         frame = read_text_table(source, keys.label or keys.sample_id, sheet=sheet)
-        tables.append(SampleTable(str(source), short_name(source), frame, kind == "frame"))
+        tables.append(SampleTable(str(source), source.name, frame, kind == "frame"))
     # cBioPortal's table of samples goes before that of patients.
     tables.sort(key=lambda table: "SAMPLE_ID" not in table.frame)
     return reduce(_merged, tables) if tables else None

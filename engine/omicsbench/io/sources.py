@@ -24,10 +24,6 @@ class InMemory:
 Source = Path | InMemory
 
 
-def short_name(source: Source) -> str:
-    return source.name if isinstance(source, Path) else str(source)
-
-
 def container(source: Source) -> str:
     """One of text, workbook, frame (also a parquet file) and anndata."""
     if isinstance(source, InMemory):

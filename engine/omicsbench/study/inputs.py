@@ -6,7 +6,6 @@ from omicsbase.errors import InputError, some
 from omicsbench.core.cohort import Cohort
 from omicsbench.core.printable import cohort_size
 from omicsbench.core.splits import Split
-from omicsbench.io.sources import short_name
 from omicsbench.steps.preparation import Scaling
 from omicsbench.study.checks import check_splits, group_notes
 from omicsbench.study.cohorts import CohortSpec, LoadedCohort, load_cohort
@@ -41,7 +40,7 @@ class CohortInputs:
         if built_in := spec.built_in:
             return f"{built_in.source} Licence: {built_in.licence}. Cite: {built_in.citation}."
         data = [spec.of_layer(name).data for name in spec.layer_names]
-        files = " and ".join(short_name(one) for one in (*data, *spec.samples) if one)
+        files = " and ".join(one.name for one in (*data, *spec.samples) if one)
         label = f"time {spec.time} and the event" if spec.time else "label"
         return f"Read from {files}, with the {label} {spec.label}."
 
