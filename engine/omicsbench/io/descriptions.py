@@ -16,10 +16,7 @@ def descriptions(
     """These rows of the sample table and of the data's columns `others`, but for the `outcome`."""
     table = joined.table
     own = {table.header[column]: table.cells(column) for column in others}
-    columns = (
-        own | joined.described.to_dict("list") | {SAMPLE_NAMES: [one or "" for one in joined.ids]}
-    )
-    columns = {
-        name: own for name, own in columns.items() if folded(name) not in map(folded, outcome)
-    }
-    return pd.DataFrame(columns, joined.runs).iloc[list(rows)]
+    names = [one or "" for one in joined.ids]
+    columns = own | joined.described.to_dict("list") | {SAMPLE_NAMES: names}
+    kept = [name for name in columns if folded(name) not in map(folded, outcome)]
+    return pd.DataFrame(columns, joined.runs)[kept].iloc[list(rows)]

@@ -42,11 +42,9 @@ class Joined:
             return self.described.iloc[:, found[0]].tolist()
         if matching_headings(name, self.table.header):
             return self.table.cells(self.table.position(name))
-        advice = suggest(name, self.described)
+        advice = suggest(name, self.table.header if self.described.empty else self.described)
         if self.described.empty:
-            advice = (
-                f"if another file has it, give that as samples; {suggest(name, self.table.header)}"
-            )
+            advice = f"if another file has it, give that as samples; {advice}"
         raise InputError(f"{self.described_in} has no column {name!r}; {advice}")
 
 
@@ -141,15 +139,11 @@ def _own_ids(table: RawTable, keys: Layout) -> int | None:
     # The first columns may hold ids such as 1.1; further on, such a column is a gene.
     columns = {c: table.cells(c) for c in sorted({*range(len(header))[:2], *ids} - roles)}
     numbers = {c for c, own in columns.items() if is_counter(own) or is_row_numbers(header[c], own)}
-    for column in columns:
-        is_headed = SAMPLE_HEADING.fullmatch(header[column]) and header[column] != keys.group
-        if is_headed and column not in numbers:
-            return column
-    for column in sorted(columns, key=lambda one: one in numbers):
-        cells = columns[column]
-        if (column in ids or column in table.text) and len(set(cells) - {""}) == len(cells):
-            return column
-    return None
+    headed = [c for c in columns if SAMPLE_HEADING.fullmatch(header[c]) and header[c] != keys.group]
+    distinct = [c for c, own in columns.items() if len(set(own) - {""}) == len(own)]
+    naming = [column for column in distinct if column in ids or column in table.text]
+    # Row numbers serve only if nothing else does.
+    return next(iter([c for c in (*headed, *naming) if c not in numbers] or naming), None)
 
 
 def _by_order(
