@@ -29,6 +29,8 @@ class _Quantiles(NamedTuple):
 
 def blank_markers(values: np.ndarray) -> list[float]:
     """Numbers such as -999 that no measurement comes near. They are made NaN in place."""
+    if not ((values < 0).any() or (values > _HIGH_MARKER).any()):  # spares most logs a sort
+        return []
     distinct, counts = np.unique(values.ravel("K"), return_counts=True)
     distinct, counts = distinct[~np.isnan(distinct)], counts[~np.isnan(distinct)]
     inner = distinct[_MOST_MARKERS:-_MOST_MARKERS]
