@@ -290,6 +290,12 @@ def test_an_anndata_without_measurements_serves_as_the_sample_table(tmp_path):
     assert_is_the_cohort(read_files(DATA, tmp_path / "samples.h5ad"))
 
 
+def test_numbers_under_a_heading_are_ids_whatever_text_stands_beside_them():
+    table = DATA.join(SAMPLES).reset_index(drop=True).assign(file=[*"wxyz"])
+    table.insert(0, "sample_id", [1, 2, 3, 4])
+    assert read_files(table).samples == ("1", "2", "3", "4")
+
+
 def test_row_numbers_give_way_to_the_ids_beside_them(tmp_path):
     labelled = DATA.join(SAMPLES)
     passed_on = labelled.rename_axis("__index_level_0__").reset_index()

@@ -138,12 +138,17 @@ def _own_ids(table: RawTable, keys: Layout) -> int | None:
     roles = listed_columns(filter(None, named), header)
     # The first columns may hold ids such as 1.1; further on, such a column is a gene.
     columns = {c: table.cells(c) for c in sorted({*range(len(header))[:2], *ids} - roles)}
-    numbers = {c for c, own in columns.items() if is_counter(own) or is_row_numbers(header[c], own)}
-    headed = [c for c in columns if SAMPLE_HEADING.fullmatch(header[c]) and header[c] != keys.group]
-    distinct = [c for c, own in columns.items() if len(set(own) - {""}) == len(own)]
+    headed = [
+        column
+        for column, cells in columns.items()
+        if SAMPLE_HEADING.fullmatch(header[column]) and header[column] != keys.group
+        if not is_counter(cells)
+    ]
+    distinct = [c for c, cells in columns.items() if len(set(cells) - {""}) == len(cells)]
     naming = [column for column in distinct if column in ids or column in table.text]
-    # Row numbers serve only if nothing else does.
-    return next(iter([c for c in (*headed, *naming) if c not in numbers] or naming), None)
+    # Row numbers without a heading serve only if nothing else does.
+    named_by = [c for c in (*headed, *naming) if not is_row_numbers(header[c], columns[c])]
+    return next(iter(named_by or naming), None)
 
 
 def _by_order(
