@@ -56,7 +56,7 @@ def within_cohorts(suite, out):
 
 
 def across_cohorts(suite, brca_er, out):
-    """The study's recommended model or, where a small cohort shows no signal, its blend."""
+    """None stands for the model that `predict` takes by default."""
 
     def files(name):
         return {"data": suite / name / "expression.csv.gz", "samples": suite / name / "samples.csv"}
@@ -65,17 +65,19 @@ def across_cohorts(suite, brca_er, out):
     cohorts = [{"name": "brca_er", "label": "er_status", **brca}]
     study = {"cohorts": cohorts, "splits": {"repeats": 1}, "controls": []}
     omicsbench.run(study, out / "brca_er", device="cpu")
-    for folder, cohort, new, options in (
-        ("repeats", "dlbcl_chop:os", "dlbcl_rchop", {"unadjusted": True}),
-        ("repeats", "dlbcl_chop:os", "dlbcl_rchop", {"other_platform": True}),
-        ("brca_er", "brca_er", "breast_duke", {"other_platform": True}),
+    lymphoma = ("repeats", "dlbcl_chop:os", "dlbcl_rchop")
+    breast = ("brca_er", "brca_er", "breast_duke")
+    for (folder, cohort, new), model, option in (
+        (lymphoma, "blend", "unadjusted"),
+        (lymphoma, "blend", "other_platform"),
+        *((breast, one, "other_platform") for one in (None, "blend", "forest", "elastic_net")),
     ):
-        model = omicsbench.load_results(out / folder).recommendations.set_index("cohort")["model"]
-        model = model.fillna("blend")[cohort]
         found = omicsbench.predict(
-            out / folder, cohort=cohort, model=model, **files(new), **options
+            out / folder, cohort=cohort, model=model, **files(new), **{option: True}
         )
-        print(f"{model} of {cohort} on {new}, {options}:", *found.scores.round(3).iloc[0])
+        print(
+            f"{model or 'default'} of {cohort} on {new}, {option}:", *found.scores.round(3).iloc[0]
+        )
 
 
 def main():
