@@ -67,8 +67,8 @@ def test_a_bound_on_a_model_at_chance_is_not_a_gain_that_was_missed(results):
 
 def test_what_adds_to_a_batch_effect_is_no_plain_yes(results):
     answers = {"answer": "confounded"}
-    for question in ("clinical", "cnv"):
-        line = said(results, question, answers=answers)
+    for question in ("clinical", "cnv", "graph"):
+        line = said(results, question, answers=answers, verdicts={"verdict": "helps"})
         assert line.startswith("Misleading.")
         assert line.endswith("But the gain may come from recognising a batch or site.")
 

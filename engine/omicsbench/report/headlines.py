@@ -37,6 +37,9 @@ def headlines(results: Results, cohort: str) -> list[Headline]:
     found += _additions(answers, margin)
     if verdicts := rows_of(results.verdicts, cohort):
         found.append(_graph(verdicts, answers.get("graph"), margin))
+    # Stored verdicts are shown as they are, and may say `helps` beside a confounded signal.
+    if any(one.kind == CONFOUNDED for one in found):
+        found = [_of_a_batch(one) if one.kind == YES else one for one in found]
     (recommended,) = rows_of(results.recommendations, cohort)
     return [*found, _model(recommended, facts.task)]
 
@@ -125,6 +128,10 @@ def _model(row: Row, task: Task) -> Headline:
     )
     answer = f"Use {arm_name(row['model'], row['graph'])}."
     return Headline(question, "recommendation", answer, detail, "model")
+
+
+def _of_a_batch(line: Headline) -> Headline:
+    return _headline(line.question, CONFOUNDED, f"{line.detail} {_OF_A_BATCH}", line.part)
 
 
 def _headline(question: str, answer: str, detail: str, part: str) -> Headline:
