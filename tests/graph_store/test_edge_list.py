@@ -115,11 +115,12 @@ def mitab(*pairs):
     [
         "007\tpp\tA\nA\tpp\tNKX2-1\nA\tpd\tNA\n",
         "007 pp A\nA pp NKX2-1 NA\nalone\n",
+        "".join(f"alone{n}\n" for n in range(40)) + "007 pp A\nA pp NKX2-1 NA\n",
         mitab(("007", "A"), ("A", "NKX2-1"), ("A", "NA")).replace("uniprotkb:NA(", "uniprotkb:Z("),
         "#node1\tnode2\tnode1_string_id\thomology\tcombined_score\n"
         + "".join(f"{a}\t{b}\t9606.x\t0\t1\n" for a, b in [("007", "A"), ("A", "NKX2-1")]),
     ],
-    ids=["sif", "sif with several targets", "mitab", "string's web export"],
+    ids=["sif", "sif with several targets", "sif from lone nodes", "mitab", "string's web export"],
 )
 def test_other_layouts_are_known_by_their_content(tmp_path, text, weighted):
     found = edges(tmp_path, text, ["007", "A", "NKX2-1", "pq"], weighted=weighted)

@@ -35,10 +35,14 @@ _AROUND_AN_ID = re.compile(
 )
 
 
+def words_of(heading: str) -> list[str]:
+    """In lower case: os and months, of OS_MONTHS or osMonths."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).casefold())
+
+
 def is_patient_heading(heading: str) -> bool:
     bare = re.sub(r"\(.*?\)|\[.*?\]|:ch\d", " ", heading[:100]).replace("#", " no ")
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare))
-    return bool(_PATIENT_HEADING.fullmatch(" ".join(words).casefold()))
+    return bool(_PATIENT_HEADING.fullmatch(" ".join(words_of(bare))))
 
 
 @lru_cache(maxsize=2**16)  # a wide table's headings are asked about several times

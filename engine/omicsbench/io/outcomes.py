@@ -15,6 +15,7 @@ from omicsbench.io.join import Joined
 from omicsbench.io.keys import Layout, ReadingKeys
 from omicsbench.io.labels import assign_classes, in_spelling_of, usual_spellings, without_markers
 from omicsbench.io.measurements import is_summary
+from omicsbench.io.names import words_of
 
 # Up to so many distinct numbers are classes, and more than the second are a measurement.
 _MOST_CODES, _MOST_GRADES = 5, 20
@@ -189,8 +190,7 @@ def _share_a_stem(time: str, event: str) -> bool:
 
 @lru_cache(maxsize=2)  # the label's, beside each heading in turn
 def _words(heading: str) -> frozenset[str]:
-    parts = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).casefold())
-    return frozenset(one for one in parts if not _IDLE_WORDS.fullmatch(one))
+    return frozenset(one for one in words_of(heading) if not _IDLE_WORDS.fullmatch(one))
 
 
 def _hold_survival(joined: Joined, time: str, event: str, keys: Layout) -> bool:

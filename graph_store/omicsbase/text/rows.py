@@ -1,7 +1,7 @@
 """Splits lines of delimited text into rows of cells."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import groupby, islice
 from statistics import mode
@@ -22,7 +22,7 @@ class TextRow(NamedTuple):
     cells: list[str]
 
 
-def find_separator(origin: object, lines: list[str]) -> str:
+def find_separator(origin: object, lines: Iterable[str]) -> str:
     """The one that splits the most lines in succession.
 
     A mark that is in every cell, such as a decimal comma, still loses by the header.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import filterfalse
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ _HEADING = re.compile(
     r"uniprot|entrez|ensembl|^(from|to|tf|mirna|[ab]|(id|v|x|var|col|column)[ _.]?[12ab])$",
     re.IGNORECASE,
 )
+_WORD = re.compile(r"[^\s,;|]+")
 _WEIGHTS_TO_INSPECT = 10_000
 
 
@@ -28,7 +30,8 @@ def read_edge_list(
 ) -> Graph:
     """`columns` picks the two or three to use, by heading or by number from 1."""
     lines, known = read_lines(path), all_forms(genes)
-    written = split_rows(path, lines, find_separator(path, lines))
+    # SIF gives a node without edges a line of one word, and may begin with many of them.
+    written = split_rows(path, lines, find_separator(path, filterfalse(_WORD.fullmatch, lines)))
     rows = [TextRow(line, [cell.strip() for cell in cells]) for line, cells in written]
     # Titles and comments go, but a heading may start with a # too.
     rows = [row for row in rows if any(row.cells[1:])] or rows

@@ -96,6 +96,9 @@ def _batches(
                 yield batch
     except (pa.ArrowException, OSError) as error:
         cause = str(error).splitlines()[0][:200]
-        raise InputError(f"cannot read {path} as STRING publishes it: {cause}") from None
+        raise InputError(
+            f"{path} is not as STRING publishes it ({cause}). It may have been saved again, "
+            "renamed or cut short; give the download itself, plain or with its ending .gz"
+        ) from None
     if not rows:
         raise InputError(f"{path} has a header but no rows")
