@@ -115,6 +115,18 @@ def test_a_label_that_is_confounded_with_the_batch_is_pointed_out():
     assert "only one class in 1 level" in note
 
 
+@pytest.mark.parametrize("task", ["classification", "regression"])
+@pytest.mark.parametrize("is_divided", [True, False])
+def test_a_batch_that_divides_each_patients_samples_by_their_label_is_confounded(task, is_divided):
+    data, samples = make_tables()
+    patient, second = np.divmod(np.arange(len(data)), 2)
+    samples["patient"], samples["plate"] = patient, second if is_divided else patient % 2
+    if task == "regression":
+        samples["status"] = second + np.random.default_rng(0).random(len(data))
+    notes = inputs_of(data, samples, group="patient").notes
+    assert any("confounded with the batch 'plate'" in note for note in notes) == is_divided
+
+
 @pytest.mark.parametrize(
     ("keys", "message"),
     [

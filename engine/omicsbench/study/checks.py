@@ -8,6 +8,7 @@ from omicsbase.errors import InputError, counted, some
 from omicsbench.core.cohort import Cohort
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.layer import Layer
+from omicsbench.core.metrics import classes_of
 from omicsbench.core.splits import Split, without_relatives
 from omicsbench.core.task import Task
 from omicsbench.core.tasks import Classification
@@ -112,13 +113,13 @@ def _check_layer(cohort: Cohort, layer: Layer, splits: list[Split], keys: LayerK
 
 def confounded_batches(cohort: Cohort) -> dict[str, np.ndarray]:
     """The columns of batches that go with the label, each with its levels as numbers."""
-    patients, found = np.unique(cohort.group_numbers(), return_index=True)[1], {}
+    found = {}
     for column, cells in cohort.batches.items():
         levels = np.unique(cells, return_inverse=True)[1]
-        if (
-            _p_of_independence(cohort.task, cohort.labels[patients], levels[patients])
-            < _CONFOUNDED_BELOW
-        ):
+        # Repeats are no further evidence, but a patient's tumour and normal tissue both count.
+        kinds = np.c_[cohort.group_numbers(), levels, classes_of(cohort.labels)]
+        rows = np.unique(kinds, axis=0, return_index=True)[1]
+        if _p_of_independence(cohort.task, cohort.labels[rows], levels[rows]) < _CONFOUNDED_BELOW:
             found[column] = levels
     return found
 
