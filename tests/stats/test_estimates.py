@@ -139,6 +139,16 @@ def test_six_cases_that_are_all_ranked_first_leave_room_for_missing_some():
     assert 0.6 < score.low < 0.8
 
 
+def test_one_small_class_of_ten_leaves_room_only_for_its_own_share_of_the_score():
+    labels = np.repeat(np.arange(10), [5] + [20] * 9)
+    design, right = single_split(labels), np.eye(10)[labels]
+    perfect = design.estimate(design.scores_of({0: [right]}))
+    assert perfect.standard_error == pytest.approx((1 - 0.025 ** (1 / 5)) / 10 / 1.96, rel=1e-3)
+    right[labels == 0] = 0.1
+    right[:, 0] = 0
+    assert 0.9 < perfect.interval.low < design.scores_of({0: [right]})[0]
+
+
 def test_too_few_patients_give_no_interval():
     labels = np.arange(18) % 2
     design = single_split(labels)

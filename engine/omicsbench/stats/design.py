@@ -47,7 +47,8 @@ class Design:
         # Units are drawn within these: all that have the same classes.
         self._strata = pd.factorize(pd.Series([frozenset(classes[one]) for one in units]))[0]
         counted = [kind for own in kinds.values() for kind in own if kind >= 0]
-        self.rarest = int(np.bincount(counted, minlength=1).min())  # a class's units, or the events
+        self._counts = np.bincount(counted, minlength=1)  # each class's units, or the events
+        self.rarest = int(self._counts.min())
 
         self._has_small_parts = any(len(set(p.groups)) < _SMALL_PART_UNDER for p in parts.values())
         times_tested, self._places = np.zeros(len(units), int), {}
@@ -71,7 +72,8 @@ class Design:
 
     @property
     def least_error(self) -> float:
-        return least_error(self.rarest)
+        # Of a mean over classes, one sways its own term, and at most as much again of the others.
+        return least_error(self.rarest) * min(2 / len(self._counts), 1)
 
     @property
     def is_repeatable(self) -> bool:
