@@ -36,6 +36,17 @@ def test_is_there_a_signal(patients, separation, answer):
     assert signal(models(MadeUp(patients), mlp=separation))["answer"] == answer
 
 
+@pytest.mark.parametrize(("slope", "answer"), [(1, "inconclusive"), (0, "no")])
+def test_a_model_that_ranks_the_patients_well_rules_out_that_there_is_no_signal(slope, answer):
+    study = MadeUp(labels=np.random.default_rng(1).normal(size=200)).add(np.zeros(200))
+    too_high = 5 + slope * study.labels + study.noise()
+    study.predictions = {f"t{n}": too_high[test, None] for n, test in enumerate(study.tests)}
+    study.rows[0] = study.rows[0].assign(validation_r2=0, validation_mse=0)
+    row = signal(study.arms(Regression()))
+    assert (row["answer"], row["difference_high"] < 0) == (answer, True)
+    assert ("ranks the patients better than chance" in row["sentence"]) == bool(slope)
+
+
 def test_the_best_of_many_models_on_noise_is_no_signal_and_is_not_recommended():
     found = []
     for seed in range(40):

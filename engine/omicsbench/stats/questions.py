@@ -29,6 +29,8 @@ def signal(arms: Arms, batches: pd.DataFrame, *, margin: float) -> Row:
     key, answer, p = _any_ahead(leads, margin)
     if answer == NO and arms.unfinished():
         return _open("signal", f"Whether there is a signal is not known: {_UNFINISHED}.")
+    if order := _right_order(arms) if answer == NO else "":
+        answer = INCONCLUSIVE
     _, low, high = arms.score(key).columns("", *arms.task.metric.bounds).values()
     label = arms.task.metric.label
     evidence = (
@@ -40,7 +42,7 @@ def signal(arms: Arms, batches: pd.DataFrame, *, margin: float) -> Row:
         NO: "There is no signal to speak of:",
         INCONCLUSIVE: f"No signal was shown{_among(keys)}:",
     }[answer]
-    sentences = [opening, evidence]
+    sentences = [opening, evidence, order] if order else [opening, evidence]
     by_column = batches.set_index("sample").groupby("column")["level"] if answer == YES else ()
     checks = [within_batches(arms, key, column, levels) for column, levels in by_column]
     if checks:
@@ -175,6 +177,25 @@ def _any_ahead(leads: dict[ArmKey, Estimate], margin: float) -> tuple[ArmKey, st
     key = max(sorted(ahead or leads), key=lambda one: leads[one].value)
     is_bounded = all(one.upper_bound < margin for one in leads.values())
     return key, YES if ahead else NO if is_bounded else INCONCLUSIVE, float(adjusted[key])
+
+
+def _right_order(arms: Arms) -> str:
+    """A sentence if some model ranks the patients above chance, which rules out "no signal".
+
+    One extreme outcome sinks every R², and a class that is never called every F1.
+    """
+    metric, design = arms.task.concordance, arms.design
+    scores = {k: design.estimate(design.scores(arms.by_key[k].chosen, metric)) for k in arms.real()}
+    # It only withholds an answer, so it takes no correction for the number of models.
+    if not (ahead := sorted(key for key, one in scores.items() if one.interval.low > 0.5)):
+        return ""
+    key = max(ahead, key=lambda one: scores[one].value)
+    value, low, high = scores[key].interval.columns("", 0, 1).values()
+    return (
+        f"Yet {arm_name(key.model, key.graph)} ranks the patients better than chance "
+        f"({metric.label} {value:.2f}, {low:.2f} to {high:.2f}), so {arms.task.metric.label} may "
+        "be the wrong metric for this outcome."
+    )
 
 
 def _among(keys: list[ArmKey]) -> str:
