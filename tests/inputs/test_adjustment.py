@@ -106,6 +106,15 @@ def test_an_unseen_batch_is_refused_unless_it_may_stay_unadjusted():
     np.testing.assert_array_equal(combat.transform(test).values, test.values)
 
 
+def test_a_batch_that_was_taken_for_one_patient_is_refused_with_that_reason():
+    data, samples = make_tables(90, 300)
+    samples["plate"] = plate = np.arange(90) % 9
+    data += 3 * np.random.default_rng(1).normal(size=(9, 300))[plate]
+    with pytest.raises(InputError, match="seem to be one patient's; if they are not, set group"):
+        inputs_of(data, samples, batch="plate")
+    assert not inputs_of(data, samples, batch="plate", group="none").cohort.groups
+
+
 def test_a_label_that_is_confounded_with_the_batch_is_pointed_out():
     data, samples = clinic()
     assert not any("confounded" in note for note in inputs_of(data, samples, batch="site").notes)

@@ -88,10 +88,15 @@ def _check_layer(cohort: Cohort, layer: Layer, splits: list[Split], keys: LayerK
         # On one gene, which is enough for it to refuse covariates with too many terms.
         CovariateRegression.fit(training.take(training.genes[:1]), keys)
     if unseen and keys.unseen_batch == "refuse":
+        advice = "set unseen_batch: unadjusted to leave such samples as they are"
+        if _is_one_found_group(cohort, batches, unseen):
+            advice = (
+                "a batch's samples are so alike that they seem to be one patient's; if they are "
+                f"not, set group to the patients' column or to none, and otherwise {advice}"
+            )
         raise InputError(
             f"some split has under {LEAST_PER_BATCH} training patients of the batch "
-            f"{some(sorted(unseen))}, so its effect cannot be estimated; set unseen_batch: "
-            "unadjusted to leave such samples as they are"
+            f"{some(sorted(unseen))}, so its effect cannot be estimated; {advice}"
         )
     dropped = {
         f"were missing in over {keys.max_missing:.0%} of": sparse,
@@ -109,6 +114,14 @@ def _check_layer(cohort: Cohort, layer: Layer, splits: list[Split], keys: LayerK
         which = f"{len(unseen):,} of the batches" if is_private else some(sorted(unseen))
         notes.append(f"Where training lacks a batch ({which}), it stays unadjusted.")
     return notes
+
+
+def _is_one_found_group(cohort: Cohort, batches: np.ndarray | None, names: set[str]) -> bool:
+    """Whether all the samples of one of these batches were taken for one patient's."""
+    if not cohort.found_groups:
+        return False
+    members = (np.array(cohort.found_groups)[batches == name] for name in names)
+    return any(len(own) > LEAST_PER_BATCH and len(set(own)) == 1 for own in members)
 
 
 def confounded_batches(cohort: Cohort) -> dict[str, np.ndarray]:
