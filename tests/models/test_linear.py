@@ -141,6 +141,15 @@ def test_a_layer_of_noise_does_not_drown_a_small_one():
     assert np.corrcoef(fitted.predict(x[100:])[:, 0], y[100:])[0, 1] > 0.88
 
 
+@pytest.mark.parametrize(("genes", "candidates"), [(6, 1.0), (30, 10), (150, "sqrt")])
+def test_a_regression_forest_tries_at_least_ten_genes_at_each_split(genes, candidates):
+    (x, y), new = numbers(genes=genes), numbers(genes=genes, seed=1).values
+    peer = ExtraTreesRegressor(20, min_samples_leaf=2, max_features=candidates, random_state=0)
+    expected = peer.fit(x, (y - y.mean()) / y.std()).predict(new) * y.std() + y.mean()
+    found = fit_model("forest", Labelled(x, y), None, trees=20).predict(new)[:, 0]
+    np.testing.assert_allclose(found, expected, atol=1e-6)
+
+
 def test_kept_trees_predict_as_scikit_learns_and_their_genes_add_up():
     (x, y), new = numbers(genes=8), numbers(genes=8, seed=1).values
     columns, weights = np.array([1, 2, 5]), np.random.default_rng(0).normal(size=(60, 2))

@@ -6,10 +6,12 @@ With clinical variables, they take what the clinical model leaves, and add to it
 
 from dataclasses import dataclass
 from functools import partial
+from math import isqrt
 
 import numpy as np
 
 from omicsbase.schema import Axis, Count
+from omicsbench.core.tasks import Regression
 from omicsbench.models.data import Settings, TrainingData
 from omicsbench.models.fitted import Fitted, KeptFit, Predictor, predictor_of
 from omicsbench.models.grid import Grid
@@ -19,6 +21,9 @@ from omicsbench.models.linear.clinical import fit_clinical
 from omicsbench.models.linear.ridge import Ridge, fit_ridge
 from omicsbench.models.model import Model, TrialSize
 from omicsbench.models.trees.ensemble import tree_arrays, tree_contributions, tree_scores
+
+# In regression. The root of a small panel is two or three genes, and splits on noise shrink R².
+_FEWEST_CANDIDATES = 10
 
 
 class ForestGrid(Grid):
@@ -32,6 +37,7 @@ class BlendGrid(ForestGrid):
 
 class Forest(Model):
     name = id = "forest"
+    version = 2
     grid = ForestGrid
     citation: str | None = "Geurts et al., 2006"
     seeded, needs_validation = True, False
@@ -84,8 +90,10 @@ def _grow(data: TrainingData, genes: int, weight: float, *, trees: int, min_leaf
     targets, _ = own.newton_step(linear_scores(clinical, values[:, omics:]))
     agreement = ((targets / np.maximum(targets.std(axis=0), 1e-12)).T @ values[:, :omics]) ** 2
     columns = np.sort(np.argsort(-agreement.sum(axis=0), kind="stable")[:genes])
+    fewest = _FEWEST_CANDIDATES if isinstance(data.task, Regression) else 1
+    candidates = min(max(isqrt(len(columns)), fewest), len(columns))
     forest = ExtraTreesRegressor(
-        trees, min_samples_leaf=min_leaf, max_features="sqrt", random_state=data.seed
+        trees, min_samples_leaf=min_leaf, max_features=candidates, random_state=data.seed
     )
     with config_context(skip_parameter_validation=True):  # which each tree would repeat
         forest.fit(values[:, columns], targets if own.width > 1 else targets[:, 0])
