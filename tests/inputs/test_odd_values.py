@@ -202,3 +202,14 @@ def test_real_z_scores_with_extreme_outliers_and_real_mutations_are_ordinary(lay
         data, data.with_name("samples.csv"), label="os_event", task="classification"
     )
     assert (cohort.layer.values.shape, cohort.notes) == (pd.read_csv(data, index_col=0).shape, ())
+
+
+@pytest.mark.parametrize("form", [np.log2, lambda counts: counts * 0.937], ids=["logged", "scaled"])
+@pytest.mark.parametrize("label", ["status", "dose"])
+def test_depth_that_follows_the_outcome_is_refused_where_nothing_corrects_it(form, label):
+    samples = SAMPLES.assign(dose=IS_CASE + np.linspace(0, 1, 80))
+    deeper = form(COUNTS.mul(1 + IS_CASE, axis=0))
+    with pytest.raises(InputError, match=r"100% of the features move one way.*set transform"):
+        read_files(deeper, samples, label)
+    read_files(deeper, samples, label, transform="none")
+    read_files(form(COUNTS.mul(1 + np.arange(80) // 2 % 2, axis=0)), samples, label)

@@ -5,10 +5,10 @@ from math import comb
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
+from scipy.stats import pearsonr, rankdata
 
 from omicsbase.errors import InputError, some
-from omicsbench.core.scales import are_whole
+from omicsbench.core.scales import are_calls, are_whole
 from omicsbench.core.task import Task
 from omicsbench.core.tasks import Regression, Survival
 from omicsbench.io.formats.table import folded
@@ -19,6 +19,9 @@ from omicsgraph.measures.measurements import Measurements
 _AGREEMENT_OF_A_COPY = 0.9  # within every class
 _CORRELATION_OF_A_COPY = 0.995
 _SHARE_THAT_DEFINES, _LEAST_KNOWN, _MOST_LEAVES, _FOLDS = 0.85, 15, 20, 10
+# In 20 real cohorts, at most 76% of the genes move one way with any outcome.
+_SHARE_IN_STEP, _LEAST_GENES_IN_STEP, _SIGNIFICANCE = 0.9, 50, 0.001
+_MOST_GENES_TO_INSPECT = 2000
 
 
 def require_no_copy_of_label(
@@ -53,6 +56,26 @@ def _copies_of_numbers(values: np.ndarray, numbers: np.ndarray) -> set[int]:
     ranks, own = ranks - ranks.mean(axis=0), rankdata(numbers) - (len(numbers) + 1) / 2
     lengths = np.linalg.norm(ranks, axis=0) * np.linalg.norm(own)
     return set(np.flatnonzero(np.abs(own @ ranks) > _CORRELATION_OF_A_COPY * lengths).tolist())
+
+
+def require_no_telling_level(values: np.ndarray, task: Task, labels: np.ndarray) -> None:
+    """Logged or estimated counts get no correction for depth, nor intensities for loading."""
+    if values.shape[1] < _LEAST_GENES_IN_STEP or are_calls(values):
+        return
+    classes, measured = task.to_columns(labels)
+    outcomes = pd.get_dummies(classes).assign(measured=measured).rank()
+    genes = pd.DataFrame(values[:, :: values.shape[1] // _MOST_GENES_TO_INSPECT + 1])
+    centred = (genes - genes.mean()).fillna(0)
+    levels = centred.mean(axis=1).rank()
+    for _, outcome in outcomes.loc[:, outcomes.nunique() > 1].items():
+        slopes = np.sign((outcome - outcome.mean()) @ centred)
+        share = slopes[slopes != 0].value_counts(normalize=True).max()
+        if share > _SHARE_IN_STEP and pearsonr(levels, outcome).pvalue < _SIGNIFICANCE:
+            raise InputError(
+                f"{share:.0%} of the features move one way with the outcome, as when its samples "
+                "differ in depth or loading; normalise them, or set transform: to log_cpm for "
+                "counts that are not logged or, if the shift is real, to log2 or none"
+            )
 
 
 def require_no_defining_variable(

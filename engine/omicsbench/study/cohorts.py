@@ -14,6 +14,7 @@ from omicsbench.core.features import DATA
 from omicsbench.datasets.catalog import DATASETS, Dataset
 from omicsbench.datasets.planted import planted
 from omicsbench.io.cohort_files import read_cohort
+from omicsbench.io.giveaways import require_no_telling_level
 from omicsbench.io.keys import Layout
 from omicsbench.io.relatives import batch_columns, find_relatives
 from omicsbench.steps.preparation import Scaling, scale
@@ -89,6 +90,8 @@ def _from_files(
             if own.transform == "auto":
                 require_one_scale(cohort.samples, layers[name].values)
             layers[name], scalings[name], said = scale(layers[name], own)
+            if own.transform == "auto" and scalings[name].transform.method != "log_cpm":
+                require_no_telling_level(layers[name].values, cohort.task, cohort.labels)
         except InputError as error:
             raise InputError(f"{prefix}{error}") from None
         notes += [prefix + note for note in said]
