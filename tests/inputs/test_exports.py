@@ -132,6 +132,16 @@ def test_a_long_table_may_repeat_controls_and_have_a_row_per_precursor():
         read_files(torn)
 
 
+def test_a_long_tables_visits_are_never_merged_unasked():
+    patients = {name: f"P{n // 4}-{n % 2}" for n, name in enumerate(RAW.index)}
+    table = LONG.assign(subject=LONG["sample"].map(patients))[["subject", *LONG]]
+    assert_is_the_cohort(read_files(table))
+    with pytest.raises(InputError, match=r"several values for many a subject.*quantity to x"):
+        read_files(table.drop(columns="sample"))
+    thrice = pd.concat([LONG.assign(x=LONG["x"] * n) for n in (0.5, 1, 2)], ignore_index=True)
+    assert_is_the_cohort(read_files(thrice, quantity="x"))
+
+
 def test_patients_by_visits_are_no_long_table():
     data, samples = make_tables(100, genes=6)
     visits = {"patient": [f"P{n // 10}" for n in range(100)], "visit": [*"abcdefghij"] * 10}

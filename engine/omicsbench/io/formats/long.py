@@ -13,7 +13,8 @@ from omicsbench.io.formats.table import RawTable, is_row_numbers
 from omicsbench.io.keys import Layout
 from omicsbench.io.names import is_id_heading
 
-_MOST_COLUMNS, _LEAST_REPEATS = 60, 3
+_MOST_COLUMNS, _LEAST_REPEATS, _MOST_REPLICATES = 60, 3, 4
+_MOST_REPEATED_PAIRS = 0.25  # controls, bridging samples and assays on two panels make fewer
 _SAMPLE = re.compile(r"sample|run|file|replicate|patient|subject|donor", re.IGNORECASE)
 _FEATURE = re.compile(r"assay$|gene|protein|feature|probe|analyte|compound|variable", re.IGNORECASE)
 _QUANTITIES = ("NPX", "PG.Quantity", "value")
@@ -44,7 +45,9 @@ def widened(table: RawTable, keys: Layout, known_ids: Collection[str]) -> RawTab
         for column in repeating
     }
     features = gene_id or sorted(repeating, key=lambda column: not _FEATURE.search(header[column]))
-    for sample, feature in product(sorted(signs, key=signs.__getitem__, reverse=True), features):
+    # Of two that are as likely, the finer names the samples, and the other their patients.
+    samples = sorted(signs, key=lambda one: (signs[one], cells[one].nunique()), reverse=True)
+    for sample, feature in product(samples, features):
         if sample != feature and (
             value := _quantity(table, cells, [sample, feature], keys.quantity)
         ):
@@ -63,7 +66,8 @@ def _quantity(table: RawTable, cells: pd.DataFrame, pair: list[int], name: str |
     varying = [c for c in numeric if not any(_determines(cells, [key], c, 1) for key in pair)]
     found = [c for c in table.named(*([name] if name else _QUANTITIES)) if c in varying]
     found = found or (varying if len(varying) == 1 and not name else [])
-    return [column for column in found[:1] if _determines(cells, pair, column, 2)]
+    most = _MOST_REPLICATES if name else 2
+    return [column for column in found[:1] if _determines(cells, pair, column, most)]
 
 
 def _determines(cells: pd.DataFrame, keys: list[int], column: int, most: float) -> bool:
@@ -77,8 +81,14 @@ def _pivoted(table: RawTable, cells: pd.DataFrame, columns: list[int], keys: Lay
     if header[value].startswith("PG."):
         table = replace(table, style=table.style.also_missing("0", "Filtered"))
     values = pd.Series(table.measurements([value], cells[sample].tolist())[:, 0])
-    wide = values.groupby([cells[sample], cells[feature]]).median().unstack()
-    wide = wide.loc[cells[sample].unique()]
+    pairs = values.groupby([cells[sample], cells[feature]])
+    if (pairs.nunique() > 1).mean() > _MOST_REPEATED_PAIRS and not keys.quantity:
+        raise InputError(
+            f"{table.origin} has several values for many a {header[sample]} and {header[feature]}; "
+            "give each visit or tissue its own sample id, under sample_id, or set quantity to "
+            f"{header[value]} to take the median of replicates"
+        )
+    wide = pairs.median().unstack().loc[cells[sample].unique()]
     wide = wide.drop(index="", columns="", errors="ignore")  # such as totals and units
     used = table.named(*keys.clinical_columns())
     described = [c for c in cells if c in used or _determines(cells, [sample], c, 1)]
