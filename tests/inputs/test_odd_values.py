@@ -86,6 +86,7 @@ def test_ordinary_tables_keep_every_feature_and_sample(data):
         (NOISE + 20, {"PSMs": RNG.integers(1, 400, 600), "best": 1, "q": RNG.uniform(0, 1, 600)}),
         (COUNTS, {"bases": RNG.integers(200, 4000, 600), "GC": RNG.uniform(0.3, 0.7, 600)}),
         (LOGS, {"change": RNG.normal(8, 2, 600), "AveExpr": LOGS.mean()}),
+        (LOGS / 2 + NOISE + 4, {"logFC": RNG.normal(0, 1, 600), "B": RNG.normal(-4, 2, 600)}),
     ],
 )
 def test_annotation_is_not_taken_for_samples(data, annotation):

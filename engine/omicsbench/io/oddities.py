@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from omicsbench.core.scales import CALLS_UP_TO, RAW_ABOVE, are_calls, are_whole
+from omicsbench.core.scales import CALLS_UP_TO, RAW_ABOVE, are_calls, are_whole, typical
 
 _MOST_MARKERS, _LEAST_MARKER_GAP, _HIGH_MARKER = 3, 5, 90
 _MOST_CATEGORIES, _MOST_LEVELS = 5, 15  # values of a clinical code, and of a gene near zero
@@ -99,13 +99,17 @@ def unlike_others(values: np.ndarray, *, are_samples: bool = False) -> tuple[np.
 
 def unlike_samples(values: np.ndarray) -> np.ndarray:
     """Rows that are unlike the others, or do not share their profile of high and low genes."""
-    ranks = pd.DataFrame(values[:, :: values.shape[1] // 2000 + 1].T).rank(pct=True).fillna(0.5)
+    genes = pd.DataFrame(values[:, :: values.shape[1] // 2000 + 1].T)
+    ranks = genes.rank(pct=True).fillna(0.5)
     with np.errstate(invalid="ignore", divide="ignore"):  # a constant row
         agreement = ranks.corrwith(ranks.median(axis=1)).fillna(0).to_numpy()
     usual = np.quantile(agreement, 1 / 3)
-    is_telling = usual > 0.85 and len(ranks) >= 20 and not are_calls(values)
+    # Where samples agree less, so may a real one, but it stays on their level. A logFC does not.
+    low, level, high = genes.quantile([0.25, 0.5, 0.75]).to_numpy()
+    is_apart = np.abs(level - typical(level)) > typical(high - low)
+    is_telling = (is_apart | (usual > 0.85)) & (len(ranks) >= 20 and not are_calls(values))
     return np.logical_or(*unlike_others(values.T, are_samples=True)) | (
-        (agreement < usual / 2) & is_telling
+        (agreement < usual / 2) & is_telling & (usual > 0.3)
     )
 
 
