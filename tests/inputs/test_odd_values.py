@@ -94,7 +94,8 @@ def test_annotation_is_not_taken_for_samples(data, annotation):
     read = read_measurements(table, "rows")
     assert read.rows == data.index[:12].tolist()
     assert all(repr(name) in " ".join(read.notes) for name in annotation)
-    assert read_measurements(table, "rows", keep=[*annotation], transform="none").rows == [*table]
+    kept = read_measurements(table, "rows", keep=[*annotation], transform="none").rows
+    assert kept == [name for name in table if table[name].nunique() > 1]  # or else it is empty
     assert len(read_measurements(table, "rows", ignore="s00*").rows) < 6
 
 
@@ -214,3 +215,8 @@ def test_depth_that_follows_the_outcome_is_refused_where_nothing_corrects_it(for
         read_files(deeper, samples, label)
     read_files(deeper, samples, label, transform="none")
     read_files(form(COUNTS.mul(1 + np.arange(80) // 2 % 2, axis=0)), samples, label)
+
+
+def test_an_empty_library_is_left_out_after_any_logarithm():
+    logs = np.log2(RAW.mul(RAW.index != "s007", axis=0) + 0.001)
+    assert {*logs.index} - {*read_files(logs, SAMPLES).samples} == {"s007"}

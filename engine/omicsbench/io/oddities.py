@@ -52,7 +52,9 @@ def empty_samples(values: np.ndarray) -> np.ndarray:
     """Those with no value, or with a twentieth of the usual genes, or a hundredth of the reads."""
     measured = ~np.isnan(values)
     detected, total = (measured & (values != 0)).sum(axis=1), values.sum(axis=1, where=measured)
-    empty = ~measured.any(axis=1)
+    # Once logged, an empty library holds one value that is not 0, as log2(0.001).
+    above_floor = (values > np.fmin.reduce(values, axis=1, keepdims=True)).sum(axis=1)
+    detected, empty = np.minimum(detected, above_floor + 1), ~measured.any(axis=1)
     # In a table of mutations, or another that is mostly zeros, a sample may well have none.
     if are_calls(values) or np.median(detected) < values.shape[1] / 5:
         return empty
