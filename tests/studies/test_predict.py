@@ -138,6 +138,18 @@ def test_single_zeros_are_gaps_only_far_below_the_training_values():
     assert filled_gaps(raw, z).tolist() == [[True, False, True], [False, False, True]]
 
 
+def test_a_lowest_value_is_a_gap_only_if_most_samples_have_it():
+    raw = np.where(np.eye(6), -1, 25.0)
+    assert (filled_gaps(raw, raw - 25) == np.eye(6)).all()
+    assert not filled_gaps(raw[:, :2], raw[:, :2] - 25).any()
+
+
+def test_a_sample_with_many_gaps_is_named(out):
+    new = NEW.copy()
+    new.iloc[3, :4] = np.nan
+    assert "Many genes of 'n003' were imputed" in " ".join(predict(out, new).notes)
+
+
 def test_a_rare_class_and_a_rare_mutation_are_not_impossible():
     marker, mutation = np.full((500, 1), (0.9 / 0.1) ** 0.5), np.array([[10.0]])
     assert not impossible_genes(marker, 0.1, shifted=False).any()

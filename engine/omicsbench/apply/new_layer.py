@@ -96,7 +96,10 @@ def read_new_layer(
         if names := sorted(np.array(genes)[which]):
             notes.append(f"Imputed {counted(len(names), 'gene')} {why}: {some(names, 20)}.")
     if count := int(gaps[:, ~impossible].sum()):
-        notes.append(f"Imputed {counted(count, 'zero')} far below all of the study's values.")
+        notes.append(f"Imputed {counted(count, 'value')} far below all of the study's.")
+    is_patchy = usable & (statistics["missing"] > model.ranges.whole["missing"][1] + _MOST_ABSENT)
+    if samples := some(np.array(joined.runs)[is_patchy], 20):
+        notes.append(f"Many genes of {samples} were imputed, so their calls lean to the average.")
     if is_beyond:
         notes.append("Most samples lie beyond the study's, so their calls may lean to one class.")
     if clipping := model.preparation.find(Clipping):

@@ -58,8 +58,11 @@ def impossible_genes(z: np.ndarray, rarest: float, *, shifted: bool) -> np.ndarr
 
 
 def filled_gaps(raw: np.ndarray, z: np.ndarray) -> np.ndarray:
-    """[samples, genes]: the zeros that lie far below all that the gene had in training."""
-    return (raw == 0) & (z < np.where((raw == 0).all(axis=0), _ALL_ZERO_BELOW, _ZERO_BELOW))
+    """[samples, genes]: the fillers that lie far below all that the gene had in training."""
+    lowest = raw == np.fmin.reduce(raw, axis=None)
+    # A deleted gene may be as low, but not at one value in most samples.
+    filled = (raw == 0) | (lowest & (lowest.any(axis=1).sum() > max(len(raw) / 2, 2)))
+    return filled & (z < np.where(filled.all(axis=0), _ALL_ZERO_BELOW, _ZERO_BELOW))
 
 
 @dataclass(frozen=True, eq=False)
