@@ -1,7 +1,9 @@
+import pandas as pd
 import pytest
 
 from omicsgraph import InputError
 from omicsgraph.kinds.edges import Edges
+from omicsgraph.networks.edge_list import read_edge_list
 
 GENES = ["007", "A", "NA", "NKX2-1"]
 
@@ -148,3 +150,9 @@ def test_notes_beside_the_edges_are_no_nodes(tmp_path):
 def test_weights_between_the_genes_are_no_types_of_interaction(tmp_path):
     with pytest.raises(InputError, match="with columns"):
         edges(tmp_path, "007,0.5,A\nNKX2-1,2.5,NA\n")
+
+
+def test_a_workbook_is_refused_by_name(tmp_path):
+    pd.DataFrame({"from": ["A"], "to": ["B"]}).to_excel(path := tmp_path / "edges.xlsx")
+    with pytest.raises(InputError, match="is a workbook; save"):
+        read_edge_list(path, ["A", "B"], None, weighted=False)

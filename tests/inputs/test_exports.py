@@ -202,3 +202,11 @@ def test_a_known_format_that_is_not_read_is_named(tmp_path, name, content, known
 def test_a_tools_headings_are_known_in_any_letter_case():
     cohort = read_files(TOOLS["fragpipe"].rename(columns=str.lower), SAMPLES)
     np.testing.assert_array_equal(cohort.layer.values, read_files(RAW, SAMPLES).layer.values)
+
+
+def test_illuminas_p_values_beside_each_sample_can_be_ignored():
+    p_values = pd.Series(0.01, RAW.columns, name="Detection Pval")
+    table = pd.concat([one for _, row in RAW.iterrows() for one in (row, p_values)], axis=1)
+    with pytest.raises(InputError, match=r"'Detection Pval'.*under ignore"):
+        read_files(table, SAMPLES)
+    assert_is_the_cohort(read_files(table, SAMPLES, ignore="Detection Pval"))

@@ -64,8 +64,8 @@ def join(table: RawTable, samples: SampleTable | None, keys: Layout, used: Seque
         raise InputError(f"{table.origin}: row {row:,} below the header has no sample id")
     if repeated := some(run for run, count in Counter(joined.runs).items() if count > 1):
         raise InputError(
-            f"{table.origin} repeats the sample {repeated}; keep one of each or, if it is a long "
-            "table, name its column of measurements with quantity"
+            f"{table.origin} repeats the sample {repeated}; keep one of each, list a column that "
+            "is no sample under ignore or, in a long table, name the measurements with quantity"
         )
     if table.samples is None:
         return joined

@@ -51,6 +51,8 @@ def _unpacked(path: Path) -> IO[bytes]:
         return xopen(io.BytesIO(packed), "rb", threads=0)
     with zipfile.ZipFile(io.BytesIO(packed)) as archive:
         names = [n for n in archive.namelist() if not (n.endswith("/") or "__MACOSX/" in n)]
+        if "xl/workbook.xml" in names:
+            raise InputError(f"{path} is a workbook; save its sheet as CSV or TSV")
         if len(names) != 1:
             raise InputError(f"{path} holds {some(names) or 'nothing'}; unpack the one to read")
         return archive.open(names[0])
