@@ -220,3 +220,9 @@ def test_depth_that_follows_the_outcome_is_refused_where_nothing_corrects_it(for
 def test_an_empty_library_is_left_out_after_any_logarithm():
     logs = np.log2(RAW.mul(RAW.index != "s007", axis=0) + 0.001)
     assert {*logs.index} - {*read_files(logs, SAMPLES).samples} == {"s007"}
+
+
+def test_a_row_of_statistics_below_the_samples_stays_out_of_a_store():
+    table = pd.concat([LOGS, LOGS.agg(["std"])])
+    assert read_measurements(table, "columns").rows == [*LOGS.index]
+    assert read_measurements(table, "columns", keep="std").rows == [*table.index]

@@ -39,11 +39,11 @@ def read_measurements(keys: Layout, used: Sequence[str] | None = ()) -> ReadMeas
         keys = keys.model_copy(update={"sample_id": table.header[gene_column(table)]})
     every = [*samples.frame] if samples and used is None else []
     joined = join(table, samples, keys, [*named, *filterfalse(SAMPLE_HEADING.fullmatch, every)])
-    require_listed(keys, [*table.header, *joined.table.header])
+    require_listed(keys, [*table.header, *joined.table.header, *joined.runs])
     rows, notes = [*range(len(joined.runs))], []
-    is_turned = joined.table.features == "rows"
-    if is_turned and table.samples is None and not table.scale:  # so no format vouches
-        values, _ = joined.table.numbers(range(1, len(joined.table.header)))
+    numeric = sorted({*range(len(joined.table.header))} - joined.table.text - joined.id_columns)
+    if numeric and table.samples is None and not table.scale:  # so no format vouches
+        values, _ = joined.table.numbers(numeric)
         blank_markers(values)
         odd = set(np.flatnonzero(unlike_samples(values))) - listed_columns(keys.keep, joined.runs)
         rows = [row for row in rows if row not in odd]
