@@ -186,10 +186,10 @@ def _right_order(arms: Arms) -> str:
     """
     metric, design = arms.task.concordance, arms.design
     scores = {k: design.estimate(design.scores(arms.by_key[k].chosen, metric)) for k in arms.real()}
-    # It only withholds an answer, so it takes no correction for the number of models.
-    if not (ahead := sorted(key for key, one in scores.items() if one.interval.low > 0.5)):
+    leads = {key: replace(one, value=one.value - 0.5) for key, one in scores.items()}
+    key, answer, _ = _any_ahead(leads, margin=0)
+    if answer != YES:
         return ""
-    key = max(ahead, key=lambda one: scores[one].value)
     value, low, high = scores[key].interval.columns("", 0, 1).values()
     return (
         f"Yet {arm_name(key.model, key.graph)} ranks the patients better than chance "
