@@ -14,6 +14,7 @@ _MOST_ODD, _MOST_OFF_SCALE = 50, 12
 # How many times larger or smaller than the others. A strong marker gene stays well within these.
 _FACTOR, _FACTOR_IF_RAW, _FACTOR_PAST_LOGS, _LARGE_LOG = 10, 100, 3, 20
 _TAIL_WIDTHS = 2.5
+_GENES_OF_A_PROFILE = 1000
 _QUANTILES = (0, 0.1, 0.5, 0.9, 1)
 
 
@@ -101,10 +102,11 @@ def unlike_others(values: np.ndarray, *, are_samples: bool = False) -> tuple[np.
 
 def unlike_samples(values: np.ndarray) -> np.ndarray:
     """Rows that are unlike the others, or do not share their profile of high and low genes."""
-    genes = pd.DataFrame(values[:, :: values.shape[1] // 2000 + 1].T)
-    ranks = genes.rank(pct=True).fillna(0.5)
-    with np.errstate(invalid="ignore", divide="ignore"):  # a constant row
-        agreement = ranks.corrwith(ranks.median(axis=1)).fillna(0).to_numpy()
+    genes = pd.DataFrame(values[:, :: values.shape[1] // _GENES_OF_A_PROFILE + 1].T)
+    ranks = genes.rank(pct=True).fillna(0.5).to_numpy()
+    own, profile = ranks - ranks.mean(axis=0), np.median(ranks, axis=1)
+    lengths = np.linalg.norm(own, axis=0) * np.linalg.norm(profile - profile.mean())
+    agreement = profile @ own / lengths.clip(1e-9)  # their correlation, or 0 for a constant row
     usual = np.quantile(agreement, 1 / 3)
     # Where samples agree less, so may a real one, but it stays on their level. A logFC does not.
     low, level, high = genes.quantile([0.25, 0.5, 0.75]).to_numpy()
