@@ -315,3 +315,16 @@ def test_a_table_of_booleans_holds_calls(dtype):
     calls = DATA > 2
     for data in (calls.astype(dtype), calls.astype(dtype).T, anndata.AnnData(calls)):
         np.testing.assert_array_equal(read_files(data, SAMPLES).layer.values, calls)
+
+
+@pytest.mark.parametrize("words", [("False", "True"), ("FALSE", "TRUE")])
+def test_so_does_a_text_file_of_them_whose_label_keeps_its_words(tmp_path, words):
+    calls, file = DATA > 2, tmp_path / "calls.csv"
+    written = calls.map(lambda call: words[call])
+    for table in (written, written.T):
+        table.to_csv(file)
+        np.testing.assert_array_equal(read_files(file, SAMPLES).layer.values, calls)
+    written.assign(status=np.repeat(words, 2)).to_csv(file)
+    cohort = read_files(file)
+    np.testing.assert_array_equal(cohort.layer.values, calls)
+    assert cohort.task.classes == words

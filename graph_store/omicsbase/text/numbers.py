@@ -8,6 +8,7 @@ from typing import NamedTuple
 from omicsbase.errors import InputError
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})
+BOOLEANS = {"true": 1.0, "false": 0.0}
 
 _WITH_MARK = re.compile(r"[+-]?\d*([.,])\d+([eE][+-]?\d+)?")
 _IN_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,'\s]\d{3})+([.,]\d+)?")
@@ -19,6 +20,7 @@ class NumberStyle(NamedTuple):
     decimal: str = "."
     thousands: str = ""
     missing: frozenset[str] = MISSING  # in lower case
+    has_booleans: bool = False  # for 1 and 0
 
     @classmethod
     def with_thousands(cls, decimal: str) -> "NumberStyle":
@@ -29,6 +31,8 @@ class NumberStyle(NamedTuple):
         text = cell.strip().replace("\N{MINUS SIGN}", "-")
         if text.casefold() in self.missing:
             return math.nan
+        if self.has_booleans and text.casefold() in BOOLEANS:
+            return BOOLEANS[text.casefold()]
         if self.thousands and _IN_THOUSANDS.fullmatch(text):
             text = re.sub(rf"[{self.thousands}'\s](?=\d{{3}})", "", text)
         if "_" in text or (self.decimal == "," and "." in text):  # which `float` would take

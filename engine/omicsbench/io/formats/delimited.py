@@ -11,7 +11,7 @@ import pyarrow.csv
 
 from omicsbase.errors import InputError
 from omicsbase.limits import require_size
-from omicsbase.text.numbers import MISSING, NumberStyle, decimal_mark
+from omicsbase.text.numbers import BOOLEANS, MISSING, NumberStyle, decimal_mark
 from omicsbase.text.rows import TextRow, find_separator, split_rows
 from omicsbench.io.formats.table import RawTable, as_cells, folded
 from omicsbench.io.keys import Layout
@@ -37,6 +37,8 @@ def delimited_table(
         style = NumberStyle(decimal_mark(origin, cells, "set decimal to the decimal mark"))
     wanted = {folded(name) for name in as_text if name}
     first_row = next(csv.reader(body, delimiter=separator))
+    if sum(folded(cell) in BOOLEANS for cell in first_row) > len(first_row) / 2:  # mutations
+        style = style._replace(has_booleans=True)
     words = {column for column, cell in enumerate(first_row) if style.parse(cell) is None}
     has_text_row = any(folded(line[: line.find(separator)].strip('"')) in wanted for line in body)
     is_text = [
