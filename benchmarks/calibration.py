@@ -32,6 +32,7 @@ NULLS = {
     "groups": Scenario(samples_each=2),
     "rare class": Scenario(shares=(0.9, 0.1)),
     "three classes": Scenario(shares=(1 / 3,) * 3),
+    "eight classes": Scenario(shares=(0.065, *(0.935 / 7,) * 7)),
     "one repeat": Scenario(repeats=1),
 }
 # As the default models do, these train on the validation patients too.
