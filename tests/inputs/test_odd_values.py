@@ -94,8 +94,7 @@ def test_annotation_is_not_taken_for_samples(data, annotation):
     read = read_measurements(table, "rows")
     assert read.rows == data.index[:12].tolist()
     assert all(repr(name) in " ".join(read.notes) for name in annotation)
-    kept = read_measurements(table, "rows", keep=[*annotation], transform="none").rows
-    assert kept == [name for name in table if table[name].nunique() > 1]  # or else it is empty
+    assert read_measurements(table, "rows", keep=[*annotation], transform="none").rows == [*table]
     assert len(read_measurements(table, "rows", ignore="s00*").rows) < 6
 
 
@@ -226,3 +225,9 @@ def test_a_row_of_statistics_below_the_samples_stays_out_of_a_store():
     table = pd.concat([LOGS, LOGS.agg(["std"])])
     assert read_measurements(table, "columns").rows == [*LOGS.index]
     assert read_measurements(table, "columns", keep="std").rows == [*table.index]
+
+
+@pytest.mark.parametrize("diploid", [0, 0.003, 2])
+def test_a_tumour_without_copy_number_changes_is_no_empty_library(diploid):
+    copies = diploid + NOISE.mul(NOISE.index > "s005", axis=0) / 3
+    assert len(read_files(copies, SAMPLES).samples) == 80

@@ -54,14 +54,17 @@ def empty_samples(values: np.ndarray) -> np.ndarray:
     measured = ~np.isnan(values)
     detected, total = (measured & (values != 0)).sum(axis=1), values.sum(axis=1, where=measured)
     # Once logged, an empty library holds one value that is not 0, as log2(0.001).
-    above_floor = (values > np.fmin.reduce(values, axis=1, keepdims=True)).sum(axis=1)
+    above_floor = (values > np.fmin.reduce(values, axis=None)).sum(axis=1)
     detected, empty = np.minimum(detected, above_floor + 1), ~measured.any(axis=1)
     # In a table of mutations, or another that is mostly zeros, a sample may well have none.
     if are_calls(values) or np.median(detected) < values.shape[1] / 5:
         return empty
     shallow = (total < np.median(total) / 100) & (np.median(total) > RAW_ABOVE * len(values.T) / 10)
     shallow[shallow] = are_whole(values[shallow]).all(axis=1)
-    return empty | shallow | (detected < np.median(detected) / 20)
+    is_faint = detected < np.median(detected) / 20
+    if is_faint.any() and (values < 0).sum() > (values > 0).sum() / 2:
+        is_faint &= above_floor < np.median(detected) / 20  # among log ratios, 0 means unchanged
+    return empty | shallow | is_faint
 
 
 def unlike_others(values: np.ndarray, *, are_samples: bool = False) -> tuple[np.ndarray, ...]:
