@@ -144,6 +144,11 @@ def test_a_lowest_value_is_a_gap_only_if_most_samples_have_it():
     assert not filled_gaps(raw[:, :2], raw[:, :2] - 25).any()
 
 
+def test_a_floor_that_the_study_shares_is_no_gap():
+    raw = np.array([[-9.966, 6.0]] * 5 + [[-9.966, -9.966]])  # a silent gene, and a deleted one
+    assert not filled_gaps(raw, (raw - [-7, 6]) / [3, 1]).any()
+
+
 def test_a_sample_with_many_gaps_is_named(out):
     new = NEW.copy()
     new.iloc[3, :4] = np.nan

@@ -61,7 +61,10 @@ def filled_gaps(raw: np.ndarray, z: np.ndarray) -> np.ndarray:
     """[samples, genes]: the fillers that lie far below all that the gene had in training."""
     lowest = raw == np.fmin.reduce(raw, axis=None)
     # A deleted gene may be as low, but not at one value in most samples.
-    filled = (raw == 0) | (lowest & (lowest.any(axis=1).sum() > max(len(raw) / 2, 2)))
+    is_filler = lowest.any(axis=1).sum() > max(len(raw) / 2, 2)
+    # A floor that the study's data had too is ordinary for most of the genes that reach it.
+    is_filler &= (z[lowest] < _ALL_ZERO_BELOW).sum() > lowest.sum() / 2
+    filled = (raw == 0) | (lowest & is_filler)
     return filled & (z < np.where(filled.all(axis=0), _ALL_ZERO_BELOW, _ZERO_BELOW))
 
 
