@@ -231,3 +231,10 @@ def test_a_row_of_statistics_below_the_samples_stays_out_of_a_store():
 def test_a_tumour_without_copy_number_changes_is_no_empty_library(diploid):
     copies = diploid + NOISE.mul(NOISE.index > "s005", axis=0) / 3
     assert len(read_files(copies, SAMPLES).samples) == 80
+
+
+@pytest.mark.parametrize("genes", [10, 20])
+def test_a_store_keeps_every_sample_of_a_small_panel_of_low_counts(genes):
+    depths = np.geomspace(1, 40, 80)[:, None]
+    counts = NOISE.iloc[:, :genes] * 0 + np.random.default_rng(0).poisson(depths, (80, genes))
+    assert read_measurements(counts, "columns").rows == [*counts.index]

@@ -14,7 +14,7 @@ _MOST_ODD, _MOST_OFF_SCALE = 50, 12
 # How many times larger or smaller than the others. A strong marker gene stays well within these.
 _FACTOR, _FACTOR_IF_RAW, _FACTOR_PAST_LOGS, _LARGE_LOG = 10, 100, 3, 20
 _TAIL_WIDTHS = 2.5
-_GENES_OF_A_PROFILE = 1000
+_GENES_OF_A_PROFILE, _LEAST_GENES_FOR_A_CODE = 1000, 50
 _QUANTILES = (0, 0.1, 0.5, 0.9, 1)
 
 
@@ -78,7 +78,8 @@ def unlike_others(values: np.ndarray, *, are_samples: bool = False) -> tuple[np.
 
     above_floor = (ordered > quantiles.floor).sum(axis=0)
     repeating = (distinct > 1) & (distinct <= _MOST_LEVELS) & (2 * distinct <= above_floor + 1)
-    if repeating.sum() <= most and not are_calls(values):
+    is_short = are_samples and len(values) < _LEAST_GENES_FOR_A_CODE  # low counts repeat as well
+    if repeating.sum() <= most and not (is_short or are_calls(values)):
         odd |= (
             repeating
             & (distinct <= _MOST_CATEGORIES)
@@ -91,7 +92,8 @@ def unlike_others(values: np.ndarray, *, are_samples: bool = False) -> tuple[np.
     whole &= (quantiles.floor != 0) | (distinct > _MOST_CATEGORIES)  # as log2(count + 1) may be
     whole &= are_whole(quantiles.median)
     whole[whole] = are_whole(values[:, whole]).all(axis=0)
-    if whole.sum() <= most:
+    # Among counts, these are merely the deepest samples.
+    if 0 < whole.sum() <= most and not (are_samples and are_whole(values).all()):
         odd |= whole
 
     off_scale = np.zeros_like(odd)
