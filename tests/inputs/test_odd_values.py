@@ -238,3 +238,9 @@ def test_a_store_keeps_every_sample_of_a_small_panel_of_low_counts(genes):
     depths = np.geomspace(1, 40, 80)[:, None]
     counts = NOISE.iloc[:, :genes] * 0 + np.random.default_rng(0).poisson(depths, (80, genes))
     assert read_measurements(counts, "columns").rows == [*counts.index]
+
+
+def test_a_store_keeps_a_few_samples_of_another_tissue():
+    tissues = LOGS.copy()
+    tissues.iloc[:8] = LOGS.iloc[:8, ::-1].to_numpy()
+    assert read_measurements(tissues, "columns").rows == [*LOGS.index]

@@ -15,6 +15,7 @@ _MOST_ODD, _MOST_OFF_SCALE = 50, 12
 _FACTOR, _FACTOR_IF_RAW, _FACTOR_PAST_LOGS, _LARGE_LOG = 10, 100, 3, 20
 _TAIL_WIDTHS = 2.5
 _GENES_OF_A_PROFILE, _LEAST_GENES_FOR_A_CODE = 1000, 50
+_LEAST_OF_A_TISSUE = 4  # a p-value and its adjustments are alike too, but fewer
 _QUANTILES = (0, 0.1, 0.5, 0.9, 1)
 
 
@@ -110,16 +111,18 @@ def unlike_samples(values: np.ndarray) -> np.ndarray:
     genes = pd.DataFrame(values[:, :: values.shape[1] // _GENES_OF_A_PROFILE + 1].T)
     ranks = genes.rank(pct=True).fillna(0.5).to_numpy()
     own, profile = ranks - ranks.mean(axis=0), np.median(ranks, axis=1)
-    lengths = np.linalg.norm(own, axis=0) * np.linalg.norm(profile - profile.mean())
-    agreement = profile @ own / lengths.clip(1e-9)  # their correlation, or 0 for a constant row
+    own /= np.linalg.norm(own, axis=0).clip(1e-9)  # so a constant row has a correlation of 0
+    agreement = profile @ own / np.linalg.norm(profile - profile.mean()).clip(1e-9)
     usual = np.quantile(agreement, 1 / 3)
     # Where samples agree less, so may a real one, but it stays on their level. A logFC does not.
     low, level, high = genes.quantile([0.25, 0.5, 0.75]).to_numpy()
     is_apart = np.abs(level - typical(level)) > typical(high - low)
-    is_telling = (is_apart | (usual > 0.85)) & (len(ranks) >= 20 and not are_calls(values))
-    return np.logical_or(*unlike_others(values.T, are_samples=True)) | (
-        (agreement < usual / 2) & is_telling & (usual > 0.3)
-    )
+    is_strange = (agreement < usual / 2) & (is_apart | (usual > 0.85)) & (usual > 0.3)
+    is_strange &= len(ranks) >= 20 and not are_calls(values)
+    # Several on that level that share a profile of their own are another tissue.
+    kin = np.flatnonzero(is_strange & ~is_apart)
+    is_strange[kin] = (own[:, kin[:500]].T @ own[:, kin] > 0.7).sum(axis=0) < _LEAST_OF_A_TISSUE
+    return np.logical_or(*unlike_others(values.T, are_samples=True)) | is_strange
 
 
 def _off_scale(columns: _Quantiles, few: int, are_samples: bool) -> np.ndarray:
