@@ -244,3 +244,8 @@ def test_a_store_keeps_a_few_samples_of_another_tissue():
     tissues = LOGS.copy()
     tissues.iloc[:8] = LOGS.iloc[:8, ::-1].to_numpy()
     assert read_measurements(tissues, "columns").rows == [*LOGS.index]
+
+
+def test_betas_may_all_rise_with_the_outcome():
+    betas = 1 / (1 + np.exp(-NOISE.add(IS_CASE, axis=0)))
+    np.testing.assert_array_equal(read_files(betas, SAMPLES).layer.values, betas)

@@ -65,6 +65,8 @@ def require_no_telling_level(values: np.ndarray, task: Task, labels: np.ndarray)
     classes, measured = task.to_columns(labels)
     outcomes = pd.get_dummies(classes).assign(measured=measured).rank()
     genes = pd.DataFrame(values[:, :: values.shape[1] // _MOST_GENES_TO_INSPECT + 1])
+    if not ((genes < 0) | (genes > 1)).any(axis=None):  # shares, such as betas, hold no depth
+        return
     centred = (genes - genes.mean()).fillna(0)
     levels = centred.mean(axis=1).rank()
     for _, outcome in outcomes.loc[:, outcomes.nunique() > 1].items():
