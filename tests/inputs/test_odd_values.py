@@ -249,3 +249,12 @@ def test_a_store_keeps_a_few_samples_of_another_tissue():
 def test_betas_may_all_rise_with_the_outcome():
     betas = 1 / (1 + np.exp(-NOISE.add(IS_CASE, axis=0)))
     np.testing.assert_array_equal(read_files(betas, SAMPLES).layer.values, betas)
+
+
+@pytest.mark.parametrize("unit", [" years", "%"])
+def test_a_clinical_number_with_a_unit_never_becomes_categories(unit):
+    ages, doses = ([f"{30 + n % count}{unit}" for n in range(80)] for count in (41, 5))
+    samples = SAMPLES.assign(age=ages, dose=doses)
+    read_files(LOGS, samples, clinical=["dose"])
+    with pytest.raises(InputError, match="'age' holds numbers with a unit"):
+        read_files(LOGS, samples, clinical=["age"])

@@ -1,5 +1,7 @@
 """The batches and covariates of samples."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,6 +9,9 @@ import numpy as np
 from omicsbase.errors import InputError, some
 from omicsbase.text.numbers import NumberStyle, decimal_mark, parse_number
 from omicsbench.io.labels import is_blank, usual_spellings
+
+_WITH_UNIT = re.compile(r"-?[\d.,]+(\D+)")
+_MOST_LEVELS = 10  # such as doses
 
 
 def levels(name: str, cells: Sequence[str], samples: Sequence[str]) -> np.ndarray:
@@ -53,5 +58,11 @@ def numbers_or_categories(name: str, cells: Sequence[str]) -> np.ndarray:
         raise InputError(
             f"the column {name!r} holds numbers, and also {some(sorted(set(words)))}; mend those "
             "cells, or list them under missing"
+        )
+    units = Counter(found[1] for word in set(words) if (found := _WITH_UNIT.fullmatch(word)))
+    if max(units.values(), default=0) > _MOST_LEVELS:
+        raise InputError(
+            f"the column {name!r} holds numbers with a unit, such as {some(sorted({*words}), 2)}, "
+            "and each would be a category; remove the unit"
         )
     return np.array(usual_spellings(cells))
