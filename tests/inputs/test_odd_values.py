@@ -258,3 +258,12 @@ def test_a_clinical_number_with_a_unit_never_becomes_categories(unit):
     read_files(LOGS, samples, clinical=["dose"])
     with pytest.raises(InputError, match="'age' holds numbers with a unit"):
         read_files(LOGS, samples, clinical=["age"])
+
+
+@pytest.mark.parametrize("code", [-99, 999])
+@pytest.mark.parametrize("keys", [{"clinical": ["age"]}, {"label": "age"}])
+def test_a_code_for_unknown_is_never_taken_for_a_clinical_number(code, keys):
+    samples = SAMPLES.assign(age=[code] * 4 + [99] * 2 + [*range(20, 94)])
+    with pytest.raises(InputError, match=f"'age' has {code} far from all its other values"):
+        read_files(LOGS, samples, **keys)
+    read_files(LOGS, samples, missing=[code], **keys)

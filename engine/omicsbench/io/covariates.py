@@ -48,10 +48,24 @@ def numbers_and_words(cells: Sequence[str]) -> tuple[list[float | None], list[st
     return numbers, [c for c, n in zip(cells, numbers, strict=True) if n is None or np.isinf(n)]
 
 
+def require_no_marker(name: str, numbers: np.ndarray) -> None:
+    """A code for "unknown" would spoil the clinical model, and the omics would seem to add."""
+    is_nines = np.isin(numbers, (-9, -99, 99, 999, 9999, 99999))
+    if len(others := np.unique(numbers[~is_nines & ~np.isnan(numbers)])) < 2:
+        return
+    is_far = is_nines & (np.abs(numbers - numbers.clip(others[0], others[-1])) > np.ptp(others))
+    if is_far.sum() > 1:
+        raise InputError(
+            f"the column {name!r} has {numbers[is_far][0]:g} far from all its other values, as a "
+            "code for unknown would be; list it under missing"
+        )
+
+
 def numbers_or_categories(name: str, cells: Sequence[str]) -> np.ndarray:
     """A cell without a value must already be empty."""
     numbers, words = numbers_and_words(cells)
     if not words:
+        require_no_marker(name, np.array(numbers))
         return np.array(numbers)
     # A few words among many numbers, such as ">89" among ages, would make each number a category.
     if len(set(cells) - {"", *words}) > max(len(set(words)), 5):

@@ -10,7 +10,7 @@ import numpy as np
 from omicsbase.errors import InputError, some, suggest
 from omicsbench.core.task import Task
 from omicsbench.core.tasks import Classification, Regression, Survival
-from omicsbench.io.covariates import numbers_and_words, plain_numbers
+from omicsbench.io.covariates import numbers_and_words, plain_numbers, require_no_marker
 from omicsbench.io.join import Joined
 from omicsbench.io.keys import Layout, ReadingKeys
 from omicsbench.io.labels import assign_classes, in_spelling_of, usual_spellings, without_markers
@@ -100,6 +100,7 @@ def read_numbers(joined: Joined, column: str, keys: Layout) -> np.ndarray:
             f"the column {column!r} must hold numbers, and has {some(sorted(set(words)))}; mend "
             "those cells, or list them under missing"
         )
+    require_no_marker(column, np.array(numbers))
     return np.array(numbers, np.float64)
 
 
