@@ -267,3 +267,11 @@ def test_a_code_for_unknown_is_never_taken_for_a_clinical_number(code, keys):
     with pytest.raises(InputError, match=f"'age' has {code} far from all its other values"):
         read_files(LOGS, samples, **keys)
     read_files(LOGS, samples, missing=[code], **keys)
+
+
+@pytest.mark.parametrize("blank", ["#N/A", "nan", "None", "0.0", "."])
+def test_features_without_an_id_are_never_collapsed_into_one(tmp_path, blank):
+    ids = pd.Series(["7157.0"] * 2 + [blank] * 598, LOGS.columns.rename("probe"), name="entrez")
+    ids.to_csv(tmp_path / "map.csv")
+    cohort = read_files(LOGS, SAMPLES, id_map=tmp_path / "map.csv", collapse="mean")
+    assert cohort.layer.genes == ("7157", *LOGS.columns[2:])

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from omicsbase.errors import InputError, some
+from omicsbase.text.numbers import MISSING
 from omicsbench.io.formats.files import read_text_table
 from omicsbench.io.formats.orientation import SYMBOLS
 from omicsbench.io.formats.table import find_heading
@@ -12,10 +13,13 @@ from omicsbench.io.keys import IdMap
 from omicsgraph.networks.ids import bare, parts
 
 _LEAST_MATCHED_SHARE = 0.1
+_NO_ID = MISSING | {"---", "none", "0", "."}
 
 
 def split_ids(cell: str) -> list[str]:
-    return [one for one in parts(re.sub(r"///|, ", ";", cell)) if one != "---"]
+    """pandas writes Entrez numbers as 7157.0 if any is missing."""
+    ids = parts(re.sub(r"///|, ", ";", re.sub(r"^(\d+)\.0$", r"\1", cell)))
+    return [one for one in ids if one.casefold() not in _NO_ID]
 
 
 def read_id_map(spec: IdMap, features: Sequence[str]) -> tuple[dict[str, list[str]], str]:
