@@ -275,3 +275,9 @@ def test_features_without_an_id_are_never_collapsed_into_one(tmp_path, blank):
     ids.to_csv(tmp_path / "map.csv")
     cohort = read_files(LOGS, SAMPLES, id_map=tmp_path / "map.csv", collapse="mean")
     assert cohort.layer.genes == ("7157", *LOGS.columns[2:])
+
+
+def test_z_scores_beside_logs_are_refused_and_samples_on_many_levels_are_not():
+    with pytest.raises(InputError, match="look centred, and the other samples uncentred"):
+        read_files(pd.concat([NOISE[:40], LOGS[40:]]), SAMPLES)
+    read_files(NOISE.add(np.linspace(-3, 6, 80), axis=0), SAMPLES)

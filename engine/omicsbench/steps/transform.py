@@ -16,6 +16,7 @@ _LEAST_GENES_FOR_SHARES = 50
 # Shares of a sample's values below zero: up to the first they are strays, and from the second
 # they belong to the scale, as after centring or in Affymetrix's MAS 4.
 _FEW_NEGATIVE, _MANY_NEGATIVE = 0.01, 0.1
+_NEGATIVE_IF_CENTRED = 0.2
 _LARGEST_LOG, _LEAST_GENES_FOR_A_SCALE = 40, 10
 
 
@@ -61,17 +62,21 @@ class Transform(Step):
 
 
 def require_one_scale(samples: Sequence[str], values: np.ndarray) -> None:
-    highest = peaks(values)
-    raw = (highest > 2 * RAW_ABOVE) & (_negative_share(values) < _MANY_NEGATIVE)
+    highest, negative = peaks(values), _negative_share(values)
+    raw = (highest > 2 * RAW_ABOVE) & (negative < _MANY_NEGATIVE)
     logged = highest < min(_LARGEST_LOG, typical(highest[raw]) / 10)
     logged[logged] = fractional_samples(values[logged])
-    if raw.any() and logged.any() and values.shape[1] >= _LEAST_GENES_FOR_A_SCALE:
-        few, kind, rest = (
-            (raw, "raw", "logged") if raw.sum() < logged.sum() else (logged, "logged", "raw")
-        )
+    kinds = {"logged": logged, "raw": raw}
+    centred = negative > _NEGATIVE_IF_CENTRED
+    plain = (negative < _FEW_NEGATIVE) & (highest > 2 * typical(highest[centred]))
+    # Where samples merely differ in level, many lie between the two.
+    if min(centred.sum(), plain.sum()) > 2 and (centred | plain).mean() > 0.95:
+        kinds = {"centred": centred, "uncentred": plain}
+    kind, rest = sorted(kinds, key=lambda one: kinds[one].sum())
+    if kinds[kind].any() and values.shape[1] >= _LEAST_GENES_FOR_A_SCALE:
         raise InputError(
-            f"{some(np.array(samples)[few], 3)} look {kind}, and the other samples {rest}; put "
-            "them all on one scale or, if they are, set transform"
+            f"{some(np.array(samples)[kinds[kind]], 3)} look {kind}, and the other samples {rest}; "
+            "put them all on one scale or, if they are, set transform"
         )
 
 
