@@ -156,3 +156,13 @@ def test_a_workbook_is_refused_by_name(tmp_path):
     pd.DataFrame({"from": ["A"], "to": ["B"]}).to_excel(path := tmp_path / "edges.xlsx")
     with pytest.raises(InputError, match="is a workbook; save"):
         read_edge_list(path, ["A", "B"], None, weighted=False)
+
+
+@pytest.mark.parametrize("heading", ["p", "pvalue", "adj.P.Val", "padj", "q_value", "FDR"])
+def test_p_values_are_no_weights(tmp_path, heading):
+    text = f"gene1,gene2,{heading}\n007,A,0.25\n"
+    with pytest.raises(InputError, match="least certain edges"):
+        edges(tmp_path, text)
+    assert edges(tmp_path, text, weighted=False) == {("007", "A"): 1}
+    for weight in ("overlap", f"-log10 {heading}"):
+        assert edges(tmp_path, text.replace(f"2,{heading}", f"2,{weight}")) == {("007", "A"): 0.25}

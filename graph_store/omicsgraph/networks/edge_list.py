@@ -21,6 +21,10 @@ _HEADING = re.compile(
     r"uniprot|entrez|ensembl|^(from|to|tf|mirna|[ab]|(id|v|x|var|col|column)[ _.]?[12ab])$",
     re.IGNORECASE,
 )
+_P_VALUE = re.compile(
+    r"^(?!.*log).*(fdr|(?<![a-z])(adj)?[pq][ _.-]?(val(ue)?s?|adj(ust(ed)?)?)?$)",
+    re.IGNORECASE,
+)
 _WORD = re.compile(r"[^\s,;|]+")
 _WEIGHTS_TO_INSPECT = 10_000
 
@@ -44,6 +48,11 @@ def read_edge_list(
         rows = [row for row in rows if not row.cells[0].startswith("#")]
         rows = layouts.from_mitab(rows) or layouts.from_sif(path, rows, known) or rows
     if rows and _is_header(rows, known):
+        if weighted and not columns and _P_VALUE.search(third := "".join(rows[0].cells[2:3])):
+            raise InputError(
+                f"{path}: as weights, {third!r} would favour the least certain edges; keep only "
+                "the edges that you want, and set weighted to false"
+            )
         rows = rows[1:]
     unnamed = placeholders(genes)
     if not (rows := [row for row in rows if unnamed.isdisjoint(row.cells[:2])]):
