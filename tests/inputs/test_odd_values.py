@@ -281,3 +281,9 @@ def test_z_scores_beside_logs_are_refused_and_samples_on_many_levels_are_not():
     with pytest.raises(InputError, match="look centred, and the other samples uncentred"):
         read_files(pd.concat([NOISE[:40], LOGS[40:]]), SAMPLES)
     read_files(NOISE.add(np.linspace(-3, 6, 80), axis=0), SAMPLES)
+
+
+def test_a_store_keeps_the_deepest_of_sparse_samples():
+    depths = np.where(np.arange(80) < 8, 3, 0.1)[:, None]
+    counts = NOISE * 0 + np.random.default_rng(0).poisson(depths, NOISE.shape)
+    assert read_measurements(counts, "columns").rows == [*counts.index]
