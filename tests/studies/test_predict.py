@@ -326,3 +326,19 @@ def test_new_patients_go_through_the_cohorts_whole_preparation(tmp_path, trained
         )
         == 80
     )
+
+
+def ridge_study(folder, tables, **cohort):
+    with run_here():
+        study = write_study(folder, tables, cohort, models={"ridge": {}}, graphs=[])
+        omicsbench.run(study, folder / "out")
+    return folder / "out"
+
+
+def test_a_gene_that_lacks_some_of_its_merged_features_is_named(tmp_path):
+    symbols = pd.Series([f"G{n // 3}" for n in range(30)], NEW.columns.rename("id"), name="symbol")
+    symbols.to_csv(tmp_path / "map.csv")
+    out = ridge_study(tmp_path, logged(seed=0), id_map="map.csv", collapse="mean")
+    assert "only some" not in " ".join(predict(out, model="ridge").notes)
+    notes = predict(out, NEW.drop(columns="g0004"), "ridge").notes
+    assert "merged into 1 gene, whose values may be off: 'G1'." in " ".join(notes)

@@ -89,6 +89,13 @@ def read_new_layer(
             "give --other-platform"
         )
     _require_enough_genes(origin, genes, impossible | absent, "has no usable value for")
+    given = set(raw.genes)
+    lacking = {gene for one, gene in collapse.gene_of.items() if one not in given}
+    if names := sorted(lacking.intersection(np.array(genes)[~absent].tolist()) - given):
+        notes.append(
+            "The file has only some of the features that the study merged into "
+            f"{counted(len(names), 'gene')}, whose values may be off: {some(names, 20)}."
+        )
     for which, why in (
         (absent, "that the file lacks"),
         (impossible, "whose values cannot be right"),
