@@ -342,3 +342,12 @@ def test_a_gene_that_lacks_some_of_its_merged_features_is_named(tmp_path):
     assert "only some" not in " ".join(predict(out, model="ridge").notes)
     notes = predict(out, NEW.drop(columns="g0004"), "ridge").notes
     assert "merged into 1 gene, whose values may be off: 'G1'." in " ".join(notes)
+
+
+@pytest.mark.parametrize("lowest", [0, 1])
+def test_a_clinical_variable_in_other_codes_is_refused(tmp_path, lowest):
+    (data, samples), is_male = logged(seed=0), np.arange(60) % 3 == 0
+    out = ridge_study(tmp_path, (data, samples.assign(sex=lowest + is_male)), clinical=["sex"])
+    predict(out, model="ridge + clinical", samples=LABELS.assign(sex=lowest + is_male[:40]))
+    with pytest.raises(InputError, match="codes of 'sex' are one off"):
+        predict(out, model="ridge + clinical", samples=LABELS.assign(sex=1 - lowest + is_male[:40]))

@@ -138,7 +138,21 @@ def _clinical_terms(
                 f"most values of {name!r} lie far beyond the study's; give them in the same unit "
                 "or, if they are, give --unadjusted"
             )
+        if _is_recoded(columns[name], z[:, column]) and not shifted:
+            raise InputError(
+                f"the codes of {name!r} are one off the study's, as 1 and 2 are for 0 and 1; give "
+                "the same codes or, if they are, give --unadjusted"
+            )
         if (is_far := np.abs(z[:, column]) > _NOTED).any():
             samples = some(np.array(joined.runs)[is_far], 20)
             notes.append(f"The {name} of {samples} is over {_NOTED} SDs from the study's mean.")
     return preparation.transform(layer).values
+
+
+def _is_recoded(numbers: np.ndarray, z: np.ndarray) -> bool:
+    """The z-scores of two numbers multiply to -1 if the study had just those, and no gaps."""
+    codes, first = np.unique(numbers[known := ~np.isnan(numbers)], return_index=True)
+    if codes.tolist() not in ([0, 1], [1, 2]):
+        return False
+    low, high = z[known][first]
+    return bool(np.isclose([low * (2 * low - high), high * (2 * high - low)], -1).any())
