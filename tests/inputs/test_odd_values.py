@@ -277,6 +277,16 @@ def test_features_without_an_id_are_never_collapsed_into_one(tmp_path, blank):
     assert cohort.layer.genes == ("7157", *LOGS.columns[2:])
 
 
+@pytest.mark.parametrize("how", ["mean", "median", "sum"])
+def test_collapsed_counts_are_corrected_for_depth(tmp_path, how):
+    depths = np.linspace(200, 800, 80)[:, None]
+    counts = NOISE * 0 + np.random.default_rng(0).poisson(depths, NOISE.shape)
+    genes = pd.Series([f"G{n // 5}" for n in range(600)], counts.columns.rename("exon"), name="id")
+    genes.to_csv(tmp_path / "map.csv")
+    cohort = read_files(counts, SAMPLES, id_map=tmp_path / "map.csv", collapse=how)
+    np.testing.assert_allclose((2**cohort.layer.values - 1).sum(axis=1), 1e6)
+
+
 def test_z_scores_beside_logs_are_refused_and_samples_on_many_levels_are_not():
     with pytest.raises(InputError, match="look centred, and the other samples uncentred"):
         read_files(pd.concat([NOISE[:40], LOGS[40:]]), SAMPLES)

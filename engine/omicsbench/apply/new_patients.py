@@ -150,7 +150,11 @@ def _clinical_terms(
 
 
 def _is_recoded(numbers: np.ndarray, z: np.ndarray) -> bool:
-    """The z-scores of two numbers multiply to -1 if the study had just those, and no gaps."""
+    """Whether the study had two codes, one lower or one higher than these.
+
+    A kept model has only their mean and SD. But the z-scores of a variable's only two values
+    multiply to -1, so that is tried for the pair below and the pair above.
+    """
     codes, first = np.unique(numbers[known := ~np.isnan(numbers)], return_index=True)
     if codes.tolist() not in ([0, 1], [1, 2]):
         return False

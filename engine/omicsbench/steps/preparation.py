@@ -14,7 +14,7 @@ from omicsbench.steps.covariates import CovariateRegression
 from omicsbench.steps.gene_filter import GeneFilter
 from omicsbench.steps.standardisation import Standardisation
 from omicsbench.steps.step import PreparationRules, Step
-from omicsbench.steps.transform import Transform
+from omicsbench.steps.transform import Transform, marked_if_counts
 
 S = TypeVar("S", bound=Step)
 
@@ -32,7 +32,7 @@ class Scaling(NamedTuple):
 def scale(layer: Layer, rules: PreparationRules) -> tuple[Layer, Scaling, list[str]]:
     """The scaled layer, the steps that scaled it, and notes on them."""
     collapse, notes = Collapse.fit(layer, rules), []
-    collapsed = collapse.transform(layer)
+    collapsed = collapse.transform(marked_if_counts(layer) if collapse.gene_of else layer)
     if collapse.gene_of:
         notes.append(
             f"Collapsed {len(layer.genes):,} features to {len(collapsed.genes):,}, by the "

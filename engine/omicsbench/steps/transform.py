@@ -61,6 +61,12 @@ class Transform(Step):
         return np.maximum(np.where(np.isnan(layer.values), 0, shares).sum(axis=1), 1e-12)
 
 
+def marked_if_counts(layer: Layer) -> Layer:
+    """Before features are merged, since a mean of counts is no whole number."""
+    are_counts = not layer.scale and _look_like_counts(layer.values, typical(peaks(layer.values)))
+    return replace(layer, scale="counts") if are_counts else layer
+
+
 def require_one_scale(samples: Sequence[str], values: np.ndarray) -> None:
     highest, negative = peaks(values), _negative_share(values)
     raw = (highest > 2 * RAW_ABOVE) & (negative < _MANY_NEGATIVE)
@@ -95,14 +101,7 @@ def _choose(values: np.ndarray, asked: str, scale: str | None) -> tuple[str, str
             )
         return asked, f"The values were {TRANSFORMS[asked]}.{below_zero}"
     highest = typical(peaks(values))
-    # Shallow counts pass 100 in very few genes.
-    may_be_shallow = highest > CALLS_UP_TO and typical(np.fmax.reduce(values, axis=1)) > RAW_ABOVE
-    are_counts = scale == "counts" or (
-        may_be_shallow
-        and scale is None
-        and values.shape[1] >= _LEAST_GENES_FOR_SHARES
-        and fractional_samples(values).mean() < 0.5
-    )
+    are_counts = scale == "counts" or (scale is None and _look_like_counts(values, highest))
     if not (are_counts or highest > RAW_ABOVE):
         return "none", None
     if negative >= _MANY_NEGATIVE:
@@ -114,6 +113,13 @@ def _choose(values: np.ndarray, asked: str, scale: str | None) -> tuple[str, str
         )
     method, kind = ("log_cpm", "counts") if are_counts else ("log2", "intensities")
     return method, f"The values look like raw {kind}, and were {TRANSFORMS[method]}.{below_zero}"
+
+
+def _look_like_counts(values: np.ndarray, highest: float) -> bool:
+    # Shallow counts pass 100 in very few genes.
+    are_large = highest > CALLS_UP_TO and typical(np.fmax.reduce(values, axis=1)) > RAW_ABOVE
+    are_many = values.shape[1] >= _LEAST_GENES_FOR_SHARES
+    return are_large and are_many and fractional_samples(values).mean() < 0.5
 
 
 def _negative_share(values: np.ndarray) -> np.ndarray:
