@@ -149,6 +149,13 @@ def test_one_small_class_of_ten_leaves_room_only_for_its_own_share_of_the_score(
     assert 0.9 < perfect.interval.low < design.scores_of({0: [right]})[0]
 
 
+def test_patients_with_a_sample_of_every_class_each_sway_the_whole_score():
+    labels, patients = np.tile(np.arange(8), 20), np.arange(20).repeat(8)
+    design = single_split(labels, patients)
+    perfect = design.estimate(design.scores_of({0: [np.eye(8)[labels]]}))
+    assert perfect.standard_error == pytest.approx((1 - 0.025 ** (1 / 20)) / 2 / 1.96, rel=1e-3)
+
+
 def test_too_few_patients_give_no_interval():
     labels = np.arange(18) % 2
     design = single_split(labels)

@@ -47,8 +47,11 @@ class Design:
         # Units are drawn within these: all that have the same classes.
         self._strata = pd.factorize(pd.Series([frozenset(classes[one]) for one in units]))[0]
         counted = [kind for own in kinds.values() for kind in own if kind >= 0]
-        self._counts = np.bincount(counted, minlength=1)  # each class's units, or the events
-        self.rarest = int(self._counts.min())
+        counts = np.bincount(counted, minlength=1)  # each class's units, or the events
+        self.rarest = int(counts.min())
+        # Of a mean over classes, a unit sways its own terms, and at most as much of the others.
+        most_kinds = max((len(own - {-1}) for own in kinds.values()), default=1)
+        self.most_swayed = min(2 * max(most_kinds, 1) / len(counts), 1)
 
         self._has_small_parts = any(len(set(p.groups)) < _SMALL_PART_UNDER for p in parts.values())
         times_tested, self._places = np.zeros(len(units), int), {}
@@ -72,8 +75,7 @@ class Design:
 
     @property
     def least_error(self) -> float:
-        # Of a mean over classes, one sways its own term, and at most as much again of the others.
-        return least_error(self.rarest) * min(2 / len(self._counts), 1)
+        return least_error(self.rarest) * self.most_swayed
 
     @property
     def is_repeatable(self) -> bool:
