@@ -42,7 +42,8 @@ def test_a_model_that_ranks_the_patients_well_rules_out_that_there_is_no_signal(
     too_high = 5 + slope * study.labels + study.noise()
     study.predictions = {f"t{n}": too_high[test, None] for n, test in enumerate(study.tests)}
     study.rows[0] = study.rows[0].assign(validation_r2=0, validation_mse=0)
-    row = signal(study.arms(Regression()))
+    row = signal(arms := study.arms(Regression()))
+    assert ("in R², though" in recommend(arms, FAMILIES, row)["reason"]) == bool(slope)
     assert (row["answer"], row["difference_high"] < 0) == (answer, True)
     assert ("ranks the patients better than chance" in row["sentence"]) == bool(slope)
 

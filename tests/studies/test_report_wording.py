@@ -13,6 +13,7 @@ from omicsbench.report.headlines import headlines
 from omicsbench.report.methods import methods
 from omicsbench.report.terminal import Terminal
 from omicsbench.results.explanations import Explanation
+from omicsbench.stats import questions
 from outcomes import layered_study, layered_tables
 from support import run_here
 
@@ -53,6 +54,11 @@ def said(results, question, **tables):
 def test_a_signal_that_was_not_tested_is_not_called_weak(results):
     untested = {"answer": "inconclusive", "p": np.nan}
     assert said(results, "signal", answers=untested) == "Not shown. It could not be tested."
+
+
+def test_a_model_that_ranks_well_is_not_said_to_do_no_better_than_guessing(results):
+    ranks = {"answer": "inconclusive", "p": 1.0, "sentence": f"Yet ridge {questions.RANKS_WELL}."}
+    assert "in a better order than guessing" in said(results, "signal", answers=ranks)
 
 
 def test_a_graph_that_no_model_used_is_not_ruled_out(results):

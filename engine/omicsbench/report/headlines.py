@@ -13,7 +13,7 @@ from omicsbench.results.manifest import CohortFacts
 from omicsbench.results.results import Results
 from omicsbench.results.tables import Row
 from omicsbench.stats.estimate import ALPHA
-from omicsbench.stats.questions import CONFOUNDED, INCONCLUSIVE, NO, YES
+from omicsbench.stats.questions import CONFOUNDED, INCONCLUSIVE, NO, RANKS_WELL, YES
 
 _OPENINGS = {YES: "Yes.", NO: "No.", INCONCLUSIVE: "Not shown.", CONFOUNDED: "Misleading."}
 _UNTESTED = "It could not be tested."
@@ -50,6 +50,11 @@ def _signal(row: Row, facts: CohortFacts) -> Headline:
         why_open = _UNTESTED
     elif row["p"] < ALPHA:
         why_open = "The outcome goes with a batch or site, and the two cannot be told apart."
+    elif RANKS_WELL in row["sentence"]:
+        why_open = (
+            "A model puts the patients in a better order than guessing does, but its "
+            f"{facts.task.metric.label} does not show it; another metric may suit this outcome."
+        )
     detail = {
         YES: "The omics predict the outcome better than guessing does.",
         NO: "The omics predict the outcome hardly better than guessing does.",

@@ -15,6 +15,9 @@ from omicsbench.stats.estimate import ALPHA, Estimate, holm
 
 YES, NO, INCONCLUSIVE, CONFOUNDED = "yes", "no", "inconclusive", "confounded"
 
+# An answer has no column for why it is open, so its readers look for these in its sentence.
+RANKS_WELL = "ranks the patients better than chance"
+
 _UNFINISHED = "models did not finish"
 
 
@@ -192,7 +195,7 @@ def _right_order(arms: Arms) -> str:
         return ""
     value, low, high = scores[key].interval.columns("", 0, 1).values()
     return (
-        f"Yet {arm_name(key.model, key.graph)} ranks the patients better than chance "
+        f"Yet {arm_name(key.model, key.graph)} {RANKS_WELL} "
         f"({metric.label} {value:.2f}, {low:.2f} to {high:.2f}), so {arms.task.metric.label} may "
         "be the wrong metric for this outcome."
     )

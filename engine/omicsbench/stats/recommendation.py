@@ -11,7 +11,7 @@ from omicsbench.core.metrics import Metric
 from omicsbench.results.tables import Row
 from omicsbench.stats.arms import ArmKey, Arms
 from omicsbench.stats.estimate import ALPHA, Estimate, Interval, holm
-from omicsbench.stats.questions import CONFOUNDED
+from omicsbench.stats.questions import CONFOUNDED, RANKS_WELL
 
 Leads = dict[ArmKey, float]  # by how much each arm must be ahead of a simpler default
 
@@ -55,11 +55,14 @@ def recommend(
     family = families[default.model]
     above_chance = [key for key in candidates if arms.above_chance(key)]
     if not signal.get("p", 1) < ALPHA:
+        above = "clearly above chance"
+        if RANKS_WELL in signal["sentence"]:
+            above += f" in {metric.label}, though a model {RANKS_WELL}"
         if family != CLINICAL:
-            return {"reason": "no model is clearly above chance"}
+            return {"reason": f"no model is {above}"}
         # Omics and clinical variables may predict together what neither does alone.
         if not {default, *better}.intersection(above_chance):
-            return {"reason": "neither omics nor clinical variables are clearly above chance"}
+            return {"reason": f"neither omics nor clinical variables are {above}"}
     role = "the baseline" if family == CLINICAL else f"the best {_SIMPLEST_FIRST[family]} model"
     rounds = [contest.leads]
     if family == CLINICAL and (others := [k for k in rivals if families[k.model] != CLINICAL]):
