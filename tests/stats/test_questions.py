@@ -1,11 +1,14 @@
 """A cohort's answers, and the recommendation that follows from them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from made_up import MadeUp
+from made_up import TASK, MadeUp
 from omicsbench.core.arms import Variant
+from omicsbench.core.metrics import METRICS
 from omicsbench.core.tasks import Regression
 from omicsbench.results.tables import BATCHES
 from omicsbench.stats import questions
@@ -46,6 +49,15 @@ def test_a_model_that_ranks_the_patients_well_rules_out_that_there_is_no_signal(
     assert ("in R², though" in recommend(arms, FAMILIES, row)["reason"]) == bool(slope)
     assert (row["answer"], row["difference_high"] < 0) == (answer, True)
     assert ("ranks the patients better than chance" in row["sentence"]) == bool(slope)
+
+
+@pytest.mark.parametrize(("separation", "answer"), [(0.3, "inconclusive"), (-1, "no")])
+def test_a_low_f1_on_a_rare_class_does_not_rule_out_a_signal(separation, answer):
+    study = MadeUp(labels=np.repeat([0, 1], [570, 30]))
+    study.add(study.logits(separation), validation_f1_macro=0.5)
+    row = signal(study.arms(replace(TASK, metric=METRICS["f1_macro"])))
+    assert (row["answer"], row["difference_high"] < 0) == (answer, True)
+    assert questions.RANKS_WELL not in row["sentence"]
 
 
 def test_the_best_of_many_models_on_noise_is_no_signal_and_is_not_recommended():

@@ -7,6 +7,7 @@ import pandas as pd
 
 from omicsbench.core.arms import NO_GRAPH, REAL, Variant, arm_name
 from omicsbench.core.features import CLINICAL
+from omicsbench.core.metrics import ConfusionMetric
 from omicsbench.results.tables import Row
 from omicsbench.stats.advice import advice_sentence, what_would_settle
 from omicsbench.stats.arms import ArmKey, Arms
@@ -32,7 +33,7 @@ def signal(arms: Arms, batches: pd.DataFrame, *, margin: float) -> Row:
     key, answer, p = _any_ahead(leads, margin)
     if answer == NO and arms.unfinished():
         return _open("signal", f"Whether there is a signal is not known: {_UNFINISHED}.")
-    if order := _right_order(arms) if answer == NO else "":
+    if order := _right_order(arms, margin) if answer == NO else "":
         answer = INCONCLUSIVE
     _, low, high = arms.score(key).columns("", *arms.task.metric.bounds).values()
     label = arms.task.metric.label
@@ -182,15 +183,19 @@ def _any_ahead(leads: dict[ArmKey, Estimate], margin: float) -> tuple[ArmKey, st
     return key, YES if ahead else NO if is_bounded else INCONCLUSIVE, float(adjusted[key])
 
 
-def _right_order(arms: Arms) -> str:
-    """A sentence if some model ranks the patients above chance, which rules out "no signal".
+def _right_order(arms: Arms, margin: float) -> str:
+    """A sentence if the order in which some model puts the patients rules out "no signal".
 
     One extreme outcome sinks every R², and a class that is never called every F1.
     """
     metric, design = arms.task.concordance, arms.design
     scores = {k: design.estimate(design.scores(arms.by_key[k].chosen, metric)) for k in arms.real()}
     leads = {key: replace(one, value=one.value - 0.5) for key, one in scores.items()}
-    key, answer, _ = _any_ahead(leads, margin=0)
+    key, answer, _ = _any_ahead(leads, margin)
+    # With a rare class, even the best calls on a weak signal have an F1 under that of chance.
+    if answer == INCONCLUSIVE and isinstance(arms.task.metric, ConfusionMetric):
+        most = min(max(one.upper_bound for one in scores.values()), 1)
+        return f"Calls can hide a weak signal, and the {metric.label} may be up to {most:.2f}."
     if answer != YES:
         return ""
     value, low, high = scores[key].interval.columns("", 0, 1).values()
