@@ -178,6 +178,26 @@ def test_omics_that_only_know_the_batch_add_nothing_to_the_clinical_variables(of
     assert questions.unless_confounded(row, signal(arms.only({"mlp"}), batch))["answer"] == answer
 
 
+def gains(study, ahead, behind, **keys):
+    """The answers on the clinical variables, a layer and the graph, all from these two logits."""
+    study.add(behind, "clinical", "none").add(behind, "less", "none")
+    arms = study.add(ahead, "mlp", "none").add(ahead, "gcn").arms()
+    keys |= {"margin": 0.02}
+    return [
+        questions.clinical(arms, {"mlp": Variant("mlp", True)}, **keys),
+        *questions.layers(arms, {"less": Variant("mlp", without="rna")}, **keys),
+        questions.graph(arms.only({"gcn", "less"}), [], **keys),
+    ]
+
+
+@pytest.mark.parametrize(("separation", "answer"), [(0, "inconclusive"), (1, "yes")])
+def test_noise_adds_nothing_to_a_model_that_is_below_chance(separation, answer):
+    study = MadeUp()
+    for row in gains(study, study.logits(separation), study.logits(-1)):
+        assert (row["answer"], row["p"] < 0.05) == (answer, True)
+        assert (questions.STILL_AT_CHANCE in row["sentence"]) == (answer != "yes")
+
+
 @pytest.mark.parametrize(("last", "answer"), [("ok", "no"), ("failed", "inconclusive")])
 def test_no_answer_is_no_while_a_model_that_could_say_yes_is_unfinished(last, answer):
     study = MadeUp()

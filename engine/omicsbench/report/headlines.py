@@ -13,7 +13,14 @@ from omicsbench.results.manifest import CohortFacts
 from omicsbench.results.results import Results
 from omicsbench.results.tables import Row
 from omicsbench.stats.estimate import ALPHA
-from omicsbench.stats.questions import CONFOUNDED, INCONCLUSIVE, NO, RANKS_WELL, YES
+from omicsbench.stats.questions import (
+    CONFOUNDED,
+    INCONCLUSIVE,
+    NO,
+    RANKS_WELL,
+    STILL_AT_CHANCE,
+    YES,
+)
 
 _OPENINGS = {YES: "Yes.", NO: "No.", INCONCLUSIVE: "Not shown.", CONFOUNDED: "Misleading."}
 _UNTESTED = "It could not be tested."
@@ -79,7 +86,9 @@ def _additions(answers: dict[str, Row], margin: float) -> Iterator[Headline]:
         else:
             continue
         doubt = "these patients cannot narrow that down"
-        if row["difference_low"] > 0:
+        if STILL_AT_CHANCE in row["sentence"]:
+            doubt = "even so, it is not clearly better than guessing"
+        elif row["difference_low"] > 0:
             doubt = "among several comparisons, that could be luck"
         gain = f"With {subject} rises by {row['difference']:.2f}."
         detail = {

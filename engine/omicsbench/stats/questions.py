@@ -18,6 +18,7 @@ YES, NO, INCONCLUSIVE, CONFOUNDED = "yes", "no", "inconclusive", "confounded"
 
 # An answer has no column for why it is open, so its readers look for these in its sentence.
 RANKS_WELL = "ranks the patients better than chance"
+STILL_AT_CHANCE = "is not clearly above chance itself"
 
 _UNFINISHED = "models did not finish"
 
@@ -75,6 +76,7 @@ def graph(arms: Arms, unused: Sequence[ArmKey], *, margin: float) -> Row | None:
     key, answer, p = _any_ahead(leads, margin)
     if answer == NO and any(one.graph != NO_GRAPH for one in arms.unfinished()):
         return _open("graph", f"Whether a graph model is the best is not known: {_UNFINISHED}.")
+    answer, doubt = _checked(answer, arms, key)
     lead, name = leads[key], arm_name(key.model, key.graph)
     rival = f"the best graph-free one, {baseline.model}"
     opening = {
@@ -82,8 +84,8 @@ def graph(arms: Arms, unused: Sequence[ArmKey], *, margin: float) -> Row | None:
         NO: f"No graph model beats {rival}, by {margin:g} or more",
         INCONCLUSIVE: f"No graph model was shown to beat {rival}",
     }[answer]
-    sentence = f"{opening}: {name} differs from it by {_by(arms, lead)}."
-    if answer == INCONCLUSIVE:
+    sentence = f"{opening}: {name} differs from it by {_by(arms, lead)}.{doubt}"
+    if answer == INCONCLUSIVE and not doubt:
         widest = max(keys, key=lambda one: leads[one].upper_bound)
         advice = what_would_settle(arms, widest, baseline, margin=margin)
         sentence += f" {advice_sentence(advice, 'A graph model')}"
@@ -101,6 +103,7 @@ def clinical(arms: Arms, variants: Mapping[str, Variant], *, margin: float) -> R
     key, answer, p = _any_ahead(leads, margin)
     if answer == NO and joint.unfinished():
         return _open(CLINICAL, f"{unknown}: {_UNFINISHED}.")
+    answer, doubt = _checked(answer, arms, key)
     opening = {
         YES: "The omics add to the clinical variables",
         NO: f"The omics add less than {margin:g} to the clinical variables",
@@ -108,9 +111,9 @@ def clinical(arms: Arms, variants: Mapping[str, Variant], *, margin: float) -> R
     }[answer]
     sentence = (
         f"{opening}: alone those score {arms.score(baseline).value:.2f}, and "
-        f"{arm_name(key.model, key.graph)} differs by {_by(arms, leads[key])}."
+        f"{arm_name(key.model, key.graph)} differs by {_by(arms, leads[key])}.{doubt}"
     )
-    if answer == INCONCLUSIVE:
+    if answer == INCONCLUSIVE and not doubt:
         widest = max(keys, key=lambda one: leads[one].upper_bound)
         advice = what_would_settle(arms, widest, baseline, margin=margin)
         sentence += f" {advice_sentence(advice, 'A model with omics')}"
@@ -144,6 +147,7 @@ def layers(arms: Arms, variants: Mapping[str, Variant], *, margin: float) -> lis
         answer = (
             YES if adjusted[layer] < ALPHA else NO if lead.upper_bound < margin else INCONCLUSIVE
         )
+        answer, doubt = _checked(answer, arms, whole)
         claim = {
             YES: "adds",
             NO: f"adds less than {margin:g}",
@@ -151,7 +155,7 @@ def layers(arms: Arms, variants: Mapping[str, Variant], *, margin: float) -> lis
         }
         sentence = (
             f"The layer {layer} {claim[answer]} to the others: with it, {whole.model} changes by "
-            f"{_by(arms, lead)}."
+            f"{_by(arms, lead)}.{doubt}"
         )
         rows.append(
             _row(arms, f"layer:{layer}", answer, lead, adjusted[layer], sentence) | whole.named()
@@ -165,6 +169,14 @@ def unless_confounded(addition: Row, signal: Row) -> Row:
         return addition
     doubt = "The signal is confounded, so this gain may be the batch's."
     return addition | {"answer": CONFOUNDED, "sentence": f"{doubt} {addition['sentence']}"}
+
+
+def _checked(answer: str, arms: Arms, key: ArmKey) -> tuple[str, str]:
+    """What is left of the answer that `key` gains, and a sentence to append if it changed."""
+    # Noise beats a rival that is below chance, as by its calls or at a site with another mean.
+    if answer == YES and not arms.above_chance(key):
+        return INCONCLUSIVE, f" But {arm_name(key.model, key.graph)} {STILL_AT_CHANCE}."
+    return answer, ""
 
 
 def _by(arms: Arms, lead: Estimate) -> str:
