@@ -6,6 +6,7 @@ from scipy import stats
 from scipy.special import expit
 
 from omicsbench.core.tasks import Classification
+from omicsbench.results.tables import BATCHES
 from omicsbench.stats.arms import collect_arms
 from omicsbench.stats.design import Design
 from omicsbench.stats.held_out import HeldOut, HeldOutPart
@@ -15,6 +16,11 @@ TASK = Classification(("case", "control"))
 
 def probabilities(logits):
     return np.c_[expit(-logits), expit(logits)]
+
+
+def plates(levels):
+    samples = [f"s{row}" for row in range(len(levels))]
+    return BATCHES.frame({"column": "plate", "sample": samples, "level": levels})
 
 
 def single_split(labels, groups=None, metric=TASK.metric):

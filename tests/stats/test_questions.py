@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from made_up import TASK, MadeUp
+from made_up import TASK, MadeUp, plates
 from omicsbench.core.arms import Variant
 from omicsbench.core.metrics import METRICS
 from omicsbench.core.tasks import Regression
-from omicsbench.results.tables import BATCHES
 from omicsbench.stats import questions
 from omicsbench.stats.arms import ArmKey
 from omicsbench.stats.confounding import within_batches
@@ -26,9 +25,7 @@ def models(study, own=0.05, **separations):
 
 
 def signal(arms, levels=()):
-    samples = [f"s{row}" for row in range(len(levels))]
-    batches = BATCHES.frame({"column": "plate", "sample": samples, "level": levels})
-    return questions.signal(arms, batches, margin=0.02)
+    return questions.signal(arms, plates(levels), margin=0.02)
 
 
 @pytest.mark.parametrize(
@@ -196,6 +193,18 @@ def test_noise_adds_nothing_to_a_model_that_is_below_chance(separation, answer):
     for row in gains(study, study.logits(separation), study.logits(-1)):
         assert (row["answer"], row["p"] < 0.05) == (answer, True)
         assert (questions.STILL_AT_CHANCE in row["sentence"]) == (answer != "yes")
+
+
+@pytest.mark.parametrize(
+    ("exceptions", "of_batch", "of_class", "answer"),
+    [(40, 4, 0, "confounded"), (40, 0, 2, "yes"), (3, 0, 1, "inconclusive")],
+)
+def test_a_gain_must_hold_within_batches(exceptions, of_batch, of_class, answer):
+    study = MadeUp()
+    batch = study.labels ^ (np.arange(200) < exceptions)
+    ahead = study.logits(1 + of_class) + of_batch * batch
+    for row in gains(study, ahead, study.logits(1), batches=plates(batch)):
+        assert (row["answer"], "'plate'" in row["sentence"]) == (answer, answer != "yes")
 
 
 @pytest.mark.parametrize(("last", "answer"), [("ok", "no"), ("failed", "inconclusive")])

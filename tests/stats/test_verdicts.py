@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from made_up import TASK, MadeUp
+from made_up import TASK, MadeUp, plates
 from omicsbench.report import sentences
 from omicsbench.results.tables import ANSWERS, GRAPHS
 from omicsbench.stats.advice import what_would_settle
@@ -52,6 +52,17 @@ def test_each_rule(patients, arms, verdict, reason):
 def test_no_graph_helps_where_the_signal_is_a_batchs():
     (row,) = verdicts(gcn(MadeUp(200), real=2, empty=1), is_confounded=True)
     assert (row["verdict"], "confounded" in row["reason"]) == ("inconclusive", True)
+
+
+@pytest.mark.parametrize(
+    ("of_batch", "of_class", "verdict"), [(4, 1, "inconclusive"), (0, 3, "helps")]
+)
+def test_a_graph_must_help_within_batches(of_batch, of_class, verdict):
+    study = gcn(MadeUp(), empty=1)
+    batch = study.labels ^ (np.arange(200) < 40)
+    study.add(study.logits(of_class) + of_batch * batch)
+    (row,) = verdicts(study, batches=plates(batch))
+    assert (row["verdict"], row["vs_empty_low"] > 0) == (verdict, True)
 
 
 def test_ten_patients_on_whom_two_arms_tie_prove_no_equivalence():

@@ -79,6 +79,11 @@ def test_what_adds_to_a_batch_effect_is_no_plain_yes(results):
         assert line.endswith("But the gain may come from recognising a batch or site.")
 
 
+def test_a_confounded_gain_leaves_the_signal_as_it_is(results):
+    answers = {"answer": np.where(results.answers["question"] == "signal", "yes", "confounded")}
+    assert said(results, "signal", answers=answers).startswith("Yes.")
+
+
 def test_a_gain_that_fails_the_correction_is_not_called_too_wide(results):
     lucky = {"answer": "inconclusive", "difference_low": 0.01, "difference_high": 0.09}
     assert said(results, "clinical", answers=lucky) == (

@@ -16,6 +16,7 @@ from omicsbench.stats.estimate import ALPHA
 from omicsbench.stats.questions import (
     CONFOUNDED,
     INCONCLUSIVE,
+    MAY_BE_A_BATCH,
     NO,
     RANKS_WELL,
     STILL_AT_CHANCE,
@@ -45,7 +46,7 @@ def headlines(results: Results, cohort: str) -> list[Headline]:
     if verdicts := rows_of(results.verdicts, cohort):
         found.append(_graph(verdicts, answers.get("graph"), margin))
     # Stored verdicts are shown as they are, and may say `helps` beside a confounded signal.
-    if any(one.kind == CONFOUNDED for one in found):
+    if answers.get("signal", {}).get("answer") == CONFOUNDED:
         found = [_of_a_batch(one) if one.kind == YES else one for one in found]
     (recommended,) = rows_of(results.recommendations, cohort)
     return [*found, _model(recommended, facts.task)]
@@ -88,6 +89,8 @@ def _additions(answers: dict[str, Row], margin: float) -> Iterator[Headline]:
         doubt = "these patients cannot narrow that down"
         if STILL_AT_CHANCE in row["sentence"]:
             doubt = "even so, it is not clearly better than guessing"
+        elif MAY_BE_A_BATCH in row["sentence"]:
+            doubt = "that may come from recognising a batch or site"
         elif row["difference_low"] > 0:
             doubt = "among several comparisons, that could be luck"
         gain = f"With {subject} rises by {row['difference']:.2f}."
@@ -113,7 +116,7 @@ def _graph(verdicts: list[Row], against_others: Row | None, margin: float) -> He
         detail = f"The real graph does better than none, and than a shuffled one, for {names}."
         if not table.filter(regex="^edges_left_").notna().any(axis=None):
             detail = f"The real graph does better than none for {names}."
-        if against_others and against_others["answer"] in (NO, INCONCLUSIVE):
+        if against_others and against_others["answer"] != YES:
             detail += " Still, no graph model was shown to beat the best one without a graph."
         return _headline(question, YES, detail, "graph")
     if (table["verdict"] == "not_used").all():

@@ -80,7 +80,8 @@ def _not_independent(results: Results) -> dict[str, str]:
 
 def _left_out(results: Results) -> dict[str, str]:
     """Of the pooled gains."""
-    confounded = results.answers["cohort"][results.answers["answer"] == CONFOUNDED]
+    signals = results.answers.query("question == 'signal'")
+    confounded = signals["cohort"][signals["answer"] == CONFOUNDED]
     return dict.fromkeys(confounded, "has the signal of a batch") | _not_independent(results)
 
 

@@ -69,17 +69,20 @@ def _of_models(
     unused, margin = unused_graphs(arms, manifest.graph_is_optional), study.margin
     signal = questions.signal(of_omics, planned.batches, margin=margin)
     is_confounded = signal["answer"] == questions.CONFOUNDED
+    batches = None if is_confounded else planned.batches  # or every gain is in doubt already
     verdicts, gains = verdict_rows(
-        of_omics, graphs, unused, margin=margin, is_confounded=is_confounded
+        of_omics, graphs, unused, margin=margin, is_confounded=is_confounded, batches=batches
     )
     if facts.leak:
         signal["sentence"] += (
             f" The scores may be too good: in these files, {facts.leak}. The cohort is left out of "
             "pooled results."
         )
-    additions = [questions.clinical(arms, variants, margin=margin)] if facts.clinical else []
-    additions += questions.layers(arms, variants, margin=margin)
-    additions += filter(None, [questions.graph(of_omics, unused, margin=margin)])
+    additions = []
+    if facts.clinical:
+        additions.append(questions.clinical(arms, variants, margin=margin, batches=batches))
+    additions += questions.layers(arms, variants, margin=margin, batches=batches)
+    additions += filter(None, [questions.graph(of_omics, unused, margin=margin, batches=batches)])
     answers = [signal, *(questions.unless_confounded(row, signal) for row in additions)]
     tables: dict[str, Iterable[Row]] = {
         "leaderboard": leaderboard_rows(arms),

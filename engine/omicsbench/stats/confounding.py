@@ -1,4 +1,4 @@
-"""What is left of a signal among patients of the same batch."""
+"""What is left of a signal, or of a gain, among patients of the same batch."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,6 +8,7 @@ import pandas as pd
 
 from omicsbench.core.tasks import Classification
 from omicsbench.stats.arms import ArmKey, Arms
+from omicsbench.stats.design import OWN_GENES, SHARED_GENES
 from omicsbench.stats.estimate import ALPHA, Estimate, least_error
 
 # Only these can tell signal from batch: the patients whose batch is mostly of another class or,
@@ -21,10 +22,11 @@ class WithinBatches(NamedTuple):
     within: Estimate  # that over the pairs that share a split and a batch
     drop: Estimate
     exceptions: int
+    nothing: float = 0.5  # what `within` must be above
 
     @property
     def survives(self) -> bool:
-        return self.within.interval.low > 0.5
+        return self.within.interval.low > self.nothing
 
     @property
     def vanishes(self) -> bool:
@@ -36,8 +38,45 @@ class WithinBatches(NamedTuple):
         return self.exceptions < _FEWEST_EXCEPTIONS and not self.survives
 
 
-def within_batches(arms: Arms, key: ArmKey, column: str, levels: pd.Series) -> WithinBatches:
-    """`levels` numbers each sample's batch, by its name."""
+def worst_batch(
+    arms: Arms, key: ArmKey, batches: pd.DataFrame | None, rival: ArmKey | None = None
+) -> WithinBatches | None:
+    """Of the columns in `batches`, the one that leaves the least, if there is any."""
+    if batches is None:
+        return None
+    by_column = batches.set_index("sample").groupby("column")["level"]
+    checks = [within_batches(arms, key, column, levels, rival) for column, levels in by_column]
+    return max(
+        checks, key=lambda one: (one.vanishes, one.is_undecidable, not one.survives), default=None
+    )
+
+
+def within_batches(
+    arms: Arms, key: ArmKey, column: str, levels: pd.Series, rival: ArmKey | None = None
+) -> WithinBatches:
+    """Of the arm's score, or of its gain over `rival`. `levels` numbers each sample's batch."""
+    design, inflation, nothing = arms.design, SHARED_GENES, 0.5
+    overall, within, exceptions = _concordances(arms, key, levels)
+    if rival:
+        rivals_overall, rivals_within, _ = _concordances(arms, rival, levels)
+        overall, within, nothing = overall - rivals_overall, within - rivals_within, 0
+        if arms.by_key[key].selections != arms.by_key[rival].selections:
+            inflation = OWN_GENES
+    if np.isnan(within[0]):
+        return WithinBatches(column, overall[0], Estimate(), Estimate(), exceptions, nothing)
+    # Both rest on the same fitted models, so their training adds nothing to the drop's variance.
+    estimates = (
+        design.estimate(within, inflation=inflation),
+        design.estimate(overall - within, inflation=1),
+    )
+    # The exceptions carry these, however many patients there are.
+    score, drop = (replace(one, df=min(one.df, max(exceptions - 1, 1))) for one in estimates)
+    score = replace(score, standard_error=max(score.standard_error, least_error(exceptions or 1)))
+    return WithinBatches(column, overall[0], score, drop, exceptions, nothing)
+
+
+def _concordances(arms: Arms, key: ArmKey, levels: pd.Series) -> tuple[np.ndarray, np.ndarray, int]:
+    """The scores overall and within batches, and the number of exceptions."""
     design, parts = arms.design, arms.design.held_out.parts
     predictions = design.predictions(arms.by_key[key].chosen)
     pooled, places = design.pooled(predictions)
@@ -56,13 +95,7 @@ def within_batches(arms: Arms, key: ArmKey, column: str, levels: pd.Series) -> W
     else:
         exceptions = max(units["unit"][(units["kind"] >= 0) & (pairs > 0)].nunique(), 1)
     if not pairs.any():
-        return WithinBatches(column, overall[0], Estimate(), Estimate(), exceptions)
+        return overall, np.full_like(overall, np.nan), exceptions
     share = wins.sum() / pairs.sum()
     departures = (wins - share * pairs) / pairs.sum()  # in which each pair counts for both patients
-    within = design.as_score(share, departures, 2 * departures, places)
-    # Both rest on the same fitted models, so their training adds nothing to the drop's variance.
-    estimates = design.estimate(within), design.estimate(overall - within, inflation=1)
-    # The exceptions carry these, however many patients there are.
-    score, drop = (replace(one, df=min(one.df, max(exceptions - 1, 1))) for one in estimates)
-    score = replace(score, standard_error=max(score.standard_error, least_error(exceptions or 1)))
-    return WithinBatches(column, overall[0], score, drop, exceptions)
+    return overall, design.as_score(share, departures, 2 * departures, places), exceptions

@@ -11,7 +11,7 @@ from omicsbench.core.metrics import ConfusionMetric
 from omicsbench.results.tables import Row
 from omicsbench.stats.advice import advice_sentence, what_would_settle
 from omicsbench.stats.arms import ArmKey, Arms
-from omicsbench.stats.confounding import WithinBatches, within_batches
+from omicsbench.stats.confounding import WithinBatches, worst_batch
 from omicsbench.stats.estimate import ALPHA, Estimate, holm
 
 YES, NO, INCONCLUSIVE, CONFOUNDED = "yes", "no", "inconclusive", "confounded"
@@ -19,6 +19,7 @@ YES, NO, INCONCLUSIVE, CONFOUNDED = "yes", "no", "inconclusive", "confounded"
 # An answer has no column for why it is open, so its readers look for these in its sentence.
 RANKS_WELL = "ranks the patients better than chance"
 STILL_AT_CHANCE = "is not clearly above chance itself"
+MAY_BE_A_BATCH = "the gain may be that of"
 
 _UNFINISHED = "models did not finish"
 
@@ -48,10 +49,7 @@ def signal(arms: Arms, batches: pd.DataFrame, *, margin: float) -> Row:
         INCONCLUSIVE: f"No signal was shown{_among(keys)}:",
     }[answer]
     sentences = [opening, evidence, order] if order else [opening, evidence]
-    by_column = batches.set_index("sample").groupby("column")["level"] if answer == YES else ()
-    checks = [within_batches(arms, key, column, levels) for column, levels in by_column]
-    if checks:
-        worst = max(checks, key=lambda one: (one.vanishes, one.is_undecidable, not one.survives))
+    if answer == YES and (worst := worst_batch(arms, key, batches)):
         if worst.vanishes:
             answer, sentences[0] = CONFOUNDED, f"The signal is that of {worst.column!r}:"
         elif worst.is_undecidable:
@@ -61,7 +59,9 @@ def signal(arms: Arms, batches: pd.DataFrame, *, margin: float) -> Row:
     return row | {"difference_low": low - chance, "difference_high": high - chance, **key.named()}
 
 
-def graph(arms: Arms, unused: Sequence[ArmKey], *, margin: float) -> Row | None:
+def graph(
+    arms: Arms, unused: Sequence[ArmKey], *, margin: float, batches: pd.DataFrame | None = None
+) -> Row | None:
     """Whether any graph model beats the best graph-free one. `unused` took nothing from theirs."""
     is_on_graph = {key.graph != NO_GRAPH for key in arms.by_key}
     if is_on_graph != {True, False}:
@@ -76,14 +76,13 @@ def graph(arms: Arms, unused: Sequence[ArmKey], *, margin: float) -> Row | None:
     key, answer, p = _any_ahead(leads, margin)
     if answer == NO and any(one.graph != NO_GRAPH for one in arms.unfinished()):
         return _open("graph", f"Whether a graph model is the best is not known: {_UNFINISHED}.")
-    answer, doubt = _checked(answer, arms, key)
+    answer, doubt = _checked(answer, arms, key, baseline, batches)
     lead, name = leads[key], arm_name(key.model, key.graph)
     rival = f"the best graph-free one, {baseline.model}"
     opening = {
         YES: f"A graph model beats {rival}",
         NO: f"No graph model beats {rival}, by {margin:g} or more",
-        INCONCLUSIVE: f"No graph model was shown to beat {rival}",
-    }[answer]
+    }.get(answer, f"No graph model was shown to beat {rival}")
     sentence = f"{opening}: {name} differs from it by {_by(arms, lead)}.{doubt}"
     if answer == INCONCLUSIVE and not doubt:
         widest = max(keys, key=lambda one: leads[one].upper_bound)
@@ -92,7 +91,13 @@ def graph(arms: Arms, unused: Sequence[ArmKey], *, margin: float) -> Row | None:
     return _row(arms, "graph", answer, lead, p, sentence) | key.named()
 
 
-def clinical(arms: Arms, variants: Mapping[str, Variant], *, margin: float) -> Row:
+def clinical(
+    arms: Arms,
+    variants: Mapping[str, Variant],
+    *,
+    margin: float,
+    batches: pd.DataFrame | None = None,
+) -> Row:
     """Whether any model with omics and clinical variables beats the clinical ones alone."""
     baseline = ArmKey(CLINICAL, NO_GRAPH, REAL)
     joint = arms.only({name for name, one in variants.items() if one.with_clinical})
@@ -103,12 +108,11 @@ def clinical(arms: Arms, variants: Mapping[str, Variant], *, margin: float) -> R
     key, answer, p = _any_ahead(leads, margin)
     if answer == NO and joint.unfinished():
         return _open(CLINICAL, f"{unknown}: {_UNFINISHED}.")
-    answer, doubt = _checked(answer, arms, key)
+    answer, doubt = _checked(answer, arms, key, baseline, batches)
     opening = {
         YES: "The omics add to the clinical variables",
         NO: f"The omics add less than {margin:g} to the clinical variables",
-        INCONCLUSIVE: "The omics were not shown to add to the clinical variables",
-    }[answer]
+    }.get(answer, "The omics were not shown to add to the clinical variables")
     sentence = (
         f"{opening}: alone those score {arms.score(baseline).value:.2f}, and "
         f"{arm_name(key.model, key.graph)} differs by {_by(arms, leads[key])}.{doubt}"
@@ -120,7 +124,13 @@ def clinical(arms: Arms, variants: Mapping[str, Variant], *, margin: float) -> R
     return _row(arms, CLINICAL, answer, leads[key], p, sentence) | key.named()
 
 
-def layers(arms: Arms, variants: Mapping[str, Variant], *, margin: float) -> list[Row]:
+def layers(
+    arms: Arms,
+    variants: Mapping[str, Variant],
+    *,
+    margin: float,
+    batches: pd.DataFrame | None = None,
+) -> list[Row]:
     """What each layer adds to the others, by one model with it and without it."""
     pairs = {
         one.without: [ArmKey(model, NO_GRAPH, REAL) for model in (one.model, name)]
@@ -137,7 +147,7 @@ def layers(arms: Arms, variants: Mapping[str, Variant], *, margin: float) -> lis
         zip(leads, holm([one.p if one.value > 0 else 1 for one in leads.values()]), strict=True)
     )
     rows = []
-    for layer, (whole, _) in pairs.items():
+    for layer, (whole, without) in pairs.items():
         if (lead := leads.get(layer)) is None:
             reason = arms.design.untestable or _UNFINISHED
             rows.append(
@@ -147,14 +157,13 @@ def layers(arms: Arms, variants: Mapping[str, Variant], *, margin: float) -> lis
         answer = (
             YES if adjusted[layer] < ALPHA else NO if lead.upper_bound < margin else INCONCLUSIVE
         )
-        answer, doubt = _checked(answer, arms, whole)
+        answer, doubt = _checked(answer, arms, whole, without, batches)
         claim = {
             YES: "adds",
             NO: f"adds less than {margin:g}",
-            INCONCLUSIVE: "was not shown to add",
-        }
+        }.get(answer, "was not shown to add")
         sentence = (
-            f"The layer {layer} {claim[answer]} to the others: with it, {whole.model} changes by "
+            f"The layer {layer} {claim} to the others: with it, {whole.model} changes by "
             f"{_by(arms, lead)}.{doubt}"
         )
         rows.append(
@@ -171,12 +180,28 @@ def unless_confounded(addition: Row, signal: Row) -> Row:
     return addition | {"answer": CONFOUNDED, "sentence": f"{doubt} {addition['sentence']}"}
 
 
-def _checked(answer: str, arms: Arms, key: ArmKey) -> tuple[str, str]:
+def _checked(
+    answer: str, arms: Arms, key: ArmKey, rival: ArmKey, batches: pd.DataFrame | None
+) -> tuple[str, str]:
     """What is left of the answer that `key` gains, and a sentence to append if it changed."""
+    if answer != YES:
+        return answer, ""
     # Noise beats a rival that is below chance, as by its calls or at a site with another mean.
-    if answer == YES and not arms.above_chance(key):
+    if not arms.above_chance(key):
         return INCONCLUSIVE, f" But {arm_name(key.model, key.graph)} {STILL_AT_CHANCE}."
-    return answer, ""
+    # A signal may hold within batches while all that is added to it is the batch.
+    check = worst_batch(arms, key, batches, rival)
+    if not (check and (check.vanishes or check.is_undecidable)):
+        return YES, ""
+    found = "too few pairs share a level to tell"
+    if check.vanishes and check.exceptions:
+        value, low, high = check.within.interval.columns("", -1, 1).values()
+        found = (
+            f"within its levels the {arms.task.concordance.label} changes by {value:+z.2f} "
+            f"({low:+z.2f} to {high:+z.2f}), against {check.overall:+z.2f} overall"
+        )
+    doubt = f" But {MAY_BE_A_BATCH} {check.column!r}, which goes with the label: {found}."
+    return CONFOUNDED if check.vanishes else INCONCLUSIVE, doubt
 
 
 def _by(arms: Arms, lead: Estimate) -> str:

@@ -11,6 +11,7 @@ from omicsbench.models.fitted import used_blocks
 from omicsbench.results.tables import Row
 from omicsbench.stats.advice import what_would_settle
 from omicsbench.stats.arms import ArmKey, Arms
+from omicsbench.stats.confounding import worst_batch
 from omicsbench.stats.estimate import ALPHA, Estimate, holm
 
 Gains = dict[ArmKey, dict[str, Estimate]]  # each real arm's, over each of its controls
@@ -50,10 +51,12 @@ def verdict_rows(
     *,
     margin: float,
     is_confounded: bool = False,
+    batches: pd.DataFrame | None = None,
 ) -> tuple[list[Row], Gains]:
     """The verdicts, and the gains that say something about their graphs, for pooling.
 
-    `graphs` has the `genes`, `edges` and `edges_left` of stored graphs, by their names.
+    `graphs` has the `genes`, `edges` and `edges_left` of stored graphs, by their names. `batches`
+    has the columns that go with the label.
     """
     keys = [key for key in arms.by_key if key.graph != NO_GRAPH and key.control == REAL]
     baseline = arms.best([key for key in arms.by_key if key.graph == NO_GRAPH])
@@ -87,6 +90,11 @@ def verdict_rows(
                 row |= what_would_settle(arms, key, empty, margin=margin)
             if verdict == "helps" and is_confounded:
                 verdict, why = "inconclusive", _OF_A_BATCH
+            check = worst_batch(arms, key, batches, empty) if verdict == "helps" else None
+            if check and (check.vanishes or check.is_undecidable):
+                verdict = "inconclusive"
+                why = f"what the graph adds was not seen within the levels of {check.column!r}"
+                del gains[key], row["p_holm"]
         row |= {"verdict": verdict, "reason": why, metric.name: arms.score(key).value}
         row["edges"] = used["edges"].mean()
         for control in _controls(arms, key):
