@@ -142,6 +142,15 @@ def test_a_signal_must_hold_within_batches(exceptions, of_batch, of_class, answe
     assert ("model" in recommend(arms, FAMILIES, row)) == (answer != "confounded")
 
 
+@pytest.mark.parametrize(("of_class", "answer"), [(0, "confounded"), (2, "yes")])
+def test_a_signal_must_hold_within_two_columns_of_batches_at_once(of_class, answer):
+    study = MadeUp(400)
+    plate, site = (study.labels ^ (study.rng.random(400) < 0.2) for _ in range(2))
+    arms = study.add(study.logits(of_class) + 4 * (plate + site)).arms()
+    batches = pd.concat([plates(plate), plates(site).assign(column="site")])
+    assert questions.signal(arms, batches, margin=0.02)["answer"] == answer
+
+
 def test_the_score_within_batches_counts_the_pairs_that_share_a_split_and_a_batch():
     study = MadeUp(60)
     batch, logits = np.arange(60) // 20, study.logits(1)

@@ -46,6 +46,14 @@ def worst_batch(
         return None
     by_column = batches.set_index("sample").groupby("column")["level"]
     checks = [within_batches(arms, key, column, levels, rival) for column, levels in by_column]
+    if len(checks) > 1:
+        # Within the levels of one column, a model can still score by another.
+        table = batches.pivot(index="sample", columns="column", values="level")
+        crossed = table.groupby([*table]).ngroup()
+        check = within_batches(arms, key, " and ".join(table), crossed, rival)
+        # Crossed levels are small, so their lack of pairs says nothing.
+        if check.exceptions >= _FEWEST_EXCEPTIONS and check.vanishes:
+            checks.append(check)
     return max(
         checks, key=lambda one: (one.vanishes, one.is_undecidable, not one.survives), default=None
     )
