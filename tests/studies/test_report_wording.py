@@ -84,6 +84,11 @@ def test_a_confounded_gain_leaves_the_signal_as_it_is(results):
     assert said(results, "signal", answers=answers).startswith("Yes.")
 
 
+def test_a_signal_that_may_be_a_batchs_says_so_in_its_headline(results):
+    answers = {"answer": "yes", "sentence": f"Too few pairs, so {questions.NOT_TOLD_APART}."}
+    assert said(results, "signal", answers=answers).endswith("could not be ruled out.")
+
+
 def test_a_gain_that_fails_the_correction_is_not_called_too_wide(results):
     lucky = {"answer": "inconclusive", "difference_low": 0.01, "difference_high": 0.09}
     assert said(results, "clinical", answers=lucky) == (

@@ -18,6 +18,7 @@ from omicsbench.stats.questions import (
     INCONCLUSIVE,
     MAY_BE_A_BATCH,
     NO,
+    NOT_TOLD_APART,
     RANKS_WELL,
     STILL_AT_CHANCE,
     YES,
@@ -69,6 +70,8 @@ def _signal(row: Row, facts: CohortFacts) -> Headline:
         INCONCLUSIVE: why_open,
         CONFOUNDED: "The models recognise a batch or site, and not the outcome within it.",
     }[row["answer"]]
+    if row["answer"] == YES and NOT_TOLD_APART in row["sentence"]:
+        detail += " A batch or site goes with the outcome too, and could not be ruled out."
     if facts.leak:
         detail += f" The scores may be too good, since {facts.leak}."
     return _headline("Is there a signal?", row["answer"], detail, "model")

@@ -19,6 +19,7 @@ YES, NO, INCONCLUSIVE, CONFOUNDED = "yes", "no", "inconclusive", "confounded"
 # An answer has no column for why it is open, so its readers look for these in its sentence.
 RANKS_WELL = "ranks the patients better than chance"
 STILL_AT_CHANCE = "is not clearly above chance itself"
+NOT_TOLD_APART = "signal and batch cannot be told apart"
 MAY_BE_A_BATCH = "the gain may be that of"
 
 _UNFINISHED = "models did not finish"
@@ -259,7 +260,7 @@ def _on_batches(check: WithinBatches, label: str) -> str:
     )
     if check.survives or check.vanishes:
         return f"{found}."
-    return f"{found}; too few pairs share a level, so signal and batch cannot be told apart."
+    return f"{found}; too few pairs share a level, so {NOT_TOLD_APART}."
 
 
 def _row(arms: Arms, question: str, answer: str, lead: Estimate, p: float, sentence: str) -> Row:
