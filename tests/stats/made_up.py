@@ -74,10 +74,10 @@ class MadeUp:
         self.rows.append(pd.DataFrame({"split": range(len(ids)), **key, **usual, **columns}))
         return self
 
-    def arms(self, task=TASK):
+    def arms(self, task=TASK, **options):
         parts = {
             split: HeldOutPart(self.labels[test], test, [f"s{row}" for row in test])
             for split, test in enumerate(self.tests)
         }
-        design = Design(task.metric, HeldOut(parts, self.predictions), sorted(parts))
+        design = Design(task.metric, HeldOut(parts, self.predictions), sorted(parts), **options)
         return collect_arms(pd.concat(self.rows, ignore_index=True), design, task)

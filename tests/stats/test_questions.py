@@ -57,6 +57,15 @@ def test_a_low_f1_on_a_rare_class_does_not_rule_out_a_signal(separation, answer)
     assert questions.RANKS_WELL not in row["sentence"]
 
 
+def test_a_low_r2_at_sites_with_other_means_does_not_rule_out_a_signal():
+    study = MadeUp(labels=np.random.default_rng(1).normal(size=200), repeats=1)
+    study.add(np.zeros(200), validation_r2=0, validation_mse=0)
+    too_high = 5 + 0.1 * study.labels + study.noise()
+    study.predictions = {f"t{n}": too_high[test, None] for n, test in enumerate(study.tests)}
+    row = signal(study.arms(Regression(), by_size=True))
+    assert (row["answer"], "can hide a weak signal" in row["sentence"]) == ("inconclusive", True)
+
+
 def test_the_best_of_many_models_on_noise_is_no_signal_and_is_not_recommended():
     found = []
     for seed in range(40):

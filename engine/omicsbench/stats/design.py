@@ -33,7 +33,7 @@ class Design:
         self, metric: Metric, held_out: HeldOut, splits: Sequence[int], *, by_size: bool = False
     ) -> None:
         self.metric, self.held_out, self.splits = metric, held_out, [*splits]
-        self.is_single, self._by_size = len(splits) == 1 and not by_size, by_size
+        self.is_single, self.by_size = len(splits) == 1 and not by_size, by_size
         parts = {split: held_out.parts[split] for split in splits if split in held_out.parts}
         classes, kinds = defaultdict(set), defaultdict(set)
         for part in parts.values():
@@ -79,7 +79,7 @@ class Design:
 
     @property
     def is_repeatable(self) -> bool:
-        return not (self.is_single or self._by_size)
+        return not (self.is_single or self.by_size)
 
     @property
     def patients_of_cohort(self) -> int:
@@ -117,7 +117,7 @@ class Design:
         trials = [(split, one) for split, own in predictions.items() for one in own]
         sizes = np.array([len(one) for _, one in trials])
         weights = 1 / np.array([len(predictions[split]) for split, _ in trials])
-        weights *= sizes if self._by_size else 1
+        weights *= sizes if self.by_size else 1
         labels = np.concatenate([self.held_out.parts[split].labels for split, _ in trials])
         values = np.concatenate([one for _, one in trials]).astype(np.float64)
         trial = np.arange(len(sizes)).repeat(sizes)

@@ -230,10 +230,16 @@ def _right_order(arms: Arms, margin: float) -> str:
     scores = {k: design.estimate(design.scores(arms.by_key[k].chosen, metric)) for k in arms.real()}
     leads = {key: replace(one, value=one.value - 0.5) for key, one in scores.items()}
     key, answer, _ = _any_ahead(leads, margin)
-    # With a rare class, even the best calls on a weak signal have an F1 under that of chance.
-    if answer == INCONCLUSIVE and isinstance(arms.task.metric, ConfusionMetric):
+    # The best use of a weak signal is below chance in F1 with a rare class, and in R² at a site
+    # with a mean of its own.
+    deciding = arms.task.metric
+    may_hide = isinstance(deciding, ConfusionMetric) or (deciding.name == "r2" and design.by_size)
+    if answer == INCONCLUSIVE and may_hide:
         most = min(max(one.upper_bound for one in scores.values()), 1)
-        return f"Calls can hide a weak signal, and the {metric.label} may be up to {most:.2f}."
+        return (
+            f"{deciding.heading} can hide a weak signal here, and the {metric.label} may be up to "
+            f"{most:.2f}."
+        )
     if answer != YES:
         return ""
     value, low, high = scores[key].interval.columns("", 0, 1).values()
