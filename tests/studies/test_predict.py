@@ -69,6 +69,10 @@ def test_the_refit_equals_a_scikit_learn_pipeline_on_the_whole_cohort(out):
     recalls = metrics.recall_score(LABELS["status"], found.table["predicted"], average=None)
     assert scores.loc[["sensitivity", "specificity"], "score"].tolist() == pytest.approx(recalls)
     assert ((scores["low"] < scores["score"]) & (scores["score"] < scores["high"])).all()
+    is_case = (LABELS["status"] == "case").to_numpy()
+    hits = int((found.table["predicted"][is_case] == "case").sum())
+    exact = stats.binomtest(hits, int(is_case.sum())).proportion_ci()
+    assert scores.loc["sensitivity", ["low", "high"]].tolist() == pytest.approx([*exact])
 
 
 @pytest.mark.parametrize("model", ["elastic_net", "svm", "graphlinear", "mlp", "sagn", "own"])

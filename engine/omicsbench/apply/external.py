@@ -1,17 +1,16 @@
 """Scores predictions for new patients against their labels, and against what the study promised."""
 
 import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from statsmodels.stats.proportion import proportion_confint
 
-from omicsbench.core.metrics import ConfusionMetric
 from omicsbench.core.survival_metrics import IntegratedBrier
 from omicsbench.core.task import Task
 from omicsbench.core.tasks import Survival
 from omicsbench.stats.design import Design
-from omicsbench.stats.estimate import Interval
+from omicsbench.stats.estimate import ALPHA, Interval
 from omicsbench.stats.held_out import HeldOut, HeldOutPart
 
 _NEGATIVE = re.compile(
@@ -20,17 +19,6 @@ _NEGATIVE = re.compile(
     re.IGNORECASE,
 )
 _POSITIVE = re.compile(r"(pos(itive)?|\+)$|^cases?$", re.IGNORECASE)
-
-
-class _Recall(ConfusionMetric):
-    """Of one class or, with `of_rest`, of all the others as one."""
-
-    def __init__(self, label: int, *, of_rest: bool) -> None:
-        self._label, self._of_rest = label, of_rest
-
-    def of_counts(self, hits: np.ndarray, actual: np.ndarray, predicted: np.ndarray) -> Any:
-        hit, own, called = (one[..., self._label] for one in (hits, actual, predicted))
-        return 1 - (called - hit) / (actual.sum(axis=-1) - own) if self._of_rest else hit / own
 
 
 def positive_class(classes: tuple[str, ...], sizes: list[int]) -> str:
@@ -53,18 +41,28 @@ def external_scores(
             f"There is no Brier score, because the study's reaches to the time {task.times[-1]:g}, "
             "and no patient here was followed for that long."
         )
-    for label, name in enumerate(task.outputs if positive else ()):
-        if len(task.outputs) > 2 or name == positive:
-            suffix = f" for {name}" if len(task.outputs) > 2 else ""
-            metrics[f"sensitivity{suffix}"] = _Recall(label, of_rest=False)
-            metrics[f"specificity{suffix}"] = _Recall(label, of_rest=True)
     design, rows = Design(task.metric, HeldOut({0: test}, {}), [0]), []
     for name, metric in metrics.items():
         scores = design.scores_of({0: [predictions]}, metric)
         found = design.estimate(scores, unit=scores[0] if metric.has_unit else 1).interval
         rows.append((name, *found.columns("", *metric.bounds).values()))
+    for label, name in enumerate(task.outputs if positive else ()):
+        if len(task.outputs) > 2 or name == positive:
+            suffix = f" for {name}" if len(task.outputs) > 2 else ""
+            has_it, is_called = test.labels == label, predictions.argmax(axis=1) == label
+            for metric_name, among in (("sensitivity", has_it), ("specificity", ~has_it)):
+                share = _share((is_called == has_it)[among], test.groups[among])
+                rows.append((metric_name + suffix, *share))
     table = pd.DataFrame(rows, columns=["metric", "score", "low", "high"])
     return table.assign(low=np.nan, high=np.nan) if design.untestable else table
+
+
+def _share(is_right: np.ndarray, groups: np.ndarray) -> Interval:
+    """With Clopper and Pearson's exact interval, in which a patient's samples count as one."""
+    if not (patients := len(np.unique(groups))):
+        return Interval(np.nan, np.nan, np.nan)
+    share = is_right.mean()
+    return Interval(share, *proportion_confint(share * patients, patients, ALPHA, "beta"))
 
 
 def shortfall(task: Task, scores: pd.DataFrame, promised: Interval) -> str | None:
