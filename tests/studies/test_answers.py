@@ -29,6 +29,17 @@ def test_a_batch_effect_is_told_from_a_signal(tmp_path, heading, effect, answer)
     assert results.recommendations["model"].notna().item() == (answer == "yes")
 
 
+@pytest.mark.parametrize(("exceptions", "is_in_doubt"), [(2, True), (24, False)])
+def test_a_recommendation_says_if_a_batch_is_not_ruled_out(tmp_path, exceptions, is_in_doubt):
+    data, samples = make_tables(patients=160, genes=40, effect=2)
+    samples["batch"] = (samples["status"] == "case") ^ (np.arange(160) < exceptions)
+    study = write_study(tmp_path, (data, samples), models={"elastic_net": RIDGE})
+    results = omicsbench.run(study, tmp_path / "out")
+    assert results.recommendations["model"].item() == "elastic_net"
+    assert ("a batch" in results.recommendations["reason"].item()) == is_in_doubt
+    assert ("But some of its score" in (results.path / "report.html").read_text()) == is_in_doubt
+
+
 def test_sites_weigh_by_their_size_and_each_has_a_row(tmp_path):
     data, samples = make_tables(patients=124, effect=0.7)
     samples["site"] = np.repeat(["a", "b", "tiny"], [70, 50, 4])

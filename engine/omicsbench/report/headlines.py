@@ -14,6 +14,7 @@ from omicsbench.results.results import Results
 from omicsbench.results.tables import Row
 from omicsbench.stats.estimate import ALPHA
 from omicsbench.stats.questions import (
+    BATCH_CAVEAT,
     CONFOUNDED,
     INCONCLUSIVE,
     MAY_BE_A_BATCH,
@@ -146,6 +147,8 @@ def _model(row: Row, task: Task) -> Headline:
         f"On new patients like these it should score about {row[metric.name]:.2f} "
         f"({metric.label}), where guessing scores {task.chance:.2f} and the best possible is 1."
     )
+    if BATCH_CAVEAT in row["reason"]:
+        detail += f" But {BATCH_CAVEAT}."
     answer = f"Use {arm_name(row['model'], row['graph'])}."
     return Headline(question, "recommendation", answer, detail, "model")
 

@@ -84,11 +84,14 @@ def _of_models(
     additions += questions.layers(arms, variants, margin=margin, batches=batches)
     additions += filter(None, [questions.graph(of_omics, unused, margin=margin, batches=batches)])
     answers = [signal, *(questions.unless_confounded(row, signal) for row in additions)]
+    recommended = recommend(candidates, manifest.families, signal, unused)
+    if "model" in recommended and any(map(questions.may_rest_on_a_batch, answers)):
+        recommended["reason"] += f"; but {questions.BATCH_CAVEAT}"
     tables: dict[str, Iterable[Row]] = {
         "leaderboard": leaderboard_rows(arms),
         "answers": answers,
         "verdicts": verdicts,
-        "recommendations": [recommend(candidates, manifest.families, signal, unused)],
+        "recommendations": [recommended],
         "sites": site_rows(arms, facts.split_names) if by_site else [],
         "comparisons": comparisons.comparison_rows(candidates, margin=margin),
         "drops": comparisons.drop_rows(arms),

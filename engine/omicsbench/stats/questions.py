@@ -22,6 +22,8 @@ STILL_AT_CHANCE = "is not clearly above chance itself"
 NOT_TOLD_APART = "signal and batch cannot be told apart"
 MAY_BE_A_BATCH = "the gain may be that of"
 
+BATCH_CAVEAT = "some of its score may come from recognising a batch or site"
+
 _UNFINISHED = "models did not finish"
 
 
@@ -179,6 +181,13 @@ def unless_confounded(addition: Row, signal: Row) -> Row:
         return addition
     doubt = "The signal is confounded, so this gain may be the batch's."
     return addition | {"answer": CONFOUNDED, "sentence": f"{doubt} {addition['sentence']}"}
+
+
+def may_rest_on_a_batch(answer: Row) -> bool:
+    """Whether a signal or a gain was found, and then put down to a batch or left in doubt."""
+    if answer["question"] == "signal":
+        return answer["answer"] != YES and answer.get("p", 1) < ALPHA
+    return MAY_BE_A_BATCH in answer["sentence"]
 
 
 def _checked(
