@@ -12,7 +12,8 @@ from omicsbench.core.metrics import METRICS
 from omicsbench.core.tasks import Regression
 from omicsbench.stats import questions
 from omicsbench.stats.arms import ArmKey
-from omicsbench.stats.confounding import within_batches
+from omicsbench.stats.confounding import WithinBatches, within_batches
+from omicsbench.stats.estimate import Estimate
 from omicsbench.stats.recommendation import recommend
 
 FAMILIES = {"gcn": "graph", "mlp": "neural", "elastic_net": "classical"}
@@ -223,6 +224,14 @@ def test_a_gain_must_hold_within_batches(exceptions, of_batch, of_class, answer)
     ahead = study.logits(1 + of_class) + of_batch * batch
     for row in gains(study, ahead, study.logits(1), batches=plates(batch)):
         assert (row["answer"], "'plate'" in row["sentence"]) == (answer, answer != "yes")
+
+
+@pytest.mark.parametrize(("left", "is_gain", "vanishes"), [(6, 1, 0), (4, 1, 1), (6, 0, 1)])
+def test_a_gain_is_put_down_to_a_batch_only_if_most_of_it_goes(left, is_gain, vanishes):
+    chance = 0 if is_gain else 0.5
+    within, drop = Estimate(chance + left / 100, 0.04, 99), Estimate(0.1 - left / 100, 0.01, 99)
+    check = WithinBatches("site", chance + 0.1, within, drop, 100, is_gain)
+    assert (check.survives, check.vanishes) == (False, vanishes)
 
 
 @pytest.mark.parametrize(("last", "answer"), [("ok", "no"), ("failed", "inconclusive")])

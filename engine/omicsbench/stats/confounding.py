@@ -22,15 +22,17 @@ class WithinBatches(NamedTuple):
     within: Estimate  # that over the pairs that share a split and a batch
     drop: Estimate
     exceptions: int
-    nothing: float = 0.5  # what `within` must be above
+    is_gain: bool = False  # of one arm over another, and no arm's own score
 
     @property
     def survives(self) -> bool:
-        return self.within.interval.low > self.nothing
+        return self.within.interval.low > (0 if self.is_gain else 0.5)
 
     @property
     def vanishes(self) -> bool:
         is_lower = self.drop.bounds(2 * ALPHA)[0] > 0
+        # A real gain is often too small to be shown anew on the few pairs within batches.
+        is_lower &= not self.is_gain or self.within.value < self.overall / 2
         return not self.exceptions or (is_lower and not self.survives)
 
     @property
@@ -63,15 +65,15 @@ def within_batches(
     arms: Arms, key: ArmKey, column: str, levels: pd.Series, rival: ArmKey | None = None
 ) -> WithinBatches:
     """Of the arm's score, or of its gain over `rival`. `levels` numbers each sample's batch."""
-    design, inflation, nothing = arms.design, SHARED_GENES, 0.5
+    design, inflation, is_gain = arms.design, SHARED_GENES, rival is not None
     overall, within, exceptions = _concordances(arms, key, levels)
     if rival:
         rivals_overall, rivals_within, _ = _concordances(arms, rival, levels)
-        overall, within, nothing = overall - rivals_overall, within - rivals_within, 0
+        overall, within = overall - rivals_overall, within - rivals_within
         if arms.by_key[key].selections != arms.by_key[rival].selections:
             inflation = OWN_GENES
     if np.isnan(within[0]):
-        return WithinBatches(column, overall[0], Estimate(), Estimate(), exceptions, nothing)
+        return WithinBatches(column, overall[0], Estimate(), Estimate(), exceptions, is_gain)
     # Both rest on the same fitted models, so their training adds nothing to the drop's variance.
     estimates = (
         design.estimate(within, inflation=inflation),
@@ -80,7 +82,7 @@ def within_batches(
     # The exceptions carry these, however many patients there are.
     score, drop = (replace(one, df=min(one.df, max(exceptions - 1, 1))) for one in estimates)
     score = replace(score, standard_error=max(score.standard_error, least_error(exceptions or 1)))
-    return WithinBatches(column, overall[0], score, drop, exceptions, nothing)
+    return WithinBatches(column, overall[0], score, drop, exceptions, is_gain)
 
 
 def _concordances(arms: Arms, key: ArmKey, levels: pd.Series) -> tuple[np.ndarray, np.ndarray, int]:

@@ -193,7 +193,7 @@ def may_rest_on_a_batch(answer: Row) -> bool:
 def _checked(
     answer: str, arms: Arms, key: ArmKey, rival: ArmKey, batches: pd.DataFrame | None
 ) -> tuple[str, str]:
-    """What is left of the answer that `key` gains, and a sentence to append if it changed."""
+    """What is left of the answer that `key` gains, and any sentence to append."""
     if answer != YES:
         return answer, ""
     # Noise beats a rival that is below chance, as by its calls or at a site with another mean.
@@ -201,15 +201,17 @@ def _checked(
         return INCONCLUSIVE, f" But {arm_name(key.model, key.graph)} {STILL_AT_CHANCE}."
     # A signal may hold within batches while all that is added to it is the batch.
     check = worst_batch(arms, key, batches, rival)
-    if not (check and (check.vanishes or check.is_undecidable)):
+    if check is None or check.survives:
         return YES, ""
     found = "too few pairs share a level to tell"
-    if check.vanishes and check.exceptions:
+    if check.exceptions and pd.notna(check.within.value):
         value, low, high = check.within.interval.columns("", -1, 1).values()
         found = (
             f"within its levels the {arms.task.concordance.label} changes by {value:+z.2f} "
             f"({low:+z.2f} to {high:+z.2f}), against {check.overall:+z.2f} overall"
         )
+    if not (check.vanishes or check.is_undecidable):
+        return YES, f" The label goes with {check.column!r}: {found}."
     doubt = f" But {MAY_BE_A_BATCH} {check.column!r}, which goes with the label: {found}."
     return CONFOUNDED if check.vanishes else INCONCLUSIVE, doubt
 
