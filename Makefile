@@ -31,6 +31,7 @@ test-cluster: install
 
 test-gpu: install
 	$(BIN)/pytest tests/models --device cuda
+	$(BIN)/python benchmarks/gpu_trials.py
 	$(BIN)/python benchmarks/training_step.py --device cuda
 	$(BIN)/omicsbench run demo --device cuda -o results/demo-cuda
 

@@ -1,14 +1,17 @@
 """Times a training step of each model beside its best peer, on one thread.
 
 A step is forward, loss, backward, clipping and Adam. All sides have the same weights and dropout.
-Whatever a peer can prepare beforehand is outside its time. Exits 1 on a missed target.
+Whatever a peer can prepare beforehand is outside its time. On a GPU, a peer's step is replayed as
+ours is, unless it waits for the host. Exits 1 on a missed target.
 """
 
 import argparse
+import gc
 import statistics
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
@@ -25,6 +28,7 @@ from omicsbench.models.gnn.gatv2 import GATv2Layer
 from omicsbench.models.gnn.shared_graph import SharedGraph
 from omicsbench.models.training.learner import GRADIENT_NORM, Learner, precomputed
 from omicsbench.models.training.losses import BalancedCrossEntropy
+from omicsbench.models.training.replay import Replay
 from pyg_dense import DENSE
 from pyg_reference import REFERENCES, build, pyg_batch, pyg_graph
 
@@ -42,6 +46,7 @@ FURTHER_PEERS = {
 }
 # Per edge and channel, the forward and backward passes add, multiply and select about this often.
 ATTENTION_FLOPS = 20
+CALLS_TIMED_TOGETHER = {"cpu": 1, "cuda": 10}
 
 
 def random_edges(density):
@@ -84,26 +89,43 @@ def make_step(side, name, readout, edges, device):
         return lambda: learner.step(x, labels)
 
     peer, inputs = make_peer(side, name, model, x, edges)
-    optimiser = torch.optim.Adam(peer.parameters(), lr=1e-3, fused=True)
+    optimiser = torch.optim.Adam(peer.parameters(), lr=1e-3, fused=True, capturable=x.is_cuda)
 
-    def step():
+    def step(*_):
         optimiser.zero_grad()
-        functional.cross_entropy(peer(*inputs), labels, weight=class_weights).backward()
+        loss = functional.cross_entropy(peer(*inputs), labels, weight=class_weights)
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(peer.parameters(), GRADIENT_NORM)
         optimiser.step()
+        return loss.detach()
 
-    return step
+    if device == "cpu" or waits_for_the_host(step):
+        return step
+    return partial(Replay().run, step, x, labels)
+
+
+def waits_for_the_host(step):
+    step()
+    try:
+        torch.cuda.set_sync_debug_mode("error")
+        step()
+    except RuntimeError:
+        return True
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    return False
 
 
 def median_milliseconds(contenders, rounds, device):
     """Contenders take turns, so that a busy spell of the machine slows them all."""
 
     def timed(run):
-        started = time.perf_counter()
-        run()
+        started, calls = time.perf_counter(), CALLS_TIMED_TOGETHER[device]
+        for _ in range(calls):
+            run()
         if device == "cuda":
             torch.cuda.synchronize()
-        return 1000 * (time.perf_counter() - started)
+        return 1000 * (time.perf_counter() - started) / calls
 
     times = {name: [] for name in contenders}
     for turn in range(rounds):
@@ -115,9 +137,9 @@ def median_milliseconds(contenders, rounds, device):
     return {name: statistics.median(taken) for name, taken in times.items()}
 
 
-def count_flops(step, name, edges):
+def count_flops(name, readout, edges, device):
     """Of our step: its dense and sparse products, and its attention."""
-    aten = torch.ops.aten
+    aten, step = torch.ops.aten, make_step("ours", name, readout, edges, device)
 
     def fused(passes):
         return lambda q, *_, **__: passes * 2 * np.prod(q) * q[2]
@@ -135,7 +157,12 @@ def count_flops(step, name, edges):
 
 
 def peak_gb(side, name, edges, device):
-    """The peak memory of a fresh process that takes a few steps, libraries included."""
+    """Over a few steps: what torch reserves on a GPU, or else all of a fresh process."""
+    if device == "cuda":
+        gc.collect()
+        torch.cuda.empty_cache()
+        torch.cuda.reset_peak_memory_stats()
+        return _peak_gb(side, name, edges, device)
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(_peak_gb, side, name, edges, device).result()
 
@@ -145,7 +172,7 @@ def _peak_gb(side, name, edges, device):
     step = make_step(side, name, "flatten", edges, device)
     for _ in range(3 if side == "ours" else 1):
         step()
-    return torch.cuda.max_memory_allocated() / 1e9 if device == "cuda" else resident_peak_gb()
+    return torch.cuda.max_memory_reserved() / 1e9 if device == "cuda" else resident_peak_gb()
 
 
 def resident_peak_gb():
@@ -162,10 +189,11 @@ def compare(name, readout, density, peak, options):
     sides = ["ours", *peers, "usual batch"]
     steps = {side: make_step(side, name, readout, edges, options.device) for side in sides}
     ms = median_milliseconds(steps, options.rounds, options.device)
-    share = count_flops(steps["ours"], name, edges) / ms["ours"] / peak
+    share = count_flops(name, readout, edges, options.device) / ms["ours"] / peak
     best_first = sorted(sides[1:], key=ms.get)
-    ratios = (f"{side} {ms[side] / ms['ours']:.1f}x" for side in best_first)
-    row = f"{name:7} {readout:8} {density:7.1%} {ms['ours']:8.1f} ms {share:8.0%}  "
+    how = {side: " (replayed)" if isinstance(steps[side], partial) else "" for side in sides}
+    ratios = (f"{side}{how[side]} {ms[side] / ms['ours']:.1f}x" for side in best_first)
+    row = f"{name:7} {readout:8} {density:7.1%} {ms['ours']:8.2f} ms {share:8.0%}  "
     print(row + ", ".join(ratios), flush=True)
     return ms[best_first[0]] / ms["ours"]
 
@@ -190,7 +218,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
-    warnings.filterwarnings("ignore", "Sparse")
+    warnings.filterwarnings("ignore", "Sparse|Synchronization debug|.*capturable=True")
     torch.set_num_threads(1)
 
     square = torch.randn(2048, 2048, device=options.device)

@@ -192,9 +192,8 @@ class Operations(TorchDispatchMode):
 
 @pytest.mark.parametrize("name", NEURAL)
 def test_a_step_neither_reads_a_value_back_nor_makes_a_tensor_from_the_host(name, device):
-    # Without dropout, whose seed for attention is a number drawn on the host.
     model, graph = (
-        build(name, NODES, 2, **{"dropout": 0} if name != "resgcn" else {}).to(device),
+        build(name, NODES, 2).to(device),
         SharedGraph(NODES, random_edges(0.1), device=device),
     )
     learner = Learner(model, graph, torch.nn.functional.cross_entropy, lr=0.01, device=device)

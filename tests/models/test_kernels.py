@@ -16,7 +16,7 @@ from omicsbench.models.gnn.shared_graph import SharedGraph
 from pyg_reference import pyg_graph
 from support import run_python
 
-CPU = torch.device("cpu")
+CPU, SEED = torch.device("cpu"), torch.tensor(7)
 PAIRS = np.array(np.triu_indices(24, 1))
 EDGES = PAIRS[:, np.random.default_rng(0).random(PAIRS.shape[1]) < 0.25]
 
@@ -46,7 +46,7 @@ def test_the_product_is_chosen_by_density():
 
 
 @pytest.mark.usefixtures("float64")
-@pytest.mark.parametrize("drop", [Drop(0, 0), Drop(0.4, 7)])
+@pytest.mark.parametrize("drop", [Drop(0, SEED), Drop(0.4, SEED)])
 def test_attention_passes_gradcheck(drop):
     torch.manual_seed(0)
     neighbours = SharedGraph(5, np.array([[0, 0, 1, 2], [1, 2, 2, 3]])).neighbours
@@ -70,7 +70,7 @@ def test_huge_scores_do_not_overflow():
         *(300 * torch.randn(2, 24, 16, 4)),
         torch.randn(16, 4),
         SharedGraph(24, EDGES).neighbours,
-        Drop(0, 0),
+        Drop(0, SEED),
     )
     torch.testing.assert_close(
         FusedAttention.apply(cpu, *inputs), plain_attention(*inputs), rtol=1e-3, atol=0.1
@@ -131,8 +131,8 @@ from triton.backends.compiler import GPUTarget
 from omicsbench.models.gnn.attention import cuda
 shape = cuda.block_shape(5)
 for capability, values in (75, "*fp32"), (90, "*bf16"):
-    types = {"source": values, "target": values, "starts": "*i64", "members": "*i64"}
-    types["scale"] = "fp32"
+    types = {"source": values, "target": values, "scale": "fp32"}
+    types |= dict.fromkeys(["starts", "members", "seed_at"], "*i64")
     types |= dict.fromkeys(cuda._UNSPECIALISED, "i32") | dict.fromkeys(shape, "constexpr")
     for kernel in cuda.forward_kernel, cuda.backward_kernel:
         signature = {name: types.get(name, "*fp32") for name in kernel.arg_names}

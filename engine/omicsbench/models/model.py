@@ -14,7 +14,7 @@ from omicsbench.models.data import Settings, TrainingData
 from omicsbench.models.fitted import Fitted, KeptFit, Predictor
 from omicsbench.models.grid import Grid
 
-LIBRARY_BYTES = 600 * 2**20  # also about what a CUDA context takes
+LIBRARY_BYTES = 600 * 2**20
 _SECONDS_PER_UNKNOWN_FIT = 0.5
 
 

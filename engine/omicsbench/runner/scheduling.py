@@ -12,6 +12,8 @@ _PACKS_PER_WORKER = 12
 # Powers of two fill a GPU without a remainder. Beyond eight, processes mostly wait for each other.
 _SHARES = (1 / 8, 1 / 4, 1 / 2, 1)
 _MEMORY_MARGIN = 1.25
+# CUDA's context and workspaces take about 1 GB of a card, and so more than libraries do of a host.
+_MORE_BYTES_ON_A_GPU = 400 * 2**20
 
 
 def make_packs(trials: Sequence[Trial], workers: int) -> list[Pack]:
@@ -38,6 +40,11 @@ def make_packs(trials: Sequence[Trial], workers: int) -> list[Pack]:
     return sorted(packs, key=lambda pack: pack[0].split)
 
 
+def bytes_on_a_gpu(estimated: int) -> float:
+    """What is set aside for a trial. benchmarks/gpu_trials.py holds it against what trials take."""
+    return _MEMORY_MARGIN * estimated + _MORE_BYTES_ON_A_GPU
+
+
 def gpu_shares(packs: Sequence[Pack], hardware: Hardware) -> list[float]:
     """Of each pack: the smallest that fits its memory and leaves no GPU idle."""
     if not hardware.gpus:
@@ -48,7 +55,7 @@ def gpu_shares(packs: Sequence[Pack], hardware: Hardware) -> list[float]:
     spreading = [one for one in _SHARES if one * cores >= 1 and one * neural > hardware.gpus - 1]
 
     def share(pack: Pack) -> float:
-        needed = _MEMORY_MARGIN * max(trial.memory for trial in pack)
+        needed = bytes_on_a_gpu(max(trial.memory for trial in pack))
         fitting = (one for one in spreading if needed <= one * hardware.gpu_bytes)
         return next(fitting, 1) if hardware.gpus_are_shared else 1
 

@@ -41,6 +41,7 @@ Report = Callable[[list[Event], Scores], None]  # saved trials, and the last one
 _NO_MEMORY = "out of memory|ALLOC_FAILED"  # in the words of torch, and of cuBLAS and its kin
 # Trials that end within this are saved together, since a file takes longer than some do.
 _SECONDS_UNSAVED = 0.4
+_GPU_BYTES_UNCOLLECTED = 256 * 2**20
 
 
 class _Ended(NamedTuple):
@@ -103,7 +104,9 @@ def _release_gpu_memory() -> None:
     """torch keeps what it has freed, which the other trials on this GPU may need."""
     import torch
 
-    gc.collect()
+    # A collection takes longer than a small trial, so it waits until there is much to gain.
+    if torch.cuda.memory_allocated() > _GPU_BYTES_UNCOLLECTED:
+        gc.collect()
     torch.cuda.empty_cache()
 
 

@@ -10,8 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 # The share of non-zero entries above which the dense product is used. It is fixed, not timed at
-# run time, so that a seed gives the same sums on every run. docs/benchmarks.md has the CPU's
-# crossover; a GPU's dense products are relatively far cheaper.
+# run time, so that a seed gives the same sums on every run. docs/benchmarks.md has the crossovers.
 DENSE_ABOVE = {"cpu": 0.25, "cuda": 0.01}
 # Where every row is read many times, a CPU gains by taking columns in strips that stay in cache.
 _STRIP, _VALUES_IN_CACHE, _READS_WORTH_A_COPY = 128, 2**18, 40

@@ -42,6 +42,8 @@ class GPSLayer(nn.Module):
 
 
 class GPS(nn.Module):
+    is_replayable = True
+
     def __init__(
         self,
         nodes: int,

@@ -16,6 +16,8 @@ from omicsbench.models.gnn.shared_graph import SharedGraph
 class MLAGNN(nn.Module):
     """Three values per gene: the encoded input, and a projection of each of two GATv2 levels."""
 
+    is_replayable = True
+
     def __init__(
         self,
         nodes: int,

@@ -19,6 +19,8 @@ def perceptron(
 
 
 class MLP(nn.Module):
+    is_replayable = True
+
     def __init__(
         self, nodes: int, classes: int, *, hidden: Sequence[int], batch_norm: bool, dropout: float
     ) -> None:

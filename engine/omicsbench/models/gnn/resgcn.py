@@ -20,6 +20,8 @@ class ResGCN(nn.Module):
     over genes, which shows what happens anywhere along the graph's edges.
     """
 
+    is_replayable = True
+
     def __init__(
         self,
         nodes: int,

@@ -17,6 +17,8 @@ from omicsbench.models.gnn.shared_graph import SharedGraph
 
 
 class SAGN(nn.Module):
+    is_replayable = True
+
     def __init__(
         self, nodes: int, classes: int, *, hidden: int, layers: int, heads: int, **readout: Any
     ) -> None:

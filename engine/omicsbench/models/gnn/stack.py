@@ -20,6 +20,7 @@ class Stack(nn.Module):
     A layer is called as `layer(h, graph, before)`, and stands for itself applied to `before(h)`.
     """
 
+    is_replayable = True
     layer: Callable[[int], nn.Module]
 
     def __init__(

@@ -49,6 +49,7 @@ class LayeredNetwork(nn.Module):
         self.register_buffer("channels", torch.tensor(channels % (self.omics + 1)), False)
         self.register_buffer("beside", torch.tensor(beside, dtype=torch.int64), False)
         self.may_rebind_parameters = getattr(self.network, "may_rebind_parameters", False)
+        self.is_replayable = getattr(self.network, "is_replayable", False)
 
     def forward(self, x: Tensor, graph: SharedGraph | None) -> Tensor | tuple[Tensor, Tensor]:
         on_nodes = functional.pad(x[:, : self.omics], (0, 1))[:, self.channels]

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from omicsbench.models.gnn.shared_graph import SharedGraph
+from omicsbench.models.training.replay import Replay
 
 GRADIENT_NORM = 0.5
 
@@ -40,10 +41,22 @@ class Learner:
             self._vector.grad = torch.zeros_like(self._vector)
         updated = self._parameters if self._vector is None else [self._vector]
         self.lr, fused = lr, self._vector is not None
-        self._optimiser = torch.optim.AdamW(updated, weight_decay=weight_decay, fused=fused)
+        # Only if it says so: what a module decides in Python, a replay would not decide again.
+        replays = self.device.type == "cuda" and getattr(network, "is_replayable", False)
+        self._replay = Replay() if replays else None
+        rate = torch.zeros((), dtype=torch.float32, device=self.device) if replays else lr
+        self._optimiser = torch.optim.AdamW(updated, rate, weight_decay=weight_decay, fused=fused)
 
     def step(self, x: Tensor, labels: Tensor) -> Tensor:
         """One update. The loss stays on the device, so that no step waits for the host."""
+        (settings,) = self._optimiser.param_groups
+        if self._replay:
+            settings["lr"].fill_(self.lr)
+            return self._replay.run(self._update, x, labels)
+        settings["lr"] = self.lr
+        return self._update(x, labels)
+
+    def _update(self, x: Tensor, labels: Tensor) -> Tensor:
         logits, extra_loss = self._forward(x)
         loss = self._loss(logits, labels)
         loss = loss if extra_loss is None else loss + extra_loss
@@ -56,7 +69,8 @@ class Learner:
             gradient = torch.cat([part.reshape(-1) for part in parts], out=self._vector.grad)
             norm = torch.dot(gradient, gradient).sqrt_()
             gradient.mul_((GRADIENT_NORM / (norm + 1e-6)).clamp_(max=1))
-        self._optimiser.param_groups[0]["lr"] = self.lr
+        if self._replay:  # torch refuses a recording without this, and warns of it outside one
+            self._optimiser.param_groups[0]["capturable"] = torch.cuda.is_current_stream_capturing()
         self._optimiser.step()
         return loss.detach()
 

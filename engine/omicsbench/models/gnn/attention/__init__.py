@@ -25,8 +25,9 @@ def attend(
 ) -> Tensor:
     """Takes two [nodes, patients, heads x channels] tensors, and `attention` [heads, channels]."""
     nodes, patients, _ = source.shape
-    # The seed comes from the CPU's generator, so a GPU is not waited for.
-    drop = Drop(dropout, int(torch.randint(2**31 - 1, (), device="cpu")) if dropout else 0)
+    # The seed stays on the device, so that a replayed step draws a new one.
+    seed = torch.randint(2**31 - 1, (), device=source.device) if dropout else None
+    drop = Drop(dropout, source.new_zeros((), dtype=torch.int64) if seed is None else seed)
     left, right = (side.reshape(nodes, -1, attention.shape[1]) for side in (source, target))
     inputs = (left, right, attention.repeat(patients, 1), graph.neighbours, drop)
     kernels = kernels_for(source.device, source.dtype, attention.shape[1])
@@ -91,7 +92,8 @@ def check_kernels(
         exact = [one.detach().double().requires_grad_() for one in given]
         direction = direction.to(device, dtype)
         tolerance = max(10 * torch.finfo(dtype).eps, 1e-4)
-        for drop in (Drop(0, 0), Drop(0.3, 12345)):
+        seed = torch.tensor(12345, device=device)
+        for drop in (Drop(0, seed), Drop(0.3, seed)):
             fused = FusedAttention.apply(kernels, *given, neighbours, drop)
             plain = plain_attention(exact[0], exact[1], exact[2], neighbours, drop)
             torch.testing.assert_close(

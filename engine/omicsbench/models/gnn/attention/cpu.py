@@ -62,9 +62,9 @@ def _each_block(
     lanes: int,
     drop: Drop,
 ) -> None:
-    graph = [one.numpy() for one in neighbours]
+    graph, seed = [one.numpy() for one in neighbours], int(drop.seed.numpy())
     for block, arrays in enumerate(zip(*(one.detach().numpy() for one in tensors), strict=True)):
-        kernel(*arrays, *graph, block * WIDTH, lanes, drop.seed, drop.threshold, drop.scale)
+        kernel(*arrays, *graph, block * WIDTH, lanes, seed, drop.threshold, drop.scale)
 
 
 @numba.njit(cache=True, nogil=True)

@@ -19,7 +19,7 @@ _SLOPE = tl.constexpr(plain.SLOPE)
 _HASH_0, _HASH_1, _HASH_2 = map(tl.constexpr, plain.HASH)
 _VALUES_PER_PROGRAM = 512
 # Triton would compile anew for values that divide by 16, and only one build is checked.
-_UNSPECIALISED = ["nodes", "lanes", "seed", "threshold"]
+_UNSPECIALISED = ["nodes", "lanes", "threshold"]
 
 
 def forward(
@@ -116,7 +116,7 @@ def forward_kernel(
     members: tl.tensor,
     nodes: tl.tensor,
     lanes: tl.tensor,
-    seed: tl.tensor,
+    seed_at: tl.tensor,
     threshold: tl.tensor,
     scale: tl.tensor,
     CHANNELS: tl.constexpr,
@@ -124,6 +124,7 @@ def forward_kernel(
     PADDED: tl.constexpr,
 ) -> None:
     i, row = tl.program_id(0).to(tl.int64), lanes * CHANNELS
+    seed = tl.load(seed_at)
     lane, offsets, inside = _block(lanes, CHANNELS, LANES, PADDED)
     a, own = _load(attention + offsets, inside), _load(target + i * row + offsets, inside)
     top, total = tl.full([LANES], float("-inf"), tl.float32), tl.zeros([LANES], tl.float32)
@@ -160,7 +161,7 @@ def backward_kernel(
     members: tl.tensor,
     nodes: tl.tensor,
     lanes: tl.tensor,
-    seed: tl.tensor,
+    seed_at: tl.tensor,
     threshold: tl.tensor,
     scale: tl.tensor,
     CHANNELS: tl.constexpr,
@@ -168,6 +169,7 @@ def backward_kernel(
     PADDED: tl.constexpr,
 ) -> None:
     i, row = tl.program_id(0).to(tl.int64), lanes * CHANNELS
+    seed = tl.load(seed_at)
     lane, offsets, inside = _block(lanes, CHANNELS, LANES, PADDED)
     here, real, a = i * row + offsets, lane < lanes, _load(attention + offsets, inside)
     source_i, target_i = _load(source + here, inside), _load(target + here, inside)

@@ -16,7 +16,7 @@ _MASK = 2**32 - 1
 
 class Drop(NamedTuple):
     share: float
-    seed: int
+    seed: Tensor  # one int64, on the device
 
     @property
     def threshold(self) -> int:
@@ -48,7 +48,7 @@ def plain_attention(
     return messages.new_zeros(source.shape).index_add(0, i, messages)
 
 
-def _hash(counters: Tensor, seed: int) -> Tensor:
+def _hash(counters: Tensor, seed: Tensor) -> Tensor:
     x = (counters * HASH[0] + seed) & _MASK
     x = ((x ^ x >> 16) * HASH[1]) & _MASK
     return ((x ^ x >> 13) * HASH[2]) & _MASK
