@@ -8,10 +8,10 @@ import torch
 
 from model_support import fit_model, patients
 from omicsbench.models.catalog import MODELS
+from omicsbench.models.gnn.aggregation import DENSE_ABOVE
 from omicsbench.models.gnn.attention import attend
 from omicsbench.models.gnn.dropout import Dropout
 from omicsbench.models.gnn.shared_graph import SharedGraph
-from omicsbench.models.training import learner
 from omicsbench.models.training.replay import Replay
 
 NEURAL = [name for name in MODELS if MODELS[name].neural and not name.endswith("_all_genes")]
@@ -31,10 +31,12 @@ def predictions(name, **settings):
     return fitted.predict(patients(20, 2).values)
 
 
+@pytest.mark.parametrize("dense_above", [0, 1], ids=["dense", "sparse"])
 @pytest.mark.parametrize("name", NEURAL)
-def test_replayed_steps_train_as_launched_ones_do(name, monkeypatch):
+def test_replayed_steps_train_as_launched_ones_do(name, dense_above, monkeypatch):
+    monkeypatch.setitem(DENSE_ABOVE, "cuda", dense_above)
     replayed = predictions(name)
-    monkeypatch.setattr(learner.Replay, "run", lambda _, step, x, labels: step(x, labels))
+    monkeypatch.setattr(Replay, "run", lambda _, step, x, labels: step(x, labels))
     np.testing.assert_allclose(replayed, predictions(name), atol=1e-4)
 
 
