@@ -43,7 +43,7 @@ def test_a_model_learns_from_every_layer_and_is_restored(name, task, device):
     options |= {"lr": 0.02} if MODELS[name].neural else {}
     fitted, own = fit_model(name, training, validation, **options), task_of(training.labels)
     found = fitted.predict(test.values)
-    assert own.metric.score(test.labels, found) > (0.5 if task == "regression" else 0.7)
+    assert own.metric.score(test.labels, found) > (0.5 if task == "regression" else 0.75)
     if task == "survival":
         assert (np.diff(found[:, 1:]) <= 0).all()
         assert own.metric_named("integrated_brier").score(test.labels, found) < 0.2
