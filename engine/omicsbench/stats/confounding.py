@@ -39,6 +39,10 @@ class WithinBatches(NamedTuple):
     def is_undecidable(self) -> bool:
         return self.exceptions < _FEWEST_EXCEPTIONS and not self.survives
 
+    @property
+    def is_in_doubt(self) -> bool:
+        return self.vanishes or self.is_undecidable
+
 
 def worst_batch(
     arms: Arms, key: ArmKey, batches: pd.DataFrame | None, rival: ArmKey | None = None

@@ -51,7 +51,7 @@ class Design:
         self.rarest = int(counts.min())
         # Of a mean over classes, a unit sways its own terms, and at most as much of the others.
         most_kinds = max((len(own - {-1}) for own in kinds.values()), default=1)
-        self.most_swayed = min(2 * max(most_kinds, 1) / len(counts), 1)
+        self._most_swayed = min(2 * max(most_kinds, 1) / len(counts), 1)
 
         self._has_small_parts = any(len(set(p.groups)) < _SMALL_PART_UNDER for p in parts.values())
         times_tested, self._places = np.zeros(len(units), int), {}
@@ -75,7 +75,7 @@ class Design:
 
     @property
     def least_error(self) -> float:
-        return least_error(self.rarest) * self.most_swayed
+        return least_error(self.rarest) * self._most_swayed
 
     @property
     def is_repeatable(self) -> bool:

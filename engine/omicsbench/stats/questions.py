@@ -210,7 +210,7 @@ def _checked(
             f"within its levels the {arms.task.concordance.label} changes by {value:+z.2f} "
             f"({low:+z.2f} to {high:+z.2f}), against {check.overall:+z.2f} overall"
         )
-    if not (check.vanishes or check.is_undecidable):
+    if not check.is_in_doubt:
         return YES, f" The label goes with {check.column!r}: {found}."
     doubt = f" But {MAY_BE_A_BATCH} {check.column!r}, which goes with the label: {found}."
     return CONFOUNDED if check.vanishes else INCONCLUSIVE, doubt

@@ -91,7 +91,7 @@ def verdict_rows(
             if verdict == "helps" and is_confounded:
                 verdict, why = "inconclusive", _OF_A_BATCH
             check = worst_batch(arms, key, batches, empty) if verdict == "helps" else None
-            if check and (check.vanishes or check.is_undecidable):
+            if check and check.is_in_doubt:
                 verdict = "inconclusive"
                 why = f"what the graph adds was not seen within the levels of {check.column!r}"
                 del gains[key], row["p_holm"]
