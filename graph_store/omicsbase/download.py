@@ -14,6 +14,7 @@ from typing import Any
 from omicsbase.errors import InputError
 from omicsbase.hashing import file_sha256
 from omicsbase.paths import typed_path
+from omicsbase.staging import replacing
 
 _RETRIES, _TIMEOUT = 2, 60
 
@@ -71,7 +72,9 @@ class Download:
         return cache / self.folder / self.name
 
     def _download_whole(self, url: str, destination: str, _: Any) -> None:
-        self._download(Path(destination))
+        # pooch made `destination` private. A new file gets the usual mode, as a shared cache needs.
+        with replacing(Path(destination)) as partial:
+            self._download(partial)
         if not self._is_whole(Path(destination)):
             raise _FailedError("the file arrived damaged")
 

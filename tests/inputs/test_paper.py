@@ -2,11 +2,14 @@
 
 import gzip
 import io
+import os
+import stat
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from omicsbase.download import Download, HubDownload
 from omicsbench import InputError
 from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
 from omicsbench.study.cohorts import load_cohort
@@ -74,6 +77,20 @@ def test_a_bad_download_is_retried_and_never_kept(site, brca, tmp_path, fault):
     assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
     site.faults[:] = [fault] * 2
     np.testing.assert_array_equal(built_in("brca").layer.values, brca)
+
+
+@pytest.mark.parametrize(("umask", "mode"), [(0o022, 0o644), (0o002, 0o664), (0o077, 0o600)])
+@pytest.mark.parametrize(("kind", "folder"), [(Download, "/geo"), (HubDownload, HUB)])
+def test_a_download_has_the_mode_of_any_new_file(site, kind, folder, umask, mode):
+    site.files[f"{folder}/a.csv"] = b"gene,value\n"
+    download = kind(f"http://127.0.0.1:{site.server_port}{folder}/a.csv", "a.csv", "shared")
+    usual_umask = os.umask(umask)
+    try:
+        path = download.fetch()
+    finally:
+        os.umask(usual_umask)
+    modes = {file.name: stat.S_IMODE(file.stat().st_mode) for file in path.parent.iterdir()}
+    assert modes == {"a.csv": mode, "a.csv.sha256": mode}
 
 
 def test_a_folder_of_files_serves_a_machine_without_a_network(site, brca, tmp_path, monkeypatch):
