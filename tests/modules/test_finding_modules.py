@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -13,14 +14,26 @@ from scipy.spatial.distance import squareform
 from sklearn.metrics import adjusted_rand_score
 
 from omicsbase import limits
-from omicsgraph import InputError
+from omicsgraph import GraphStore, InputError
 from omicsgraph.modules.colours import colour
+from omicsgraph.modules.detection import ModuleRecipe
 from omicsgraph.modules.tree import average_linkage
 from planted_modules import planted_modules
 from support import TESTS, shared_data
 
 IN_R = json.loads(gzip.decompress((TESTS / "oracles/modules.json.gz").read_bytes()))
 GENES = pd.read_csv(TESTS / "oracles/module_genes.csv.gz")
+
+
+def without(genes, missing):
+    """`missing` counts the cells from 0, down the columns."""
+    values = genes.to_numpy().flatten("F")
+    values[missing] = np.nan
+    return pd.DataFrame(values.reshape(genes.shape, order="F"), columns=genes.columns)
+
+
+def with_gaps():
+    return without(GENES.assign(g031=1.0), IN_R["with_gaps"]["missing"])
 
 
 @pytest.mark.parametrize("case", IN_R["cases"], ids=lambda case: str([*case["settings"].values()]))
@@ -51,15 +64,32 @@ def test_eigengenes_membership_connectivity_and_traits_are_those_of_r(store):
 
 
 def test_with_missing_values_and_a_constant_gene_too(store):
-    values, in_r = GENES.assign(g031=1.0).to_numpy().ravel("F"), IN_R["with_gaps"]
-    values[in_r["missing"]] = np.nan
-    genes = pd.DataFrame(values.reshape(GENES.shape, order="F"), columns=GENES.columns)
+    genes = with_gaps()
+    in_r = IN_R["with_gaps"]
     found = store.add_modules("m", genes, network="signed", power=10)
     assert 1 < found.attrs["genes_left_out"] < 31
     assert found.to_pandas()["module"].tolist() == in_r["labels"]
     np.testing.assert_allclose(found.eigengenes(genes), in_r["eigengenes"], atol=1e-6)
     assert (found.preservation(genes, permutations=20)["z_summary"] > 2).all()
     assert set(found.subgraph(1).node) == set(genes.columns[found.arrays["module"] == 1])
+
+
+@pytest.mark.parametrize("case", IN_R["with_bicor"])
+def test_with_bicor_too(store, case):
+    genes = with_gaps() if case["gaps"] else GENES.copy()
+    genes.iloc[:2] += case["shift"]
+    found = store.add_modules("m", genes, measure="bicor", **case["settings"])
+    assert found.arrays["module"].tolist() == case["labels"]
+    if case["shift"]:
+        assert max(case["merged_by_pearson"]) < max(case["labels"])
+
+
+@pytest.mark.parametrize("measure", ["spearman", "bicor"])
+def test_two_extreme_patients_merge_no_modules_of_a_robust_measure(store, measure):
+    genes, truth, _ = planted_modules()
+    genes.iloc[:2] += 25
+    found = store.add_modules("m", genes, measure=measure, power=6)
+    assert adjusted_rand_score(found.arrays["module"], truth) > 0.95
 
 
 def test_genes_that_are_seldom_measured_together_still_correlate(store):
@@ -128,6 +158,27 @@ def test_a_taken_name_and_a_damaged_entry_are_refused(store):
     (store.path / "modules/m/module/c/0").unlink()
     with pytest.raises(InputError, match="damaged"):
         store.modules("m")
+
+
+def test_modules_of_version_1_serve_where_they_cannot_differ(tmp_path):
+    store = GraphStore(shutil.copytree(TESTS / "fixtures/modules-v1.zarr", tmp_path / "s"))
+    stored = store.info("m")
+    genes = planted_modules((14, 10), 6, 40)[0]
+    assert store.add_modules("m", genes, min_size=8).attrs == stored
+    with pytest.raises(InputError, match="choose another name"):
+        store.add_modules("m", genes[1:], min_size=8)
+
+
+@pytest.mark.parametrize("measure", ["spearman", "bicor"])
+def test_modules_that_version_1_merged_by_another_measure_do_not(store, monkeypatch, measure):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(ModuleRecipe, "version", 1)
+        store.add_modules("m", GENES, measure=measure)
+    with pytest.raises(InputError, match="from an earlier omicsbench"):
+        store.add_modules("m", GENES, measure=measure)
+    store.remove("m")
+    assert store.add_modules("m", GENES, measure=measure).attrs["recipe"]["version"] == 2
+    assert len(store.matrices()) == 2
 
 
 def test_the_store_holds_nothing_of_a_patient(store):

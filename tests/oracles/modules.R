@@ -57,6 +57,24 @@ with_gaps$eigengenes <- unname(as.matrix(
   moduleEigengenes(gaps, with_gaps$labels, excludeGrey = TRUE)$eigengenes
 ))
 
+# Shifting two patients in every gene makes eigengenes alike by Pearson's r, but not by bicor.
+bicor_cases <- list(
+  list(shift = 0, gaps = FALSE, settings = list(network = "signed hybrid", power = 5)),
+  list(shift = 0, gaps = FALSE, settings = list(network = "unsigned", power = 5)),
+  list(shift = 0, gaps = TRUE, settings = list(network = "signed", power = 10)),
+  list(shift = 25, gaps = FALSE, settings = list(network = "signed", power = 10))
+)
+with_bicor <- lapply(bicor_cases, function(case) {
+  values <- if (case$gaps) gaps else x
+  values[1:2, ] <- values[1:2, ] + case$shift
+  settings <- setNames(case$settings, in_r[names(case$settings)])
+  given <- c(list(values, corType = "bicor"), settings)
+  labels_with <- function(...) unname(do.call(found, c(given, list(...))))
+  unmerged <- labels_with(mergeCutHeight = 0)
+  by_pearson <- mergeCloseModules(values, unmerged, cutHeight = 0.15, relabel = TRUE, verbose = 0)
+  c(case, list(labels = labels_with(), merged_by_pearson = by_pearson$colors))
+})
+
 cohorts <- c("breast_chemo", "covid_plasma", "tcga_hnsc", "tcga_kirc", "urothelial_icb")
 public <- sapply(cohorts, simplify = FALSE, function(name) {
   file <- file.path(commandArgs(TRUE)[1], name, "expression.csv.gz")
@@ -69,7 +87,7 @@ reference <- list(
   eigengenes = unname(as.matrix(eigengenes)), kme = unname(cor(x, eigengenes)),
   k_total = k$kTotal, k_within = k$kWithin, colours = labels2colors(0:40), traits = traits,
   r = unname(r), p = unname(corPvalueStudent(r, patients)), cox = unname(t(cox)),
-  with_gaps = with_gaps, public = public
+  with_gaps = with_gaps, public = public, with_bicor = with_bicor
 )
 out <- gzfile("modules.json.gz")
 writeLines(jsonlite::toJSON(reference, digits = I(7), auto_unbox = TRUE), out)

@@ -30,7 +30,7 @@ _BYTES_PER_CELL = 5  # one matrix of float32 at a time, and room to work in
 
 
 class ModuleRecipe(WgcnaNetwork):
-    version: ClassVar[int] = 1  # raise it when the same settings come to give other modules
+    version: ClassVar[int] = 2  # raise it when the same settings come to give other modules
 
     measure: Annotated[str, one_of(MEASURES, "measure")] = "pearson"
     tom_type: Literal["unsigned", "signed"] = "unsigned"
@@ -63,7 +63,7 @@ def find_modules(
     names = [*compress(whole.genes, kept)]
     data = Association(whole.values[:, kept], names, whole.measure, least_share=0)
     identity: dict[str, Any] = {"recipe": recipe.identity(), "input_hash": data.input_hash}
-    if store.holds("modules", name, **identity):
+    if _is_stored(store, name, identity):
         return
     require_memory(f"modules are to be found among {genes:,} genes", _BYTES_PER_CELL * genes**2)
     matrix = data.stored(store, scheduler, matrices=2, edges=0)
@@ -94,6 +94,21 @@ def find_modules(
     facts |= {"min_size": min_size, "module_sizes": np.bincount(arrays["module"]).tolist()}
     facts["genes_left_out"] = len(kept) - genes
     store.write_modules(name, whole.genes, arrays, facts, **identity)
+
+
+def _is_stored(store: Storage, name: str, identity: dict[str, Any]) -> bool:
+    """As `store.holds`, but modules of version 1 serve where they cannot differ."""
+    attrs = store.entries("modules").get(name, {})
+    if attrs.get("recipe") != identity["recipe"] | {"version": 1}:
+        return store.holds("modules", name, **identity)
+    # Version 1 merged by Pearson's r, whatever the measure.
+    merges_alike = identity["recipe"]["measure"] in ("pearson", "dcor")
+    if attrs["complete"] and merges_alike and attrs["input_hash"] == identity["input_hash"]:
+        return True
+    raise InputError(
+        f"{store.path} holds modules/{name} from an earlier omicsbench, and they may differ now; "
+        "choose another name, or remove them first"
+    )
 
 
 def _spread(values: np.ndarray, kept: np.ndarray, blank: float) -> np.ndarray:

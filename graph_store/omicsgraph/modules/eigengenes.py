@@ -50,7 +50,7 @@ class Expression:
 
     def __init__(self, values: np.ndarray, measure: str) -> None:
         self.genes = np.ascontiguousarray(values.T)
-        # Membership needs a sign, which distance correlation lacks.
+        # Membership and merging need a sign, which distance correlation lacks.
         self._measure = "pearson" if measure == "dcor" else measure
 
     def loadings(self, labels: np.ndarray) -> np.ndarray:
@@ -66,6 +66,12 @@ class Expression:
         if not labels.any():
             return np.zeros((len(labels), 0))
         return associations(self._measure, self.genes, self.eigengenes(labels))
+
+    def between_eigengenes(self, labels: np.ndarray) -> np.ndarray:
+        """The correlation of each pair of them, in the order of SciPy's condensed distances."""
+        eigengenes = self.eigengenes(labels)
+        correlations = associations(self._measure, eigengenes, eigengenes)
+        return correlations[np.triu_indices(len(eigengenes), 1)]
 
 
 def _loadings(z: np.ndarray, labels: np.ndarray) -> np.ndarray:

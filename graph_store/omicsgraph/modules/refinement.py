@@ -48,7 +48,7 @@ def reassigned(labels: np.ndarray, kme: np.ndarray, patients: int, min_size: int
 def merged(labels: np.ndarray, data: Expression, height: float) -> np.ndarray:
     """Modules whose eigengenes lie within `height`, as 1 - r, become one, until none do."""
     while (modules := labels.max()) > 1:
-        distances = 1 - np.corrcoef(data.eigengenes(labels))[np.triu_indices(modules, 1)]
+        distances = 1 - data.between_eigengenes(labels)
         groups = fcluster(linkage(distances.clip(0), "average"), height, "distance")
         if groups.max() == modules:
             break
