@@ -34,6 +34,17 @@ def test_survival_scores_equal_r_and_scikit_survival(name, key, monkeypatch):
     )
 
 
+def test_the_brier_score_of_times_in_whole_years_is_that_without_censoring():
+    rng = np.random.default_rng(0)
+    deaths = np.ceil(rng.exponential(4, 200_000))
+    ends = np.ceil(rng.exponential(5, len(deaths)))
+    labels = np.c_[np.minimum(deaths, ends), deaths <= ends]
+    survival = np.exp(-3 / 4)
+    predictions = np.tile([0, survival], (len(labels), 1))
+    found = Survival((3,)).metric_named("integrated_brier").score(labels, predictions)
+    assert found == pytest.approx(survival * (1 - survival), abs=0.002)
+
+
 def test_harrells_error_is_that_of_r():
     design = single_split(LABELS, metric=SURVIVAL.metric)
     scores = design.scores_of({0: [PREDICTIONS]})

@@ -119,7 +119,8 @@ class IntegratedBrier(SurvivalMetric, StackedMetric):
         labels = np.c_[np.where(is_last, np.inf, labels[:, 0]), labels[:, 1]]
         (times, is_event), followed = labels.T[..., None], still_followed(labels)
         outlived, survival = times > self.times, predictions[..., 1:].astype(np.float64)
-        known = np.where(outlived, followed.at(self.times), is_event * followed.at(times))
+        # An event is seen unless follow-up ended before it, so censoring at its time has no part.
+        known = np.where(outlived, followed.at(self.times), is_event * followed.before(times))
         errors = (outlived - survival) ** 2 / np.where(known > 0, known, np.inf)
         if len(self.times) == 1:
             return errors[..., 0]
