@@ -3,11 +3,14 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 import torch
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge, RidgeCV
+from sklearn.model_selection import RepeatedKFold
+from sklearn.preprocessing import scale
 
 from model_support import fit_model, patients, training_data
 from omicsbench.core.features import CLINICAL, Features
@@ -18,7 +21,7 @@ from omicsbench.models.likelihoods import Cox, predictions
 from omicsbench.models.linear import ridge
 from omicsbench.models.training.losses import PartialLikelihood
 from omicsbench.models.trees.ensemble import tree_arrays, tree_contributions, tree_scores
-from support import TESTS
+from support import TESTS, shared_data
 
 R = {
     key: np.array(one)
@@ -92,6 +95,17 @@ def test_the_ridge_equals_ridgecv(genes):
     peer = RidgeCV(ridge.PENALTIES * x.var(axis=0).sum()).fit(x, y)
     ours = fit_model("ridge", Labelled(x, y), None).predict(new)[:, 0]
     np.testing.assert_allclose(ours, peer.predict(new), atol=1e-4)
+
+
+def test_the_ridges_risks_keep_their_scale_from_split_to_split_of_a_real_cohort():
+    folder = shared_data("suite/dlbcl_chop")
+    values = scale(pd.read_csv(folder / "expression.csv.gz", index_col=0))
+    labels = pd.read_csv(folder / "samples.csv", index_col=0).to_numpy()
+    spreads = []
+    for train, test in RepeatedKFold(n_splits=5, n_repeats=3, random_state=0).split(values):
+        fitted = fit_model("ridge", Labelled(values[train], labels[train]), None)
+        spreads.append(fitted.predict(values[test])[:, 0].std())
+    assert 0.2 < min(spreads) < max(spreads) < 1
 
 
 def test_the_ridge_leaves_out_whole_groups():

@@ -29,6 +29,7 @@ class Likelihood(ABC):
 
     width = 1
     link_reads_scores = False
+    is_quadratic = False
 
     def __init__(self, labels: np.ndarray) -> None:
         self.labels = labels
@@ -80,6 +81,8 @@ class Logistic(Likelihood):
 
 
 class Gaussian(Likelihood):
+    is_quadratic = True
+
     def __init__(self, labels: np.ndarray) -> None:
         super().__init__(labels)
         self._outcome = ((labels - labels.mean()) / labels.std())[:, None]

@@ -16,10 +16,15 @@ from omicsbench.models.linear.leaving_out import rows_by_group
 from omicsbench.models.model import TrialSize
 
 PENALTIES = np.logspace(-2, 3, 21)  # over a patient's mean sum of squares
+# Of the patients' degrees of freedom. With more genes than patients, least squares scores about the
+# same at every small penalty, so chance picks one. But a logistic or Cox fit then separates its
+# patients, and grows without bound.
+_MOST_FREEDOM = 0.6
 
 
 class Ridge(LinearModel):
     name = id = "ridge"
+    version = 2
     citation, nodes = "Hoerl and Kennard, 1970", {"count": "all"}
     needs_validation, tunes_itself = False, True
 
@@ -54,10 +59,18 @@ class Spectrum:
         squares, vectors = squares[kept], vectors[:, kept]
         return cls(fixed, rest, vectors if is_wide else rest @ vectors / np.sqrt(squares), squares)
 
-    def best_penalty(self, targets: np.ndarray, judged: list[np.ndarray]) -> float:
+    def best_penalty(
+        self, targets: np.ndarray, judged: list[np.ndarray], most_freedom: float
+    ) -> float:
+        """Among those that leave the genes at most `most_freedom` degrees of freedom."""
         unit = max(self.squares.sum() / len(targets), 1e-9)
-        errors = [self.left_out_error(targets, judged, unit * one) for one in PENALTIES]
-        return float(unit * PENALTIES[np.argmin(errors)])
+        allowed = [penalty for penalty in unit * PENALTIES if self.freedom(penalty) <= most_freedom]
+        errors = [self.left_out_error(targets, judged, penalty) for penalty in allowed]
+        return float(allowed[np.argmin(errors)])
+
+    def freedom(self, penalty: float) -> float:
+        """The genes' effective degrees of freedom."""
+        return float((self.squares / (self.squares + penalty)).sum())
 
     def left_out_error(
         self, targets: np.ndarray, judged: list[np.ndarray], penalty: float
@@ -104,14 +117,16 @@ def _tune(data: TrainingData) -> tuple[np.ndarray, Spectrum | None]:
     judged, targets = _judged_rows(data, len(patients.labels)), _targets(data, patients)
     features, values = data.features, patients.values.astype(np.float64)
     clinical, by_layer = values[:, features.omics :], np.ones(len(features.omics_layers))
+    is_least_squares = likelihood(data.task, patients.labels).is_quadratic
+    most_freedom = np.inf if is_least_squares else _MOST_FREEDOM * len(values)
     if len(by_layer) > 1:
         # Each gets the weight that it would earn alone, so that noise drowns no other layer.
         alone = (
             Spectrum.of(values[:, features.columns[one]], clinical) for one in features.omics_layers
         )
-        by_layer = np.array([one.best_penalty(targets, judged) for one in alone])
+        by_layer = np.array([one.best_penalty(targets, judged, most_freedom) for one in alone])
     joint = Spectrum.of(values[:, : features.omics] * _scales(features, by_layer), clinical)
-    penalty = joint.best_penalty(targets, judged)
+    penalty = joint.best_penalty(targets, judged, most_freedom)
     scaled = replace(joint, rest=joint.rest / np.sqrt(penalty), squares=joint.squares / penalty)
     return by_layer * penalty, scaled if patients is data.fitting else None
 

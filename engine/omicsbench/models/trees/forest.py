@@ -57,6 +57,7 @@ class Blend(Forest):
     """The mean of the ridge's scores and of a forest's, on the genes that correlate best."""
 
     name = id = "blend"
+    version = 3
     grid, citation, nodes, tunes_itself = BlendGrid, None, Ridge.nodes, True
 
     def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
