@@ -55,10 +55,7 @@ def invent_records(job, **_):
         samples = [sample for part in held_out for sample in data.samples[part]] * len(ids)
         parts = [part for part in held_out for _ in data.samples[part]] * len(ids)
         labels = np.tile(np.concatenate([data.parts[part].labels for part in held_out]), len(ids))
-        odds = (
-            rng.random((len(labels), CLASSES), np.float32)
-            + 0.4 * np.eye(CLASSES, dtype="f")[labels]
-        )
+        odds = rng.random((len(labels), CLASSES)) + 0.4 * np.eye(CLASSES)[labels]
         flat = (odds / odds.sum(axis=1, keepdims=True)).ravel()
         probabilities = pa.ListArray.from_arrays(np.arange(0, len(flat) + 1, CLASSES), flat)
         no_outcomes = pa.nulls(len(labels), pa.float64())

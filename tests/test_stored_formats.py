@@ -76,7 +76,7 @@ def test_result_folder_version_4_opens_whole_with_an_explanation_of_version_2(tm
     assert explanation.genes.set_index("gene")["symbol"]["rna:g00"] == "rna:G00"
     assert set(explanation.gene_sets["gene_set"]) == {"first", "second"}
     redone = redo_report(copy)
-    pd.testing.assert_frame_equal(redone.predictions, results.predictions)
+    pd.testing.assert_frame_equal(redone.predictions, results.predictions, check_dtype=False)
     assert redone.leaderboard["score"].tolist() == pytest.approx(
         results.leaderboard["score"].tolist()
     )

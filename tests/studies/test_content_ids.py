@@ -90,17 +90,6 @@ def test_precision_is_part_of_a_neural_trials_id(run, monkeypatch):
     assert {trial.model_name for trial in run(precision="mixed")[1]} == {"gcn", "mlp"}
 
 
-@pytest.mark.parametrize("damage", [lambda b: b[:-20], lambda b: b[:4] + bytes(296) + b[300:]])
-def test_a_torn_or_damaged_record_is_trained_again(run, tmp_path, damage):
-    first, _ = run()
-    (part,) = (tmp_path / "out/records").iterdir()
-    part.write_bytes(damage(part.read_bytes()))
-    (part.parent / "empty.parquet").touch()
-    again, trials = run()
-    assert len(trials) == len(first.trials)
-    pd.testing.assert_frame_equal(first.predictions, again.predictions)
-
-
 def test_each_split_draws_its_own_null_and_matrices_are_kept_on_request(run, tmp_path):
     results, _ = run()
     store = GraphStore(tmp_path / "out/store.zarr")

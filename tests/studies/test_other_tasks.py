@@ -52,6 +52,23 @@ def test_every_question_gets_its_answer(finished):
     assert results.leaderboard.filter(like="validation_").isna().all(axis=None)
 
 
+def test_an_outcome_far_from_zero_scores_as_it_does_near_zero(tmp_path):
+    layers, samples = layered_tables(120)
+    models = ["ridge", "forest", "elastic_net", "mlp"]
+    boards = []
+    for offset in (0, 1e10):
+        tables = layers["rna"], samples.assign(level=samples["level"] + offset)
+        study = layered_study("regression", tables, models=models, training={"max_epochs": 10})
+        results = omicsbench.run(study, tmp_path / f"{offset}")
+        boards.append(results.leaderboard.set_index("model")["r2"].sort_index())
+    assert boards[0]["ridge"] > 0.8
+    pd.testing.assert_series_equal(*boards, atol=0.01)
+    errors = results.predictions["prediction"] - results.predictions["observed"]
+    assert errors.abs().max() < 100
+    predicted = omicsbench.predict(results, layers["rna"], model="ridge").table["predicted"]
+    assert r2_score(samples["level"] + 1e10, predicted) > 0.8
+
+
 def test_the_stored_predictions_give_the_scores_and_the_figures(finished):
     task, results, _, _ = finished
     trial = results.trials.query("model == 'ridge'").iloc[0]

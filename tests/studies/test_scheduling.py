@@ -145,7 +145,7 @@ def test_a_store_that_fails_to_answer_does_not_make_trials_unfinished(tmp_path, 
     def fail(path):
         raise error from ConnectionError()
 
-    monkeypatch.setattr(records, "_opened", fail)
+    monkeypatch.setattr(Path, "read_bytes", fail)
     with pytest.raises(type(error)):
         records.Records(tmp_path)
 
@@ -169,14 +169,14 @@ def test_records_merged_during_a_run_give_the_same_results(tmp_path, trained, mo
     study = write_study(tmp_path, models=["elastic_net"])
     plain = omicsbench.run(study, tmp_path / "plain")
     monkeypatch.setattr(study_run, "_RECORDS_BETWEEN_MERGES", 7)
-    for name, size in {"_TRIALS_PER_ROW_GROUP": 3, "_FULL_PART": 10, "_LARGEST_PART": 12}.items():
+    for name, size in {"_TRIALS_PER_ROW_GROUP": 3, "_PARTS_OF_A_STUDY": 5}.items():
         monkeypatch.setattr(records, name, size)
     monkeypatch.setattr("omicsbench.results.derived._MOST_TRIALS_PER_BATCH", 7)
     monkeypatch.setattr(folder_module, "_LARGEST_READ_AT_ONCE", 0)
     merged = omicsbench.run(study, tmp_path / "merged")
     assert same_predictions(merged, plain)
     assert merged.leaderboard.equals(plain.leaderboard)
-    assert 4 <= len(list((tmp_path / "merged/records").iterdir())) <= 7
+    assert 5 <= len(list((tmp_path / "merged/records").iterdir())) <= 10
 
 
 def test_status_follows_a_run_and_explains_its_end(tmp_path, monkeypatch):

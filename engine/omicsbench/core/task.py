@@ -18,6 +18,8 @@ class Task(ABC):
     tie_breaker: ClassVar[Metric]  # decides between equal validation scores
     usual: ClassVar[tuple[str, str]]  # the default metric and a second; learning curves have both
     concordance: ClassVar[Concordance]  # for the signal within batches
+    # Of stored predictions. Single precision hides the last digits, in which processors differ.
+    prediction_type: ClassVar[type[np.floating]] = np.float32
 
     @property
     @abstractmethod

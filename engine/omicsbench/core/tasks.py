@@ -90,6 +90,7 @@ class Regression(Task):
 
     name, loss = "regression", "the squared error"
     usual, tie_breaker, concordance = ("r2", "spearman"), MeanSquaredError(), RankConcordance()
+    prediction_type = np.float64  # an outcome may lie far from zero, and vary little
 
     @property
     def outputs(self) -> tuple[str, ...]:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from omicsbase.errors import InputError, counted
 from omicsbase.paths import PathName
 from omicsbase.staging import staging
 from omicsbench.report.html import render_report
@@ -26,11 +25,8 @@ def write_report(folder: ResultFolder, *, keep_reported: bool = False) -> Result
     """With `keep_reported`, results are not replaced by ones that rest on fewer trials."""
     manifest, planned = folder.read_plan()
     records = Records(folder.records)
-    if keep_reported and (lost := folder.reported_ids() - records.finished_ids()):
-        raise InputError(
-            f"{folder.records} lacks {counted(len(lost), 'trial')} that the results rest on; "
-            "restore it, or run the study again"
-        )
+    if keep_reported:
+        records.require(folder.reported_ids())
     with staging(folder.path) as stage:
         trials = derive_tables(planned.plan, records, manifest.cohorts, *map(stage.path, LARGE))
         store = folder.graph_store(manifest)

@@ -23,19 +23,24 @@ def save_data_files(records: Path, trial_id: str, hashes: dict[str, str]) -> Non
 def outdated_trials(records: Path) -> set[str]:
     """Those that read a file which has changed since."""
     present = cache(lambda name: file_sha256(Path(name)) if Path(name).is_file() else None)
-    return {
-        path.name.removesuffix(_SUFFIX)
-        for path in children(records)
-        if path.name.endswith(_SUFFIX)
+
+    def is_outdated(listing: Path) -> bool:
+        try:
+            hashes = json.loads(listing.read_bytes())
+        except ValueError:  # it is damaged, so nothing vouches for the trial
+            return True
         # A file that is not here, as on another machine, could not be trained on either.
-        if any(present(n) not in (one, None) for n, one in json.loads(path.read_bytes()).items())
-    }
+        return any(present(name) not in (sha256, None) for name, sha256 in hashes.items())
+
+    listings = [path for path in children(records) if path.name.endswith(_SUFFIX)]
+    return {path.name.removesuffix(_SUFFIX) for path in listings if is_outdated(path)}
 
 
 def forget_outdated(records: Path) -> int:
     """Removes those trials, and counts them."""
     if outdated := outdated_trials(records):
-        Records(records).merge(without=outdated)
+        stored = Records(records)
+        stored.merge(len(stored.facts), without=outdated)
     for trial_id in outdated:
         (records / f"{trial_id}{_SUFFIX}").unlink()
     return len(outdated)

@@ -62,6 +62,7 @@ class ResultFolder:
             if self._read_manifest() is None:
                 replace_file(self.path / _MANIFEST, _manifest_text({}))
             make_folder(self.records)
+            remove_abandoned(self.records)
             yield
 
     def write_plan(self, manifest: Manifest, tables: PlanTables) -> None:

@@ -23,7 +23,8 @@ def stored_predictions(
 def read_stored(task: Task, rows: pa.Table) -> tuple[np.ndarray, np.ndarray]:
     """The labels and the predictions of a record's rows."""
     labels = task.from_columns(rows["label"].to_numpy(), rows["outcome"].to_numpy())
-    return labels, _matrix(rows["probabilities"], len(task.outputs))
+    predictions = _matrix(rows["probabilities"], len(task.outputs))
+    return labels, predictions.astype(task.prediction_type)
 
 
 def table_columns(task: Task, rows: pa.Table) -> dict[str, pa.Array]:
@@ -35,7 +36,7 @@ def table_columns(task: Task, rows: pa.Table) -> dict[str, pa.Array]:
             "label": names.take(rows["label"]),
             "predicted": names.take(predictions.argmax(axis=1)),
         }
-        return calls | {"probabilities": rows["probabilities"]}
+        return calls | {"probabilities": _lists(predictions)}
     columns = {"observed": rows["outcome"], "prediction": pa.array(predictions[:, 0])}
     if isinstance(task, Survival):
         columns |= {

@@ -1,13 +1,20 @@
-"""Trial records: immutable, uniquely named parquet parts, from which all results are derived."""
+"""Trial records: immutable parquet parts, from which all results are derived.
+
+A part's name ends in the CRC-32 of its bytes. A damaged part is left out whole, so none holds more
+than a small share of a study.
+"""
 
 import os
+import re
 import socket
 import uuid
+import zlib
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import chain
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +24,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from omicsbase.batches import spans
+from omicsbase.errors import InputError, counted, some
 from omicsbase.paths import children, remote
+from omicsbase.staging import replace_file
 
 _PATIENT = {"sample": pa.string(), "part": pa.string(), "label": pa.int32()}
 # Whatever the task, `probabilities` has all of a prediction. `Task.to_columns` gives the rest.
 PREDICTION = pa.struct(
-    _PATIENT | {"probabilities": pa.list_(pa.float32()), "outcome": pa.float64()}
+    _PATIENT | {"probabilities": pa.list_(pa.float64()), "outcome": pa.float64()}
 )
 _PER_EPOCH = (
     "f1_macro",
@@ -56,8 +65,12 @@ RECORD = pa.schema(
 FACTS = [name for name in RECORD.names if name not in ("predictions", "curve")]
 
 _TRIALS_PER_ROW_GROUP = 200
-# A part of at least the first size is never rewritten, so a million trials make under 100 files.
-_FULL_PART, _LARGEST_PART = 12_000, 24_000
+_PARTS_OF_A_STUDY = 32  # so that one damaged part costs 3% of its trials
+_LARGEST_PART = 2000  # trials, since a part is put together in memory
+_SAVED = "trial"  # starts the name of a part as a worker saved it
+_MERGED = "part"
+# A part from before version 5 of the result folder has no checksum.
+_CHECKSUM = re.compile(r"\.crc-([0-9a-f]{8})\.parquet$")
 _READERS = 16  # of an object store, where a request mostly waits
 
 
@@ -80,20 +93,21 @@ def save_records(folder: Path, records: Sequence[dict[str, Any]]) -> None:
     starts = pa.array(np.cumsum([0, *map(len, predictions)]), pa.int32())
     nested = pa.ListArray.from_arrays(starts, pa.concat_arrays(predictions))
     table = pa.Table.from_pylist([record | {"predictions": None} for record in records], RECORD)
-    with _new_part(folder, "trial") as file:
-        pq.write_table(
-            table.set_column(RECORD.names.index("predictions"), "predictions", nested), file
-        )
+    table = table.set_column(RECORD.names.index("predictions"), "predictions", nested)
+    _write_part(folder, _SAVED, table)
 
 
 class Records:
     """An index of a folder's records. Predictions and curves are read only when asked for."""
 
-    def __init__(self, folder: Path, *, only_small: bool = False) -> None:
+    def __init__(self, folder: Path, *, only_unmerged: bool = False) -> None:
         self._folder = folder
         paths = [path for path in children(folder) if path.suffix == ".parquet"]
-        paths = [path for path in paths if not (only_small and path.name.startswith("full"))]
-        found = [(p, t) for p, t in zip(paths, self._map(_read_facts, paths), strict=True) if t]
+        if only_unmerged:
+            paths = [path for path in paths if not path.name.startswith(_MERGED)]
+        read = dict(zip(paths, self._map(_read_facts, paths), strict=True))
+        self.damaged = [path for path, table in read.items() if table is None]
+        found = [(path, table) for path, table in read.items() if table]
         self._parts = {path: len(table) for path, table in found}
         tables = [table for _, table in found] or [_with_places(RECORD.empty_table(), [0])]
         facts = pa.concat_tables(tables).to_pandas()
@@ -128,21 +142,35 @@ class Records:
         tables = pa.concat_tables(self._map(read, [*pieces]))
         return tables.take(np.argsort(np.concatenate([*pieces.values()])))
 
-    def merge(self, without: Collection[str] = ()) -> None:
+    def require(self, trial_ids: Collection[str]) -> None:
+        """Raises unless all of these trials, on which a folder's results rest, have finished."""
+        if lost := set(trial_ids) - self.finished_ids():
+            cause = f", since {self.damage()}" if self.damaged else ""
+            raise InputError(
+                f"{self._folder} lacks {counted(len(lost), 'trial')} that the results rest "
+                f"on{cause}; restore it, or run the study again to train only those"
+            )
+
+    def damage(self) -> str:
+        names = some(sorted(path.name for path in self.damaged))
+        return f"{names} {'are' if len(self.damaged) > 1 else 'is'} damaged"
+
+    def set_damaged_aside(self) -> None:
+        for path in self.damaged:
+            path.rename(path.with_suffix(".damaged"))
+
+    def merge(self, study_trials: int, without: Collection[str] = ()) -> None:
         """Replace the parts by few. None is deleted before its records are safe in another."""
-        if len(self._parts) < 2 and not without:
-            return
+        part_size = int(np.clip(ceil(study_trials / _PARTS_OF_A_STUDY), 1, _LARGEST_PART))
         # By time, so that a pack's trials, which are read together, stay together.
         ids = self._index.sort_values("finished_at").index.difference([*without], sort=False)
-        for part in spans(len(ids), _LARGEST_PART):
-            prefix = "full" if len(ids[part]) >= _FULL_PART else "merged"
-            with _new_part(self._folder, prefix) as file:
-                with pq.ParquetWriter(file, RECORD, compression="zstd") as writer:
-                    for group in spans(len(ids[part]), _TRIALS_PER_ROW_GROUP):
-                        writer.write_table(self.read(ids[part][group], RECORD.names))
-                if not remote(self._folder):
-                    file.flush()
-                    os.fsync(file.fileno())
+        for batch in spans(len(ids), _LARGEST_PART // part_size * part_size):
+            table = self.read(ids[batch], RECORD.names)
+            for part in spans(len(table), part_size):
+                path = _write_part(self._folder, _MERGED, table[part])
+                if not remote(path):
+                    with path.open("rb") as file:
+                        os.fsync(file.fileno())
         self._map(lambda path: path.unlink(missing_ok=True), [*self._parts])
 
     def _map(self, work: Any, items: list[Any]) -> list[Any]:
@@ -152,20 +180,17 @@ class Records:
             return list(readers.map(work, items))
 
 
-def compact(folder: Path) -> None:
-    Records(folder, only_small=True).merge()
+def compact(folder: Path, study_trials: int) -> None:
+    Records(folder, only_unmerged=True).merge(study_trials)
 
 
-@contextmanager
-def _new_part(folder: Path, prefix: str) -> Iterator[Any]:
-    path = folder / f"{prefix}-{uuid.uuid4().hex}.parquet"
-    try:
-        with path.open("wb") as file:
-            yield file
-    except BaseException:
-        with suppress(OSError):
-            path.unlink()
-        raise
+def _write_part(folder: Path, prefix: str, table: pa.Table) -> Path:
+    stream = pa.BufferOutputStream()
+    pq.write_table(table, stream, row_group_size=_TRIALS_PER_ROW_GROUP, compression="zstd")
+    content = stream.getvalue().to_pybytes()
+    path = folder / f"{prefix}-{uuid.uuid4().hex}.crc-{zlib.crc32(content):08x}.parquet"
+    replace_file(path, content)
+    return path
 
 
 @contextmanager
@@ -176,20 +201,23 @@ def _opened(path: Path) -> Iterator[pq.ParquetFile]:
 
 
 def _read_facts(path: Path) -> pa.Table | None:
-    """None for a part that is being written, torn or damaged. Its trials count as not run."""
+    """None if the part is damaged."""
     try:
-        with _opened(path) as file:
-            groups = range(file.num_row_groups)
-            # Read whole, so that damage shows now and its trials are trained again.
-            tables = [file.read_row_group(n, use_threads=False).select(FACTS) for n in groups]
-    except (pa.ArrowException, KeyError, FileNotFoundError):
+        content = path.read_bytes()
+    except FileNotFoundError:  # a run has merged it meanwhile
+        return RECORD.empty_table()
+    checksum = _CHECKSUM.search(path.name)
+    if checksum and int(checksum[1], 16) != zlib.crc32(content):
         return None
-    except OSError as error:
-        # Arrow's word on a corrupt page. A disk's error has a number, and a client's has a cause.
-        if type(error) is OSError and error.errno is None and error.__cause__ is None:
-            return None
-        raise
-    return _with_places(pa.concat_tables(tables), [*map(len, tables)]) if tables else None
+    # Without a checksum, damage shows only in what fails to be read.
+    columns = FACTS if checksum else None
+    try:
+        with pq.ParquetFile(pa.BufferReader(content)) as file:
+            groups = range(file.num_row_groups)
+            sizes = [file.metadata.row_group(group).num_rows for group in groups]
+            return _with_places(file.read(columns, use_threads=False), sizes)
+    except (pa.ArrowException, KeyError, OSError, UnicodeError):
+        return None
 
 
 def _with_places(table: pa.Table, sizes: list[int]) -> pa.Table:

@@ -25,7 +25,7 @@ class Status:
     running: int = 0
     failures: dict[str, int] = field(default_factory=dict)  # by model, cohort and cause
     seconds_left: float | None = None
-    overdue: list[str] = field(default_factory=list)  # a sentence on each trial that may hang
+    warnings: list[str] = field(default_factory=list)  # such as on each trial that may hang
     host: str | None = None  # the driver's
 
     @property
@@ -50,7 +50,7 @@ class Status:
         if self.seconds_left is not None and self.state == "training":
             lines.append(f"About {duration(self.seconds_left)} left.")
         lines += [f"  {count:,} failed, of {cause}" for cause, count in self.failures.items()]
-        lines += self.overdue
+        lines += self.warnings
         if self.state == "stopped":
             lines.append("The command that started the study goes on from here.")
         return lines
@@ -88,10 +88,13 @@ def read_status(out: PathName) -> Status:
     if not is_planned:
         return Status("stopped")
     plan = folder.read_plan()[1].plan.drop_duplicates("trial_id")
-    ended = plan.join(Records(folder.records).facts[["status", "error"]], "trial_id", how="inner")
+    records = Records(folder.records)
+    ended = plan.join(records.facts[["status", "error"]], "trial_id", how="inner")
     done = set(ended["trial_id"][ended["status"] == "ok"])
     is_over = len(ended) == len(plan) and folder.report.exists() and folder.reported_ids() == done
     status = Status("finished" if is_over else "stopped", len(plan), len(done))
+    if records.damaged:
+        status.warnings.append(f"In {folder.records}, {records.damage()}.")
     for row in ended[ended["status"] == "failed"].itertuples():
         status.add_failure(row.cohort, row.model, row.error)
     return status

@@ -159,7 +159,7 @@ PREDICTIONS = pa.schema(
     {"trial_id": pa.string(), "cohort": pa.string(), "split": pa.int64()}
     | dict.fromkeys(("sample", "part", "label", "predicted"), pa.string())
     | {"probabilities": pa.list_(pa.float32())}
-    | {"observed": pa.float64(), "event": pa.bool_(), "prediction": pa.float32()}
+    | {"observed": pa.float64(), "event": pa.bool_(), "prediction": pa.float64()}
 )
 CURVES = pa.schema([("trial_id", pa.string()), ("epoch", pa.int64()), *EPOCH])
 

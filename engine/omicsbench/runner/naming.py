@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator
 
+import numpy as np
+
 from omicsbase.hashing import content_id
 from omicsbench.core import seeds
 from omicsbench.models.data import Settings
@@ -33,6 +35,8 @@ def trials_of(
         further.append(task.metric.name)  # which picks its epoch; ids that name none mean macro-F1
     if task.name != "classification":
         further.append(task.state())
+    if task.prediction_type is np.float64:
+        further.append("float64")  # ids that name none mean predictions in single precision
     if on_validation or model.tunes_itself:
         further.append([on_validation, model.tunes_itself and shared.by_labels])
     for point in grid.points():

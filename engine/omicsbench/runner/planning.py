@@ -36,7 +36,8 @@ def plan_study(
 ) -> tuple[PlanTables, list[Trial]]:
     """The plan, and those of its trials that have no result yet."""
     rows, done, workspace = PlanRows(), count(1), resources.workspace
-    finished, pending = Records(workspace.records).finished_ids(), dict[str, Trial]()
+    finished = _finished_ids(workspace, progress)
+    pending: dict[str, Trial] = {}
     models = {one.model: one.model.for_workers(workspace.cache) for one in study.models.values()}
     precision = resources.hardware.precision_for(study.precision)
     for inputs in cohorts:
@@ -59,6 +60,14 @@ def plan_study(
         rows.finish_cohort(inputs)
     progress.end()
     return rows.as_tables(), [*pending.values()]
+
+
+def _finished_ids(workspace: Workspace, progress: Progress) -> set[str]:
+    records = Records(workspace.records)
+    if records.damaged:
+        progress.warn(f"In {workspace.records}, {records.damage()}. Those trials run again.")
+        records.set_damaged_aside()
+    return records.finished_ids()
 
 
 def split_work(

@@ -139,7 +139,7 @@ def run(
             progress.end()
         status.state, status.running = "reporting", 0
         folder.require_ours()
-        compact(folder.records)
+        compact(folder.records, status.total)
         in_memory = study if resolved._source is None and isinstance(study, Mapping) else None
         return replace(write_report(folder), _study=in_memory)
 
@@ -167,7 +167,7 @@ def _train(
         status.running, status.seconds_left = watch.running, watch.seconds_left()
         patience.check(is_waiting=bool(job.address and not (watch.running or events)))
         overdue = watch.overdue()
-        status.overdue = [*overdue.values()]
+        status.warnings = [*overdue.values()]
         for trial_id in overdue.keys() - named:
             named.add(trial_id)
             progress.say(overdue[trial_id])
@@ -176,7 +176,7 @@ def _train(
         if merged_at - left >= _RECORDS_BETWEEN_MERGES:
             merged_at = left
             folder.require_ours()
-            compact(folder.records)
+            compact(folder.records, status.total)
 
     status.state = "training"
     progress.begin("Training", total)

@@ -114,7 +114,7 @@ def _outcome(fitted: Fitted, trial: Trial, data: TrialData) -> tuple[Row, Scores
     stored, scores, task = [], fitted.curve, trial.task
     for part in ["test"] if trial.trains_on_validation else HELD_OUT:
         values, labels = data.parts[part]
-        predictions = fitted.predict(values).astype(np.float32)
+        predictions = fitted.predict(values).astype(task.prediction_type)
         if predictions.shape != (len(values), len(task.outputs)):
             raise ValueError(f"predictions have the shape {predictions.shape}")
         if not np.isfinite(predictions).all():
