@@ -17,6 +17,7 @@ from omicsbase import limits
 from omicsgraph import GraphStore, InputError
 from omicsgraph.modules.colours import colour
 from omicsgraph.modules.detection import ModuleRecipe
+from omicsgraph.modules.screening import Usable
 from omicsgraph.modules.tree import average_linkage
 from planted_modules import planted_modules
 from support import TESTS, shared_data
@@ -90,6 +91,47 @@ def test_two_extreme_patients_merge_no_modules_of_a_robust_measure(store, measur
     genes.iloc[:2] += 25
     found = store.add_modules("m", genes, measure=measure, power=6)
     assert adjusted_rand_score(found.arrays["module"], truth) > 0.95
+
+
+@pytest.mark.parametrize("case", IN_R["sparse_samples"], ids=lambda case: case["measure"])
+def test_sparse_samples_and_genes_are_left_out_in_turn_as_in_r(store, case):
+    genes = GENES.assign(g021=GENES["g021"].where(GENES.index == 4, 1.0))
+    genes = without(genes, case["missing"])
+    found = store.add_modules("m", genes, network="signed", power=10, measure=case["measure"])
+    assert found.arrays["module"].tolist() == case["labels"]
+    assert np.flatnonzero(~found.arrays["in_network"]).tolist() == case["genes_left_out"]
+    assert (found.attrs["patients"], found.attrs["samples_left_out"]) == (74, 6)
+    eigengenes = found.eigengenes(genes)
+    assert np.flatnonzero(eigengenes["blue"].isna()).tolist() == case["samples_left_out"]
+    np.testing.assert_allclose(eigengenes, np.array(case["eigengenes"], float), atol=1e-6)
+    assert eigengenes.attrs["notes"] == [
+        "Left out '0', '1', '2', '3', '4', '6', with half or more of the genes missing."
+    ]
+
+
+def test_samples_that_are_left_out_count_where_a_gene_may_move_as_in_r(store):
+    settings = {"network": "unsigned", "power": 1}
+    found = store.add_modules("m", GENES.reindex(range(150)), **settings)
+    assert found.arrays["module"].tolist() == IN_R["with_empty_samples"]
+    unpadded = store.add_modules("n", GENES, **settings)
+    assert unpadded.arrays["module"].tolist() != IN_R["with_empty_samples"]
+    with pytest.raises(InputError, match="other data or settings"):
+        store.add_modules("m", GENES, **settings)
+
+
+def test_a_gene_needs_four_values_as_in_r(store):
+    genes = GENES[:5].copy()
+    genes.iloc[:2, 0] = np.nan
+    assert not store.add_modules("m", genes, power=6).arrays["in_network"][0]
+
+
+def test_too_few_well_measured_samples_are_refused(store):
+    genes = GENES[:7].copy()
+    for sample in range(4):
+        genes.iloc[sample, np.arange(400) % 4 != sample] = np.nan
+    with pytest.raises(InputError, match="mostly measured; there are 3 and 400"):
+        store.add_modules("m", genes)
+    assert not store.path.exists()
 
 
 def test_genes_that_are_seldom_measured_together_still_correlate(store):
@@ -181,12 +223,27 @@ def test_modules_that_version_1_merged_by_another_measure_do_not(store, monkeypa
     assert len(store.matrices()) == 2
 
 
+def test_modules_of_version_1_keep_the_sparse_sample_that_they_were_found_in(store, monkeypatch):
+    genes = planted_modules()[0]
+    genes.iloc[0, 20:] = np.nan
+    everything = Usable(np.ones(100, bool), np.ones(200, bool))
+    with monkeypatch.context() as earlier:
+        earlier.setattr(ModuleRecipe, "version", 1)
+        earlier.setattr("omicsgraph.modules.detection.screen", lambda values: everything)
+        store.add_modules("m", genes)
+    eigengenes = store.modules("m").eigengenes(genes)
+    assert (eigengenes.isna().sum().sum(), eigengenes.attrs["notes"]) == (0, [])
+    with pytest.raises(InputError, match="from an earlier omicsbench"):
+        store.add_modules("m", genes)
+
+
 def test_the_store_holds_nothing_of_a_patient(store):
     genes = planted_modules(patients=77)[0]
+    genes.iloc[0, 20:] = np.nan
     found = store.add_modules("m", genes)
-    assert not any(77 in array.shape for array in found.arrays.values())
+    assert not any({76, 77} & {*array.shape} for array in found.arrays.values())
     files = [path for path in store.path.rglob("*") if path.is_file()]
-    assert not any(genes.index[0].encode() in path.read_bytes() for path in files)
+    assert not any(b"patient0" in path.read_bytes() for path in files)
 
 
 def test_a_genome_that_cannot_fit_is_refused_before_any_work(store, monkeypatch):

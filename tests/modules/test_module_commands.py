@@ -108,6 +108,23 @@ def test_blanks_ids_codes_and_missing_rows_in_a_sample_table(command):
     assert all(words in done.stderr for words in ("'>89'", "Left out 10 samples"))
 
 
+def test_a_sparse_sample_is_named_to_the_user_and_counted_in_what_is_kept(command):
+    genes = GENES.copy()
+    genes.iloc[3, 1::3] = np.nan
+    genes.iloc[3, 2::3] = np.nan
+    genes.to_csv("sparse.csv")
+    done = command("modules sparse.csv --features columns --power 6 --name sparse")
+    assert "from 99 samples" in done.stdout
+    assert "Samples left out: 'patient003'." in done.stdout
+    assert "leaves out 1 sample with half" in command("info sparse").output
+    done = command("preservation sparse sparse.csv --features columns --permutations 5")
+    assert all(words in done.stderr for words in ("'patient003'", "this very table"))
+    assert command("report sparse sparse.csv --samples samples.csv -o m.html").exit_code == 0
+    page = Path("m.html").read_text()
+    assert "Left out 1 sample with half" in page
+    assert "patient0" not in page
+
+
 def test_replicates_are_found_and_widen_the_intervals(command):
     noisy = pd.concat([GENES, (GENES + 0.01).rename(index="{}b".format)])
     noisy.to_csv("twice.csv")

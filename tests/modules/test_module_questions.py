@@ -134,6 +134,24 @@ def test_a_new_cohort_gets_eigengenes_from_the_genes_that_it_has(found):
         found.eigengenes(genes.rename(columns=str.lower))
 
 
+def test_a_new_cohorts_sparse_sample_bears_on_no_answer(found):
+    genes, _, factors = planted_modules(seed=1)
+    genes = genes.iloc[:, ::3].copy()  # genes that all its samples lack count against none
+    genes.iloc[0, 10:] = np.nan
+    rest = genes[1:]
+    eigengenes = found.eigengenes(genes)
+    assert eigengenes.iloc[0].isna().all()
+    pd.testing.assert_frame_equal(eigengenes[1:], found.eigengenes(rest))
+    samples = pd.DataFrame({"dose": factors[:, 1]}, genes.index)
+    groups = pd.Series(np.arange(100) // 2, genes.index)
+    tested = found.traits(genes, samples, groups=groups)
+    pd.testing.assert_frame_equal(tested, found.traits(rest, samples, groups=groups))
+    assert set(tested["samples"]) == {99}
+    preserved = found.preservation(genes, permutations=5)
+    pd.testing.assert_frame_equal(preserved, found.preservation(rest, permutations=5))
+    assert "Left out 'patient000'" in preserved.attrs["notes"][1]
+
+
 def test_only_a_module_that_holds_is_preserved(found):
     genes = planted_modules(seed=1)[0]
     genes.loc[:, TRUTH == 2] = np.random.default_rng(0).normal(size=(100, 45))

@@ -75,6 +75,33 @@ with_bicor <- lapply(bicor_cases, function(case) {
   c(case, list(labels = labels_with(), merged_by_pearson = by_pearson$colors))
 })
 
+# Patients 1 to 4 lack most genes. Without them, genes 1 to 20 are too sparse; without those, so is
+# patient 5, who has exactly half of the rest; and without that patient, gene 21 is constant.
+# Patient 6 has one gene over half. Patient 7 goes at once, though it has most of the final genes.
+sparse <- x
+sparse[1:4, 41:genes] <- NA
+sparse[43:patients, 1:20] <- NA
+sparse[5, sample(22:genes, 190)] <- NA
+sparse[6, sample(22:genes, 189)] <- NA
+sparse[7, c(1:20, sample(22:genes, 180))] <- NA
+sparse[-5, 21] <- 1
+sparse_samples <- lapply(c("pearson", "bicor"), function(measure) {
+  net <- blockwiseModules(
+    sparse, power = 10, networkType = "signed", TOMType = "unsigned", corType = measure,
+    numericLabels = TRUE, verbose = 0
+  )
+  list(
+    measure = measure, missing = which(is.na(sparse)) - 1, labels = unname(net$colors),
+    samples_left_out = which(!net$goodSamples) - 1,
+    genes_left_out = which(!unname(net$goodGenes)) - 1,
+    eigengenes = unname(as.matrix(net$MEs[paste0("ME", seq_len(max(net$colors)))]))
+  )
+})
+
+# Empty samples are left out, yet count in the p-values by which a gene moves to another module.
+padded <- rbind(x, matrix(NA, 70, genes))
+with_empty_samples <- unname(found(padded, "unsigned", 1))
+
 cohorts <- c("breast_chemo", "covid_plasma", "tcga_hnsc", "tcga_kirc", "urothelial_icb")
 public <- sapply(cohorts, simplify = FALSE, function(name) {
   file <- file.path(commandArgs(TRUE)[1], name, "expression.csv.gz")
@@ -87,8 +114,9 @@ reference <- list(
   eigengenes = unname(as.matrix(eigengenes)), kme = unname(cor(x, eigengenes)),
   k_total = k$kTotal, k_within = k$kWithin, colours = labels2colors(0:40), traits = traits,
   r = unname(r), p = unname(corPvalueStudent(r, patients)), cox = unname(t(cox)),
-  with_gaps = with_gaps, public = public, with_bicor = with_bicor
+  with_gaps = with_gaps, public = public, with_bicor = with_bicor,
+  sparse_samples = sparse_samples, with_empty_samples = with_empty_samples
 )
 out <- gzfile("modules.json.gz")
-writeLines(jsonlite::toJSON(reference, digits = I(7), auto_unbox = TRUE), out)
+writeLines(jsonlite::toJSON(reference, digits = I(7), auto_unbox = TRUE, na = "null"), out)
 close(out)

@@ -14,9 +14,9 @@ from omicsbase.schema import one_of
 from omicsgraph.kinds.wgcna import WgcnaNetwork
 from omicsgraph.measures import MEASURES
 from omicsgraph.measures.association import Association
-from omicsgraph.measures.scaling import varies
 from omicsgraph.modules.eigengenes import Expression
 from omicsgraph.modules.refinement import by_size, merged, trimmed
+from omicsgraph.modules.screening import screen
 from omicsgraph.modules.tree import average_linkage
 from omicsgraph.modules.tree_cut import cut_tree
 from omicsgraph.storage.entries import Storage
@@ -24,8 +24,7 @@ from omicsgraph.storage.tiles import Scheduler, Tile, sum_by_gene
 from omicsgraph.wgcna.adjacency import Adjacency
 from omicsgraph.wgcna.overlap import overlap_matrix
 
-_LEAST_PATIENTS, _LEAST_GENES, _USUAL_MIN_SIZE = 4, 4, 20
-_MOST_MISSING = 0.5
+_USUAL_MIN_SIZE = 20
 _BYTES_PER_CELL = 5  # one matrix of float32 at a time, and room to work in
 
 
@@ -52,17 +51,18 @@ def find_modules(
     store: Storage, name: str, whole: Association, recipe: ModuleRecipe, scheduler: Scheduler
 ) -> None:
     """Stores them, with their matrix and its overlap, unless they are there."""
-    kept = varies(whole.values.T) & (np.isnan(whole.values).mean(axis=0) < _MOST_MISSING)
-    patients, genes = len(whole.values), int(kept.sum())
-    if patients < _LEAST_PATIENTS or genes < _LEAST_GENES:
-        raise InputError(
-            f"modules need four patients, and four genes that vary and are mostly measured; "
-            f"there are {patients} and {genes}"
-        )
+    usable = screen(whole.values)
+    kept = usable.genes
+    patients = int(usable.samples.sum())
+    genes = int(kept.sum())
     # Such genes seldom barely overlap, so every pair counts, as in R.
     names = [*compress(whole.genes, kept)]
-    data = Association(whole.values[:, kept], names, whole.measure, least_share=0)
+    data = Association(
+        whole.values[np.ix_(usable.samples, kept)], names, whole.measure, least_share=0
+    )
     identity: dict[str, Any] = {"recipe": recipe.identity(), "input_hash": data.input_hash}
+    # A count, as a store holds no patient's id. It bears on the modules, and is not in the hash.
+    identity["samples_left_out"] = len(whole.values) - patients
     if _is_stored(store, name, identity):
         return
     require_memory(f"modules are to be found among {genes:,} genes", _BYTES_PER_CELL * genes**2)
@@ -82,7 +82,10 @@ def find_modules(
     expression = Expression(data.values, recipe.measure)
     signed = is_signed(recipe.network, recipe.measure)
     with threadpool_limits(1, user_api="blas"):  # several times faster on these many small matrices
-        unmerged = trimmed(clusters, expression, min_size, signed=signed)
+        # R's p-values for moving a gene count the samples that were left out too.
+        unmerged = trimmed(
+            clusters, expression, min_size, signed=signed, patients=len(whole.values)
+        )
         labels = merged(unmerged, expression, recipe.merge_height)
         kme, loading = expression.membership(labels), expression.loadings(labels)
     k_total, k_within = _connectivity(adjacency, labels, scheduler)
@@ -101,9 +104,10 @@ def _is_stored(store: Storage, name: str, identity: dict[str, Any]) -> bool:
     attrs = store.entries("modules").get(name, {})
     if attrs.get("recipe") != identity["recipe"] | {"version": 1}:
         return store.holds("modules", name, **identity)
-    # Version 1 merged by Pearson's r, whatever the measure.
+    # Version 1 kept every sample, and merged by Pearson's r whatever the measure.
+    same_data = attrs["input_hash"] == identity["input_hash"] and not identity["samples_left_out"]
     merges_alike = identity["recipe"]["measure"] in ("pearson", "dcor")
-    if attrs["complete"] and merges_alike and attrs["input_hash"] == identity["input_hash"]:
+    if attrs["complete"] and same_data and merges_alike:
         return True
     raise InputError(
         f"{store.path} holds modules/{name} from an earlier omicsbench, and they may differ now; "

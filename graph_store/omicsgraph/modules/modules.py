@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from omicsbase.errors import InputError, require_known, some
+from omicsbase.errors import InputError, counted, require_known, some
 from omicsbase.paths import PathName, typed_path
 from omicsbase.schema import as_list
 from omicsgraph.graphs.graph import Graph, pair_count
@@ -22,6 +22,22 @@ if TYPE_CHECKING:
 
 _LEAST_PATIENTS, _LEAST_GENES = 4, 5  # of a cohort, and of a module in it, for an eigengene
 _SUBGRAPH_DENSITY, _LEAST_EDGES_PER_GENE = 0.1, 3
+
+
+class _Cohort(NamedTuple):
+    """A table, as the modules take it."""
+
+    samples: pd.Index
+    is_kept: np.ndarray  # of each sample: whether it has enough of the genes
+    genes: np.ndarray  # [the network's genes, kept samples], NaN for a gene that the table lacks
+    is_original: bool  # whether the modules were found in these values
+    notes: list[str]
+
+    def notes_with_names(self) -> list[str]:
+        if self.is_kept.all():
+            return [*self.notes]
+        names = some(self.samples[~self.is_kept], 12)
+        return [*self.notes, f"Left out {names}, with half or more of the genes missing."]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -159,7 +175,8 @@ class Modules:
         Returns
         -------
         DataFrame
-            Patients by modules, named by colour. Each column has length 1, as in R.
+            Patients by modules, named by colour. Each column has length 1, as in R. A sample that
+            lacks half of the genes stays blank.
 
         Examples
         --------
@@ -168,20 +185,13 @@ class Modules:
         >>> GraphStore("s.zarr").modules("m").eigengenes(pd.read_csv("genes.csv")).shape
         (60, 2)
         """
-        from omicsgraph.modules.eigengenes import from_loadings, standardised
-
-        genes, notes = self._aligned(data)
-        z, labels = standardised(genes, self._labels), self._labels
-        values = from_loadings(z, self.in_network("loading"), labels)
-        present, sizes = (np.bincount(labels, own)[1:] for own in (z.any(axis=1), None))
-        lacking = present < np.minimum(sizes, _LEAST_GENES)
-        values[lacking] = np.nan
-        if names := some(np.array(self.colours)[lacking], 12):
-            notes.append(f"Under {_LEAST_GENES} genes are left of {names}, which stay blank.")
-        samples = data.index if isinstance(data, pd.DataFrame) else data.rows
-        table = pd.DataFrame(values.T, pd.Index(samples, name="sample"), self.colours)
-        table.attrs["notes"] = notes
-        return table
+        cohort = self._aligned(data)
+        table = self._eigengenes(cohort, cohort.notes_with_names())
+        values = np.full((len(cohort.samples), table.shape[1]), np.nan)
+        values[cohort.is_kept] = table
+        with_blanks = pd.DataFrame(values, cohort.samples, table.columns)
+        with_blanks.attrs = table.attrs
+        return with_blanks
 
     def traits(
         self,
@@ -222,8 +232,14 @@ class Modules:
         """
         from omicsgraph.modules.traits import trait_table
 
-        eigengenes = self.eigengenes(data)
-        patients = pd.Series(eigengenes.index if groups is None else groups, eigengenes.index)
+        cohort = self._aligned(data)
+        eigengenes = self._eigengenes(cohort, cohort.notes)
+        if sparse := int((~cohort.is_kept).sum()):  # unnamed, as these notes go into the report
+            eigengenes.attrs["notes"].append(
+                f"Left out {counted(sparse, 'sample')} with half or more of the genes missing."
+            )
+        patients = pd.Series(cohort.samples if groups is None else groups, cohort.samples)
+        patients = patients[cohort.is_kept]
         return trait_table(eigengenes, pd.DataFrame(samples), survival, patients)
 
     def enrich(
@@ -299,12 +315,17 @@ class Modules:
 
         if permutations < 2 or seed < 0:
             raise InputError("there must be two permutations or more, and a seed of 0 or more")
-        (genes, notes), recipe = self._aligned(data), self.attrs["recipe"]
+        cohort = self._aligned(data)
+        recipe = self.attrs["recipe"]
         adjacency = Adjacency(self._matrix("matrix").chunks, recipe["network"], self.attrs["power"])
         draws = {"permutations": permutations, "seed": seed}
-        table = preservation_table(adjacency, self._labels, genes, recipe["measure"], **draws)
-        itself = "The modules were found in this very table, so it cannot confirm them."
-        table.attrs["notes"] = notes or [itself]
+        table = preservation_table(
+            adjacency, self._labels, cohort.genes, recipe["measure"], **draws
+        )
+        notes = cohort.notes_with_names()
+        if cohort.is_original:
+            notes.append("The modules were found in this very table, so it cannot confirm them.")
+        table.attrs["notes"] = notes
         return table
 
     def __repr__(self) -> str:
@@ -326,9 +347,26 @@ class Modules:
         if not self.colours:
             raise InputError("no module was found in this network")
 
-    def _aligned(self, data: "PatientsByGenes") -> tuple[np.ndarray, list[str]]:
-        """[the network's genes, patients], NaN for a gene that `data` lacks; and a note."""
+    def _eigengenes(self, cohort: _Cohort, notes: list[str]) -> pd.DataFrame:
+        """Of the samples that are kept."""
+        from omicsgraph.modules.eigengenes import from_loadings, standardised
+
+        labels = self._labels
+        z = standardised(cohort.genes, labels)
+        values = from_loadings(z, self.in_network("loading"), labels)
+        present = np.bincount(labels, z.any(axis=1))[1:]
+        lacking = present < np.minimum(np.bincount(labels)[1:], _LEAST_GENES)
+        values[lacking] = np.nan
+        table = pd.DataFrame(values.T, cohort.samples[cohort.is_kept], self.colours)
+        table.attrs["notes"] = [*notes]
+        if names := some(np.array(self.colours)[lacking], 12):
+            blank = f"Under {_LEAST_GENES} genes are left of {names}, which stay blank."
+            table.attrs["notes"].append(blank)
+        return table
+
+    def _aligned(self, data: "PatientsByGenes") -> _Cohort:
         from omicsgraph.measures.association import Association
+        from omicsgraph.modules.screening import screen
 
         self._require_some()
         table = Association.of(data, "pearson")
@@ -337,19 +375,35 @@ class Modules:
                 f"genes are standardised within a cohort, so it needs {_LEAST_PATIENTS} patients"
             )
         names = self._network_genes
-        positions = pd.Index(table.genes).get_indexer(names)
+        listed = pd.Index(table.genes).get_indexer(self.genes)
+        positions = listed[self.arrays["in_network"]]
         if not (shared := int((positions >= 0).sum())):
             raise InputError(
                 f"the table has none of the modules' genes, such as {some(names[-2:])}; "
                 f"its own look like {some(table.genes[-2:])}"
             )
         genes = np.where(positions[:, None] >= 0, table.values.T[positions], np.nan)
+        samples = pd.Index(
+            data.index if isinstance(data, pd.DataFrame) else data.rows, name="sample"
+        )
+        is_kept = np.ones(len(samples), bool)
+        # Asked first, since modules of version 1 were found in every sample, however sparse.
+        is_original = self._were_found_in(genes)
+        if not is_original:
+            # The store names no sample. Screening the same genes again finds those it left out.
+            is_kept = screen(table.values[:, listed[listed >= 0]]).samples
+            genes = genes[:, is_kept]
+            is_original = not is_kept.all() and self._were_found_in(genes)
         note = (
             "These are not the values that the modules were found in. "
             f"They have {shared:,} of the network's {len(names):,} genes."
         )
-        is_same = Association(genes.T, names).input_hash == self.attrs["input_hash"]
-        return genes, [] if is_same else [note]
+        return _Cohort(samples, is_kept, genes, is_original, [] if is_original else [note])
+
+    def _were_found_in(self, genes: np.ndarray) -> bool:
+        from omicsgraph.measures.association import Association
+
+        return Association(genes.T, self._network_genes).input_hash == self.attrs["input_hash"]
 
     def _matrix(self, key: str) -> Matrix:
         if (matrix := self._store.matrix_behind(self.attrs, key)) is None:

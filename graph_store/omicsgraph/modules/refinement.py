@@ -19,7 +19,9 @@ def by_size(labels: np.ndarray) -> np.ndarray:
     return np.r_[0, 1 + np.argsort(np.argsort(-sizes, kind="stable"))][labels].astype(np.int32)
 
 
-def trimmed(labels: np.ndarray, data: Expression, min_size: int, *, signed: bool) -> np.ndarray:
+def trimmed(
+    labels: np.ndarray, data: Expression, min_size: int, *, signed: bool, patients: int
+) -> np.ndarray:
     """Without the genes that hardly follow their eigengene, and the clusters without a core."""
     kme, labels = _strength(data.membership(labels), signed), labels.copy()
     for module, own in enumerate(kme.T, 1):
@@ -28,7 +30,7 @@ def trimmed(labels: np.ndarray, data: Expression, min_size: int, *, signed: bool
         has_core = (own[is_member] > _CORE_KME).sum() >= min_size / 3
         labels[is_member] = 0
         labels[stays] = module if has_core and stays.sum() >= min_size else 0
-    return by_size(reassigned(labels, kme, data.genes.shape[1], min_size))
+    return by_size(reassigned(labels, kme, patients, min_size))
 
 
 def reassigned(labels: np.ndarray, kme: np.ndarray, patients: int, min_size: int) -> np.ndarray:

@@ -162,7 +162,8 @@ class GraphStore(Storage):
         name
             Their name in the store.
         data
-            A DataFrame of patients by genes, normalised and on a log scale.
+            A DataFrame of patients by genes, normalised and on a log scale. Samples that lack half
+            of the genes are left out, and counted in `attrs["samples_left_out"]`.
         scheduler
             Where the tiles are computed: anything that `dask.compute` takes.
         **settings

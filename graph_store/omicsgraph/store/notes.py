@@ -22,6 +22,9 @@ def notes(attrs: dict[str, Any]) -> list[str]:
     if left_out := attrs.get("genes_left_out"):
         genes = counted(left_out, "gene")
         lines.append(f"The network leaves out {genes}: constant, or missing in half the samples.")
+    if sparse := attrs.get("samples_left_out"):
+        samples = counted(sparse, "sample")
+        lines.append(f"The network leaves out {samples} with half or more of the genes missing.")
     if sizes := attrs.get("module_sizes"):
         lines.append(
             f"The largest module has {sizes[1]:,} genes, and {sizes[0]:,} are in none."
