@@ -93,6 +93,7 @@ def test_one_call_fits_all_settings_and_a_failure_takes_no_other_with_it(tmp_pat
     class PenaltyPath(Model):
         name = id = "path"
         grid = MODELS["svm"].grid
+        is_built_in = True
 
         def fit_one(self, data, settings):
             assert settings["C"] != 2

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from omicsbench.core.tasks import TASKS
 from omicsbench.models.data import Settings, TrainingData
 from omicsbench.models.fitted import Fitted, KeptFit, Predictor
 from omicsbench.models.grid import Grid
+from omicsbench.models.isolation import isolated
 
 LIBRARY_BYTES = 600 * 2**20
 _SECONDS_PER_UNKNOWN_FIT = 0.5
@@ -59,7 +60,7 @@ class Model(ABC):
 
         The limit reaches only the libraries that are loaded, so an override imports its own first.
         """
-        with threadpool_limits(1):
+        with nullcontext() if self.is_built_in else isolated(), threadpool_limits(1):
             yield
 
     def seconds(self, size: TrialSize, settings: Settings) -> float:
@@ -88,6 +89,11 @@ class Model(ABC):
     def for_workers(self, folder: Path) -> "Model":
         """The model as workers get it. It may put files for them into `folder`."""
         return self
+
+    @property
+    def is_built_in(self) -> bool:
+        """If not, its code may change whatever it reaches, so its trials share nothing."""
+        return type(self).__module__.startswith("omicsbench.")
 
     @property
     def family(self) -> str:

@@ -19,7 +19,8 @@ _MORE_BYTES_ON_A_GPU = 400 * 2**20
 def make_packs(trials: Sequence[Trial], workers: int) -> list[Pack]:
     """Group the trials of a cohort and model, few enough to keep every worker busy to the end.
 
-    Packs go in split order, so that each cohort and model shows its pace early.
+    Packs go in split order, so that each cohort and model shows its pace early. Those that
+    may share a worker stay together, since a new worker takes seconds to start.
     """
     fits: dict[tuple[str, str], dict[object, Pack]] = defaultdict(lambda: defaultdict(list))
     for trial in sorted(trials, key=lambda trial: trial.split):
@@ -37,7 +38,7 @@ def make_packs(trials: Sequence[Trial], workers: int) -> list[Pack]:
                     room = size
                 packs[-1] += piece
                 room -= seconds
-    return sorted(packs, key=lambda pack: pack[0].split)
+    return sorted(packs, key=lambda pack: (pack[0].workers_of, pack[0].split))
 
 
 def bytes_on_a_gpu(estimated: int) -> float:

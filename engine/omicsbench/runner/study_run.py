@@ -16,6 +16,7 @@ from omicsbench.results.results import Results
 from omicsbench.results.status import Status, announced
 from omicsbench.runner.default_folder import folder_of_call
 from omicsbench.runner.devices import Hardware, choose_hardware
+from omicsbench.runner.low_memory import run_within_memory
 from omicsbench.runner.manifest import describe_run
 from omicsbench.runner.patience import DEFAULT_MINUTES, Patience
 from omicsbench.runner.planning import plan_study
@@ -178,6 +179,10 @@ def _train(
             folder.require_ours()
             compact(folder.records, status.total)
 
+    def attempt(rest: Job) -> None:
+        watch.forget_running()
+        run_job(rest, log=folder.ray_log, on_events=on_events)
+
     status.state = "training"
     progress.begin("Training", total)
-    run_job(job, log=folder.ray_log, on_events=on_events)
+    run_within_memory(job, attempt, watch.waiting, progress.warn)

@@ -32,6 +32,11 @@ class Trial:
         """Equal for the trials of a model that differ only in their settings."""
         return self.data, self.graph, self.seed, self.labels_chose_genes, self.trains_on_validation
 
+    @property
+    def workers_of(self) -> str:
+        """A user's model has worker processes to itself. Blank for those of the built-in ones."""
+        return "" if self.model.is_built_in else self.model.name
+
     def training_data(self, data: TrialData, graph: Graph | None, device: str) -> TrainingData:
         return replace(
             data.for_training(self.task, graph, self.seed or 0),

@@ -52,6 +52,11 @@ class Watch:
             self._taken[kind] += seconds
         return trial
 
+    def forget_running(self) -> None:
+        """After their workers were ended."""
+        self._packs.clear()
+        self._heard_at.clear()
+
     def seconds_left(self) -> float | None:
         if not self._ended:
             return None

@@ -4,7 +4,8 @@ import gc
 import re
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from itertools import groupby
 from typing import NamedTuple, TypedDict
 
@@ -33,6 +34,7 @@ class Event(TypedDict, total=False):
     pack: str  # its first trial
     trials: list[str]  # of that pack if it starts, and none if it ends
     fatal: str
+    low_memory: bool  # Ray has killed a worker for that
 
 
 Scores = list[dict[str, float]]  # a trial's on validation patients, by epoch if it has any
@@ -58,9 +60,9 @@ def run_pack(
     records: list[Row] = []
     events: list[Event] = []
     upcoming = [*(trial.seconds for trial in pack[1:]), np.inf]
-    with pack[0].model.ready():
-        saved_at = time.monotonic()
-        for ended, next_seconds in zip(_fit_all(pack, workspace, device), upcoming, strict=True):
+    saved_at = time.monotonic()
+    with closing(_fit_pack(pack, workspace, device)) as fits:
+        for ended, next_seconds in zip(fits, upcoming, strict=True):
             trial, seconds, outcome, scores = ended
             failure = outcome.get("error") and first_line(outcome["error"])
             if device == "cuda":
@@ -75,9 +77,17 @@ def run_pack(
                 records, events, saved_at = [], [], time.monotonic()
 
 
-def _fit_all(pack: Pack, workspace: Workspace, device: str) -> Iterator[_Ended]:
-    """In the pack's order, where trials that differ only in their settings stand together."""
+def _fit_pack(pack: Pack, workspace: Workspace, device: str) -> Generator[_Ended, None, None]:
+    """Each trial of a user's model loads its code, its data and its graph anew."""
+    model = pack[0].model
     store = GraphStore(workspace.store)
+    for sharing in [pack] if model.is_built_in else ([trial] for trial in pack):
+        with model.ready():
+            yield from _fit_all(sharing, workspace, store, device)
+
+
+def _fit_all(pack: Pack, workspace: Workspace, store: GraphStore, device: str) -> Iterator[_Ended]:
+    """In the pack's order, where trials that differ only in their settings stand together."""
     for content_hash, on_data in groupby(pack, lambda trial: trial.data):
         data = workspace.load_data(content_hash)
         for _, together in groupby(on_data, lambda trial: trial.shared_fit):

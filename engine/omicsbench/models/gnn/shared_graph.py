@@ -10,6 +10,7 @@ from scipy import sparse
 from torch import Tensor
 
 from omicsbench.models.gnn.aggregation import Aggregation
+from omicsbench.models.isolation import is_isolated
 from omicsgraph.graphs.graph import Graph, normalise
 
 T = TypeVar("T")
@@ -144,18 +145,21 @@ class SharedGraph:
         return Neighbours(starts, members)
 
 
-_recently_used: dict[tuple[str, str], SharedGraph] = {}
+_recently_used: dict[str, SharedGraph] = {}
 
 
 def shared_graph(graph: Graph, device: str) -> SharedGraph:
-    """The last few are kept, with all that was derived from them, except on a GPU."""
-    key = graph.content_hash, device
-    if (shared := _recently_used.pop(key, None)) is None:
-        # Relative to the strongest edge, which then counts as much as a self-loop in any unit.
-        weight = graph.weight / graph.weight.max() if graph.edge_count else None
-        shared = SharedGraph(len(graph.node), graph.edge_index, weight, device=device)
-    if device == "cpu":
-        _recently_used[key] = shared
+    """The last few are kept, with all that was derived from them, for our models on the CPU."""
+    if device != "cpu" or is_isolated.get():
+        return _new_graph(graph, device)
+    shared = _recently_used.pop(graph.content_hash, None) or _new_graph(graph, device)
+    _recently_used[graph.content_hash] = shared
     if len(_recently_used) > _GRAPHS_KEPT:
         del _recently_used[next(iter(_recently_used))]
     return shared
+
+
+def _new_graph(graph: Graph, device: str) -> SharedGraph:
+    # Relative to the strongest edge, which then counts as much as a self-loop in any unit.
+    weight = graph.weight / graph.weight.max() if graph.edge_count else None
+    return SharedGraph(len(graph.node), graph.edge_index, weight, device=device)

@@ -1,11 +1,13 @@
 """One training step, and prediction, for any of the neural models."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from omicsbench.models.gnn.shared_graph import SharedGraph
+from omicsbench.models.isolation import is_isolated
 from omicsbench.models.training.replay import Replay
 
 GRADIENT_NORM = 0.5
@@ -60,6 +62,8 @@ class Learner:
         logits, extra_loss = self._forward(x)
         loss = self._loss(logits, labels)
         loss = loss if extra_loss is None else loss + extra_loss
+        if is_isolated.get():
+            _require_known_parameters(loss, self._parameters)
         if self._vector is None:
             self._optimiser.zero_grad()
             loss.backward()
@@ -84,6 +88,24 @@ class Learner:
             output = self.network(x, self._graph)
         logits, extra_loss = output if isinstance(output, tuple) else (output, None)
         return logits.to(x.dtype), extra_loss
+
+
+def _require_known_parameters(loss: Tensor, known: list[nn.Parameter]) -> None:
+    """A parameter that the optimiser lacks would keep its random start."""
+    known_ids = {id(parameter) for parameter in known}
+    steps: list[Any] = [loss.grad_fn]
+    visited = {None, loss.grad_fn}
+    while steps:
+        step = steps.pop()
+        leaf = getattr(step, "variable", None)
+        if isinstance(leaf, nn.Parameter) and id(leaf) not in known_ids:
+            raise ValueError(
+                f"a parameter of shape {list(leaf.shape)} would never be trained; make it in "
+                "__init__ or in the first call, and keep it as an attribute or in an nn.ModuleList"
+            )
+        earlier = {node for node, _ in getattr(step, "next_functions", ())} - visited
+        visited |= earlier
+        steps += earlier
 
 
 def precomputed(network: nn.Module, x: Tensor, graph: SharedGraph | None) -> Tensor:

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from omicsbench.models.data import TrainingData
 from omicsbench.models.fitted import predictor_of
 from omicsbench.models.gnn.shared_graph import shared_graph
+from omicsbench.models.isolation import is_isolated
 from omicsbench.models.likelihoods import likelihood, predictions
 from omicsbench.models.training.fitted import FittedNetwork
 from omicsbench.models.training.learner import Learner, precomputed
@@ -49,9 +50,9 @@ class _Training:
         self._x = self.inputs(data.fitting.values)
         self._labels = torch.tensor(data.fitting.labels, device=device)
         self.likelihood = likelihood(data.task, data.fitting.labels)
-        if any(map(nn.parameter.is_lazy, self.network.parameters())):
-            with torch.no_grad():  # lazy layers take their shapes from a first call
-                self.network.eval()(self._x[:2], self._graph)
+        if is_isolated.get():  # a user's module may make parameters in its first call
+            with torch.no_grad():
+                self.network.eval()(self._x[:batch_size], self._graph)
         loss = LOSSES[data.task.loss](self._labels)
         how = {"device": device, "precision": data.precision}
         self._learner = Learner(self.network, self._graph, loss, lr=0, weight_decay=decay, **how)

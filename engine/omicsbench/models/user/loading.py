@@ -13,6 +13,7 @@ from omicsbase.paths import typed_path
 from omicsbase.scalars import typed
 from omicsbase.schema import as_list
 from omicsbench.core.tasks import TASKS, Classification, Regression, Survival
+from omicsbench.models.isolation import isolated
 from omicsbench.models.model import Model
 from omicsbench.models.user.live import MODULE, LiveSource
 from omicsbench.models.user.models import Asks, UserEstimator, UserModule
@@ -79,7 +80,7 @@ def _load(given: Any, folder: Path) -> tuple[str, UserSource | LiveSource, type]
     elif not isinstance(given, str | os.PathLike):
         raise InputError(f"class takes a class or FILE.py:Class, and not a {type(given).__name__}")
     entry, source = _find(str(given), folder)
-    with source.importable():
+    with isolated(), source.importable():
         try:
             target = pkgutil.resolve_name(entry)
         except (Exception, SystemExit) as error:

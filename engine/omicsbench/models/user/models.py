@@ -1,19 +1,18 @@
 """A user's class as a model."""
 
 import pkgutil
-import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
-
-import numpy as np
 
 from omicsbench.models.data import Settings, TrainingData
 from omicsbench.models.estimators import fit_estimator
 from omicsbench.models.fitted import Fitted, KeptFit
+from omicsbench.models.isolation import isolated, seed_generators
 from omicsbench.models.model import Model, TrialSize
 from omicsbench.models.training.neural import TRAINING_VERSION, NeuralModel
 from omicsbench.models.user.data_files import DataFiles, watching
@@ -45,9 +44,7 @@ class UserModel(Model):
 
     def fit(self, data: TrainingData, configurations: Sequence[Settings]) -> Iterator[Fitted]:
         for settings in configurations:
-            # A user's code may draw from the global generators.
-            random.seed(data.seed)
-            np.random.seed(data.seed)  # noqa: NPY002
+            seed_generators(data.seed)
             self._files.add(settings.values())
             with watching(self._files):
                 (fitted,) = super().fit(data, [settings])
@@ -61,13 +58,17 @@ class UserModel(Model):
 
     @contextmanager
     def ready(self) -> Iterator[None]:
-        with self.source.importable():
+        with isolated(), self.source.importable():
             self._files = DataFiles()
             self._files.add(self.source.paths)
             with watching(self._files):
                 pkgutil.resolve_name(self.id)
             with super().ready():
                 yield
+
+    @property
+    def is_built_in(self) -> bool:
+        return False
 
     def describe(self) -> dict[str, str]:
         return {"class": self.id, "source_hash": self.source.content_hash}
@@ -99,6 +100,8 @@ class UserEstimator(UserModel):
 class UserModule(UserModel, NeuralModel):
     """A torch module. `input` is what its `forward` takes."""
 
+    version = 2
+
     def __init__(
         self, entry: str, source: UserSource | LiveSource, asks: Asks, *, input: str
     ) -> None:
@@ -111,6 +114,12 @@ class UserModule(UserModel, NeuralModel):
 
         settings = ({"input_channels": 1} if self.takes_channels else {}) | settings
         return UserNetwork(super().build(genes, outputs, settings), self.input, outputs)
+
+    @contextmanager
+    def ready(self) -> Iterator[None]:
+        import_module("torch")  # before the user's code, so that its settings can be restored
+        with super().ready():
+            yield
 
     def precision(self, of_hardware: str) -> str:
         return "float32"  # code written for it often breaks under autocast

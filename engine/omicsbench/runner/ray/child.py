@@ -32,8 +32,7 @@ def main(scratch: Path, job_descriptor: int) -> None:
         for_workers = {"env_vars": WORKER_ENVIRONMENT}
         ray.init(address=job.address, log_to_driver=False, runtime_env=for_workers)
     else:
-        cpus = min(job.hardware.cpus, len(job.packs))
-        start_private_ray(scratch, cpus=cpus, gpus=job.hardware.gpus)
+        start_private_ray(scratch, cpus=job.workers, gpus=job.hardware.gpus)
 
     def tell(event: Event) -> None:  # Tune pickles it, so it holds no open file
         with (scratch / EVENTS).open("a") as events:

@@ -17,3 +17,9 @@ class Job:
     address: str | None = None  # of a cluster to join; without one, a private Ray is started
     tracking: Tracking | None = None
     code: dict[str, str] = field(default_factory=fingerprint)
+    most_workers: int | None = None  # once the memory has run low
+
+    @property
+    def workers(self) -> int:
+        """How many may run at once."""
+        return self.most_workers or max(min(self.hardware.cpus, len(self.packs)), 1)

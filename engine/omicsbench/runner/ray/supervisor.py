@@ -19,7 +19,7 @@ from pathlib import Path
 import cloudpickle
 
 from omicsbase.paths import remote
-from omicsbench.core.errors import RayError
+from omicsbench.core.errors import LowMemoryError, RayError
 from omicsbench.models.user.source import is_loose
 from omicsbench.runner.ray.job import Job
 from omicsbench.runner.ray.processes import kill_session
@@ -114,6 +114,8 @@ def _supervise(job: Job, scratch: Path, on_events: Callable[[list[Event]], None]
                 if fatal := [event["fatal"] for event in heard if "fatal" in event]:
                     raise RayError(fatal[0])
                 on_events(heard)
+                if any("low_memory" in event for event in heard):
+                    raise LowMemoryError
         finally:
             kill_session(child.pid)
     return child.returncode

@@ -24,6 +24,8 @@ from omicsbench.runner.worker import Event, Scores, run_pack
 _PACKS_PER_WAVE, _PACKS_PER_WAVE_ON_A_CLUSTER = 400, 4000
 _MOST_NODE_LOSSES = 10  # for one trial, which may itself be what brings nodes down
 _UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.ESTALE)
+# Tune passes on the words of Ray's memory monitor, but not the type of its error.
+_KILLED_FOR_MEMORY = "running low on memory"
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class _Listener(tune.Callback):
     def __init__(self, wave: list[_Work], tell: Callable[[Event], None]) -> None:
         self._ids, self._tell = [[trial.id for trial in work.pack] for work in wave], tell
         self.recorded: set[str | None] = set()
+        self.is_memory_low = False
 
     def on_trial_start(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
         ids = self._ids[trial.config["trial"]["pack"]]
@@ -46,7 +49,14 @@ class _Listener(tune.Callback):
     def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
         self._tell({"pack": self._ids[trial.config["trial"]["pack"]][0], "trials": []})
 
-    on_trial_error = on_trial_complete
+    def on_trial_error(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
+        self.on_trial_complete(iteration, trials, trial)
+        if _KILLED_FOR_MEMORY in Path(trial.error_file).read_text():
+            self.tell_of_low_memory()
+
+    def tell_of_low_memory(self) -> None:
+        self.is_memory_low = True
+        self._tell({"low_memory": True})
 
     def on_trial_result(
         self, iteration: int, trials: Any, trial: Any, result: dict[str, Any], **info: Any
@@ -57,13 +67,23 @@ class _Listener(tune.Callback):
 
 
 def run_packs(job: Job, scratch: Path, tell: Callable[[Event], None]) -> None:
-    """Return when every trial has a record, also those whose worker process died."""
+    """Return when every trial has a record, also those whose worker process died.
+
+    If Ray kills a worker for want of memory, the driver hears of that, and ends this process.
+    """
     queue = [*map(_Work, job.packs, gpu_shares(job.packs, job.hardware))]
     size = _PACKS_PER_WAVE_ON_A_CLUSTER if job.address else _PACKS_PER_WAVE
     while queue:
         wave, queue, dead = queue[:size], queue[size:], _dead_nodes()
         listener = _Listener(wave, tell)
-        grid = _tuner(wave, job, listener, scratch).fit()
+        try:
+            grid = _tuner(wave, job, listener, scratch).fit()
+        except RuntimeError as failure:  # Tune does not survive the kill of a worker that trains
+            if _KILLED_FOR_MEMORY not in str(failure):
+                raise
+            listener.tell_of_low_memory()
+        if listener.is_memory_low:  # which is no trial's failure
+            return
         results = (grid[index] for index in range(len(grid)))
         errors = {one.config["trial"]["pack"]: one.error for one in results if one.config}
         shutil.rmtree(scratch, ignore_errors=True)
@@ -95,11 +115,16 @@ def _dead_nodes() -> int:
 
 
 def _tuner(wave: list[_Work], job: Job, listener: _Listener, scratch: Path) -> tune.Tuner:
-    shares = [work.share for work in wave]
+    owners = sorted({"", *(pack[0].workers_of for pack in job.packs)})
+    # Tune reuses a worker only for an equal request, so a few bytes keep the owners apart.
+    requests = [
+        {"CPU": 1, "GPU": work.share, "memory": owners.index(work.pack[0].workers_of)}
+        for work in wave
+    ]
 
     # Tune unpickles this for every trial, so it must not refer to the wave itself.
     def resources(config: dict[str, Any]) -> tune.PlacementGroupFactory:
-        return tune.PlacementGroupFactory([{"CPU": 1, "GPU": shares[config["trial"]["pack"]]}])
+        return tune.PlacementGroupFactory([requests[config["trial"]["pack"]]])
 
     # By reference, so that starting a pack does not unpack the whole wave.
     works = [ray.put((work.pack, work.share)) for work in wave]
@@ -108,12 +133,13 @@ def _tuner(wave: list[_Work], job: Job, listener: _Listener, scratch: Path) -> t
     configs = [{"pack": index, **own} for index, own in enumerate(labels)]
     names = [work.pack[0].id for work in wave]
     is_capped = job.address and not job.hardware.gpus
+    most_workers = job.most_workers or (most_at_once(job.hardware.cpus) if is_capped else None)
     return tune.Tuner(
         tune.with_resources(trainable, resources),
         param_space={"trial": tune.grid_search(configs)},
         tune_config=tune.TuneConfig(
             reuse_actors=True,
-            max_concurrent_trials=most_at_once(job.hardware.cpus) if is_capped else None,
+            max_concurrent_trials=most_workers,
             trial_name_creator=lambda trial: names[trial.config["trial"]["pack"]],
             trial_dirname_creator=lambda trial: trial.trial_id,
         ),
