@@ -86,8 +86,8 @@ def load_files(data, samples=(), label="status", **keys):
 
 
 def read_measurements(data, features, **keys):
-    """As the commands of the store read a file."""
-    return load_measurements({"data": data, "features": features, **keys})
+    """As the commands of the store read a file, but by default untransformed."""
+    return load_measurements({"data": data, "features": features, "transform": "none", **keys})
 
 
 def built_in(name):

@@ -1,6 +1,8 @@
 """What users stored must open in every later release. The fixtures are never regenerated."""
 
 import shutil
+from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ import pytest
 import yaml
 
 import omicsbench
+from omicsbench.apply import prediction
 from omicsbench.apply.choice import choose_model
 from omicsbench.apply.model_file import read_model
 from omicsbench.apply.new_patients import read_new_patients
@@ -29,9 +32,18 @@ RESULTS_V2 = TESTS / "fixtures/results-v2"  # without its page, which is large a
 RESULTS_V3 = TESTS / "fixtures/results-v3"  # two cohorts with sites, and a calibrated kept model
 # Survival with layers and clinical variables, a regression, their kept models and an explanation.
 RESULTS_V4 = TESTS / "fixtures/results-v4"
+# Counts with confounders, times, and levels near 1e8. Each has a kept model of version 4.
+RESULTS_V5 = TESTS / "fixtures/results-v5"
 # Written by 0.2.0: a trial of every built-in model, and each kept with every step of preparation.
 EVERY_MODEL = TESTS / "fixtures/every-model"
 KEPT_V2 = TESTS / "fixtures/kept-v2"  # a model, and the data files of one of RESULTS_V2's trials
+
+
+def as_calibrated_when_kept():
+    """`predict` replaces the calibration of versions 2 and 3. This shows that all else is read."""
+    return mock.patch.object(
+        prediction, "read_model", lambda path: replace(read_model(path), is_miscalibrated=False)
+    )
 
 
 def test_result_folder_version_1_opens_whole():
@@ -63,7 +75,8 @@ def test_result_folder_version_3_opens_whole(tmp_path):
     redo_report(copy)
     assert "goes with 'site'" in omicsbench.load_results(copy).answers["sentence"][0]
     new = make_tables(patients=44, genes=12, effect=1)[0][40:]
-    found = omicsbench.predict(copy, new, cohort="a", model="elastic_net").table
+    with as_calibrated_when_kept():
+        found = omicsbench.predict(copy, new, cohort="a", model="elastic_net").table
     assert found["p_case"].tolist() == pytest.approx([0.99875, 0.03826, 0.93832, 0.50096], abs=1e-4)
 
 
@@ -82,6 +95,31 @@ def test_result_folder_version_4_opens_whole_with_an_explanation_of_version_2(tm
     )
 
 
+def test_result_folder_version_5_opens_whole(tmp_path):
+    results = omicsbench.load_results(copy := shutil.copytree(RESULTS_V5, tmp_path / "copy"))
+    sizes = {"plan": 6, "splits": 280, "batches": 180, "trials": 6, "predictions": 140}
+    assert {table: len(getattr(results, table)) for table in sizes} == sizes
+    kinds = results.batches.groupby("column")["kind"].first().to_dict()
+    assert kinds == {"sequencing depth": "depth", "site": "batch", "ward": "other"}
+    assert results.typed_manifest.cohorts["counts"].positive_class() == "well"
+    redone = redo_report(copy)
+    pd.testing.assert_frame_equal(redone.predictions, results.predictions)
+    assert redone.answers["answer"].tolist() == ["yes", "yes", "inconclusive"]
+
+
+def test_kept_models_of_version_4_open(tmp_path):
+    copy = shutil.copytree(RESULTS_V5, tmp_path / "copy")
+    found = omicsbench.predict(copy, copy / "new_counts.csv", cohort="counts", model="ridge")
+    expected = [0.906787, 0.000756, 0.001009, 0.048684]
+    assert found.table["p_ill"].tolist() == pytest.approx(expected, abs=1e-5)
+    assert "calibrated anew" not in " ".join(found.notes)
+    new = layered_tables(44)[0]["rna"][40:]
+    risks = omicsbench.predict(copy, new, cohort="times", model="ridge").table["risk"]
+    assert risks.tolist() == pytest.approx([0.3544, -0.6993, 0.5087, 1.2653], abs=1e-4)
+    levels = omicsbench.predict(copy, new, cohort="levels", model="ridge").table["predicted"]
+    assert (levels - 1e8).tolist() == pytest.approx([115.723, 94.348, 111.973, 130.325], abs=1e-3)
+
+
 @pytest.mark.parametrize(
     ("model", "risks", "survival"),
     [
@@ -98,9 +136,18 @@ def test_kept_survival_models_of_version_3_open(tmp_path, model, risks, survival
         layered_tables(44, age=0.5),
     )
     new = {name: table[40:] for name, table in layers.items()}
-    found = omicsbench.predict(copy, new, samples=samples, cohort="times", model=model, times=[12])
-    assert found.table["risk"].tolist() == pytest.approx(risks, abs=1e-4)
-    assert found.table["survival_12"][0] == pytest.approx(survival, abs=1e-4)
+    keys = {"samples": samples, "cohort": "times", "model": model, "times": [12]}
+    with as_calibrated_when_kept():
+        kept = omicsbench.predict(copy, new, **keys).table
+    assert kept["risk"].tolist() == pytest.approx(risks, abs=1e-4)
+    assert kept["survival_12"][0] == pytest.approx(survival, abs=1e-4)
+
+    files = {path: path.read_bytes() for path in copy.glob("models/*")}
+    anew = omicsbench.predict(copy, new, **keys)
+    assert "calibrated anew" in " ".join(anew.notes)
+    assert np.corrcoef(anew.table["risk"], risks)[0, 1] == pytest.approx(1)
+    assert anew.table["risk"].std() != pytest.approx(kept["risk"].std(), rel=0.05)
+    assert {path: path.read_bytes() for path in copy.glob("models/*")} == files
 
 
 def test_a_kept_regression_of_version_3_opens(tmp_path):
@@ -192,7 +239,8 @@ def test_only_changed_models_are_trained_again_in_an_earlier_release_s_folder(ev
     study["models"]["own"]["class"] = f"{EVERY_MODEL}/own.py:Linear"
     results = omicsbench.run(study, every_model, device="cpu")
     assert len(results.trials) == 26
-    assert {trial.model_name for trial in trained} == {"elastic_net", "graphlinear", "sagn", "svm"}
+    changed = {"elastic_net", "graphlinear", "own", "sagn", "svm"}
+    assert {trial.model_name for trial in trained} == changed
 
 
 @pytest.mark.parametrize("fixture", [RESULTS_V1, RESULTS_V2, RESULTS_V3])

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from omicsbench import InputError
-from support import load_files, make_tables, read_files, read_measurements, shared_data
+from omicsbench.steps.unlabelled import load_measurements
+from support import load_files, make_tables, read_files, read_measurements
 
 RNG = np.random.default_rng(0)
 NOISE, SAMPLES = make_tables(80, genes=600, effect=0)
@@ -190,30 +191,10 @@ def test_a_pattern_that_ignores_genes_ignores_no_sample():
     assert read_files(genes, SAMPLES, ignore="s0*").layer.values.shape == (80, 599)
 
 
-def test_a_store_says_that_values_are_raw_and_logs_them_if_asked():
-    assert "--transform auto" in read_measurements(RAW, "columns").notes[-1]
-    logged = read_measurements(RAW, "columns", transform="auto")
+def test_a_store_transforms_raw_values_unless_told_not_to():
+    logged = load_measurements({"data": RAW, "features": "columns"})
     np.testing.assert_allclose(logged.values, np.log2(RAW + 1))
-
-
-@pytest.mark.parametrize("layer", ["expression", "mutation"])
-def test_real_z_scores_with_extreme_outliers_and_real_mutations_are_ordinary(layer):
-    data = shared_data(f"suite/tcga_skcm/{layer}.csv.gz")
-    cohort = read_files(
-        data, data.with_name("samples.csv"), label="os_event", task="classification"
-    )
-    assert (cohort.layer.values.shape, cohort.notes) == (pd.read_csv(data, index_col=0).shape, ())
-
-
-@pytest.mark.parametrize("form", [np.log2, lambda counts: counts * 0.937], ids=["logged", "scaled"])
-@pytest.mark.parametrize("label", ["status", "dose"])
-def test_depth_that_follows_the_outcome_is_refused_where_nothing_corrects_it(form, label):
-    samples = SAMPLES.assign(dose=IS_CASE + np.linspace(0, 1, 80))
-    deeper = form(COUNTS.mul(1 + IS_CASE, axis=0))
-    with pytest.raises(InputError, match=r"100% of the features move one way.*set transform"):
-        read_files(deeper, samples, label)
-    read_files(deeper, samples, label, transform="none")
-    read_files(form(COUNTS.mul(1 + np.arange(80) // 2 % 2, axis=0)), samples, label)
+    np.testing.assert_allclose(read_measurements(RAW, "columns", transform="none").values, RAW)
 
 
 def test_an_empty_library_is_left_out_after_any_logarithm():

@@ -20,7 +20,7 @@ def probabilities(logits):
 
 def plates(levels):
     samples = [f"s{row}" for row in range(len(levels))]
-    return BATCHES.frame({"column": "plate", "sample": samples, "level": levels})
+    return BATCHES.frame({"column": "plate", "sample": samples, "level": levels, "kind": "batch"})
 
 
 def single_split(labels, groups=None, metric=TASK.metric):

@@ -17,7 +17,7 @@ from omicsbench import InputError
 from omicsbench.apply import prediction
 from omicsbench.apply.choice import Choice
 from omicsbench.apply.model_file import read_model
-from omicsbench.apply.scale import ReferenceRanges, filled_gaps, impossible_genes, sample_statistics
+from omicsbench.apply.scale import ReferenceRanges, impossible_genes, sample_statistics
 from support import make_tables, omicsbench_command, run_here, shared_data, write_study
 
 RIDGE = {"C": 0.1, "l1_ratio": 0}
@@ -124,11 +124,8 @@ def test_a_few_missing_genes_are_imputed_and_many_refused(out):
         predict(out, NEW.rename(columns=str.upper))
 
 
-@pytest.mark.parametrize(
-    ("filler", "patients"),
-    [(np.nan, 40), (0, 40), (0, 1), (-999, 40), (11.5, 40), (NEW["g0029"] + 4, 40)],
-)
-def test_a_gene_whose_values_cannot_be_right_counts_as_absent(out, filler, patients):
+@pytest.mark.parametrize(("filler", "patients"), [(np.nan, 40), (0, 40), (0, 1), (-999, 40)])
+def test_a_gene_whose_values_are_ruled_out_counts_as_absent(out, filler, patients):
     new = NEW.assign(g0004=filler, g0005=filler)[:patients]
     found, absent = predict(out, new), predict(out, new.drop(columns=["g0004", "g0005"]))
     pd.testing.assert_frame_equal(found.table, absent.table)
@@ -137,20 +134,12 @@ def test_a_gene_whose_values_cannot_be_right_counts_as_absent(out, filler, patie
         predict(out, new.assign(g0000=filler, g0003=filler))
 
 
-def test_single_zeros_are_gaps_only_far_below_the_training_values():
-    raw, z = np.array([[0, 0, 0], [7, 7, 0]]), np.array([[-12, -6, -6], [0, 0, -6]])
-    assert filled_gaps(raw, z).tolist() == [[True, False, True], [False, False, True]]
-
-
-def test_a_lowest_value_is_a_gap_only_if_most_samples_have_it():
-    raw = np.where(np.eye(6), -1, 25.0)
-    assert (filled_gaps(raw, raw - 25) == np.eye(6)).all()
-    assert not filled_gaps(raw[:, :2], raw[:, :2] - 25).any()
-
-
-def test_a_floor_that_the_study_shares_is_no_gap():
-    raw = np.array([[-9.966, 6.0]] * 5 + [[-9.966, -9.966]])  # a silent gene, and a deleted one
-    assert not filled_gaps(raw, (raw - [-7, 6]) / [3, 1]).any()
+@pytest.mark.parametrize("filler", [11.5, NEW["g0029"], NEW["g0004"].mean()])
+def test_a_gene_that_only_the_whole_file_shows_to_be_wrong_is_named_and_counted(out, filler):
+    new = NEW.assign(g0004=filler, g0005=filler)
+    assert "Used 2 genes whose values never vary, or" in " ".join(predict(out, new).notes)
+    with pytest.raises(InputError, match=r"of the model's 12 genes|another scale"):
+        predict(out, new.assign(g0000=filler, g0003=filler))
 
 
 def test_a_sample_with_many_gaps_is_named(out):
@@ -161,9 +150,9 @@ def test_a_sample_with_many_gaps_is_named(out):
 
 def test_a_rare_class_and_a_rare_mutation_are_not_impossible():
     marker, mutation = np.full((500, 1), (0.9 / 0.1) ** 0.5), np.array([[10.0]])
-    assert not impossible_genes(marker, 0.1, shifted=False).any()
-    assert not impossible_genes(mutation, 0.5, shifted=False).any()
-    assert impossible_genes(marker, 0.5, shifted=False).all()
+    assert not impossible_genes(marker, 0.1).any()
+    assert not impossible_genes(mutation, 0.5).any()
+    assert impossible_genes(marker, 0.5).all()
 
 
 @pytest.mark.parametrize(

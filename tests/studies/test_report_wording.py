@@ -84,9 +84,17 @@ def test_a_confounded_gain_leaves_the_signal_as_it_is(results):
     assert said(results, "signal", answers=answers).startswith("Yes.")
 
 
-def test_a_signal_that_may_be_a_batchs_says_so_in_its_headline(results):
-    answers = {"answer": "yes", "sentence": f"Too few pairs, so {questions.NOT_TOLD_APART}."}
-    assert said(results, "signal", answers=answers).endswith("could not be ruled out.")
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [
+        ("yes", "But not among patients with the same 'ward': a batch, or biology."),
+        ("inconclusive", "The outcome goes with 'ward', and the two cannot be told apart."),
+        ("confounded", "The models recognise 'ward', and not the outcome within it."),
+    ],
+)
+def test_a_signals_headline_names_its_confounder(results, answer, words):
+    answers = {"answer": answer, "confounder": "ward", "p": 0.001}
+    assert said(results, "signal", answers=answers).endswith(words)
 
 
 def test_a_gain_that_fails_the_correction_is_not_called_too_wide(results):

@@ -1,33 +1,16 @@
 """Scores predictions for new patients against their labels, and against what the study promised."""
 
-import re
-
 import numpy as np
 import pandas as pd
 from statsmodels.stats.proportion import proportion_confint
 
+from omicsbench.core.metrics import ConfusionMetric, Metric
 from omicsbench.core.survival_metrics import IntegratedBrier
 from omicsbench.core.task import Task
-from omicsbench.core.tasks import Survival
+from omicsbench.core.tasks import Classification, Survival
 from omicsbench.stats.design import Design
 from omicsbench.stats.estimate import ALPHA, Interval
 from omicsbench.stats.held_out import HeldOut, HeldOutPart
-
-_NEGATIVE = re.compile(
-    r"(?<![a-z])(control|ctrl|ctl|normal|healthy|benign|unaffected|alive|neg|non|false)"
-    r"|(?<![a-z])no(rec|rel|resp|t?(?![a-z]))|^0|^n$|(neg(ative)?|-)$",
-    re.IGNORECASE,
-)
-_POSITIVE = re.compile(r"(pos(itive)?|\+)$|^cases?$", re.IGNORECASE)
-
-
-def positive_class(classes: tuple[str, ...], sizes: list[int]) -> str:
-    """Of two, the one that is not named like a control, or is named positive, or is the rarer."""
-
-    def rank(name: str) -> tuple[bool, bool, int]:
-        return bool(_NEGATIVE.search(name)), not _POSITIVE.search(name), sizes[classes.index(name)]
-
-    return min(classes, key=rank)
 
 
 def external_scores(
@@ -43,10 +26,8 @@ def external_scores(
         )
     design, rows = Design(task.metric, HeldOut({0: test}, {}), [0]), []
     for name, metric in metrics.items():
-        scores = design.scores_of({0: [predictions]}, metric)
-        found = design.estimate(scores, unit=scores[0] if metric.has_unit else 1).interval
-        rows.append((name, *found.columns("", *metric.bounds).values()))
-    for label, name in enumerate(task.outputs if positive else ()):
+        rows.append((name, *_estimate(design, metric, predictions)))
+    for label, name in enumerate(task.outputs if isinstance(task, Classification) else ()):
         if len(task.outputs) > 2 or name == positive:
             suffix = f" for {name}" if len(task.outputs) > 2 else ""
             has_it, is_called = test.labels == label, predictions.argmax(axis=1) == label
@@ -57,6 +38,13 @@ def external_scores(
     return table.assign(low=np.nan, high=np.nan) if design.untestable else table
 
 
+def _estimate(design: Design, metric: Metric, predictions: np.ndarray) -> Interval:
+    scores = design.scores_of({0: [predictions]}, metric)
+    found = design.estimate(scores, unit=scores[0] if metric.has_unit else 1).interval
+    score, low, high = found.columns("", *metric.bounds).values()
+    return Interval(score, np.nan, np.nan) if design.untestable else Interval(score, low, high)
+
+
 def _share(is_right: np.ndarray, groups: np.ndarray) -> Interval:
     """With Clopper and Pearson's exact interval, in which a patient's samples count as one."""
     if not (patients := len(np.unique(groups))):
@@ -65,9 +53,14 @@ def _share(is_right: np.ndarray, groups: np.ndarray) -> Interval:
     return Interval(share, *proportion_confint(share * patients, patients, ALPHA, "beta"))
 
 
-def shortfall(task: Task, scores: pd.DataFrame, promised: Interval) -> str | None:
-    """What to say if the new cohort scores at chance, or clearly below the study."""
-    score, low, high = scores.set_index("metric").loc[task.metric.name]
+def shortfall(task: Task, test: HeldOutPart, raw: np.ndarray, promised: Interval) -> str | None:
+    """What to say if the new cohort scores at chance, or clearly below the study.
+
+    `raw` are the predictions before calibration, whose calls are made as the study's were.
+    """
+    design = Design(task.metric, HeldOut({0: test}, {}), [0])
+    score, low, high = _estimate(design, task.metric, raw)
+    rule = ", with calls made as in the study" if isinstance(task.metric, ConfusionMetric) else ""
     error = np.hypot(high - score, promised.value - promised.low)
     is_lower = promised.value - score > error or (np.isnan(high) and score < promised.low)
     faults = {
@@ -77,7 +70,7 @@ def shortfall(task: Task, scores: pd.DataFrame, promised: Interval) -> str | Non
     if not any(faults.values()):
         return None
     return (
-        f"Here the model scores {score:.2f} {task.metric.label}, which is "
+        f"Here the model scores {score:.2f} {task.metric.label}{rule}, which is "
         f"{' and '.join(fault for fault, holds in faults.items() if holds)}. The study gave "
         f"{promised.value:.2f} ({promised.low:.2f} to {promised.high:.2f})."
         + (

@@ -1,21 +1,34 @@
 """A model fitted on a whole cohort, with all that new patients go through."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from omicsbase.schema import Schema
 from omicsbench.apply.choice import Choice
+from omicsbench.apply.fillers import TrainingValues
+from omicsbench.apply.recalibration import (
+    ScoreScale,
+    Tested,
+    fit_calibration,
+    is_calibrated,
+    scores_of,
+)
 from omicsbench.apply.refitter import Refitter
 from omicsbench.apply.scale import ReferenceRanges
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.splits import Split, split_around
+from omicsbench.models.data import TrainingData
 from omicsbench.models.fitted import Fitted, KeptFit
 from omicsbench.models.likelihoods import State
 from omicsbench.models.model import Model
+from omicsbench.runner.prepared import SelectedGenes
 from omicsbench.steps.preparation import Preparation, Scaling
 from omicsbench.study.inputs import CohortInputs
+
+_NOBODY = np.arange(0)
 
 
 class KeptKeys(Schema):
@@ -37,6 +50,7 @@ class KeptLayer:
     scaling: Scaling
     preparation: Preparation  # of those genes alone
     ranges: ReferenceRanges
+    training: TrainingValues
     batch: str | None
     unseen_batch: str
 
@@ -49,36 +63,85 @@ class FinalModel:
     layers: dict[str, KeptLayer]
     clinical: Preparation | None
     calibration: State  # empty in regression, and in a kept model of version 1
+    # Versions 2 and 3 of a kept model were calibrated as if all fits had one scale.
+    is_miscalibrated: bool = False
 
 
-def refit(choice: Choice, refitter: Refitter, calibration: State) -> tuple[FinalModel, Fitted]:
-    inputs, (nodes, settings) = refitter.inputs, choice.final_configuration()
-    everyone, nobody = np.arange(len(inputs.cohort.samples)), np.arange(0)
-    selected, data = refitter.select(refitter.prepare(Split(0, everyone, nobody, nobody)), nodes)
-    if refitter.model.tunes_itself and selected.by_labels:
-        # It needs some patients whose labels had no part in selecting its genes.
-        split = split_around(inputs.cohort, nobody, 0, np.random.default_rng(refitter.split_seed))
-        selected, data = refitter.select(refitter.prepare(split), nodes)
+class _Fit(NamedTuple):
+    selected: SelectedGenes
+    data: TrainingData
+    fitted: Fitted
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        return scores_of(self.data.task, self.fitted.predict(values))
+
+    def scale(self) -> ScoreScale:
+        """By its own patients, which are all that the final model has."""
+        return ScoreScale.of(self.scores(self.data.fitting.values))
+
+
+def refit(choice: Choice, refitter: Refitter) -> tuple[FinalModel, Fitted]:
+    inputs = refitter.inputs
+    rng = np.random.default_rng(refitter.split_seed)
+    everyone = split_around(inputs.cohort, _NOBODY, 0, rng)
     with refitter.model.ready():
-        (fitted,) = refitter.model.fit(replace(data, blocks=choice.final_blocks()), [settings])
+        final = _fit(choice, refitter, everyone)
+        calibration = _calibration(choice, refitter, final) if is_calibrated(choice.task) else {}
+    selected, data, fitted = final
     features, preparations = data.features, selected.preparations
     layers = {
         name: _kept_layer(inputs, name, features.genes[features.columns[name]], preparations[name])
         for name in features.omics_layers
     }
+    _, settings = choice.final_configuration()
     fit = KeptFit(fitted.state, settings, data.task, features, data.graph)
     keys = KeptKeys(**inputs.spec.model_dump(include={*KeptKeys.model_fields}))
-    return FinalModel(
-        refitter.model, fit, keys, layers, preparations.get(CLINICAL), calibration
-    ), fitted
+    clinical = preparations.get(CLINICAL)
+    return FinalModel(refitter.model, fit, keys, layers, clinical, calibration), fitted
+
+
+def _fit(choice: Choice, refitter: Refitter, split: Split, tuned_as: State | None = None) -> _Fit:
+    """On the split's training and validation patients together."""
+    nodes, settings = choice.final_configuration()
+    merged = replace(split, train=np.union1d(split.train, split.validation), validation=_NOBODY)
+    selected, data = refitter.select(refitter.prepare(merged), nodes)
+    if refitter.model.tunes_itself and selected.by_labels:
+        # It needs some patients whose labels had no part in selecting its genes.
+        selected, data = refitter.select(refitter.prepare(split), nodes)
+    data = replace(data, blocks=choice.final_blocks(), tuned_as=tuned_as)
+    (fitted,) = refitter.model.fit(data, [settings])
+    return _Fit(selected, data, fitted)
+
+
+def _calibration(choice: Choice, refitter: Refitter, final: _Fit) -> State:
+    """From fits that are tuned as the final one is, since a tuning changes the scores' shape."""
+    cohort = refitter.inputs.cohort
+    tested = []
+    for split in _first_repeat(refitter.inputs.splits):
+        fit = _fit(choice, refitter, split, final.fitted.state)
+        values, labels = fit.selected.data.parts["test"]
+        tested.append(Tested(labels, fit.scale().standardise(fit.scores(values))))
+    return fit_calibration(cohort.task, tested, final.scale(), [*cohort.sizes().values()])
+
+
+def _first_repeat(splits: Sequence[Split]) -> Iterator[Split]:
+    """Those that test no patient twice."""
+    tested: set[int] = set()
+    for split in splits:
+        if not tested.isdisjoint(split.test):
+            return
+        tested.update(split.test)
+        yield split
 
 
 def _kept_layer(
     inputs: CohortInputs, name: str, genes: Sequence[str], preparation: Preparation
 ) -> KeptLayer:
-    scaled, keys = inputs.cohort.layers[name].take(genes), inputs.spec.of_layer(name)
-    z, zero = preparation.unclipped().transform(scaled).values, preparation.z_score_of_zero
-    ranges = ReferenceRanges.of(scaled.values, z, zero, inputs.cohort.strata())
-    return KeptLayer(
-        genes, inputs.scalings[name], preparation, ranges, keys.batch, keys.unseen_batch
-    )
+    scaled = inputs.cohort.layers[name].take(genes)
+    strata = inputs.cohort.strata()
+    z = preparation.unclipped().transform(scaled).values
+    ranges = ReferenceRanges.of(scaled.values, z, preparation.z_score_of_zero, strata)
+    training = TrainingValues.of(scaled.values, strata)
+    keys = inputs.spec.of_layer(name)
+    scaling = inputs.scalings[name]
+    return KeptLayer(genes, scaling, preparation, ranges, training, keys.batch, keys.unseen_batch)

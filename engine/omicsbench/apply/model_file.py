@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from omicsbase.errors import InputError
+from omicsbench.apply.fillers import FAR_BELOW, TrainingValues
 from omicsbench.apply.final_model import FinalModel, KeptKeys, KeptLayer
 from omicsbench.apply.scale import ReferenceRanges
 from omicsbench.core.features import CLINICAL, DATA, Features
@@ -28,7 +29,7 @@ from omicsbench.steps.standardisation import Standardisation
 from omicsbench.steps.transform import Transform
 from omicsgraph.graphs.graph import Graph
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 Groups = dict[str, dict[str, Any]]
 
@@ -43,7 +44,12 @@ def model_bytes(final: FinalModel) -> bytes:
     for number, (name, columns) in enumerate(final.fit.features.columns.items()):
         layers.append({"name": name, "genes": final.fit.features.genes[columns]})
         if layer := final.layers.get(name):
-            groups[f"{number}.usual"] = {"factor_weights": layer.ranges.weights}
+            groups[f"{number}.usual"] = {
+                "factor_weights": layer.ranges.weights,
+                "lowest": layer.training.lowest,
+                "commonest": layer.training.commonest,
+                "flat_share": np.array(layer.training.flat_share),
+            }
             layers[-1] |= _about_layer(layer)
         preparation = layer.preparation if layer else final.clinical
         assert preparation is not None
@@ -80,7 +86,7 @@ def read_model(path: Path) -> FinalModel:
             raise InputError(f"{path} was written by a newer omicsbench; upgrade to open it")
         if (name := about["kind"]) not in MODELS:
             raise InputError(f"{path}: its model {name!r} is not registered, or else it {_DAMAGED}")
-        for step in (_from_version_1, _from_version_2)[about["format_version"] - 1 :]:
+        for step in _MIGRATIONS[about["format_version"] - 1 :]:
             step(about, arrays)
         return _final_model(about, arrays)
     except InputError:
@@ -109,6 +115,21 @@ def _from_version_2(about: dict[str, Any], arrays: State) -> None:
     arrays["0.filter/genes"] = np.array(about["genes"])
 
 
+def _from_version_3(about: dict[str, Any], arrays: State) -> None:
+    """Of the training values it kept each gene's mean and SD, from which the rest is bounded."""
+    about["is_miscalibrated"] = "recalibration/slope" in arrays
+    for number in range(len(about["layers"])):
+        mean = arrays[f"{number}.preparation/mean"]
+        sd = arrays[f"{number}.preparation/sd"]
+        arrays[f"{number}.usual/lowest"] = mean + FAR_BELOW * sd
+        # The most zeros that Cantelli's inequality allows.
+        arrays[f"{number}.usual/commonest"] = 1 / (1 + (mean / sd) ** 2)
+        arrays[f"{number}.usual/flat_share"] = np.array(0.5)
+
+
+_MIGRATIONS = (_from_version_1, _from_version_2, _from_version_3)
+
+
 def _final_model(about: dict[str, Any], arrays: State) -> FinalModel:
     groups: Groups = defaultdict(dict)
     for name, array in arrays.items():
@@ -125,10 +146,14 @@ def _final_model(about: dict[str, Any], arrays: State) -> FinalModel:
             clinical = preparation
             continue
         scaling = Scaling(Collapse.from_state(own["scaling"]), Transform.from_state(own["scaling"]))
-        weights = groups[f"{number}.usual"]["factor_weights"]
-        ranges = ReferenceRanges(own["usual"]["whole"], own["usual"]["typical"], weights)
+        usual = groups[f"{number}.usual"]
+        ranges = ReferenceRanges(
+            own["usual"]["whole"], own["usual"]["typical"], usual["factor_weights"]
+        )
+        training = TrainingValues(usual["lowest"], usual["commonest"], float(usual["flat_share"]))
         keys = own["batch"], own["unseen_batch"]
-        layers[own["name"]] = KeptLayer(tuple(own["genes"]), scaling, preparation, ranges, *keys)
+        genes = tuple(own["genes"])
+        layers[own["name"]] = KeptLayer(genes, scaling, preparation, ranges, training, *keys)
     pairs = [(gene, own["name"]) for own in about["layers"] for gene in own["genes"]]
     features, edges = Features(*zip(*pairs, strict=True)), groups["graph"]
     graph = Graph(tuple(features.nodes), edges["edge_index"], edges["weight"]) if edges else None
@@ -136,6 +161,7 @@ def _final_model(about: dict[str, Any], arrays: State) -> FinalModel:
         groups["weights"], about["settings"], stored_task(about["outcome"]), features, graph
     )
     reading = KeptKeys(**about["reading"])
-    return FinalModel(
-        MODELS[about["kind"]], fit, reading, layers, clinical, groups["recalibration"]
-    )
+    model = MODELS[about["kind"]]
+    is_miscalibrated = about.get("is_miscalibrated", False)
+    calibration = groups["recalibration"]
+    return FinalModel(model, fit, reading, layers, clinical, calibration, is_miscalibrated)

@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from omicsbase.errors import InputError, counted, some
 from omicsbench.apply.final_model import KeptLayer
-from omicsbench.apply.scale import filled_gaps, impossible_genes, sample_statistics
+from omicsbench.apply.scale import impossible_genes, sample_statistics
 from omicsbench.core.layer import Covariates, Layer
 from omicsbench.io.covariates import levels, numbers_and_words
 from omicsbench.io.formats.files import read_table
@@ -49,24 +48,25 @@ def read_new_layer(
     # Counts per million need all the cohort's genes, and nothing else needs more than the model's.
     needed, adjusted = {*genes, *transform.shares}, [*_covariate_levels(model), model.batch]
     joined, raw, notes = read_features(
-        layout, collapse, needed, genes, [*columns, *filter(None, adjusted)]
+        layout, collapse, needed, genes, [*columns, *filter(None, adjusted)], alone=True
     )
     origin = joined.table.origin
     # In name order, so that a file's own order does not reach the last digit of any sum.
     collapsed = collapse.transform(raw).sorted(np.arange(len(joined.runs)))
     collapsed = replace(collapsed, covariates=_covariates(joined, layout, model, notes))
     rejected = transform.rejects(collapsed)
-    absent = np.isnan(collapsed.take(genes).values).all(axis=0)
+    raw_values = collapsed.take(genes).values
+    absent = np.isnan(raw_values).all(axis=0)
     _require_enough_genes(origin, genes, absent, "lacks")
     scaled, z = _prepared(collapsed, model)
-    gaps = filled_gaps(collapsed.take(genes).values, z)
-    impossible = impossible_genes(np.where(np.isnan(scaled), np.nan, z), rarest, shifted=shifted)
-    impossible |= gaps.all(axis=0)
-    # With more, the whole file is likely on another scale, which is the better thing to say.
-    is_lost = (impossible | absent).mean() > _MOST_ABSENT
-    if gaps.any() or (impossible.any() and not is_lost):
-        scaled, z = _prepared(_blanked(collapsed, genes, gaps, impossible), model)
+    fillers = model.training.rules_out(scaled, z)
+    if fillers.any():
+        scaled, z = _prepared(_blanked(collapsed, genes, fillers), model)
 
+    # What follows looks at all samples together, so it may refuse them, and changes no value.
+    unfilled = np.isnan(scaled).all(axis=0) & ~absent
+    stuck = model.training.stuck_genes(raw_values) & ~unfilled
+    impossible = impossible_genes(np.where(np.isnan(scaled), np.nan, z), rarest) & (not shifted)
     statistics = sample_statistics(scaled, z, model.ranges.weights)
     sparse = model.ranges.too_sparse(statistics) & ~rejected
     off = (model.ranges.off_scale(statistics) & ~sparse) | rejected
@@ -82,13 +82,15 @@ def read_new_layer(
             notes.append(f"No prediction for {samples}: their {why}.")
     usable = ~(off | sparse)
     is_beyond = model.ranges.most_lie_beyond(statistics, usable)
-    if (is_beyond or (is_lost and not gaps.any())) and not shifted:
+    is_displaced = (impossible & ~stuck).mean() > _MOST_ABSENT
+    if (is_beyond or is_displaced) and not shifted:
         raise InputError(
             f"{origin}: its {like}; give it as the study's own file had it or, if it is "
             "on that scale and from another batch or lab, give --unadjusted; for another platform, "
             "give --other-platform"
         )
-    _require_enough_genes(origin, genes, impossible | absent, "has no usable value for")
+    lost = absent | unfilled | stuck | impossible
+    _require_enough_genes(origin, genes, lost, "has no usable values, or always the same, for")
     given = set(raw.genes)
     lacking = {gene for one, gene in collapse.gene_of.items() if one not in given}
     if names := sorted(lacking.intersection(np.array(genes)[~absent].tolist()) - given):
@@ -96,14 +98,16 @@ def read_new_layer(
             "The file has only some of the features that the study merged into "
             f"{counted(len(names), 'gene')}, whose values may be off: {some(names, 20)}."
         )
-    for which, why in (
-        (absent, "that the file lacks"),
-        (impossible, "whose values cannot be right"),
-    ):
+    remarks = {
+        "Imputed {} that the file lacks": absent,
+        "Imputed {} whose values cannot be right": unfilled,
+        "Used {} whose values never vary, or are unlike the study's": stuck | impossible,
+    }
+    for remark, which in remarks.items():
         if names := sorted(np.array(genes)[which]):
-            notes.append(f"Imputed {counted(len(names), 'gene')} {why}: {some(names, 20)}.")
-    if count := int(gaps[:, ~impossible].sum()):
-        notes.append(f"Imputed {counted(count, 'value')} far below all of the study's.")
+            notes.append(f"{remark.format(counted(len(names), 'gene'))}: {some(names, 20)}.")
+    if count := int(fillers[np.ix_(usable, ~unfilled)].sum()):
+        notes.append(f"Imputed {counted(count, 'zero')} far below all of the study's values.")
     is_patchy = usable & (statistics["missing"] > model.ranges.whole["missing"][1] + _MOST_ABSENT)
     if samples := some(np.array(joined.runs)[is_patchy], 20):
         notes.append(f"Many genes of {samples} were imputed, so their calls lean to the average.")
@@ -120,10 +124,13 @@ def read_features(
     genes: set[str],
     vital: Sequence[str],
     columns: Sequence[str],
+    *,
+    alone: bool,
 ) -> tuple[Joined, Layer, list[str]]:
     """The file's samples, the raw values of the features of `genes`, and notes.
 
-    The genes are where the file has most of the `vital` ones.
+    The genes are where the file has most of the `vital` ones. With `alone`, each sample is read as
+    if the file had no other.
     """
 
     def holds_enough(names: list[str]) -> bool:
@@ -136,7 +143,8 @@ def read_features(
     header = joined.table.header
     ignored = listed_columns(layout.ignore, header)
     wanted = [c for c, name in enumerate(header) if name in features and c not in ignored]
-    read = measurements_of(replace(joined.table, notes=()), joined.runs, wanted, collapse.merge)
+    table = replace(joined.table, notes=())
+    read = measurements_of(table, joined.runs, wanted, collapse.merge, alone=alone)
     return joined, Layer(tuple(read.columns), read.values), [*read.notes]
 
 
@@ -150,13 +158,13 @@ def _prepared(collapsed: Layer, model: KeptLayer) -> tuple[np.ndarray, np.ndarra
     return scaled.values, np.concatenate(z)
 
 
-def _blanked(layer: Layer, genes: Sequence[str], gaps: np.ndarray, impossible: np.ndarray) -> Layer:
-    """Without these cells of `genes`, and these of them whole."""
-    values = pd.DataFrame(layer.values, columns=layer.genes)
-    blank = pd.DataFrame(gaps | impossible, columns=genes).reindex_like(values).eq(True)
-    if gaps.all(axis=0).any():  # then the other genes of zeros were filled too, and are no counts
-        blank.loc[:, values.eq(0).all() & ~values.columns.isin(genes)] = True
-    return replace(layer, values=values.mask(blank).to_numpy())
+def _blanked(layer: Layer, genes: Sequence[str], fillers: np.ndarray) -> Layer:
+    """Without the `fillers`, which are [samples, genes]."""
+    marked = Layer(tuple(genes), fillers.astype(float)).take(layer.genes).values
+    # In a sample that was filled, the zeros beside the model's genes are no counts either.
+    is_unjudged_zero = np.isnan(marked) & (layer.values == 0)
+    blank = (marked == 1) | (is_unjudged_zero & fillers.any(axis=1, keepdims=True))
+    return replace(layer, values=np.where(blank, np.nan, layer.values))
 
 
 def _require_enough_genes(origin: str, genes: Sequence[str], lost: np.ndarray, how: str) -> None:

@@ -21,7 +21,6 @@ from omicsbench.io.join import Joined
 from omicsbench.io.keys import Layout
 from omicsbench.io.oddities import empty_samples
 from omicsbench.models.fitted import Predictor
-from omicsbench.models.likelihoods import State
 from omicsbench.models.linear.ridge import Ridge
 from omicsbench.results.results import Results
 from omicsbench.steps.preparation import Preparation, scale
@@ -59,12 +58,7 @@ def best_for_transfer(results: Results, recommended: Choice) -> Choice:
 
 
 def on_shared_genes(
-    choice: Choice,
-    refitter: Refitter,
-    layouts: Mapping[str, Layout],
-    calibration: State,
-    *,
-    shifted: bool,
+    choice: Choice, refitter: Refitter, layouts: Mapping[str, Layout], *, shifted: bool
 ) -> tuple[FinalModel, Predictor, NewPatients]:
     inputs, cohort = refitter.inputs, refitter.inputs.cohort
     taken = GeneSelection.from_label(choice.final_configuration()[0]).layers or cohort.omics
@@ -74,7 +68,7 @@ def on_shared_genes(
     read = {name: _standardised(inputs, name, layouts[name]) for name in names}
     shared = {name: cohort.layers[name].take(one.z.genes) for name, one in read.items()}
     inputs = replace(inputs, cohort=replace(cohort, layers=cohort.layers | shared))
-    final, fitted = refit(choice, replace(refitter, inputs=inputs), calibration)
+    final, fitted = refit(choice, replace(refitter, inputs=inputs))
     layers = {name: _for_model(one, final.layers[name]) for name, one in read.items()}
     return final, fitted.predict, joined_layers(layers, final.clinical, layouts, shifted=shifted)
 
@@ -96,7 +90,7 @@ def _standardised(inputs: CohortInputs, name: str, layout: Layout) -> _Standardi
         inputs.spec.of_layer(name),
     )
     columns = [*keys.outcome_columns(), *keys.clinical, *filter(None, [keys.group_column()])]
-    joined, raw, notes = read_features(layout, collapse, set(genes), genes, columns)
+    joined, raw, notes = read_features(layout, collapse, set(genes), genes, columns, alone=False)
     usable, origin = ~empty_samples(raw.values), joined.table.origin
     if usable.sum() < _LEAST_SAMPLES:
         raise InputError(

@@ -1,7 +1,7 @@
 """Predicts new patients with a finished study's model."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from omicsbase.hashing import content_id
 from omicsbase.paths import PathName, make_folder
 from omicsbase.staging import replace_file
 from omicsbench.apply.choice import Choice, choose_model
-from omicsbench.apply.external import external_scores, positive_class, shortfall
+from omicsbench.apply.external import external_scores, shortfall
 from omicsbench.apply.final_model import FinalModel, refit
 from omicsbench.apply.labelled import labelled
 from omicsbench.apply.model_file import model_bytes, read_model
@@ -21,13 +21,17 @@ from omicsbench.apply.opening import opened
 from omicsbench.apply.other_platform import best_for_transfer, on_shared_genes
 from omicsbench.apply.recalibration import (
     PlattScaling,
+    ScoreScale,
+    Tested,
     calibrated_survival,
     fit_calibration,
     last_event,
+    scores_of,
 )
 from omicsbench.apply.refitter import Refitter
 from omicsbench.core.arms import REAL, arm_name
 from omicsbench.core.tasks import Classification, Survival
+from omicsbench.io.labels import named_positive
 from omicsbench.models.fitted import Predictor
 from omicsbench.models.likelihoods import State
 from omicsbench.results.explanations import safe_name
@@ -81,6 +85,7 @@ def predict(
     unadjusted: bool = False,
     other_platform: bool = False,
     prevalence: Mapping[str, float] | None = None,
+    positive: str | None = None,
     times: float | Sequence[float] = (),
     **keys: Any,
 ) -> Prediction:
@@ -107,6 +112,8 @@ def predict(
         Whether to refit on the genes that the new data shares, and standardise it by itself.
     prevalence
         The share of each class among such patients. By default the study's.
+    positive
+        Of two classes, the one that sensitivity is about. By default the study's.
     times
         In survival, the times to give each patient's chance of outliving, in the study's unit.
     **keys
@@ -133,6 +140,7 @@ def predict(
     facts, task = manifest.cohorts[choice.cohort], choice.task
     if prevalence and not isinstance(task, Classification):
         raise InputError(f"prevalence is for classes, and the model is for {task.name}")
+    positive = named_positive(positive, task) or facts.positive_class()
     stated_times = np.atleast_1d(times).tolist()
     if stated_times and not isinstance(task, Survival):
         raise InputError(f"times are for survival, and the model is for {task.name}")
@@ -141,10 +149,8 @@ def predict(
         markers = manifest.study.cohort(choice.cohort).of_layer(name).get("missing", [])
         layouts[name] = layout.model_copy(update={"missing": [*layout.missing, *markers]})
     if other_platform:
-        refitter, calibration = Refitter.of(results, choice, study), _calibration(results, choice)
-        final, predictor, new = on_shared_genes(
-            choice, refitter, layouts, calibration, shifted=unadjusted
-        )
+        refitter = Refitter.of(results, choice, study)
+        final, predictor, new = on_shared_genes(choice, refitter, layouts, shifted=unadjusted)
         notes = [f"Used {arm_name(choice.model, choice.graph)} of {choice.cohort}."]
     else:
         final, predictor, notes = _final_model(folder, results, choice, study)
@@ -167,13 +173,13 @@ def predict(
         )
     if (held_out := labelled(new, final, next(iter(layouts.values())), notes)) is None:
         return Prediction(table, None, notes)
-    (rows, test), positive = held_out, None
-    if isinstance(task, Classification):
-        positive = positive_class(task.classes, facts.class_sizes)
-    if task.logits == 2:
-        notes.append(f"Sensitivity and specificity take {positive!r} as positive.")
+    rows, test = held_out
+    if positive:
+        notes.append(
+            f"Sensitivity and specificity take {positive!r} as positive; --positive names another."
+        )
     scores = external_scores(task, test, predictions[rows], positive, notes)
-    notes += filter(None, [shortfall(task, scores, _promised(results, choice))])
+    notes += filter(None, [shortfall(task, test, raw[rows], _promised(results, choice))])
     return Prediction(table, scores, notes)
 
 
@@ -204,6 +210,10 @@ def _calibrated(
         listed = ", ".join(f"{share:.1%} {name}" for name, share in shares)
         origin = "" if prevalence else ", as in the study; --prevalence states another"
         notes.append(f"The probabilities are calibrated for {listed}{origin}.")
+        notes.append(
+            "Each call is the likeliest class at those shares. The study's F1 and confusion matrix "
+            "are of calls that weight the classes equally."
+        )
         raw = platt.apply(raw)
     elif prevalence:
         raise InputError("this kept model is not calibrated; delete it to have it fitted again")
@@ -214,14 +224,27 @@ def _calibrated(
     return raw, table
 
 
-def _calibration(results: Results, choice: Choice) -> State:
-    """From the test predictions of the very configuration that is refitted."""
-    trials, cohorts = choice.best_trials(), results.typed_manifest.cohorts
+def _calibrated_anew(results: Results, choice: Choice) -> State:
+    """From the study's test predictions, which needs none of its files.
+
+    The final model's scale is not known, so the median of its trials' stands in.
+    """
+    trials = choice.best_trials()
+    cohorts = results.typed_manifest.cohorts
     splits = results.splits[results.splits["cohort"] == choice.cohort]
-    held_out = HeldOut.read(Records(ResultFolder(results.path).records), trials, splits, cohorts)
-    return fit_calibration(
-        choice.task, *held_out.pooled(trials), cohorts[choice.cohort].class_sizes
-    )
+    records = Records(ResultFolder(results.path).records)
+    records.require(trials["trial_id"])
+    held_out = HeldOut.read(records, trials, splits, cohorts)
+    tested = []
+    spreads = []
+    for trial_id, split in zip(trials["trial_id"], trials["split"], strict=True):
+        scores = scores_of(choice.task, held_out.predictions[trial_id])
+        # Not around their mean, which for a test part of one class would hide all that is known.
+        scale = ScoreScale.around(np.zeros(scores.shape[1]), scores)
+        tested.append(Tested(held_out.parts[split].labels, scale.standardise(scores)))
+        spreads.append(scale.spread)
+    final = ScoreScale(scale.centre, float(np.median(spreads)))
+    return fit_calibration(choice.task, tested, final, cohorts[choice.cohort].class_sizes)
 
 
 def _promised(results: Results, choice: Choice) -> Interval:
@@ -239,10 +262,15 @@ def _final_model(
     which = f"{name}, fitted on all {patients:,} samples of {choice.cohort}"
     final = read_model(path) if path.exists() else None
     if final and (predictor := final.model.restore(final.fit)):
-        return final, predictor, [f"Used {which}, from {path}."]
-    final, fitted = refit(
-        choice, Refitter.of(results, choice, study), _calibration(results, choice)
-    )
+        notes = [f"Used {which}, from {path}."]
+        if final.is_miscalibrated:
+            final = replace(final, calibration=_calibrated_anew(results, choice))
+            notes.append(
+                "An earlier release kept it, so it was calibrated anew from the study's test "
+                "predictions. Delete it to have it fitted again, and calibrated more exactly."
+            )
+        return final, predictor, notes
+    final, fitted = refit(choice, Refitter.of(results, choice, study))
     # Restored, so that this call answers as the later ones will.
     if (predictor := final.model.restore(final.fit)) is None:
         note = f"Used {which}. Your own model is fitted anew on each call."

@@ -1,8 +1,12 @@
-"""Makes a model's probabilities mean what they say, by its held-out predictions in the study."""
+"""Makes a model's probabilities mean what they say, by predictions for held-out patients.
 
-from collections.abc import Mapping
+Two fits of one model can rank patients alike, and yet have scores of very different size. So each
+fit's scores are standardised before they are pooled, and the final model's are treated likewise.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import minimize
@@ -15,25 +19,65 @@ from omicsbench.models.likelihoods import LINK, Cox, State, predictions
 from omicsbench.models.linear.clinical import fit_penalised
 
 _LEAST_SLOPE = 0.01  # which keeps the order of the patients where a model knows nothing
+_ROUNDING = 1e-9  # scores that vary by less are constant
+
+
+class ScoreScale(NamedTuple):
+    """The level and the size of one fit's scores."""
+
+    centre: np.ndarray  # of each column
+    spread: float
+
+    @classmethod
+    def of(cls, scores: np.ndarray) -> Self:
+        return cls.around(scores.mean(axis=0), scores)
+
+    @classmethod
+    def around(cls, centre: np.ndarray, scores: np.ndarray) -> Self:
+        spread = float(np.sqrt(np.mean((scores - centre) ** 2)))
+        return cls(centre, spread if spread > _ROUNDING else 1)
+
+    def standardise(self, scores: np.ndarray) -> np.ndarray:
+        return (scores - self.centre) / self.spread
+
+
+class Tested(NamedTuple):
+    """Patients that a fit did not see."""
+
+    labels: np.ndarray
+    scores: np.ndarray  # standardised by that fit's scale
+
+
+def is_calibrated(task: Task) -> bool:
+    return isinstance(task, Classification | Survival)
+
+
+def scores_of(task: Task, predicted: np.ndarray) -> np.ndarray:
+    """[patients, any]: the centred log probabilities, or the risk."""
+    if isinstance(task, Classification):
+        return _logs(predicted)
+    return predicted[:, :1].astype(np.float64)
 
 
 def fit_calibration(
-    task: Task, labels: np.ndarray, held_out: np.ndarray, sizes: list[int]
+    task: Task, tested: Sequence[Tested], final: ScoreScale, sizes: list[int]
 ) -> State:
-    """On held-out predictions, several to a patient. `sizes` are those of the classes."""
+    """For a model whose scores have the scale `final`. `sizes` are those of `task.sizes`."""
+    labels = np.concatenate([part.labels for part in tested])
+    scores = np.concatenate([part.scores for part in tested])
     if isinstance(task, Classification):
-        fitted = PlattScaling.fit(labels, held_out, sizes)
-        return {
-            "slope": np.array(fitted.slope),
-            "offsets": fitted.offsets,
-            "prevalence": fitted.prevalence,
-        }
-    if not isinstance(task, Survival):
-        return {}
-    own, spread = Cox(labels), max(held_out[:, 0].std(), 1e-9)
-    found = fit_penalised(own, held_out[:, :1] / spread, np.full(1, len(labels) / sum(sizes)))
-    slope = max(found["coef_"].item(), _LEAST_SLOPE) / spread
-    return {"slope": np.array(slope)} | own.link(slope * held_out[:, :1])
+        platt = PlattScaling.fit(labels, scores, sizes)
+        slope = platt.slope / final.spread
+        offsets = platt.offsets - slope * final.centre
+        return {"slope": np.array(slope), "offsets": offsets, "prevalence": platt.prevalence}
+    cox = Cox(labels)
+    tests_per_patient = len(labels) / sum(sizes)
+    fitted = fit_penalised(cox, scores, np.full(1, tests_per_patient))
+    slope_per_sd = max(fitted["coef_"].item(), _LEAST_SLOPE)
+    slope = slope_per_sd / final.spread
+    link = cox.link(slope_per_sd * scores)
+    centre = link[f"{LINK}centre"] + slope * final.centre.item()
+    return link | {"slope": np.array(slope), f"{LINK}centre": centre}
 
 
 def calibrated_survival(task: Survival, calibration: State, risks: np.ndarray) -> np.ndarray:
@@ -54,22 +98,22 @@ class PlattScaling:
     prevalence: np.ndarray  # of each class, which the probabilities assume
 
     @classmethod
-    def fit(cls, labels: np.ndarray, held_out: np.ndarray, sizes: list[int]) -> Self:
-        classes, logs, prevalence = len(sizes), _logs(held_out), np.divide(sizes, sum(sizes))
+    def fit(cls, labels: np.ndarray, scores: np.ndarray, sizes: list[int]) -> Self:
+        """`scores` stand for the log probabilities, and have a size of about 1."""
+        classes = len(sizes)
+        prevalence = np.divide(sizes, sum(sizes))
         # As Platt did: a class of n patients gives no more certainty than (n + 1) / (n + 2).
         doubt = 1 / (np.array(sizes)[labels, None] + 2)
         targets = np.where(np.eye(classes, dtype=bool)[labels], 1 - doubt, doubt / (classes - 1))
         weights = (prevalence / np.bincount(labels, minlength=classes).clip(1))[labels]
-        # A weak model's log probabilities hardly vary, and would need a slope in the thousands.
-        spread = max(logs.std(), 1e-9)
 
-        def loss(own: np.ndarray) -> float:
-            fitted = log_softmax(own[0] * logs / spread + own[1:], axis=1)
+        def loss(parameters: np.ndarray) -> float:
+            fitted = log_softmax(parameters[0] * scores + parameters[1:], axis=1)
             return -weights @ (targets * fitted).sum(axis=1)
 
         bounds = [(_LEAST_SLOPE, None), *[(None, None)] * classes]
         slope, *offsets = minimize(loss, np.r_[1, np.zeros(classes)], bounds=bounds).x
-        return cls(slope / spread, np.array(offsets), prevalence)
+        return cls(slope, np.array(offsets), prevalence)
 
     @classmethod
     def from_state(cls, state: State) -> Self:

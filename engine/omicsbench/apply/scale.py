@@ -12,8 +12,6 @@ _MOST_MISSING, _FARTHEST, _SPREAD_FACTOR = 0.5, 3.0, 3.0
 _SLACK, _SLACK_OF_ONE, _SLACK_OF_FACTOR = 0.25, 0.75, 0.1
 _TYPICAL = (0.05, 0.95)
 _IMPOSSIBLE = 1e-4
-# SDs past which a zero is a gap that was filled: if the gene has nothing else, and among values.
-_ALL_ZERO_BELOW, _ZERO_BELOW = -5, -10
 
 SampleStatistics = dict[str, np.ndarray]
 
@@ -42,11 +40,11 @@ def sample_statistics(values: np.ndarray, z: np.ndarray, weights: np.ndarray) ->
     }
 
 
-def impossible_genes(z: np.ndarray, rarest: float, *, shifted: bool) -> np.ndarray:
+def impossible_genes(z: np.ndarray, rarest: float) -> np.ndarray:
     """The genes whose z-scores no class of the cohort could give. NaN stands for a missing value.
 
     By Cantelli's inequality, a class with the share `rarest` has at most 1 / (rarest (1 + t^2)) of
-    its patients beyond t. In a `shifted` file, only a gene that does not vary is judged.
+    its patients beyond t.
     """
     found, count = np.zeros(z.shape[1], bool), (~np.isnan(z)).sum(axis=0)
     for ordered in (np.sort(z, axis=0), np.sort(-z, axis=0)):
@@ -54,18 +52,7 @@ def impossible_genes(z: np.ndarray, rarest: float, *, shifted: bool) -> np.ndarr
             t = ordered[np.maximum(beyond - 1, 0), range(z.shape[1])].clip(max=0)
             chance = np.minimum(1 / (rarest * (1 + t**2)), 1)
             found |= binom.sf(beyond - 1, count, chance) < _IMPOSSIBLE
-    return found & (np.fmax.reduce(z) == np.fmin.reduce(z)) if shifted else found
-
-
-def filled_gaps(raw: np.ndarray, z: np.ndarray) -> np.ndarray:
-    """[samples, genes]: the fillers that lie far below all that the gene had in training."""
-    lowest = raw == np.fmin.reduce(raw, axis=None)
-    # A deleted gene may be as low, but not at one value in most samples.
-    is_filler = lowest.any(axis=1).sum() > max(len(raw) / 2, 2)
-    # A floor that the study's data had too is ordinary for most of the genes that reach it.
-    is_filler &= (z[lowest] < _ALL_ZERO_BELOW).sum() > lowest.sum() / 2
-    filled = (raw == 0) | (lowest & is_filler)
-    return filled & (z < np.where(filled.all(axis=0), _ALL_ZERO_BELOW, _ZERO_BELOW))
+    return found
 
 
 @dataclass(frozen=True, eq=False)

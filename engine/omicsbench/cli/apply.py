@@ -44,6 +44,9 @@ def predict(
     prevalence: Annotated[
         list[str] | None, option("CLASS=SHARE among such patients. May repeat.", "the study's")
     ] = None,
+    positive: Annotated[
+        str | None, option("Of two classes, the one that sensitivity is about.", "the study's")
+    ] = None,
 ) -> None:
     """Predict new patients, with a model refitted on the whole cohort. With labels, score it."""
     from omicsbase.staging import replace_file
@@ -56,7 +59,7 @@ def predict(
     keys = as_in_a_study(keys | {"data": data})
     keys |= {"prevalence": _shares(prevalence or []), "times": _numbers(times)}
     predicted = prediction.predict(
-        folder, unadjusted=unadjusted, other_platform=other_platform, **keys
+        folder, unadjusted=unadjusted, other_platform=other_platform, positive=positive, **keys
     )
     replace_file(out, to_csv(predicted.table))
     Terminal().show_prediction(predicted.table, predicted.scores, predicted.notes, out)

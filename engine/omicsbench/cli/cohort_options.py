@@ -47,6 +47,7 @@ COHORT: dict[str, Options] = {
         "clinical": (list[str], "A clinical variable that the omics should add to. May repeat."),
         "allow_clinical": (list[str], "One of those that all but defines the outcome."),
         "classes": (list[str], "A label to keep, or LABEL=CLASS to merge some. May repeat."),
+        "positive": (str, "Of two classes, the one to find. By default, by their names."),
         "metric": (str, "What decides: by default auroc, r2 or c_index."),
     },
     "Reading its data": TABLE,

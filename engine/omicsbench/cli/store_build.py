@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 RESUMES = "the same command finishes the missing tiles"
-_READING: Options = TABLE | {"transform": (str, "auto, log2 or log_cpm. By default, none.")}
+READING: Options = TABLE | {"transform": (str, "auto (default), none, log2 or log_cpm.")}
 # The settings of the kinds of graph.
 FROM_DATA: Options = {
     "measure": (str, "pearson (default), spearman, bicor or dcor."),
@@ -58,7 +58,7 @@ DaskAddress = Annotated[str | None, option("Compute on this dask.distributed sch
 
 
 @commands.command(cls=OnceEach)
-@with_options({"Reading FILE": _READING})
+@with_options({"Reading FILE": READING})
 def matrix(
     keys: Keys,
     file: Annotated[Path, typer.Argument(help="A table of measurements.")],
@@ -81,7 +81,7 @@ def matrix(
 @commands.command(cls=OnceEach)
 @with_options(
     {
-        "Reading FILE": _READING,
+        "Reading FILE": READING,
         "Graphs from data": FROM_DATA,
         "wgcna": _WGCNA,
         "Networks from files": _FROM_FILES,
@@ -100,7 +100,7 @@ def graph(
 ) -> None:
     """Build a graph from measurements, or match a network to their genes."""
     keys = as_in_a_study(keys) | ({} if weighted is None else {"weighted": weighted})
-    reading = {key: keys.pop(key) for key in _READING if key in keys}
+    reading = {key: keys.pop(key) for key in READING if key in keys}
     with plain_errors(RESUMES):
         if file and matrix:
             raise InputError("give either FILE or --matrix")

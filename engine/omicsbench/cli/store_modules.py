@@ -1,20 +1,22 @@
 """The commands that find WGCNA's modules, and ask about them."""
 
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import omicsgraph
-from omicsbase.errors import InputError, counted
+from omicsbase.errors import InputError, counted, some
 from omicsbase.paths import typed_path
 from omicsbase.staging import new_file, require_free
-from omicsbench.cli.cohort_options import SAMPLES, TABLE, as_in_a_study
+from omicsbench.cli.cohort_options import SAMPLES, as_in_a_study
 from omicsbench.cli.exits import command, plain_errors
 from omicsbench.cli.options import Keys, OnceEach, Options, option, out_option, with_options
 from omicsbench.cli.store_build import (
     FROM_DATA,
     NETWORK,
+    READING,
     RESUMES,
     Address,
     DaskAddress,
@@ -39,7 +41,6 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-_READING: Options = TABLE | {"transform": (str, "auto (default), none, log2 or log_cpm.")}
 _CUT: Options = {
     "tom_type": (str, "unsigned (default) or signed. It matters only in an unsigned network."),
     "min_size": (int, "The fewest genes of a module (20)."),
@@ -67,7 +68,7 @@ TableOut = Annotated[Path | None, out_option("Write the whole table to this .csv
 @commands.command(cls=OnceEach)
 @with_options(
     {
-        "Reading FILE": _READING,
+        "Reading FILE": READING,
         "The network": {"measure": FROM_DATA["measure"], **NETWORK},
         "The modules": _CUT,
     }
@@ -86,11 +87,14 @@ def modules(
     with plain_errors(RESUMES):
         _require_table_file(eigengenes, replace, file)
         opened = omicsgraph.GraphStore(store)
-        table = _read(file, {key: keys.pop(key) for key in _READING if key in keys})
+        table = _read(file, {key: keys.pop(key) for key in READING if key in keys})
         with compute_on(address, scheduler) as workers:
             found = opened.add_modules(name, table, scheduler=workers, **keys)
         size = f"{counted(len(found.colours), 'module')} among {len(found.genes):,} genes"
-        announce(f"modules/{name}", f"{size}, from {len(table.rows):,} samples", found.attrs)
+        size += f", from {found.attrs['patients']:,} samples"
+        announce(f"modules/{name}", size, found.attrs)
+        if found.attrs["patients"] < len(table.rows):
+            say(f"  Samples left out: {some(_sparse_samples(table), 12)}.")
         if eigengenes:
             _give(found.eigengenes(table), eigengenes, replace)
 
@@ -106,7 +110,7 @@ def hubs(
 
 
 @command(commands)
-@with_options({"Reading FILE": _READING})
+@with_options({"Reading FILE": READING})
 def eigengenes(
     keys: Keys,
     name: NameArgument,
@@ -121,7 +125,7 @@ def eigengenes(
 
 
 @command(commands)
-@with_options({"Reading FILE": _READING})
+@with_options({"Reading FILE": READING})
 def preservation(
     keys: Keys,
     name: NameArgument,
@@ -139,7 +143,7 @@ def preservation(
 
 
 @command(commands)
-@with_options({"The traits": _TRAITS, "Reading FILE": _READING})
+@with_options({"The traits": _TRAITS, "Reading FILE": READING})
 def traits(
     keys: Keys,
     name: NameArgument,
@@ -171,7 +175,7 @@ def enrich(
 
 
 @command(commands)
-@with_options({"The traits": _TRAITS, "Reading FILE": _READING, "The gene sets": _SETS})
+@with_options({"The traits": _TRAITS, "Reading FILE": READING, "The gene sets": _SETS})
 def report(
     keys: Keys,
     name: NameArgument,
@@ -202,9 +206,16 @@ def report(
 def _read(file: Path, keys: Keys) -> "Measurements":
     from omicsbench.steps.unlabelled import load_measurements
 
-    table = load_measurements({"data": file, "transform": "auto", **keys})
+    table = load_measurements({"data": file, **keys})
     remark(*table.notes)
     return table
+
+
+def _sparse_samples(table: "Measurements") -> list[str]:
+    """The store only counts them."""
+    from omicsgraph.modules.screening import screen
+
+    return [*compress(table.rows, ~screen(table.values).samples)]
 
 
 def _traits(found: "Modules", file: Path, keys: Keys) -> "pd.DataFrame":

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from omicsbase.hashing import content_id
+from omicsbench.core.confounder import Confounder
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.grouping import merged_groups, numbered
 from omicsbench.core.layer import Layer
@@ -33,7 +34,7 @@ class Cohort:
     groups: tuple[str, ...] | None = None  # None if each sample is a patient of its own
     # The groups that its files and values show. Where a split divides one, training gives way.
     found_groups: tuple[str, ...] | None = None
-    batches: dict[str, np.ndarray] = field(default_factory=dict)  # of any column that may be one
+    confounders: tuple[Confounder, ...] = ()  # possible ones, whatever the outcome
     parts: tuple[str, ...] | None = None  # each sample's cell of the study's split column
     file_order: np.ndarray | None = None  # once sorted: the rows, in the order of their file
     true_graph: Graph | None = None
@@ -61,7 +62,9 @@ class Cohort:
             labels=self.labels[rows],
             groups=self.groups and tuple(self.groups[row] for row in rows),
             found_groups=self.found_groups and tuple(self.found_groups[row] for row in rows),
-            batches={name: cells[rows] for name, cells in self.batches.items()},
+            confounders=tuple(
+                found._replace(levels=found.levels[rows]) for found in self.confounders
+            ),
             parts=self.parts and tuple(self.parts[row] for row in rows),
             file_order=np.argsort(rows),
         )

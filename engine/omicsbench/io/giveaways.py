@@ -83,11 +83,7 @@ def require_no_telling_level(values: np.ndarray, task: Task, labels: np.ndarray)
 def require_no_defining_variable(
     clinical: Mapping[str, np.ndarray], task: Task, labels: np.ndarray, keys: ReadingKeys
 ) -> None:
-    if isinstance(task, Survival):
-        outcomes = [rankdata(labels[:, :1], axis=0), labels[:, 1:]]
-    else:
-        targets = task.targets(labels)
-        outcomes = [rankdata(targets, axis=0) if isinstance(task, Regression) else targets]
+    outcomes = _outcomes(task, labels)
     for name, cells in clinical.items():
         if folded(name) in map(folded, keys.allow_clinical):
             continue
@@ -100,6 +96,23 @@ def require_no_defining_variable(
                 f"the clinical variable {name!r} all but defines the outcome; leave it out or, if "
                 "it is known before the outcome is, list it under allow_clinical too"
             )
+
+
+def restates_outcome(levels: np.ndarray, task: Task, labels: np.ndarray) -> bool:
+    """Whether the categories all but define the outcome, or follow from it."""
+    shares = [_explained(levels, outcome) for outcome in _outcomes(task, labels)]
+    indicators = np.eye(levels.max() + 1)[levels]
+    for column in labels.reshape(len(labels), -1).T:
+        shares.append(_explained(column, indicators))
+    return max(shares) > _SHARE_THAT_DEFINES
+
+
+def _outcomes(task: Task, labels: np.ndarray) -> list[np.ndarray]:
+    """Each part of the outcome that a variable could give away, as [patients, any]."""
+    if isinstance(task, Survival):
+        return [rankdata(labels[:, :1], axis=0), labels[:, 1:]]
+    targets = task.targets(labels)
+    return [rankdata(targets, axis=0) if isinstance(task, Regression) else targets]
 
 
 def _explained(cells: np.ndarray, outcome: np.ndarray) -> float:

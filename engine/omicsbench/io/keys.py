@@ -130,6 +130,7 @@ class Layout(Schema):
 
 class ReadingKeys(Layout):
     classes: Annotated[dict[str, Name], pydantic.BeforeValidator(_as_mapping)] | None = None
+    positive: Annotated[str, pydantic.BeforeValidator(str)] | None = None  # also True or 1
     id_map: Annotated[IdMap, pydantic.BeforeValidator(_id_map)] | None = None
     task: Literal["classification", "regression", "survival"] | None = None
     allow_clinical: Listed[str] = []

@@ -5,8 +5,9 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from omicsbase.errors import InputError, suggest
+from omicsbase.errors import InputError, require_known, suggest
 from omicsbase.text.numbers import MISSING
+from omicsbench.core.task import Task
 
 # The placeholders of the GDC, of TCGA, of GCT files and of statistics programs; and R's
 # missing integer, as it reaches an AnnData.
@@ -42,6 +43,16 @@ def assign_classes(
     ]
     class_of = {cell: classes[value] for cell, value in values.items() if value is not None}
     return [class_of.get(cell) for cell in cells], notes
+
+
+def named_positive(name: object, task: Task) -> str | None:
+    """The class that the user names as the positive one, in the task's spelling."""
+    if name is None:
+        return None
+    if task.logits != 2:
+        raise InputError("positive names one of two classes, and this outcome has not just two")
+    (spelt,) = in_spelling_of([str(name)], task.outputs)
+    return require_known(spelt, task.outputs, "class")
 
 
 def is_blank(cell: str) -> bool:

@@ -42,11 +42,17 @@ def is_summary(name: str) -> bool:
 
 
 def measurements_of(
-    table: RawTable, samples: list[str], genes: Sequence[int], merge: str | None
+    table: RawTable,
+    samples: list[str],
+    genes: Sequence[int],
+    merge: str | None,
+    *,
+    alone: bool = False,
 ) -> Measurements:
     """`table` has a row for each of `samples`, and `genes` are its columns of measurements.
 
     Features of one name are merged by `merge`. Without it they are averaged, unless they are many.
+    With `alone`, markers such as -999 are found in each sample by itself.
     """
     notes, uses = list(table.notes), Counter(table.header[column] for column in genes)
     dates = [name for name in uses if _DATE.fullmatch(name)]
@@ -72,7 +78,8 @@ def measurements_of(
     if not kept:
         raise InputError(f"{table.origin} holds no measurements")
     names, values = [table.header[column] for column in kept], table.measurements(kept, samples)
-    if markers := blank_markers(values):
+    parts = values if alone else [values]
+    if markers := sorted({marker for part in parts for marker in blank_markers(part)}):
         listed = " and ".join(f"{marker:g}" for marker in markers)
         notes.append(f"Took {listed} for missing, since no measurement comes near.")
     repeated = [name for name, count in uses.items() if count > 1]

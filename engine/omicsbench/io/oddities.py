@@ -8,6 +8,7 @@ import pandas as pd
 from omicsbench.core.scales import CALLS_UP_TO, RAW_ABOVE, are_calls, are_whole, typical
 
 _MOST_MARKERS, _LEAST_MARKER_GAP, _HIGH_MARKER = 3, 5, 90
+_NINES = [10**digits - 1 for digits in range(2, 10)]
 _MOST_CATEGORIES, _MOST_LEVELS = 5, 15  # values of a clinical code, and of a gene near zero
 _WHOLE_BY_ROUNDING = 10_000  # tools write large intensities with few digits
 _MOST_ODD, _MOST_OFF_SCALE = 50, 12
@@ -30,7 +31,10 @@ class _Quantiles(NamedTuple):
 
 
 def blank_markers(values: np.ndarray) -> list[float]:
-    """Numbers such as -999 that no measurement comes near. They are made NaN in place."""
+    """Numbers such as -999 that no measurement comes near. They are made NaN in place.
+
+    `values` are a table's, or one sample's.
+    """
     if not ((values < 0).any() or (values > _HIGH_MARKER).any()):  # spares most logs a sort
         return []
     distinct, counts = np.unique(values.ravel("K"), return_counts=True)
@@ -39,9 +43,9 @@ def blank_markers(values: np.ndarray) -> list[float]:
     low, high = (inner[0], inner[-1]) if len(inner) else (0, CALLS_UP_TO)
     reach, is_whole = max(high - low, _LEAST_MARKER_GAP), are_whole(distinct)
     is_marker = (distinct < min(low - reach, 0)) & (is_whole | (counts > 2))
-    is_marker |= (
-        (distinct > max(high + reach, _HIGH_MARKER)) & is_whole & (counts > 2) & inner.any()
-    )
+    # In a table a high marker recurs. In one sample, only its digits tell it from a measurement.
+    is_code = (counts > 2) | (np.isin(distinct, _NINES) & (values.ndim == 1))
+    is_marker |= (distinct > max(high + reach, _HIGH_MARKER)) & is_whole & is_code & inner.any()
     # Raw values span more than that, and calls less, but neither are negative.
     is_only_negative = (distinct < 0) & is_whole & (counts > 0.9 * counts[distinct < 0].sum())
     is_marker |= is_only_negative & ((high > RAW_ABOVE) | (distinct < -_LEAST_MARKER_GAP))

@@ -10,6 +10,7 @@ import pandas as pd
 from omicsbase.errors import counted
 from omicsbench.core.grouping import connected, first_members, merged_groups, numbered
 from omicsbench.core.similarity import Similarity
+from omicsbench.io.confounders import mentions_a_batch
 from omicsbench.io.descriptions import SAMPLE_NAMES
 from omicsbench.io.formats.table import folded
 from omicsbench.io.labels import is_blank
@@ -17,17 +18,6 @@ from omicsbench.io.names import cut, holds_patients, may_be_ids
 
 _TCGA_PATIENT = r"TCGA[-._]\w\w[-._]\w{4}"
 _BEFORE_LAST_LETTER = r"^(.*\d)[-_ ]?[A-Za-z]$"
-_BATCH = re.compile(
-    r"^(?!.*birth).*(?<![a-z])"
-    r"(batch|site|cent(er|re)|hospital(?!.?n[ou])|institution|plate|run|chip|slide|lane|date)",
-    re.IGNORECASE,
-)
-# Narrower, since a tumour's site may be the very thing that is predicted.
-_BATCH_HEADING = re.compile(
-    r"_?((collection|study|clinical|source|sequencing|seq|ms|assay)[ _.-]?)?"
-    r"(batch|site|cent(er|re)|plate|run)([ _.-]?(id|no|number|name|code))?(:ch1)?",
-    re.IGNORECASE,
-)
 # As in P01a and P01T2; T01 and N01; V1P01; AK1; 100101.
 _STEMS_WITHIN_A_WORD = (
     r"(.*\d)[a-z]+\d*$",
@@ -54,15 +44,6 @@ class Relatives(NamedTuple):
     findings: dict[str, list[str]]  # by a note that names no sample, the samples that it is about
 
 
-def batch_columns(described: pd.DataFrame, named: Sequence[str]) -> dict[str, np.ndarray]:
-    """The study's own columns of batches, and those that are headed like one."""
-    return {
-        name: np.array(["" if is_blank(cell) else folded(cell) for cell in cells])
-        for name, cells in described.items()
-        if _BATCH_HEADING.fullmatch(name) or folded(name) in map(folded, named)
-    }
-
-
 def find_relatives(
     layers: Sequence[np.ndarray], described: pd.DataFrame, batches: Sequence[str], classes: int
 ) -> Relatives:
@@ -79,7 +60,7 @@ def find_relatives(
     duplicates = connected(len(samples), *pairs.T)
     if duplicates.max() + 1 >= fewest or classes == 2:
         sure.append(_Grouping(duplicates, "that are near-duplicates"))
-    unfit = {*map(folded, batches), *(folded(name) for name in columns if _BATCH.search(name))}
+    unfit = {*map(folded, batches), *(folded(name) for name in columns if mentions_a_batch(name))}
     possible = _shared_values({n: cells for n, cells in columns.items() if folded(n) not in unfit})
     # The finest go first: of patients and time points, which cross, the patients are the more.
     finest_first = sorted(possible, key=lambda one: -one.numbers.max())

@@ -59,6 +59,8 @@ def _models(cohort: CohortView) -> Section:
     real = board[board["control"] == REAL]
     stated = sentences.questions(cohort.results, cohort.name)
     how = "Every score is of patients whom the model had not seen."
+    if cohort.facts.task.logits > 1:
+        how += f" {sentences.STUDY_CALLS}"
     if board["flagged_trials"].any():
         one_class = ["predicted a single class"] * (cohort.facts.task.logits > 1)
         faults = sentences.listed(["diverged", "did not converge", *one_class], "or")

@@ -1,12 +1,11 @@
 """The report's section on how a model's predictions behave, for each task."""
 
-import numpy as np
 import pandas as pd
 
 from omicsbench.report import vega
 from omicsbench.report.blocks import CohortView, HtmlTable, Section
 from omicsbench.report.figure import Figure
-from omicsbench.report.sentences import amount
+from omicsbench.report.sentences import STUDY_CALLS, amount
 from omicsbench.report.vega import layer, name, number
 from omicsbench.stats.behaviour import RISK_GROUPS
 
@@ -34,19 +33,19 @@ def _classes(cohort: CohortView) -> Section:
         HtmlTable(
             "calibration", board, "model graph brier calibration_error log_loss", folded=True
         ),
-        how="Over all test patients, splits and seeds. Classes are weighted equally in training, "
-        "so these probabilities do not reflect how common each class is; those of predict do.",
+        how=f"Over all test patients, splits and seeds. {STUDY_CALLS} Likewise, only the "
+        "probabilities of predict reflect how common each class is.",
     )
 
 
 def _roc(cohort: CohortView) -> Figure:
-    curves, classes = cohort.by_arm("roc"), cohort.facts.classes
+    curves = cohort.by_arm("roc")
     x = number("false_positive_rate", "1 - specificity", domain=[0, 1])
     y, order = number("sensitivity", "Sensitivity", domain=[0, 1]), {"field": "sensitivity"}
-    if len(classes) == 2:  # where the other curve is its mirror image
-        rarer = classes[int(np.argmin(cohort.facts.class_sizes))]
-        curves, line = curves[curves["label"] == rarer], layer("line", x=x, y=y, order=order)
-        caption = f"ROC curve, for finding {rarer}."
+    if positive := cohort.facts.positive_class():  # the other curve is its mirror image
+        curves = curves[curves["label"] == positive]
+        line = layer("line", x=x, y=y, order=order)
+        caption = f"ROC curve, for finding {positive}."
     else:
         line = layer("line", x=x, y=y, order=order, color=name("label"))
         caption = "ROC curves, of each class against the rest."
@@ -59,7 +58,9 @@ def _confusion(cells: pd.DataFrame) -> Figure:
     y = name("label", title="True class")
     scale = {"domain": [0, 1], "range": ["#ffffff", "#56B4E9"]}
     spec = vega.heatmap(cells, x, y, "share", ".0%", (56, 44), legend=None, scale=scale)
-    return by_model("confusion", "Each row adds up to all patients of a class.", spec)
+    return by_model(
+        "confusion", "The study's calls. A row adds up to all patients of a class.", spec
+    )
 
 
 def _calibration(bins: pd.DataFrame) -> Figure:

@@ -19,7 +19,6 @@ from omicsbench.stats.questions import (
     INCONCLUSIVE,
     MAY_BE_A_BATCH,
     NO,
-    NOT_TOLD_APART,
     RANKS_WELL,
     STILL_AT_CHANCE,
     YES,
@@ -55,11 +54,13 @@ def headlines(results: Results, cohort: str) -> list[Headline]:
 
 
 def _signal(row: Row, facts: CohortFacts) -> Headline:
+    is_named = pd.notna(row["confounder"])
+    confounder = repr(row["confounder"]) if is_named else "a batch or site"
     why_open = "No model did clearly better than guessing, but a weak signal may have been missed."
     if pd.isna(row["p"]):
         why_open = _UNTESTED
     elif row["p"] < ALPHA:
-        why_open = "The outcome goes with a batch or site, and the two cannot be told apart."
+        why_open = f"The outcome goes with {confounder}, and the two cannot be told apart."
     elif RANKS_WELL in row["sentence"]:
         why_open = (
             "A model puts the patients in a better order than guessing does, but its "
@@ -69,10 +70,10 @@ def _signal(row: Row, facts: CohortFacts) -> Headline:
         YES: "The omics predict the outcome better than guessing does.",
         NO: "The omics predict the outcome hardly better than guessing does.",
         INCONCLUSIVE: why_open,
-        CONFOUNDED: "The models recognise a batch or site, and not the outcome within it.",
+        CONFOUNDED: f"The models recognise {confounder}, and not the outcome within it.",
     }[row["answer"]]
-    if row["answer"] == YES and NOT_TOLD_APART in row["sentence"]:
-        detail += " A batch or site goes with the outcome too, and could not be ruled out."
+    if row["answer"] == YES and is_named:
+        detail += f" But not among patients with the same {confounder}: a batch, or biology."
     if facts.leak:
         detail += f" The scores may be too good, since {facts.leak}."
     return _headline("Is there a signal?", row["answer"], detail, "model")

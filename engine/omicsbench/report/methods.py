@@ -5,7 +5,7 @@ from pathlib import PurePath
 from typing import Any
 
 from omicsbase.errors import counted
-from omicsbench.core.tasks import Survival
+from omicsbench.core.tasks import Classification, Survival
 from omicsbench.datasets.ogbench.cohorts import CITATION
 from omicsbench.models.catalog import MODELS
 from omicsbench.report.blocks import CohortView
@@ -66,6 +66,11 @@ def _models(results: Results) -> str:
         text += f" Networks were trained by AdamW, in {manifest.precision} precision."
         for name, task in tasks.items():
             text += f" In {name}, their loss was {task.loss.rstrip(',')}."
+    if Classification.name in tasks:
+        text += (
+            " A patient's call was the class to which a model gave the highest probability, "
+            "without calibration; built-in models weighted the classes equally."
+        )
     if Survival.name in tasks:
         text += " Survival models assume proportional hazards (Cox, 1972)."
     metrics = listed(
@@ -122,6 +127,11 @@ def _tests(results: Results) -> str:
         " There is a signal when a model on the omics alone beats chance, at a two-sided 0.05 "
         "after Holm's correction (Holm, 1979) over the models."
     )
+    if len(results.batches):
+        text += (
+            " Where a batch, the sequencing depth or another category went with the outcome, the "
+            "signal was scored again on the pairs of patients who shared a level."
+        )
     variants = [variant for one in cohorts for variant in one.variants.values()]
     if any(one.with_clinical for one in variants):
         text += (

@@ -73,6 +73,8 @@ class Terminal(Progress):
             self._console.print(_text("Over all cohorts", "bold underline"))
             self._state(pooled)
         self.say("")
+        if any(facts.task.logits > 1 for facts in results.typed_manifest.cohorts.values()):
+            self._console.print(_text(sentences.STUDY_CALLS, "dim"))
         for problem in sentences.problems(results):
             self._console.print(_text(problem, "red"), soft_wrap=True)
         self.say(f"Report: {ResultFolder(results.path).report}")

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from omicsbench.core.arms import Variant
+from omicsbench.core.positive_class import likely_positive
 from omicsbench.core.printable import cohort_size
 from omicsbench.core.task import Task
 from omicsbench.core.tasks import stored_task
@@ -74,6 +75,7 @@ class CohortFacts(Stored):
     variants: dict[str, Variant]  # by name, the models that take other layers than all omics
     classes: list[str]  # in survival, events and censored; in regression, none
     class_sizes: list[int]
+    positive: str | None  # the class that the study names as such
     groups: int | None
     transform: str
     metric: str
@@ -91,6 +93,13 @@ class CohortFacts(Stored):
     def variant(self, model: str) -> Variant:
         """What a name in the results' column `model` stands for."""
         return self.variants.get(model) or Variant(model)
+
+    def positive_class(self) -> str | None:
+        """None unless the outcome is one of two classes."""
+        if self.task.logits != 2:
+            return None
+        sizes = dict(zip(self.classes, self.class_sizes, strict=True))
+        return self.positive or likely_positive(sizes)
 
     def size(self) -> str:
         sizes = dict(zip(self.classes, self.class_sizes, strict=True))

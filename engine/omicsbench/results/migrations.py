@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from omicsbench.core.confounder import BATCH
 from omicsbench.core.features import DATA
 from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
 from omicsbench.results.tables import BATCHES, DROPPED
@@ -21,9 +22,8 @@ def lacking_in(version: int) -> list[str]:
 
 
 def migrate(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
-    for step in (_from_version_1, _from_version_2, _from_version_3)[
-        manifest["format_version"] - 1 :
-    ]:
+    steps = (_from_version_1, _from_version_2, _from_version_3, _from_version_4)
+    for step in steps[manifest["format_version"] - 1 :]:
         step(manifest, tables)
 
 
@@ -33,6 +33,8 @@ def migrate_derived(tables: dict[str, pd.DataFrame]) -> None:
         board["metric"] = "f1_macro"
         for end in ("", "_low", "_high"):
             board[f"score{end}"] = board[f"f1_macro{end}"]
+    if "confounder" not in (answers := tables["answers"]):
+        answers["confounder"] = None
     if "hubs" in tables and "symbol" not in (hubs := tables["hubs"]):
         hubs["symbol"] = hubs["gene"]
 
@@ -81,3 +83,10 @@ def _from_version_3(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -
         cohort |= {"clinical": [], "variants": {}}
     tables["genes"] = tables["genes"].assign(layer=DATA, symbol=tables["genes"]["gene"])
     tables["dropped"] = DROPPED.frame([])
+
+
+def _from_version_4(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+    """No study named its positive class, and batches were the only confounders."""
+    for cohort in manifest["cohorts"].values():
+        cohort["positive"] = None
+    tables["batches"] = tables["batches"].assign(kind=BATCH)

@@ -63,7 +63,7 @@ TEXT_COLUMNS = (
     *("cohort", "model", "graph", "control", "verdict", "reason", "baseline", "level", "size"),
     *("other_model", "other_graph", "label", "predicted", "gene", "other_gene", "part", "sample"),
     *("collection", "metric", "question", "answer", "sentence", "layer", "risk_group"),
-    *("name", "symbol", "other_symbol", "direction", "gene_set", "genes_found"),
+    *("name", "symbol", "other_symbol", "direction", "gene_set", "genes_found", "confounder"),
 )
 
 _PLANNED = "trial_id cohort split model graph control seed nodes settings stored_as"
@@ -81,7 +81,7 @@ GRAPHS = ResultTable("graphs.parquet", "cohort split nodes graph control stored_
 STABILITY = ResultTable("stability.parquet", "cohort nodes graph splits recurrence null_recurrence")
 THRESHOLD_STATISTICS = ResultTable("thresholds.parquet", "cohort graph threshold nodes", _SHAPE)
 GENE_SETS = ResultTable("gene_sets.parquet", "collection gene_set gene cohort")
-BATCHES = ResultTable("batches.parquet", "cohort column sample level")
+BATCHES = ResultTable("batches.parquet", "cohort column sample level kind")
 DROPPED = ResultTable("dropped.csv", "cohort what name reason layer")
 PLAN_TABLES = (
     *(PLAN, SPLITS, GENES, GRAPHS, STABILITY, THRESHOLD_STATISTICS, GENE_SETS, BATCHES, DROPPED),
@@ -116,7 +116,9 @@ ANSWERS = (
         "{usual} {usual}_low {usual}_high",
         "optimism",
     ),
-    ResultTable("answers.csv", f"cohort question answer {_EVIDENCE} sentence model graph"),
+    ResultTable(
+        "answers.csv", f"cohort question answer {_EVIDENCE} sentence model graph confounder"
+    ),
     ResultTable(
         "pooled.csv",
         f"metric model graph cohorts verdict reason {_EVIDENCE} p_holm upper_bound",

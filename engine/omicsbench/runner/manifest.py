@@ -66,6 +66,7 @@ def _describe_cohort(study: Study, inputs: CohortInputs, others: list[CohortInpu
         genes=len(cohort.layer.genes),
         classes=list(classes),
         class_sizes=list(cohort.sizes().values()),
+        positive=inputs.positive,
         groups=len(set(cohort.groups)) if cohort.groups else None,
         transform=next(iter(inputs.scalings.values())).transform.method,
         outcome=cohort.task.state(),

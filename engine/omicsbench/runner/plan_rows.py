@@ -13,7 +13,7 @@ from omicsbench.results.tables import ResultTable, Row
 from omicsbench.runner.diagnostics import SplitDiagnostics, stability_rows
 from omicsbench.runner.naming import ArmTrial, settings_label
 from omicsbench.runner.split_work import SplitPlan, TrialInputs
-from omicsbench.study.checks import confounded_batches
+from omicsbench.study.confounders import confounders_to_check
 from omicsbench.study.dropped import all_dropped
 from omicsbench.study.inputs import CohortInputs
 
@@ -70,10 +70,10 @@ class PlanRows:
     def finish_cohort(self, inputs: CohortInputs) -> None:
         members = (one._asdict() for one in inputs.gene_sets if one.gene in self._on_graphs)
         self._rows[tables.GENE_SETS] += [{"cohort": inputs.name} | member for member in members]
-        for column, levels in confounded_batches(inputs.cohort).items():
-            own = zip(inputs.cohort.samples, levels.tolist(), strict=True)
-            where = {"cohort": inputs.name, "column": column}
-            self._rows[tables.BATCHES] += [where | {"sample": s, "level": n} for s, n in own]
+        for confounder in confounders_to_check(inputs.cohort):
+            where = {"cohort": inputs.name, "column": confounder.name, "kind": confounder.kind}
+            for sample, level in zip(inputs.cohort.samples, confounder.levels, strict=True):
+                self._rows[tables.BATCHES].append(where | {"sample": sample, "level": int(level)})
         self._rows[tables.STABILITY] += stability_rows(inputs.name, self._diagnostics)
         self._rows[tables.THRESHOLD_STATISTICS] += self._diagnostics[0].thresholds
 

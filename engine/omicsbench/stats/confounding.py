@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from omicsbench.core.confounder import DEPTH, OTHER
 from omicsbench.core.tasks import Classification
 from omicsbench.stats.arms import ArmKey, Arms
 from omicsbench.stats.design import OWN_GENES, SHARED_GENES
@@ -23,17 +24,26 @@ class WithinBatches(NamedTuple):
     drop: Estimate
     exceptions: int
     is_gain: bool = False  # of one arm over another, and no arm's own score
+    does_as_well: bool = False  # whether the levels by themselves score as high as the arm
 
     @property
     def survives(self) -> bool:
-        return self.within.interval.low > (0 if self.is_gain else 0.5)
+        return self.within.interval.low > self._chance
+
+    @property
+    def is_halved(self) -> bool:
+        return self.within.value - self._chance < (self.overall - self._chance) / 2
+
+    @property
+    def _chance(self) -> float:
+        return 0 if self.is_gain else 0.5
 
     @property
     def vanishes(self) -> bool:
         is_lower = self.drop.bounds(2 * ALPHA)[0] > 0
         # A real gain is often too small to be shown anew on the few pairs within batches.
-        is_lower &= not self.is_gain or self.within.value < self.overall / 2
-        return not self.exceptions or (is_lower and not self.survives)
+        is_lower &= not self.is_gain or self.is_halved
+        return not self.exceptions or ((is_lower or self.does_as_well) and not self.survives)
 
     @property
     def is_undecidable(self) -> bool:
@@ -47,11 +57,11 @@ class WithinBatches(NamedTuple):
 def worst_batch(
     arms: Arms, key: ArmKey, batches: pd.DataFrame | None, rival: ArmKey | None = None
 ) -> WithinBatches | None:
-    """Of the columns in `batches`, the one that leaves the least, if there is any."""
+    """Of the batches and depths in `batches`, the one that leaves the least, if there is any."""
     if batches is None:
         return None
-    by_column = batches.set_index("sample").groupby("column")["level"]
-    checks = [within_batches(arms, key, column, levels, rival) for column, levels in by_column]
+    batches = batches[batches["kind"] != OTHER]
+    checks = _within_each(arms, key, batches, rival)
     if len(checks) > 1:
         # Within the levels of one column, a model can still score by another.
         table = batches.pivot(index="sample", columns="column", values="level")
@@ -63,6 +73,40 @@ def worst_batch(
     return max(
         checks, key=lambda one: (one.vanishes, one.is_undecidable, not one.survives), default=None
     )
+
+
+def explaining_columns(arms: Arms, key: ArmKey, batches: pd.DataFrame) -> list[WithinBatches]:
+    """Of the other columns, those within which the signal vanishes, from the most telling on."""
+    checks = _within_each(arms, key, batches[batches["kind"] == OTHER])
+    # A sample table has many, and any that bears on the outcome takes a little of a signal.
+    explaining = [
+        check
+        for check in checks
+        if check.exceptions >= _FEWEST_EXCEPTIONS and check.vanishes and check.is_halved
+    ]
+    return sorted(explaining, key=lambda check: check.within.value)
+
+
+def _within_each(
+    arms: Arms, key: ArmKey, batches: pd.DataFrame, rival: ArmKey | None = None
+) -> list[WithinBatches]:
+    checks = []
+    for (column, kind), levels in batches.set_index("sample").groupby(["column", "kind"])["level"]:
+        check = within_batches(arms, key, column, levels, rival)
+        # Depths have an order, so they can be scored even where few pairs share one.
+        if kind == DEPTH and rival is None:
+            check = check._replace(does_as_well=_concordance_of(levels, arms) >= check.overall)
+        checks.append(check)
+    return checks
+
+
+def _concordance_of(levels: pd.Series, arms: Arms) -> float:
+    """Of ordered levels as predictions, each in the direction that suits the outcome."""
+    parts = arms.design.held_out.parts.values()
+    labels = np.concatenate([part.labels for part in parts])
+    ordered = levels[np.concatenate([part.samples for part in parts])].to_numpy(float)
+    directions = np.sign((ordered - ordered.mean()) @ arms.task.targets(labels))
+    return float(arms.task.concordance.score(labels, np.outer(ordered, directions)))
 
 
 def within_batches(

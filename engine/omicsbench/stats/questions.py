@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import pandas as pd
 
+from omicsbase.errors import some
 from omicsbench.core.arms import NO_GRAPH, REAL, Variant, arm_name
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.metrics import ConfusionMetric
 from omicsbench.results.tables import Row
 from omicsbench.stats.advice import advice_sentence, what_would_settle
 from omicsbench.stats.arms import ArmKey, Arms
-from omicsbench.stats.confounding import WithinBatches, worst_batch
+from omicsbench.stats.confounding import WithinBatches, explaining_columns, worst_batch
 from omicsbench.stats.estimate import ALPHA, Estimate, holm
 
 YES, NO, INCONCLUSIVE, CONFOUNDED = "yes", "no", "inconclusive", "confounded"
@@ -19,7 +20,6 @@ YES, NO, INCONCLUSIVE, CONFOUNDED = "yes", "no", "inconclusive", "confounded"
 # An answer has no column for why it is open, so its readers look for these in its sentence.
 RANKS_WELL = "ranks the patients better than chance"
 STILL_AT_CHANCE = "is not clearly above chance itself"
-NOT_TOLD_APART = "signal and batch cannot be told apart"
 MAY_BE_A_BATCH = "the gain may be that of"
 
 BATCH_CAVEAT = "some of its score may come from recognising a batch or site"
@@ -52,14 +52,20 @@ def signal(arms: Arms, batches: pd.DataFrame, *, margin: float) -> Row:
         INCONCLUSIVE: f"No signal was shown{_among(keys)}:",
     }[answer]
     sentences = [opening, evidence, order] if order else [opening, evidence]
+    confounder = None
     if answer == YES and (worst := worst_batch(arms, key, batches)):
         if worst.vanishes:
             answer, sentences[0] = CONFOUNDED, f"The signal is that of {worst.column!r}:"
-        elif worst.is_undecidable:
+        elif not worst.survives:
             answer, sentences[0] = INCONCLUSIVE, f"The signal may be that of {worst.column!r}:"
+        confounder = None if answer == YES else worst.column
         sentences.append(_on_batches(worst, arms.task.concordance.label))
+    if answer == YES and (explaining := explaining_columns(arms, key, batches)):
+        confounder = explaining[0].column
+        sentences.append(_on_other_columns(explaining, arms.task.concordance.label))
     row = _row(arms, "signal", answer, leads[key], p, " ".join(sentences))
-    return row | {"difference_low": low - chance, "difference_high": high - chance, **key.named()}
+    row |= {"difference_low": low - chance, "difference_high": high - chance}
+    return row | key.named() | {"confounder": confounder}
 
 
 def graph(
@@ -275,9 +281,25 @@ def _on_batches(check: WithinBatches, label: str) -> str:
         f"The label goes with {check.column!r}. Within its levels the {label} is {value:.2f} "
         f"({low:.2f} to {high:.2f}), against {check.overall:.2f} overall"
     )
+    if check.vanishes and check.does_as_well:
+        return f"{found}, and it alone ranks the patients as well."
     if check.survives or check.vanishes:
         return f"{found}."
-    return f"{found}; too few pairs share a level, so {NOT_TOLD_APART}."
+    return f"{found}; too few pairs share a level, so signal and batch cannot be told apart."
+
+
+def _on_other_columns(checks: list[WithinBatches], label: str) -> str:
+    first, *others = checks
+    value, low, high = first.within.interval.columns("", 0, 1).values()
+    sentence = (
+        f"But it vanishes within the levels of {first.column!r}, which may be a batch or biology. "
+        f"There the {label} is {value:.2f} ({low:.2f} to {high:.2f}), against {first.overall:.2f} "
+        "overall."
+    )
+    if others:
+        names = some([check.column for check in others], len(others))
+        sentence += f" It also vanishes within those of {names}."
+    return sentence
 
 
 def _row(arms: Arms, question: str, answer: str, lead: Estimate, p: float, sentence: str) -> Row:

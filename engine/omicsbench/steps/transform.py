@@ -8,11 +8,15 @@ import numpy as np
 
 from omicsbase.errors import InputError, some
 from omicsbench.core.layer import Layer
-from omicsbench.core.scales import CALLS_UP_TO, RAW_ABOVE, fractional_samples, peaks, typical
+from omicsbench.core.scales import (
+    RAW_ABOVE,
+    fractional_samples,
+    look_like_counts,
+    peaks,
+    typical,
+)
 from omicsbench.steps.step import TRANSFORMS, PreparationRules, Step
 
-# In a smaller panel, one gene's change would shift the share of every other.
-_LEAST_GENES_FOR_SHARES = 50
 # Shares of a sample's values below zero: up to the first they are strays, and from the second
 # they belong to the scale, as after centring or in Affymetrix's MAS 4.
 _FEW_NEGATIVE, _MANY_NEGATIVE = 0.01, 0.1
@@ -63,7 +67,7 @@ class Transform(Step):
 
 def marked_if_counts(layer: Layer) -> Layer:
     """Before features are merged, since a mean of counts is no whole number."""
-    are_counts = not layer.scale and _look_like_counts(layer.values, typical(peaks(layer.values)))
+    are_counts = not layer.scale and look_like_counts(layer.values)
     return replace(layer, scale="counts") if are_counts else layer
 
 
@@ -101,7 +105,7 @@ def _choose(values: np.ndarray, asked: str, scale: str | None) -> tuple[str, str
             )
         return asked, f"The values were {TRANSFORMS[asked]}.{below_zero}"
     highest = typical(peaks(values))
-    are_counts = scale == "counts" or (scale is None and _look_like_counts(values, highest))
+    are_counts = scale == "counts" or (scale is None and look_like_counts(values))
     if not (are_counts or highest > RAW_ABOVE):
         return "none", None
     if negative >= _MANY_NEGATIVE:
@@ -113,13 +117,6 @@ def _choose(values: np.ndarray, asked: str, scale: str | None) -> tuple[str, str
         )
     method, kind = ("log_cpm", "counts") if are_counts else ("log2", "intensities")
     return method, f"The values look like raw {kind}, and were {TRANSFORMS[method]}.{below_zero}"
-
-
-def _look_like_counts(values: np.ndarray, highest: float) -> bool:
-    # Shallow counts pass 100 in very few genes.
-    are_large = highest > CALLS_UP_TO and typical(np.fmax.reduce(values, axis=1)) > RAW_ABOVE
-    are_many = values.shape[1] >= _LEAST_GENES_FOR_SHARES
-    return are_large and are_many and fractional_samples(values).mean() < 0.5
 
 
 def _negative_share(values: np.ndarray) -> np.ndarray:

@@ -23,16 +23,8 @@ class UnlabelledTable(Layout, PreparationRules):
 
 
 def load_measurements(given: dict[str, Any]) -> Measurements:
-    """Without the key `transform` the values stay as they are, but raw ones are pointed out."""
     keys = validate(UnlabelledTable, given, "", Path())
-    read = read_measurements(keys)
-    scaled, is_changed = _scaled(read, keys)
-    if "transform" in given:
-        return scaled
-    if not is_changed:
-        return read.measurements
-    note = "The values look raw, and were used as they are; --transform auto logs them."
-    return replace(read.measurements, notes=(*read.measurements.notes, note))
+    return _scaled(read_measurements(keys), keys)
 
 
 def load_with_traits(
@@ -43,15 +35,14 @@ def load_with_traits(
 
     keys = validate(UnlabelledTable, given, "", Path())
     read = read_measurements(keys, [*named, *categorical] if named else None)
-    scaled, _ = _scaled(read, keys)
+    scaled = _scaled(read, keys)
     return scaled, sample_traits(read, scaled.values, keys, named, categorical)
 
 
-def _scaled(read: ReadMeasurements, keys: UnlabelledTable) -> tuple[Measurements, bool]:
+def _scaled(read: ReadMeasurements, keys: UnlabelledTable) -> Measurements:
     raw = read.measurements
     if keys.transform == "auto":
         require_one_scale(raw.rows, raw.values)
     layer = Layer(tuple(raw.columns), raw.values, scale=read.joined.table.scale)
-    layer, scaling, notes = scale(layer, keys)
-    scaled = replace(raw, values=layer.values, notes=(*raw.notes, *notes))
-    return scaled, scaling.transform.method != "none"
+    layer, _, notes = scale(layer, keys)
+    return replace(raw, values=layer.values, notes=(*raw.notes, *notes))

@@ -1,27 +1,20 @@
 """What could go wrong in a cohort's splits, found before any work."""
 
 import numpy as np
-from scipy.stats import kruskal
-from scipy.stats.contingency import association, chi2_contingency, crosstab
 
 from omicsbase.errors import InputError, counted, some
 from omicsbench.core.cohort import Cohort
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.layer import Layer
-from omicsbench.core.metrics import classes_of
 from omicsbench.core.splits import Split, without_relatives
-from omicsbench.core.task import Task
-from omicsbench.core.tasks import Classification
-from omicsbench.io.formats.table import folded
 from omicsbench.steps.clinical import ClinicalEncoding
 from omicsbench.steps.combat import LEAST_PER_BATCH, estimable
 from omicsbench.steps.covariates import CovariateRegression
 from omicsbench.steps.gene_filter import too_sparse, varying
 from omicsbench.study.cohorts import CohortSpec
+from omicsbench.study.confounders import confounding_notes
 from omicsbench.study.layers import LayerKeys
 from omicsbench.study.splits import names_a_patient
-
-_CONFOUNDED_BELOW = 0.05
 
 
 def group_notes(cohort: Cohort, splits: list[Split], *, as_published: bool) -> list[str]:
@@ -67,7 +60,8 @@ def check_splits(cohort: Cohort, splits: list[Split], spec: CohortSpec) -> list[
         for split, lack in zip(splits, lacking, strict=True)
         if lack
     ]
-    return notes + _confounding(cohort, [spec.of_layer(name).batch for name in cohort.omics])
+    adjusted = [batch for name in cohort.omics if (batch := spec.of_layer(name).batch)]
+    return notes + confounding_notes(cohort, adjusted)
 
 
 def _check_layer(cohort: Cohort, layer: Layer, splits: list[Split], keys: LayerKeys) -> list[str]:
@@ -122,42 +116,3 @@ def _is_one_found_group(cohort: Cohort, batches: np.ndarray | None, names: set[s
         return False
     members = (np.array(cohort.found_groups)[batches == name] for name in names)
     return any(len(own) > LEAST_PER_BATCH and len(set(own)) == 1 for own in members)
-
-
-def confounded_batches(cohort: Cohort) -> dict[str, np.ndarray]:
-    """The columns of batches that go with the label, each with its levels as numbers."""
-    found = {}
-    for column, cells in cohort.batches.items():
-        levels = np.unique(cells, return_inverse=True)[1]
-        # Repeats are no further evidence, but a patient's tumour and normal tissue both count.
-        kinds = np.c_[cohort.group_numbers(), levels, classes_of(cohort.labels)]
-        rows = np.unique(kinds, axis=0, return_index=True)[1]
-        if _p_of_independence(cohort.task, cohort.labels[rows], levels[rows]) < _CONFOUNDED_BELOW:
-            found[column] = levels
-    return found
-
-
-def _p_of_independence(task: Task, labels: np.ndarray, levels: np.ndarray) -> float:
-    if isinstance(task, Classification):
-        return chi2_contingency(crosstab(levels, labels).count, correction=False).pvalue
-    targets = task.targets(labels)[:, 0]
-    by_level = [targets[levels == level] for level in np.unique(levels)]
-    return kruskal(*by_level).pvalue if len(by_level) > 1 else 1
-
-
-def _confounding(cohort: Cohort, adjusted: list[str | None]) -> list[str]:
-    """`adjusted` are the columns that ComBat adjusts for."""
-    notes = []
-    for column, levels in confounded_batches(cohort).items():
-        strength = ""
-        if isinstance(cohort.task, Classification):
-            counts = crosstab(levels, cohort.labels).count
-            pure = counted(int(((counts > 0).sum(axis=1) == 1).sum()), "level")
-            strength = f" (Cramér's V {association(counts):.2f}; only one class in {pure})"
-        notes.append(
-            f"The label is confounded with the batch {column!r}{strength}, so the signal is also "
-            "scored within its levels."
-        )
-        if folded(column) in map(folded, filter(None, adjusted)):
-            notes[-1] += " ComBat removes part of the signal with it."
-    return notes

@@ -10,13 +10,15 @@ from pydantic import model_validator
 from omicsbase.errors import InputError, require_known, some
 from omicsbase.schema import Name
 from omicsbench.core.cohort import Cohort
+from omicsbench.core.confounder import BATCH, Confounder
 from omicsbench.core.features import DATA
 from omicsbench.datasets.catalog import DATASETS, Dataset
 from omicsbench.datasets.planted import planted
 from omicsbench.io.cohort_files import read_cohort
+from omicsbench.io.confounders import column_confounders, depth_confounder
 from omicsbench.io.giveaways import require_no_telling_level
 from omicsbench.io.keys import Layout
-from omicsbench.io.relatives import batch_columns, find_relatives
+from omicsbench.io.relatives import find_relatives
 from omicsbench.steps.preparation import Scaling, scale
 from omicsbench.steps.transform import require_one_scale
 from omicsbench.study.graphs import Graphs
@@ -95,12 +97,24 @@ def _from_files(
         except InputError as error:
             raise InputError(f"{prefix}{error}") from None
         notes += [prefix + note for note in said]
-    batches = batch_columns(described, [own.batch for own in of_layer.values() if own.batch])
-    cohort = replace(cohort, layers=layers, notes=tuple(notes), batches=batches).sorted()
+    confounders = _confounders(cohort, described, keys)
+    cohort = replace(cohort, layers=layers, notes=tuple(notes), confounders=confounders).sorted()
     if not keys.ungrouped:
-        unfit = [*cohort.batches, *filter(None, [split_column])]
+        batches = [found.name for found in confounders if found.kind == BATCH]
+        unfit = [*batches, *filter(None, [split_column])]
         cohort = _with_found_groups(cohort, described.loc[[*cohort.samples]], unfit, keys)
     return LoadedCohort(cohort, scalings)
+
+
+def _confounders(raw: Cohort, described: pd.DataFrame, keys: CohortFiles) -> tuple[Confounder, ...]:
+    batches = [batch for name in raw.omics if (batch := keys.of_layer(name).batch)]
+    found = [*column_confounders(described, batches)]
+    for name, layer in raw.omics.items():
+        title = f"sequencing depth of {name}" if len(raw.omics) > 1 else "sequencing depth"
+        # The results know each by its name alone.
+        title += " in the counts" if title in described else ""
+        found += filter(None, [depth_confounder(title, layer)])
+    return tuple(found)
 
 
 def _with_found_groups(

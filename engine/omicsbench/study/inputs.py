@@ -6,6 +6,7 @@ from omicsbase.errors import InputError, some
 from omicsbench.core.cohort import Cohort
 from omicsbench.core.printable import cohort_size
 from omicsbench.core.splits import Split
+from omicsbench.io.labels import named_positive
 from omicsbench.steps.preparation import Scaling
 from omicsbench.study.checks import check_splits, group_notes
 from omicsbench.study.cohorts import CohortSpec, LoadedCohort, load_cohort
@@ -29,6 +30,7 @@ class CohortInputs:
     networks: dict[str, Graph]  # by name, the graphs that do not depend on the split
     gene_sets: list[Membership]
     notes: list[str]
+    positive: str | None  # the class that the study names as such
 
     @property
     def name(self) -> str:
@@ -77,6 +79,7 @@ def cohort_inputs(
             cohort = replace(cohort, task=cohort.task.decided_by(study.metric))
         if unable := [n for n, m in study.models.items() if cohort.task.name not in m.model.tasks]:
             raise InputError(f"{some(unable)} cannot do {cohort.task.name}; leave it out of models")
+        positive = named_positive(spec.positive, cohort.task)
         splits = study.splits.make(cohort)
         grouping = group_notes(cohort, splits, as_published=study.splits.ogbench)
         leak = [f"In these files, {cohort.leak}."] if cohort.leak else []
@@ -91,4 +94,6 @@ def cohort_inputs(
     fixed = {name: graph for name, graph in networks.items() if graph}
     notes += [network_note(*named) for named in fixed.items()]
     nodes = spec.nodes or study.nodes
-    return CohortInputs(spec, cohort, scalings, splits, nodes, graphs, fixed, gene_sets, notes)
+    return CohortInputs(
+        spec, cohort, scalings, splits, nodes, graphs, fixed, gene_sets, notes, positive
+    )

@@ -16,7 +16,7 @@ from omicsbench.steps.step import PreparationRules
 from omicsbench.study.nodes import GeneCount
 
 _OF_THE_WHOLE_COHORT = {
-    *("samples", "samples_sheet", "label", "time", "event_value", "task", "classes"),
+    *("samples", "samples_sheet", "label", "time", "event_value", "task", "classes", "positive"),
     *("group", "group_pattern", "clinical", "allow_clinical"),
 }
 
