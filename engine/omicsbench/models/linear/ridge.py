@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import orth
 
 from omicsbench.core.features import Features
+from omicsbench.core.tasks import Survival
 from omicsbench.models.data import Labelled, Settings, TrainingData
 from omicsbench.models.fitted import Fitted
 from omicsbench.models.likelihoods import State, likelihood
@@ -16,9 +17,9 @@ from omicsbench.models.linear.leaving_out import rows_by_group
 from omicsbench.models.model import TrialSize
 
 PENALTIES = np.logspace(-2, 3, 21)  # over a patient's mean sum of squares
-# Of the patients' degrees of freedom. With more genes than patients, least squares scores about the
-# same at every small penalty, so chance picks one. But a logistic or Cox fit then separates its
-# patients, and grows without bound.
+# Of the patients' degrees of freedom, in survival. With more genes than patients, least squares
+# scores about the same at every small penalty, so chance picks one. But a Cox fit then grows without
+# bound. Classes that can truly be separated do best at such a penalty, and have no limit.
 _MOST_FREEDOM = 0.6
 
 
@@ -117,8 +118,7 @@ def _tune(data: TrainingData) -> tuple[np.ndarray, Spectrum | None]:
     judged, targets = _judged_rows(data, len(patients.labels)), _targets(data, patients)
     features, values = data.features, patients.values.astype(np.float64)
     clinical, by_layer = values[:, features.omics :], np.ones(len(features.omics_layers))
-    is_least_squares = likelihood(data.task, patients.labels).is_quadratic
-    most_freedom = np.inf if is_least_squares else _MOST_FREEDOM * len(values)
+    most_freedom = _MOST_FREEDOM * len(values) if isinstance(data.task, Survival) else np.inf
     if len(by_layer) > 1:
         # Each gets the weight that it would earn alone, so that noise drowns no other layer.
         alone = (
