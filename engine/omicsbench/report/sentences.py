@@ -30,8 +30,8 @@ _MOST_IN_FULL, _MOST_CAUSES = 2, 20
 
 STUDY_CALLS = (
     "F1 and all other figures on calls are for each model's own calls, in which built-in models "
-    "weight the classes equally. For new patients, predict calls by the classes' prevalence, and so "
-    "calls a rare class less often."
+    "weight the classes equally. For new patients, predict calls by the classes' prevalence, and "
+    "so calls a rare class less often."
 )
 
 

@@ -18,8 +18,8 @@ from omicsbench.models.model import TrialSize
 
 PENALTIES = np.logspace(-2, 3, 21)  # over a patient's mean sum of squares
 # Of the patients' degrees of freedom, in survival. With more genes than patients, least squares
-# scores about the same at every small penalty, so chance picks one. But a Cox fit then grows without
-# bound. Classes that can truly be separated do best at such a penalty, and have no limit.
+# scores about the same at every small penalty, so chance picks one. But a Cox fit then grows
+# without bound. Classes that can truly be separated do best at such a penalty, and have no limit.
 _MOST_FREEDOM = 0.6
 
 
