@@ -135,3 +135,14 @@ def test_a_covariate_is_read_as_the_study_read_it(tmp_path):
         for age in (999, np.nan)
     )
     pd.testing.assert_frame_equal(marked, blank)
+
+
+def test_a_refit_keeps_each_layers_transform_though_auto_would_now_choose_another(tmp_path):
+    rates = np.random.default_rng(0).lognormal(0, 1, 60)
+    shallow = pd.DataFrame(np.random.default_rng(1).poisson(rates, (260, 60)), SAMPLES.index)
+    layers = {"rna": LAYERS["rna"], "reads": shallow.add_prefix("r")}
+    keys = layered_study("regression", (layers, SAMPLES), models=["ridge"])
+    as_before = mock.patch("omicsbench.steps.transform.look_like_counts", return_value=False)
+    with run_here(), as_before:
+        results = omicsbench.run(keys, tmp_path)
+    assert omicsbench.predict(results, layers).table["predicted"].notna().all()

@@ -65,6 +65,12 @@ class Refitter:
         decided["graphs"] = [recipe for recipe in spec.graphs or [] if recipe.name == choice.graph]
         decided["as_published"] = facts.leak is not None
         decided |= {} if spec.layers else {"transform": facts.transform}
+        decided["layers"] = {
+            name: layer.model_copy(update={"transform": facts.layers[name].transform})
+            if name in facts.layers
+            else layer
+            for name, layer in spec.layers.items()
+        }
         try:
             inputs = cohort_inputs(
                 spec.model_copy(update=decided),
