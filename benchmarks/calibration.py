@@ -14,11 +14,11 @@ import pandas as pd
 from scipy import stats
 
 from harness import verdict
+from omicsbench.core.estimate import ALPHA, Estimate
 from omicsbench.core.metrics import MacroF1
 from omicsbench.results.tables import BATCHES
 from omicsbench.stats import questions
 from omicsbench.stats.arms import ArmKey
-from omicsbench.stats.estimate import ALPHA, Estimate
 from omicsbench.stats.verdicts import claim_p, decide, verdict_rows
 from simulated_studies import FOLDS, Scenario, simulate
 

@@ -14,7 +14,6 @@ from omicsbench.core.features import Features
 from omicsbench.core.tasks import Classification, Regression, Survival
 from omicsbench.models.catalog import MODELS
 from omicsbench.models.data import Labelled, TrainingData
-from omicsbench.models.likelihoods import likelihood
 
 PATIENTS, GENES, TURNS = 492, 300, 3
 # Timed with glmnet's own tolerance, and compared with a far finer one.
@@ -72,7 +71,7 @@ def compare(family, task, training):
     fits = fit()  # which compiles the solver, once for an installation
     ours = np.median([seconds(fit) for _ in range(TURNS)])
     theirs, (usual, exact) = glmnet(family, training, model.grid())
-    width = likelihood(task, training.labels).width
+    width = task.likelihood(training.labels).width
     columns = slice(-width, None) if isinstance(task, Classification) else slice(1)
     found = np.array([one.predict(training.values)[:, columns] for one in fits])
     gaps = {"our gap": np.abs(found - exact).max(), "its own gap": np.abs(usual - exact).max()}

@@ -47,7 +47,7 @@ def trial_seconds(name, size, settings, device):
     graph = Graph.from_pairs(genes, *skewed_edges(size.genes, size.edges))
     task, features = Classification(("a", "b")), Features.of_one_layer(genes)
     data = TrainingData(
-        task, features, training, validation, graph if model.needs_graph else None, device=device
+        task, features, training, validation, graph if model.prior else None, device=device
     )
     started = time.perf_counter()
     model.fit_one(data, settings).predict(validation.values)

@@ -14,7 +14,8 @@ from harness import describe_machine, expression, verdict
 MEASURE = """
 import sys, time, pandas
 from pathlib import Path
-from omicsbench.study.cohorts import CohortSpec, load_cohort
+from omicsbench.study.cohorts import CohortSpec
+from omicsbench.inputs.cohorts import load_cohort
 def peak():
     return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1e6
 data, *samples = sys.argv[1:]

@@ -14,7 +14,7 @@ from scipy import stats
 
 import omicsbench
 from harness import verdict
-from omicsbench.stats.estimate import ALPHA
+from omicsbench.core.estimate import ALPHA
 
 GENES, EDGES, DRAWS = 60, 180, 3
 STUDY = {

@@ -14,7 +14,7 @@ from omicsbench.core.layer import Layer
 from omicsbench.core.metrics import METRICS
 from omicsbench.core.splits import repeated_splits
 from omicsbench.core.tasks import Classification, Regression, Survival
-from omicsbench.runner.prepared import PreparedSplit
+from omicsbench.fitting.prepared import PreparedSplit
 from omicsbench.stats.arms import collect_arms
 from omicsbench.stats.design import Design
 from omicsbench.stats.held_out import HeldOut, HeldOutPart

@@ -52,5 +52,5 @@ def fit_model(
         settings = {key: settings[key] for key in settings if key != "max_epochs"}
     settings = model.grid.model_validate(settings).configurations()[-1]
     how = {"seed": seed, "precision": precision, "device": device, "features": features}
-    data = training_data(training, validation, graph if model.needs_graph else None, **how)
+    data = training_data(training, validation, graph if model.prior else None, **how)
     return next(model.fit(data, [settings]))

@@ -20,10 +20,11 @@ from omicsbench.core.cohort import Cohort
 from omicsbench.core.features import DATA
 from omicsbench.core.layer import Layer
 from omicsbench.core.tasks import Classification
+from omicsbench.inputs.cohorts import load_cohort
 from omicsbench.runner import study_run
 from omicsbench.runner.worker import run_pack
 from omicsbench.steps.unlabelled import load_measurements
-from omicsbench.study.cohorts import CohortSpec, load_cohort
+from omicsbench.study.cohorts import CohortSpec
 
 TESTS = Path(__file__).parent
 COMMAND = str(Path(sys.executable).with_name("omicsbench"))

@@ -22,7 +22,7 @@ NETWORKS = [
     [
         (GRAPH_STORE, {"omicsbench", "torch", "ray"}),
         (NETWORKS, {"ray", "dask", "zarr", "pandas", "pydantic", "sklearn"}),
-        (["omicsbench.report.build"], {"ray", "torch"}),
+        (["omicsbench.runner.reporting"], {"ray", "torch"}),
         (["omicsbench.runner.study_run"], {"ray", "torch"}),
         (["omicsbench.cli"], {"numpy", "pandas", "pydantic", "torch", "ray"}),
     ],

@@ -17,11 +17,11 @@ from omicsbench.apply.new_patients import read_new_patients
 from omicsbench.apply.other_platform import best_for_transfer
 from omicsbench.datasets.planted import planted
 from omicsbench.io.keys import Layout
-from omicsbench.report.build import redo_report
 from omicsbench.results.data_files import forget_outdated
 from omicsbench.results.explanations import read_explanations
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.records import Records
+from omicsbench.runner.reporting import redo_report
 from omicsgraph import GraphStore
 from outcomes import layered_tables
 from planted_modules import planted_modules

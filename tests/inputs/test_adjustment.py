@@ -7,12 +7,12 @@ import statsmodels.formula.api as smf
 
 from omicsbench import InputError
 from omicsbench.core.layer import Covariates, Layer
-from omicsbench.runner.prepared import PreparedSplit
+from omicsbench.fitting.prepared import PreparedSplit
+from omicsbench.inputs.study_inputs import read_inputs
 from omicsbench.steps.combat import ComBat
 from omicsbench.steps.covariates import CovariateRegression
 from omicsbench.steps.preparation import Preparation
 from omicsbench.steps.step import PreparationRules
-from omicsbench.study.inputs import read_inputs
 from omicsbench.study.load import load_study
 from omicsbench.study.nodes import Nodes
 from support import TESTS, make_tables

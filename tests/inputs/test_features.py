@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from omicsbench import InputError
-from omicsbench.study.inputs import read_inputs
+from omicsbench.inputs.study_inputs import read_inputs
 from omicsbench.study.load import load_study
 from support import load_files, make_tables, read_files
 

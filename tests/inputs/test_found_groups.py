@@ -6,7 +6,7 @@ import pytest
 
 import omicsbench
 from omicsbench import InputError
-from omicsbench.study.inputs import read_inputs
+from omicsbench.inputs.study_inputs import read_inputs
 from omicsbench.study.load import load_study
 from support import read_files, shared_data
 

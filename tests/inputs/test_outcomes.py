@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 
 from omicsbench import InputError
+from omicsbench.fitting.prepared import PreparedSplit
+from omicsbench.inputs.study_inputs import read_inputs
 from omicsbench.io.formats.files import read_table
 from omicsbench.io.join import join, matching_rows
 from omicsbench.io.keys import Layout
 from omicsbench.io.sample_table import read_sample_tables
-from omicsbench.runner.prepared import PreparedSplit
 from omicsbench.steps.selection import GeneSelection
 from omicsbench.steps.selectors import SELECTORS
-from omicsbench.study.inputs import read_inputs
 from omicsbench.study.load import load_study
 from omicsbench.study.nodes import Nodes
 from outcomes import LABELS, layered_study, layered_tables

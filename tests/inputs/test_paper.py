@@ -12,7 +12,7 @@ import pytest
 from omicsbase.download import Download, HubDownload
 from omicsbench import InputError
 from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
-from omicsbench.study.cohorts import load_cohort
+from omicsbench.inputs.cohorts import load_cohort
 from omicsbench.study.load import load_study
 from sites import HUB, serving
 from support import built_in, omicsbench_command, series_matrix

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 import naive_dcor
 from omicsbench.core.splits import Split
-from omicsbench.runner.prepared import PreparedSplit
+from omicsbench.fitting.prepared import PreparedSplit
 from omicsbench.steps.selectors import SELECTORS
 from omicsbench.steps.step import PreparationRules
 from omicsbench.study.nodes import Nodes

@@ -1,7 +1,7 @@
 import pytest
 
 from omicsbench import InputError
-from omicsbench.study.inputs import read_inputs
+from omicsbench.inputs.study_inputs import read_inputs
 from omicsbench.study.load import load_study
 
 

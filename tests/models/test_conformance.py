@@ -45,7 +45,7 @@ def model_and_reference(name, device, shape="deep", readout="flatten"):
 
 
 def test_every_graph_model_has_a_reference():
-    assert set(REFERENCES) == {name for name in NEURAL if MODELS[name].needs_graph} - {"resgcn"}
+    assert set(REFERENCES) == {name for name in NEURAL if MODELS[name].prior} - {"resgcn"}
 
 
 @pytest.mark.usefixtures("float64")

@@ -120,7 +120,7 @@ def test_linear_models_are_restored_from_their_weights(classes):
         fitted = fit_model(name, training, None, graph, **settings)
         restored = MODELS[name].restore(KeptFit(fitted.state, {}, data.task, data.features, graph))
         np.testing.assert_allclose(restored(x), fitted.predict(x), atol=1e-9)
-    assert fitted.flags
+    assert fitted.blocks
 
 
 @pytest.mark.parametrize("adjacency", [np.ones((3, 3)), -np.ones((2, 2)), np.tri(2)])

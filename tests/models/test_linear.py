@@ -14,10 +14,10 @@ from sklearn.preprocessing import scale
 
 from model_support import fit_model, patients, training_data
 from omicsbench.core.features import CLINICAL, Features
+from omicsbench.core.likelihoods import Cox
 from omicsbench.core.tasks import Survival
 from omicsbench.models.catalog import MODELS
 from omicsbench.models.data import Labelled
-from omicsbench.models.likelihoods import Cox, predictions
 from omicsbench.models.linear import ridge
 from omicsbench.models.training.losses import PartialLikelihood
 from omicsbench.models.trees.ensemble import tree_arrays, tree_contributions, tree_scores
@@ -44,7 +44,7 @@ def test_cox_coefficients_and_survival_equal_r():
     fitted = fit_model("clinical", COHORT, None, features=with_clinical(0, 4))
     np.testing.assert_allclose(fitted.state["coef_"][0], R["coefficients"], atol=5e-4)
     scores = COHORT.values @ R["coefficients"][:, None]
-    found = predictions(Survival(tuple(R["times"])), Cox(COHORT.labels).link(scores), scores)
+    found = Survival(tuple(R["times"])).predictions(Cox(COHORT.labels).link(scores), scores)
     np.testing.assert_allclose(found[:, 1:], R["survival"], atol=1e-6)
     shrunk = fit_model("elastic_net", COHORT, None, C=0.1, l1_ratio=0)
     np.testing.assert_allclose(shrunk.state["coef_"][0], R["ridge_coefficients"], atol=1e-4)

@@ -49,7 +49,7 @@ def test_a_model_learns_from_every_layer_and_is_restored(name, task, device):
         assert own.metric_named("integrated_brier").score(test.labels, found) < 0.2
 
     settings = MODELS[name].grid().configurations()[-1]
-    graph = RING if MODELS[name].needs_graph else None
+    graph = RING if MODELS[name].prior else None
     restored = MODELS[name].restore(KeptFit(fitted.state, settings, own, FEATURES, graph))
     np.testing.assert_allclose(restored(test.values), found, rtol=1e-3, atol=1e-3)
     if MODELS[name].neural:

@@ -11,9 +11,9 @@ from sklearn import metrics
 from statsmodels.stats.multitest import multipletests
 
 from made_up import TASK, MadeUp, by_the_docs, probabilities, single_split
+from omicsbench.core.estimate import Estimate, holm
 from omicsbench.core.metrics import Brier, Metric
 from omicsbench.stats.design import Design
-from omicsbench.stats.estimate import Estimate, holm
 from omicsbench.stats.held_out import HeldOut, HeldOutPart
 from support import TESTS
 

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from omicsbench.core.estimate import Estimate
 from omicsbench.core.overlap import share_patients
-from omicsbench.stats.estimate import Estimate
 from omicsbench.stats.pooling import pool, standings
 from support import TESTS, cohort_from, make_tables
 

@@ -8,12 +8,12 @@ import pytest
 
 from made_up import TASK, MadeUp, plates
 from omicsbench.core.arms import Variant
+from omicsbench.core.estimate import Estimate
 from omicsbench.core.metrics import METRICS
 from omicsbench.core.tasks import Regression
 from omicsbench.stats import questions
 from omicsbench.stats.arms import ArmKey
 from omicsbench.stats.confounding import WithinBatches, within_batches
-from omicsbench.stats.estimate import Estimate
 from omicsbench.stats.recommendation import recommend
 
 FAMILIES = {"gcn": "graph", "mlp": "neural", "elastic_net": "classical"}

@@ -6,11 +6,11 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from made_up import TASK, MadeUp, plates
+from omicsbench.core.estimate import Estimate
 from omicsbench.report import sentences
 from omicsbench.results.tables import ANSWERS, GRAPHS
 from omicsbench.stats.advice import what_would_settle
 from omicsbench.stats.arms import ArmKey, Arms
-from omicsbench.stats.estimate import Estimate
 from omicsbench.stats.verdicts import unused_graphs, verdict_rows
 
 REAL, EMPTY = ArmKey("gcn", "ppi", "real"), ArmKey("gcn", "ppi", "empty")

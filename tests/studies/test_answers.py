@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import omicsbench
-from omicsbench.report.build import redo_report
+from omicsbench.runner.reporting import redo_report
 from support import make_tables, omicsbench_command, write_study
 
 pytestmark = pytest.mark.usefixtures("trained")

@@ -8,10 +8,10 @@ import pytest
 
 import omicsbench
 from omicsbench import InputError
-from omicsbench.report.build import redo_report
 from omicsbench.results.data_files import outdated_trials
 from omicsbench.results.records import Records, compact
 from omicsbench.results.status import read_status
+from omicsbench.runner.reporting import redo_report
 from support import TESTS, omicsbench_command, run_here, write_study
 
 TRIALS = 120

@@ -6,7 +6,7 @@ import yaml
 
 from omicsbench.cli import app
 from omicsbench.io.keys import Layout
-from omicsbench.study import default
+from omicsbench.runner import default_study as default
 from omicsbench.study.cohorts import CohortFiles
 from support import make_tables, omicsbench_command
 

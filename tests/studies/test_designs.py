@@ -11,7 +11,7 @@ import omicsbench
 from omicsbench.datasets.planted import planted
 from omicsbench.report import sentences
 from omicsbench.report.methods import methods
-from omicsbench.study import default
+from omicsbench.runner import default_study as default
 from support import make_tables, omicsbench_command, write_study
 
 pytestmark = pytest.mark.usefixtures("trained")

@@ -73,7 +73,7 @@ def test_edges_are_ranked_where_the_model_uses_them(tmp_path):
 @pytest.mark.parametrize("model", ["elastic_net", "gcn", "gatv2", "sagn"])
 def test_importances_add_up_to_the_margin_over_an_average_patient(model, monkeypatch):
     monkeypatch.setattr("omicsbench.models.training.fitted._STEPS", 200)
-    test, graph = patients(6, 2), RING if MODELS[model].needs_graph else None
+    test, graph = patients(6, 2), RING if MODELS[model].prior else None
     fitted = fit_model(model, patients(45, 0), patients(9, 1), max_epochs=5)
     genes, edges = attribution.importances(fitted, Classification(tuple("abc")), test, graph)
 

@@ -10,7 +10,7 @@ import omicsbench
 from omicsbench.apply.effects import gene_effects
 from omicsbench.apply.enrichment import enriched_sets
 from omicsbench.core.tasks import Classification, Regression, Survival
-from omicsbench.study.gene_sets import Membership
+from omicsbench.inputs.gene_sets import Membership
 from support import make_tables, omicsbench_command, write_study
 
 RNG = np.random.default_rng(0)

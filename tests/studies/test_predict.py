@@ -210,14 +210,14 @@ def test_natural_logs_show_in_real_log_ratios_and_one_class_does_not(genes):
 
 
 @pytest.mark.parametrize(
-    ("flags", "blocks"),
+    ("taken", "blocks"),
     [
-        (["uses_regions", "uses_products", "uses_pooled", ""], ["pooled", "products", "regions"]),
-        (["uses_regions uses_pooled", "", "one_class", ""], []),
+        ([("regions",), ("products",), ("pooled",), ()], ["pooled", "products", "regions"]),
+        ([("regions", "pooled"), (), (), ()], []),
     ],
 )
-def test_blocks_that_stand_in_for_each_other_are_all_offered_to_the_refit(flags, blocks):
-    assert Choice.final_blocks(SimpleNamespace(best_trials=lambda: {"flags": flags})) == blocks
+def test_blocks_that_stand_in_for_each_other_are_all_offered_to_the_refit(taken, blocks):
+    assert Choice.final_blocks(SimpleNamespace(best_trials=lambda: {"blocks": taken})) == blocks
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,8 @@ import pytest
 import yaml
 
 import omicsbench
-from omicsbench.study.cohorts import CohortSpec, load_cohort
+from omicsbench.inputs.cohorts import load_cohort
+from omicsbench.study.cohorts import CohortSpec
 from omicsbench.study.load import PRESETS, load_study
 from sites import GENES, LATER, MENDED, ogbench_files, serving
 from support import built_in, omicsbench_command, write_string_files

@@ -8,9 +8,9 @@ from sklearn.metrics import f1_score
 
 import omicsbench
 from omicsbench import InputError
-from omicsbench.report.build import redo_report
 from omicsbench.results.folder import ResultFolder
 from omicsbench.runner import study_run
+from omicsbench.runner.reporting import redo_report
 from omicsbench.runner.worker import run_pack
 from support import make_tables, write_study
 

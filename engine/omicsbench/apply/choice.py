@@ -9,8 +9,8 @@ from omicsbase.errors import InputError, require_known, some
 from omicsbench.core.arms import CONFIGURATION, REAL
 from omicsbench.core.task import Task
 from omicsbench.models.data import Settings
-from omicsbench.models.fitted import used_blocks
-from omicsbench.results.results import Results, with_outcomes
+from omicsbench.results.labels import arm_trials
+from omicsbench.results.results import Results
 from omicsbench.stats.arms import best_first, rank_configurations
 
 
@@ -39,7 +39,7 @@ class Choice:
 
         Blocks stand in for each other, so a vote on each could leave none.
         """
-        used = [used_blocks(flags.split()) for flags in self.best_trials()["flags"]]
+        used = list(self.best_trials()["blocks"])
         return sorted(set().union(*used)) if 2 * sum(map(bool, used)) >= len(used) else []
 
 
@@ -62,7 +62,7 @@ def choose_model(
         require_known(graph, plan["graph"].unique(), f"graph of {model}")
         plan = plan[plan["graph"] == graph]
     task = results.typed_manifest.cohorts[cohort].task
-    ranked = rank_configurations(with_outcomes(plan, results.trials), task)
+    ranked = rank_configurations(arm_trials(plan, results.trials), task)
     whole = ranked.groupby(["graph", *CONFIGURATION])["split"].transform("nunique")
     if (ranked := ranked[whole == plan["split"].nunique()]).empty:
         raise InputError(f"no configuration of {model} has finished on every split of {cohort}")

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
+from omicsbench.core.estimate import ALPHA
+from omicsbench.inputs.gene_sets import Membership
 from omicsbench.results.tables import EXPLAINED_SETS
-from omicsbench.stats.estimate import ALPHA
-from omicsbench.study.gene_sets import Membership
 
 _LEAST_MEASURED = 5  # genes of a set
 

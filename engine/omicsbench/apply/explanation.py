@@ -18,18 +18,18 @@ from omicsbench.apply.enrichment import enriched_sets
 from omicsbench.apply.opening import opened
 from omicsbench.apply.refitter import Refitter
 from omicsbench.core.arms import CONFIGURATION
+from omicsbench.core.estimate import ALPHA
 from omicsbench.core.features import Features
 from omicsbench.core.permutations import permuted_labels
 from omicsbench.core.splits import Split
-from omicsbench.report.build import redo_report
+from omicsbench.inputs.gene_sets import memberships
 from omicsbench.report.progress import Progress, default_progress
 from omicsbench.results.explanations import TOP, Explanation, write_explanation
 from omicsbench.results.results import Results
 from omicsbench.results.tables import EXPLAINED_EDGES, EXPLAINED_GENES, EXPLAINED_SETS
+from omicsbench.runner.reporting import redo_report
 from omicsbench.stats.arms import choose
-from omicsbench.stats.estimate import ALPHA
 from omicsbench.steps.selection import GeneSelection
-from omicsbench.study.gene_sets import memberships
 from omicsbench.study.load import StudySource
 
 # With fewer permutations, no p-value could reach 0.05.

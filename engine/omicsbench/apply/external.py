@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.proportion import proportion_confint
 
+from omicsbench.core.estimate import ALPHA, Interval
 from omicsbench.core.metrics import ConfusionMetric, Metric
 from omicsbench.core.survival_metrics import IntegratedBrier
 from omicsbench.core.task import Task
 from omicsbench.core.tasks import Classification, Survival
 from omicsbench.stats.design import Design
-from omicsbench.stats.estimate import ALPHA, Interval
 from omicsbench.stats.held_out import HeldOut, HeldOutPart
 
 

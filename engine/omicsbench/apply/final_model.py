@@ -19,14 +19,14 @@ from omicsbench.apply.recalibration import (
 from omicsbench.apply.refitter import Refitter
 from omicsbench.apply.scale import ReferenceRanges
 from omicsbench.core.features import CLINICAL
+from omicsbench.core.likelihoods import State
 from omicsbench.core.splits import Split, split_around
+from omicsbench.fitting.prepared import SelectedGenes
+from omicsbench.inputs.study_inputs import CohortInputs
 from omicsbench.models.data import TrainingData
 from omicsbench.models.fitted import Fitted, KeptFit
-from omicsbench.models.likelihoods import State
 from omicsbench.models.model import Model
-from omicsbench.runner.prepared import SelectedGenes
 from omicsbench.steps.preparation import Preparation, Scaling
-from omicsbench.study.inputs import CohortInputs
 
 _NOBODY = np.arange(0)
 

@@ -19,10 +19,10 @@ from omicsbench.apply.fillers import FAR_BELOW, TrainingValues
 from omicsbench.apply.final_model import FinalModel, KeptKeys, KeptLayer
 from omicsbench.apply.scale import ReferenceRanges
 from omicsbench.core.features import CLINICAL, DATA, Features
+from omicsbench.core.likelihoods import State
 from omicsbench.core.tasks import stored_task
 from omicsbench.models.catalog import MODELS
 from omicsbench.models.fitted import KeptFit
-from omicsbench.models.likelihoods import State
 from omicsbench.steps.collapse import Collapse
 from omicsbench.steps.preparation import SPLIT_STEPS, Preparation, Scaling
 from omicsbench.steps.standardisation import Standardisation

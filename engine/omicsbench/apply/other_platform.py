@@ -17,6 +17,7 @@ from omicsbench.apply.new_patients import NewPatients, joined_layers, require_la
 from omicsbench.apply.refitter import Refitter
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.layer import Layer
+from omicsbench.inputs.study_inputs import CohortInputs
 from omicsbench.io.join import Joined
 from omicsbench.io.keys import Layout
 from omicsbench.io.oddities import empty_samples
@@ -27,7 +28,6 @@ from omicsbench.steps.preparation import Preparation, scale
 from omicsbench.steps.selection import GeneSelection
 from omicsbench.steps.step import PreparationRules
 from omicsbench.steps.transform import require_one_scale
-from omicsbench.study.inputs import CohortInputs
 
 _LEAST_SAMPLES, _LEAST_GENES = 20, 10
 

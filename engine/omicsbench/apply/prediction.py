@@ -30,16 +30,16 @@ from omicsbench.apply.recalibration import (
 )
 from omicsbench.apply.refitter import Refitter
 from omicsbench.core.arms import REAL, arm_name
+from omicsbench.core.estimate import Interval
+from omicsbench.core.likelihoods import State
 from omicsbench.core.tasks import Classification, Survival
 from omicsbench.io.labels import named_positive
 from omicsbench.models.fitted import Predictor
-from omicsbench.models.likelihoods import State
 from omicsbench.results.explanations import safe_name
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.manifest import Manifest
 from omicsbench.results.records import Records
 from omicsbench.results.results import Results
-from omicsbench.stats.estimate import Interval
 from omicsbench.stats.held_out import HeldOut
 from omicsbench.study.load import StudySource
 
@@ -154,7 +154,7 @@ def predict(
         notes = [f"Used {arm_name(choice.model, choice.graph)} of {choice.cohort}."]
     else:
         final, predictor, notes = _final_model(folder, results, choice, study)
-        sizes = [size for size in facts.class_sizes if size] or [1]
+        sizes = [size for size in facts.sizes.values() if size] or [1]
         rarest = min(min(sizes) / sum(sizes), 0.5)
         new = read_new_patients(layouts, final, rarest=rarest, shifted=unadjusted)
     raw = np.full((len(new.z), len(task.outputs)), np.nan)
@@ -244,7 +244,7 @@ def _calibrated_anew(results: Results, choice: Choice) -> State:
         tested.append(Tested(held_out.parts[split].labels, scale.standardise(scores)))
         spreads.append(scale.spread)
     final = ScoreScale(scale.centre, float(np.median(spreads)))
-    return fit_calibration(choice.task, tested, final, cohorts[choice.cohort].class_sizes)
+    return fit_calibration(choice.task, tested, final, [*cohorts[choice.cohort].sizes.values()])
 
 
 def _promised(results: Results, choice: Choice) -> Interval:

@@ -13,10 +13,10 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from omicsbase.errors import InputError, require_known
+from omicsbench.core.likelihoods import LINK, Cox, State
+from omicsbench.core.penalised import fit_penalised
 from omicsbench.core.task import Task
 from omicsbench.core.tasks import Classification, Survival
-from omicsbench.models.likelihoods import LINK, Cox, State, predictions
-from omicsbench.models.linear.clinical import fit_penalised
 
 _LEAST_SLOPE = 0.01  # which keeps the order of the patients where a model knows nothing
 _ROUNDING = 1e-9  # scores that vary by less are constant
@@ -82,7 +82,7 @@ def fit_calibration(
 
 def calibrated_survival(task: Survival, calibration: State, risks: np.ndarray) -> np.ndarray:
     """By a Cox model on the held-out risks: a risk, and survival at the task's times."""
-    return predictions(task, calibration, calibration["slope"] * risks)
+    return task.predictions(calibration, calibration["slope"] * risks)
 
 
 def last_event(calibration: State) -> float:

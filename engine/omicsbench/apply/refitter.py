@@ -12,6 +12,8 @@ from omicsbench.apply.choice import Choice
 from omicsbench.core import seeds
 from omicsbench.core.arms import NO_GRAPH
 from omicsbench.core.splits import PARTS, Split
+from omicsbench.fitting.prepared import PreparedSplit, SelectedGenes
+from omicsbench.inputs.study_inputs import CohortInputs, cohort_inputs
 from omicsbench.io.keys import NO_GROUP
 from omicsbench.models.catalog import MODELS
 from omicsbench.models.data import TrainingData
@@ -20,10 +22,8 @@ from omicsbench.results.data_files import outdated_trials
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.results import Results
 from omicsbench.runner.graphs import unstored_graph
-from omicsbench.runner.prepared import PreparedSplit, SelectedGenes
 from omicsbench.steps.selection import GeneSelection
 from omicsbench.steps.selectors import SELECTORS, Selector
-from omicsbench.study.inputs import CohortInputs, cohort_inputs
 from omicsbench.study.load import StudySource, load_study, reload_study
 from omicsbench.study.models import ModelSpec
 from omicsbench.study.schema import Study

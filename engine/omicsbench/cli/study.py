@@ -74,8 +74,8 @@ def plan(keys: Keys, study: StudyArgument = None, save: Save = None) -> None:
     """Check a study's inputs, and estimate its trials, time and memory."""
     import yaml
 
+    from omicsbench.runner.preview import preview
     from omicsbench.study.load import load_study
-    from omicsbench.study.preview import preview
 
     if save and (study or save.exists()):
         raise InputError("--save goes with --data, and takes the name of a new file")
@@ -89,8 +89,8 @@ def plan(keys: Keys, study: StudyArgument = None, save: Save = None) -> None:
 @command(commands)
 def report(folder: Folder) -> None:
     """Redo the statistics and the report from stored predictions."""
-    from omicsbench.report.build import redo_report
     from omicsbench.report.terminal import Terminal
+    from omicsbench.runner.reporting import redo_report
 
     results = redo_report(folder)
     Terminal().show(results)
@@ -116,7 +116,7 @@ def _source(study: str | None, keys: Keys) -> str | dict[str, Any]:
         return study
     if "data" not in keys or not keys.keys() & {"label", "time", "event"}:
         raise InputError("give a STUDY, or --data FILE and --label COLUMN (or --time and --event)")
-    from omicsbench.study.default import default_study
+    from omicsbench.runner.default_study import default_study
 
     keys = as_in_a_study(keys)
     data = keys["data"]

@@ -37,6 +37,7 @@ class Cohort:
     confounders: tuple[Confounder, ...] = ()  # possible ones, whatever the outcome
     parts: tuple[str, ...] | None = None  # each sample's cell of the study's split column
     file_order: np.ndarray | None = None  # once sorted: the rows, in the order of their file
+    event_values: tuple[str, ...] = ()  # in survival, the cells that were read as an event
     true_graph: Graph | None = None
     leak: str | None = None  # how its files let held-out patients reach the models
     dropped: tuple[Dropped, ...] = ()  # while reading

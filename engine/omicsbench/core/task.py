@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from omicsbench.core.likelihoods import Likelihood, State
 from omicsbench.core.metrics import METRICS, Concordance, Metric
 
 
@@ -20,6 +21,12 @@ class Task(ABC):
     concordance: ClassVar[Concordance]  # for the signal within batches
     # Of stored predictions. Single precision hides the last digits, in which processors differ.
     prediction_type: ClassVar[type[np.floating]] = np.float32
+
+    # The analyses of its predictions, by their tables' names.
+    behaviour: ClassVar[tuple[str, ...]]
+    call_metrics: ClassVar[tuple[Metric, ...]] = ()  # only the leaderboard has these
+    rests_on_few: ClassVar[bool] = False  # whether a fit learns from a few of its patients alone
+    classes: tuple[str, ...]  # empty unless the outcome is a class
 
     @property
     @abstractmethod
@@ -60,6 +67,18 @@ class Task(ABC):
 
     @abstractmethod
     def from_columns(self, whole: np.ndarray, measured: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def likelihood(self, labels: np.ndarray) -> Likelihood:
+        """Of the patients that a model is fitted on."""
+
+    @abstractmethod
+    def predictions(self, state: State, scores: np.ndarray) -> np.ndarray:
+        """From a model's scores. `state` has its likelihood's link."""
+
+    def all_logits(self, scores: np.ndarray) -> np.ndarray:
+        """With a column for each class, also where there are two."""
+        return np.c_[np.zeros(len(scores)), scores] if scores.shape[1] < self.logits else scores
 
     def state(self) -> dict[str, Any]:
         """As JSON, for `stored_task`."""

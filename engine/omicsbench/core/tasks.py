@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import softmax
 
 from omicsbase.errors import InputError, some
-from omicsbench.core.hazards import RiskSets
-from omicsbench.core.metrics import METRICS, Auroc, LogLoss, Metric
+from omicsbench.core.hazards import RiskSets, StepFunction, survival_probabilities
+from omicsbench.core.likelihoods import LINK, Cox, Gaussian, Likelihood, Logistic, State
+from omicsbench.core.metrics import METRICS, Auroc, Brier, CalibrationError, LogLoss, Metric
 from omicsbench.core.regression_metrics import MeanSquaredError, RankConcordance
 from omicsbench.core.survival_metrics import CoxLoss, HarrellC, SurvivalMetric
 from omicsbench.core.task import Task
@@ -28,6 +30,8 @@ class Classification(Task):
 
     name, loss = "classification", "class-balanced cross-entropy"
     usual, tie_breaker, concordance = ("auroc", "f1_macro"), LogLoss(), Auroc()
+    behaviour = ("calibration", "confusion", "roc")
+    call_metrics = (Brier(), CalibrationError())
 
     @classmethod
     def encode(
@@ -78,6 +82,12 @@ class Classification(Task):
     def from_columns(self, whole: np.ndarray, measured: np.ndarray) -> np.ndarray:
         return whole
 
+    def likelihood(self, labels: np.ndarray) -> Likelihood:
+        return Logistic(labels)
+
+    def predictions(self, state: State, scores: np.ndarray) -> np.ndarray:
+        return softmax(self.all_logits(scores), axis=1)
+
     def state(self) -> dict[str, Any]:
         return super().state() | {"classes": [*self.classes]}
 
@@ -90,6 +100,8 @@ class Regression(Task):
 
     name, loss = "regression", "the squared error"
     usual, tie_breaker, concordance = ("r2", "spearman"), MeanSquaredError(), RankConcordance()
+    behaviour = ("agreement",)
+    classes = ()
     prediction_type = np.float64  # an outcome may lie far from zero, and vary little
 
     @property
@@ -119,6 +131,13 @@ class Regression(Task):
     def from_columns(self, whole: np.ndarray, measured: np.ndarray) -> np.ndarray:
         return measured
 
+    def likelihood(self, labels: np.ndarray) -> Likelihood:
+        return Gaussian(labels)
+
+    def predictions(self, state: State, scores: np.ndarray) -> np.ndarray:
+        mean, sd = state[f"{LINK}scale"]
+        return mean + sd * scores.astype(np.float64)
+
 
 @dataclass(frozen=True)
 class Survival(Task):
@@ -132,6 +151,9 @@ class Survival(Task):
 
     name, loss = "survival", "Cox's partial likelihood, with Efron's handling of ties,"
     usual, tie_breaker, concordance = ("c_index", "uno_c"), CoxLoss(), HarrellC()
+    behaviour = ("risk_groups",)
+    classes = ()
+    rests_on_few = True  # those with an event
 
     @classmethod
     def of(cls, labels: np.ndarray) -> Self:
@@ -176,6 +198,14 @@ class Survival(Task):
 
     def from_columns(self, whole: np.ndarray, measured: np.ndarray) -> np.ndarray:
         return np.c_[measured, whole]
+
+    def likelihood(self, labels: np.ndarray) -> Likelihood:
+        return Cox(labels)
+
+    def predictions(self, state: State, scores: np.ndarray) -> np.ndarray:
+        risks = scores[:, 0] - state[f"{LINK}centre"]
+        hazard = StepFunction(*state[f"{LINK}hazard"])
+        return np.c_[risks, survival_probabilities(hazard, risks, np.array(self.times))]
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"times": [*self.times]}

@@ -102,6 +102,7 @@ def read_cohort(
         labels,
         groups=tuple(groups) if len(set(groups)) < len(groups) else None,
         parts=tuple(first.cells(split_column)) if split_column else None,
+        event_values=tuple(first.outcome.event_values),
         dropped=tuple(dropped),
         notes=tuple(notes),
         samples_by_note=left_out,

@@ -20,7 +20,6 @@ from omicsbench.io.names import words_of
 # Up to so many distinct numbers are classes, and more than the second are a measurement.
 _MOST_CODES, _MOST_GRADES = 5, 20
 _LEAST_EVENTS, _LEAST_PATIENTS = 10, 15
-EVENT_NOTE = "An event is"  # how the note begins that the methods repeat
 
 _EVENT = r"dead|deceased|died|death|event|relapsed?|recurred|recurrence|progress(ed|ion)"
 _CENSORED = rf"alive|living|censored|(no|non)[ _-]?({_EVENT})|\w+[ _-]?free"
@@ -44,6 +43,7 @@ class Outcome:
     task: str
     values: Sequence[object]  # a class, a number, or a time and an event; None if there is none
     notes: list[str] = field(default_factory=list)
+    event_values: Sequence[str] = ()  # in survival, the cells that were read as an event
 
     def encode(self, rows: Sequence[int], order: Sequence[str] = ()) -> tuple[Task, np.ndarray]:
         """`order` is that of the classes."""
@@ -71,6 +71,7 @@ class Outcome:
 def read_outcome(joined: Joined, keys: ReadingKeys) -> Outcome:
     assert keys.label is not None
     notes: list[str] = []
+    events: list[str] = []
     values: Sequence[object]
     if (task := _task(joined, keys)) == Classification.name:
         written = joined.column(keys.label)  # `classes` may list what otherwise means missing
@@ -84,12 +85,12 @@ def read_outcome(joined: Joined, keys: ReadingKeys) -> Outcome:
         values = [None if np.isnan(one).any() else tuple(one) for one in times_and_events]
         cells = known_cells(joined, keys.label, keys)
         events = sorted({c for c, (_, e) in zip(cells, times_and_events, strict=True) if e == 1})
-        notes = [f"{EVENT_NOTE} {some(events)} in the column {keys.label!r}."]
+        notes = [f"An event is {some(events)} in the column {keys.label!r}."]
     joinable = [
         one if sample and not is_summary(sample) else None  # a row of totals has a number too
         for one, sample in zip(values, joined.ids, strict=True)
     ]
-    return Outcome(keys, task, joinable, notes)
+    return Outcome(keys, task, joinable, notes, events)
 
 
 def read_numbers(joined: Joined, column: str, keys: Layout) -> np.ndarray:

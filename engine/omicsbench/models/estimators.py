@@ -7,12 +7,13 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 
+from omicsbench.core.flags import Flag
+from omicsbench.core.likelihoods import Cox
+from omicsbench.core.penalised import fit_penalised
 from omicsbench.core.task import Task
 from omicsbench.core.tasks import Classification, Survival
 from omicsbench.models.data import Labelled
 from omicsbench.models.fitted import Fitted, Predictor, predictor_of
-from omicsbench.models.likelihoods import Cox, logits
-from omicsbench.models.linear.clinical import fit_penalised
 
 _ROUNDING = 1e-3
 _LEAST_SLOPE = 1e-3  # which keeps the estimator's own order of the patients
@@ -34,7 +35,7 @@ def fit_estimator(estimator: Any, task: Task, training: Labelled, **fit_options:
         return np.asarray(estimator.predict(values), np.float64).reshape(len(values), -1)
 
     own = _as_hazard_ratios(predict, task, training) if isinstance(task, Survival) else predict
-    return Fitted(own, flags=("not_converged",) if stopped_early else ())
+    return Fitted(own, flags=(Flag.NOT_CONVERGED,) if stopped_early else ())
 
 
 def _as_hazard_ratios(risks_of: Predictor, task: Task, training: Labelled) -> Predictor:
@@ -63,5 +64,5 @@ def _probabilities(estimator: Any, task: Task, values: np.ndarray) -> np.ndarray
         return called
     # Uncalibrated, but they rank patients. Where they disagree, the estimator's call stands.
     scores = estimator.decision_function(values)
-    ranked = softmax(logits(task, scores.reshape(len(values), -1)), axis=1)
+    ranked = softmax(task.all_logits(scores.reshape(len(values), -1)), axis=1)
     return np.where((ranked.argmax(axis=1) == called.argmax(axis=1))[:, None], ranked, called)

@@ -1,20 +1,19 @@
 """What learning returns."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from omicsbench.core.features import Features
+from omicsbench.core.flags import Flag
+from omicsbench.core.likelihoods import State
 from omicsbench.core.task import Task
 from omicsbench.models.data import Settings
-from omicsbench.models.likelihoods import State, predictions
 from omicsgraph.graphs.graph import Graph
 
 Predictor = Callable[[np.ndarray], np.ndarray]  # [patients, features] to [patients, outputs]
-
-USES = "uses_"  # in a flag, before the name of an optional block of the model that a trial took
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,9 +22,10 @@ class Fitted:
 
     predict: Predictor
     state: State = field(default_factory=dict)  # all that `Model.restore` needs
-    flags: tuple[str, ...] = ()
+    flags: tuple[Flag, ...] = ()
     best_epoch: int | None = None
     curve: list[dict[str, float]] = field(default_factory=list)  # a row per epoch
+    blocks: tuple[str, ...] = ()  # those of the model's optional ones that it took
 
     def margin(self, values: np.ndarray, weights: np.ndarray) -> float:
         """The sum of the patients' logits, weighted by `weights` [patients, logits].
@@ -81,8 +81,4 @@ class KeptFit(NamedTuple):
 
 def predictor_of(task: Task, state: State, scores: Predictor) -> Predictor:
     """`scores` gives a model's scores, and `state` has its likelihood's link."""
-    return lambda values: predictions(task, state, scores(values))
-
-
-def used_blocks(flags: Iterable[str]) -> list[str]:
-    return [flag.removeprefix(USES) for flag in flags if flag.startswith(USES)]
+    return lambda values: task.predictions(state, scores(values))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
 
+from omicsbench.core.priors import NO_PRIOR, Prior
 from omicsbench.core.tasks import TASKS
 from omicsbench.models.data import Settings, TrainingData
 from omicsbench.models.fitted import Fitted, KeptFit, Predictor
@@ -33,8 +34,8 @@ class Model(ABC):
     version = 1  # raise it when the model's results change
     citation: str | None = None
     tasks: tuple[str, ...] = TASKS
-    needs_graph = False
-    graph_is_optional = False  # whether it may take nothing from it, and flags what it takes
+    prior: Prior = NO_PRIOR  # what it knows beside the data
+    graph_is_optional = False  # whether it may take nothing from it, and names the blocks it takes
     neural = False  # whether it trains by steps, and may do so on a GPU
     needs_validation = True  # if not, it fits on `data.fitting`, which may hold those patients too
     tunes_itself = False  # whether it reads `data.labels_chose_genes`
@@ -97,4 +98,4 @@ class Model(ABC):
 
     @property
     def family(self) -> str:
-        return "graph" if self.needs_graph else "neural" if self.neural else "classical"
+        return self.prior.name or ("neural" if self.neural else "classical")

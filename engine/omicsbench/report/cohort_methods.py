@@ -8,7 +8,6 @@ import pandas as pd
 
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.tasks import Classification, Survival
-from omicsbench.io.outcomes import EVENT_NOTE
 from omicsbench.report.blocks import CohortView
 from omicsbench.report.sentences import listed
 from omicsbench.steps.selection import GeneSelection
@@ -52,7 +51,7 @@ def _outcome(cohort: CohortView) -> str:
             f"{facts.class_sizes[0]:,} events."
         )
         # Only the note has the value where it was found, not given.
-        return " ".join([outcome, *(one for one in facts.notes if one.startswith(EVENT_NOTE))])
+        return " ".join([outcome, *(one for one in facts.notes if one.startswith("An event is"))])
     if not isinstance(facts.task, Classification):
         return f"The outcome{column} was taken as a number."
     sources = defaultdict(list)

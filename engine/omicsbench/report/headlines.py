@@ -6,13 +6,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from omicsbench.core.arms import arm_name
+from omicsbench.core.estimate import ALPHA
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.task import Task
 from omicsbench.report.sentences import listed, rows_of
 from omicsbench.results.manifest import CohortFacts
 from omicsbench.results.results import Results
 from omicsbench.results.tables import Row
-from omicsbench.stats.estimate import ALPHA
 from omicsbench.stats.questions import (
     BATCH_CAVEAT,
     CONFOUNDED,

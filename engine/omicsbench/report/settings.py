@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from omicsbench.core.estimate import ALPHA
 from omicsbench.core.metrics import Metric
 from omicsbench.report import vega
 from omicsbench.report.blocks import CohortView, HtmlTable, Section, with_interval
 from omicsbench.report.figure import Figure
 from omicsbench.report.sentences import arm_names, listed
 from omicsbench.report.vega import layer, name, number
-from omicsbench.stats.estimate import ALPHA
 
 _TOP_RANKS, _MOST_POINTS = 100, 1000
 

@@ -90,6 +90,10 @@ class CohortFacts(Stored):
     def task(self) -> Task:
         return stored_task(self.outcome).decided_by(self.metric)
 
+    @property
+    def sizes(self) -> dict[str, int]:
+        return dict(zip(self.classes, self.class_sizes, strict=True))
+
     def variant(self, model: str) -> Variant:
         """What a name in the results' column `model` stands for."""
         return self.variants.get(model) or Variant(model)

@@ -145,8 +145,3 @@ class Results(PlanTables):
 
     def __repr__(self) -> str:
         return f"<Results at {self.path}: {len(self.trials)} trials, {len(self.failed)} failed>"
-
-
-def with_outcomes(plan: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
-    """A row per arm and trial. `trials` lists one that arms or cohorts share only once."""
-    return plan.merge(trials.drop(columns=plan.columns.drop("trial_id")), "left", "trial_id")

@@ -7,12 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from omicsbase.errors import InputError, suggest
+from omicsbench.inputs.study_inputs import read_inputs
 from omicsbench.models.user.models import UserModel
+from omicsbench.results.labels import flag_words
 from omicsbench.runner.devices import choose_hardware
 from omicsbench.runner.naming import trials_of
 from omicsbench.runner.planning import split_work
 from omicsbench.runner.workspace import Workspace
-from omicsbench.study.inputs import read_inputs
 from omicsbench.study.load import StudySource, load_study
 from omicsbench.study.trials import trial_grids
 from omicsgraph.store.graph_store import GraphStore
@@ -50,7 +51,10 @@ def first_trial(source: StudySource, model: str | None, device: str) -> Callable
         with trial.model.ready():
             (fitted,) = trial.model.fit(data, [trial.settings])
             score = trial.task.metric.score(labels, fitted.predict(values))
-        facts = [f"validation {trial.task.metric.label} {score:.3f}", *fitted.flags]
+        facts = [
+            f"validation {trial.task.metric.label} {score:.3f}",
+            *flag_words(fitted.flags, fitted.blocks),
+        ]
         facts += [f"best of {len(fitted.curve)} epochs {fitted.best_epoch}"] if fitted.curve else []
         facts += [f"on the CPU, since {hardware.why_no_gpu}"] if hardware.why_no_gpu else []
         return f"{model} on {trial.cohort}, split 0, {trial.settings}: {', '.join(facts)}"

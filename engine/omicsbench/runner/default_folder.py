@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from omicsbase.hashing import content_id
+from omicsbench.inputs.study_inputs import CohortInputs
 from omicsbench.results.explanations import safe_name
 from omicsbench.results.folder import ResultFolder
 from omicsbench.study.cohorts import CohortSpec
-from omicsbench.study.inputs import CohortInputs
 from omicsbench.study.load import StudySource
 
 _QUESTION = (

@@ -12,11 +12,11 @@ import numpy as np
 
 from omicsbench.core.arms import NO_GRAPH, REAL
 from omicsbench.core.permutations import permuted_labels
+from omicsbench.fitting.data import TrialData
+from omicsbench.fitting.prepared import PreparedSplit
+from omicsbench.inputs.study_inputs import CohortInputs
 from omicsbench.results.tables import Row
-from omicsbench.runner.data import TrialData
 from omicsbench.runner.graphs import SplitGraphs, training_matrix, unstored_graph
-from omicsbench.runner.prepared import PreparedSplit
-from omicsbench.study.inputs import CohortInputs
 from omicsgraph.graphs.graph import Graph, pair_keys
 from omicsgraph.kinds.base import FromMatrix, Recipe
 from omicsgraph.store.graph_store import GraphStore

@@ -11,7 +11,7 @@ from omicsbase.hashing import content_id
 from omicsbase.paths import remove_folder
 from omicsbench.core import seeds
 from omicsbench.core.arms import REAL
-from omicsbench.runner.data import TrialData
+from omicsbench.fitting.data import TrialData
 from omicsbench.runner.workspace import Workspace
 from omicsgraph.graphs.controls import control_graph, control_recipe
 from omicsgraph.graphs.graph import Graph

@@ -6,10 +6,10 @@ from typing import Any
 
 from omicsbench.core.overlap import share_patients
 from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
+from omicsbench.inputs.study_inputs import CohortInputs
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.manifest import CohortFacts, LayerFacts, Manifest, StoredStudy
 from omicsbench.runner.workspace import Resources
-from omicsbench.study.inputs import CohortInputs
 from omicsbench.study.schema import Study
 from omicsbench.study.trials import trial_grids
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from omicsbase.hashing import content_id
 from omicsbench.core import seeds
+from omicsbench.inputs.study_inputs import CohortInputs
 from omicsbench.models.data import Settings
 from omicsbench.models.model import TrialSize
 from omicsbench.runner.split_work import TrialInputs
 from omicsbench.runner.trial import Trial
-from omicsbench.study.inputs import CohortInputs
 from omicsbench.study.trials import GridPoint, TrialGrid
 
 ArmTrial = tuple[GridPoint, Trial]  # several arms may have the same trial
@@ -29,7 +29,7 @@ def trials_of(
     model, split, task = grid.spec.model, shared.split, inputs.cohort.task
     precision, on_validation = model.precision(precision), grid.trains_on_validation
     patients = len(split.train) + on_validation * len(split.validation)
-    genes = len(shared.features.nodes if model.needs_graph else shared.features)
+    genes = len(shared.features.nodes if model.prior else shared.features)
     further: list[object] = []
     if model.neural and model.needs_validation and task.metric.name != "f1_macro":
         further.append(task.metric.name)  # which picks its epoch; ids that name none mean macro-F1

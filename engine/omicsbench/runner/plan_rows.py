@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from omicsbench.core.splits import PARTS, Split
+from omicsbench.inputs.confounders import confounders_to_check
+from omicsbench.inputs.dropped import all_dropped
+from omicsbench.inputs.study_inputs import CohortInputs
 from omicsbench.results import tables
 from omicsbench.results.results import PlanTables
 from omicsbench.results.tables import ResultTable, Row
 from omicsbench.runner.diagnostics import SplitDiagnostics, stability_rows
 from omicsbench.runner.naming import ArmTrial, settings_label
 from omicsbench.runner.split_work import SplitPlan, TrialInputs
-from omicsbench.study.confounders import confounders_to_check
-from omicsbench.study.dropped import all_dropped
-from omicsbench.study.inputs import CohortInputs
 
 
 class PlanRows:

@@ -9,6 +9,7 @@ from dask.system import CPU_COUNT
 
 from omicsbase.batches import spans
 from omicsbase.limits import fits_in_memory
+from omicsbench.inputs.study_inputs import CohortInputs
 from omicsbench.report.progress import Progress
 from omicsbench.results.records import Records
 from omicsbench.results.results import PlanTables
@@ -18,13 +19,12 @@ from omicsbench.runner.naming import trials_of
 from omicsbench.runner.plan_rows import PlanRows
 from omicsbench.runner.split_work import SplitPlan, SplitWork
 from omicsbench.runner.trial import Trial
+from omicsbench.runner.workload import preparation_bytes
 from omicsbench.runner.workspace import Resources, Workspace
 from omicsbench.steps.selection import GeneSelection
 from omicsbench.steps.selectors import SELECTORS
-from omicsbench.study.inputs import CohortInputs
 from omicsbench.study.schema import Study
 from omicsbench.study.trials import TrialGrid, trial_grids
-from omicsbench.study.workload import preparation_bytes
 from omicsgraph.storage.tiles import compute
 
 _SPLITS_PER_CORE = 3  # between two reports of progress
@@ -77,7 +77,7 @@ def split_work(
     selections: dict[GeneSelection, bool] = {}
     for grid in grids:
         for one in grid.selections:
-            selections[one] = selections.get(one, False) or grid.spec.model.needs_graph
+            selections[one] = selections.get(one, False) or bool(grid.spec.model.prior)
     seed, rest = study.splits.seed, (study.keep_matrices, workspace)
     graphs = GraphMaker(inputs.graphs, inputs.networks, study.controls, seed, *rest)
     return SplitWork(inputs, selections, dict(SELECTORS), graphs, null_labels(inputs, seed))

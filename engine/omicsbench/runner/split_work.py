@@ -8,12 +8,12 @@ import numpy as np
 
 from omicsbench.core.features import Features
 from omicsbench.core.splits import Split
+from omicsbench.fitting.prepared import PreparedSplit
+from omicsbench.inputs.study_inputs import CohortInputs
 from omicsbench.runner.diagnostics import SplitDiagnostics, diagnose
 from omicsbench.runner.graphs import GraphMaker, SplitGraphs, StoredGraph
-from omicsbench.runner.prepared import PreparedSplit
 from omicsbench.steps.selection import GeneSelection
 from omicsbench.steps.selectors import Selector
-from omicsbench.study.inputs import CohortInputs
 from omicsgraph.storage.tiles import Scheduler
 
 

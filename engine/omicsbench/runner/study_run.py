@@ -7,7 +7,7 @@ from typing import Any
 
 from omicsbase.errors import InputError, counted
 from omicsbase.paths import PathName
-from omicsbench.report.build import write_report
+from omicsbench.inputs.study_inputs import read_inputs
 from omicsbench.report.progress import Progress, default_progress
 from omicsbench.results.data_files import forget_outdated
 from omicsbench.results.folder import ResultFolder
@@ -15,6 +15,7 @@ from omicsbench.results.records import compact
 from omicsbench.results.results import Results
 from omicsbench.results.status import Status, announced
 from omicsbench.runner.default_folder import folder_of_call
+from omicsbench.runner.default_study import study_of_call
 from omicsbench.runner.devices import Hardware, choose_hardware
 from omicsbench.runner.low_memory import run_within_memory
 from omicsbench.runner.manifest import describe_run
@@ -24,12 +25,11 @@ from omicsbench.runner.ray.job import Job
 from omicsbench.runner.ray.joined import joined
 from omicsbench.runner.ray.processes import require_supported_platform
 from omicsbench.runner.ray.supervisor import run_job
+from omicsbench.runner.reporting import write_report
 from omicsbench.runner.scheduling import make_packs
 from omicsbench.runner.watch import Watch
 from omicsbench.runner.worker import Event
 from omicsbench.runner.workspace import Resources, Workspace, cache_folder
-from omicsbench.study.default import study_of_call
-from omicsbench.study.inputs import read_inputs
 from omicsbench.study.load import StudySource, load_study
 from omicsgraph.store.graph_store import GraphStore
 

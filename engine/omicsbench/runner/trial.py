@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 from omicsbench.core.task import Task
+from omicsbench.fitting.data import TrialData
 from omicsbench.models.data import Settings, TrainingData
 from omicsbench.models.model import Model
-from omicsbench.runner.data import TrialData
 from omicsgraph.graphs.graph import Graph
 
 

@@ -12,14 +12,15 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 import pyarrow as pa
 
+from omicsbench.fitting.data import TrialData
 from omicsbench.models.data import TrainingData
 from omicsbench.models.fitted import Fitted
 from omicsbench.results.data_files import save_data_files
+from omicsbench.results.labels import flag_words
 from omicsbench.results.predictions import stored_predictions
 from omicsbench.results.records import new_record, save_records
 from omicsbench.results.status import first_line
 from omicsbench.results.tables import HELD_OUT, Row
-from omicsbench.runner.data import TrialData
 from omicsbench.runner.trial import Pack, Trial
 from omicsbench.runner.workspace import Workspace
 from omicsgraph.store.graph_store import GraphStore
@@ -132,5 +133,9 @@ def _outcome(fitted: Fitted, trial: Trial, data: TrialData) -> tuple[Row, Scores
         stored.append(stored_predictions(task, data.samples[part], part, labels, predictions))
         if part == "validation" and not scores:
             scores = [task.validation_scores(labels, predictions)]
-    outcome = {"curve": fitted.curve, "best_epoch": fitted.best_epoch, "flags": fitted.flags}
+    outcome = {
+        "curve": fitted.curve,
+        "best_epoch": fitted.best_epoch,
+        "flags": flag_words(fitted.flags, fitted.blocks),
+    }
     return outcome | {"predictions": pa.concat_arrays(stored)}, scores

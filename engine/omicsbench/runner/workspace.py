@@ -14,8 +14,8 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from omicsbase.hashing import content_id
 from omicsbase.paths import make_folder, remote, remove_folder
+from omicsbench.fitting.data import TrialData
 from omicsbench.results.folder import ResultFolder
-from omicsbench.runner.data import TrialData
 from omicsbench.runner.devices import Hardware
 from omicsgraph.storage.tiles import Scheduler
 

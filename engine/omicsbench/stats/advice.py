@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 from scipy.stats import norm
 
+from omicsbench.core.estimate import ALPHA, POWER
 from omicsbench.results.tables import Row
 from omicsbench.stats.arms import ArmKey, Arms
-from omicsbench.stats.estimate import ALPHA, POWER
 
 # With more patients the models steady too, so a difference's error falls faster than a mean's.
 _ERROR_FALLS_AS = 0.6

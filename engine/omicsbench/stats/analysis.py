@@ -11,9 +11,10 @@ from omicsbench.core.arms import ARM
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.metrics import METRICS
 from omicsbench.core.tasks import Classification
+from omicsbench.results.labels import arm_trials
 from omicsbench.results.manifest import Manifest, StoredCohortKeys
 from omicsbench.results.records import Records
-from omicsbench.results.results import PlanTables, with_outcomes
+from omicsbench.results.results import PlanTables
 from omicsbench.results.tables import ANALYSES, ANSWERS, Row
 from omicsbench.stats import behaviour, comparisons, factors, pooling, questions, rankings
 from omicsbench.stats.arms import choose, collect_arms, rank_configurations
@@ -50,7 +51,7 @@ def _of_models(
     name: str, manifest: Manifest, planned: PlanTables, trials: pd.DataFrame, records: Records
 ) -> tuple[dict[str, Iterable[Row]], Gains]:
     study, facts = manifest.study, manifest.cohorts[name]
-    rows = factors.with_factors(with_outcomes(planned.plan, trials), _patients_per_gene(planned))
+    rows = factors.with_factors(arm_trials(planned.plan, trials), _patients_per_gene(planned))
     distinct = rows.drop_duplicates(["trial_id", "split"])  # two repeats may draw the same split
     held_out = HeldOut.read(records, distinct, planned.splits, manifest.cohorts)
 

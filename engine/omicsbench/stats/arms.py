@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from omicsbench.core.arms import ARM, CONFIGURATION, REAL
+from omicsbench.core.estimate import Estimate, Interval
 from omicsbench.core.task import Task
 from omicsbench.core.tasks import Survival
 from omicsbench.stats.design import OWN_GENES, SHARED_GENES, Design
-from omicsbench.stats.estimate import Estimate, Interval
 
 
 class ArmKey(NamedTuple):

@@ -8,9 +8,9 @@ from itertools import combinations
 import numpy as np
 from scipy import stats
 
+from omicsbench.core.estimate import ALPHA, holm
 from omicsbench.results.tables import Row
 from omicsbench.stats.arms import Arms
-from omicsbench.stats.estimate import ALPHA, holm
 
 
 def comparison_rows(arms: Arms, *, margin: float) -> Iterator[Row]:

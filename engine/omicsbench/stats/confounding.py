@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from omicsbench.core.confounder import DEPTH, OTHER
+from omicsbench.core.estimate import ALPHA, Estimate, least_error
 from omicsbench.core.tasks import Classification
 from omicsbench.stats.arms import ArmKey, Arms
 from omicsbench.stats.design import OWN_GENES, SHARED_GENES
-from omicsbench.stats.estimate import ALPHA, Estimate, least_error
 
 # Only these can tell signal from batch: the patients whose batch is mostly of another class or,
 # without classes, those with an event or an outcome who were tested beside another of their batch.

@@ -12,8 +12,8 @@ from math import inf, nan, sqrt
 import numpy as np
 import pandas as pd
 
+from omicsbench.core.estimate import Estimate, least_error
 from omicsbench.core.metrics import Metric, Pooled, classes_of
-from omicsbench.stats.estimate import Estimate, least_error
 from omicsbench.stats.held_out import HeldOut
 
 PredictionsBySplit = Mapping[int, Sequence[np.ndarray]]  # each seed's, for the test patients

@@ -11,10 +11,10 @@ import pandas as pd
 from statsmodels.regression.linear_model import OLS
 
 from omicsbench.core.arms import ARM, EMPTY, NO_GRAPH, REAL
+from omicsbench.core.estimate import holm
 from omicsbench.results.tables import Row
 from omicsbench.stats.arms import Arms, choose
 from omicsbench.stats.design import OWN_GENES, SHARED_GENES
-from omicsbench.stats.estimate import holm
 from omicsbench.steps.selection import GeneSelection
 
 NO_EDGES = "no edges"

@@ -10,10 +10,10 @@ from scipy import stats
 from statsmodels.stats.meta_analysis import combine_effects
 
 from omicsbench.core.arms import EMPTY, REAL
+from omicsbench.core.estimate import ALPHA, Estimate, holm
 from omicsbench.core.metrics import Metric
 from omicsbench.results.manifest import CohortFacts
 from omicsbench.results.tables import Row
-from omicsbench.stats.estimate import ALPHA, Estimate, holm
 from omicsbench.stats.verdicts import Gains, claim_p, decide, evidence
 
 ARM = ["model", "graph"]

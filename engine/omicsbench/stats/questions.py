@@ -7,13 +7,13 @@ import pandas as pd
 
 from omicsbase.errors import some
 from omicsbench.core.arms import NO_GRAPH, REAL, Variant, arm_name
+from omicsbench.core.estimate import ALPHA, Estimate, holm
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.metrics import ConfusionMetric
 from omicsbench.results.tables import Row
 from omicsbench.stats.advice import advice_sentence, what_would_settle
 from omicsbench.stats.arms import ArmKey, Arms
 from omicsbench.stats.confounding import WithinBatches, explaining_columns, worst_batch
-from omicsbench.stats.estimate import ALPHA, Estimate, holm
 
 YES, NO, INCONCLUSIVE, CONFOUNDED = "yes", "no", "inconclusive", "confounded"
 

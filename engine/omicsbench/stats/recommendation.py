@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import norm
 
+from omicsbench.core.estimate import ALPHA, Estimate, Interval, holm
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.metrics import Metric
 from omicsbench.results.tables import Row
 from omicsbench.stats.arms import ArmKey, Arms
-from omicsbench.stats.estimate import ALPHA, Estimate, Interval, holm
 from omicsbench.stats.questions import CONFOUNDED, RANKS_WELL
 
 Leads = dict[ArmKey, float]  # by how much each arm must be ahead of a simpler default

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from omicsbench.core.arms import EMPTY, NO_GRAPH, REAL
+from omicsbench.core.estimate import ALPHA, Estimate, holm
 from omicsbench.core.metrics import Metric
-from omicsbench.models.fitted import used_blocks
 from omicsbench.results.tables import Row
 from omicsbench.stats.advice import what_would_settle
 from omicsbench.stats.arms import ArmKey, Arms
 from omicsbench.stats.confounding import worst_batch
-from omicsbench.stats.estimate import ALPHA, Estimate, holm
 
 Gains = dict[ArmKey, dict[str, Estimate]]  # each real arm's, over each of its controls
 
@@ -34,7 +33,7 @@ def unused_graphs(arms: Arms, optional: Container[str]) -> list[ArmKey]:
     def is_unused(key: ArmKey) -> bool:
         real, empty = arms.by_key[key], arms.by_key.get(key._replace(control=EMPTY))
         if key.model in optional:
-            return not any(used_blocks(flags.split()) for flags in real.chosen["flags"])
+            return not any(real.chosen["blocks"])
         if empty is None or not empty.complete:
             return False
         _, with_graph = arms.design.held_out.pooled(real.chosen.sort_values(_ORDER))

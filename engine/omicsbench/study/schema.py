@@ -126,11 +126,11 @@ class Study(Schema):
                 f"the model {CLINICAL!r} takes the variables that a cohort lists under clinical, "
                 "and joins the study by itself under that name"
             )
-        if has_layers and self.models[JUDGE_OF_LAYERS].model.needs_graph:
+        if has_layers and self.models[JUDGE_OF_LAYERS].model.prior:
             raise ValueError(f"the model named {JUDGE_OF_LAYERS} judges layers, and takes no graph")
 
     def graph_models(self) -> list[str]:
-        return [name for name, spec in self.models.items() if spec.model.needs_graph]
+        return [name for name, spec in self.models.items() if spec.model.prior]
 
 
 def _of_species(graph: Recipe, species: int) -> Recipe:

@@ -60,7 +60,7 @@ def trial_grids(study: Study, cohort: CohortSpec) -> Iterator[TrialGrid]:
     omics = cohort.layer_names
     for name, spec in study.models.items():
         selections = tuple((spec.nodes or cohort.nodes or study.nodes).selections())
-        arms = on_graphs if spec.model.needs_graph else [(NO_GRAPH, REAL)]
+        arms = on_graphs if spec.model.prior else [(NO_GRAPH, REAL)]
         seeds: Sequence[int | None] = study.seeds if spec.model.seeded else [None]
         grid = TrialGrid(Variant(name), spec, selections, arms, seeds)
         if spec.model.family == CLINICAL:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from omicsbench.core.priors import GENE_GRAPH, NO_PRIOR, Prior
 from omicsbench.models.data import Settings, TrainingData
 from omicsbench.models.fitted import Fitted
 from omicsbench.models.gnn import grids
@@ -16,7 +17,8 @@ _LEAST_EPOCHS = 4  # for a fixed number of steps, which a large cohort would out
 
 
 class BuiltInNetwork(NeuralModel):
-    needs_graph = takes_channels = True
+    prior: Prior = GENE_GRAPH
+    takes_channels = True
 
     def shape(self, settings: Settings) -> NetworkShape:
         hidden, head = settings["hidden"], max(settings.get("head", [1]))
@@ -112,4 +114,5 @@ class GPSModel(BuiltInNetwork):
 class MLPModel(BuiltInNetwork):
     name, id = "mlp", "omicsbench.models.mlp:MLP"
     module = "omicsbench.models.gnn.mlp:MLP"
-    grid, needs_graph = grids.MlpGrid, False
+    grid = grids.MlpGrid
+    prior = NO_PRIOR

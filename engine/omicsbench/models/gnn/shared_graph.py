@@ -9,6 +9,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from omicsbench.core.flags import Flag
 from omicsbench.models.gnn.aggregation import Aggregation
 from omicsbench.models.isolation import is_isolated
 from omicsgraph.graphs.graph import Graph, normalise
@@ -68,7 +69,7 @@ class SharedGraph:
         self.nodes, self.device = nodes, torch.device(device)
         self.adjacency = one_way + one_way.T
         self.looped = (self.adjacency + sparse.eye_array(nodes)).tocsr()
-        self.flags: set[str] = set()  # for the trial that is using this graph
+        self.flags: set[Flag] = set()  # for the trial that is using this graph
         self._derived: dict[Callable[..., Any], Any] = {}
 
     def once(self, derive: Callable[["SharedGraph"], T]) -> T:

@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 
 from omicsbase.schema import Axis, Positive
+from omicsbench.core.flags import Flag
+from omicsbench.core.likelihoods import Likelihood, State
 from omicsbench.core.task import Task
 from omicsbench.models.fitted import Fitted, KeptFit, Predictor, predictor_of
 from omicsbench.models.grid import Grid
-from omicsbench.models.likelihoods import Likelihood, State, logits
 from omicsbench.models.model import Model
 
 # The models that start from all genes choose one of these filters on validation patients.
@@ -35,7 +36,7 @@ class FittedLinear(Fitted):
 
     @classmethod
     def of(
-        cls, task: Task, state: State, training: np.ndarray, own: Likelihood, *flags: str
+        cls, task: Task, state: State, training: np.ndarray, own: Likelihood, *flags: Flag
     ) -> "FittedLinear":
         state = state | own.link(linear_scores(state, training))
         predict = predictor_of(task, state, partial(linear_scores, state))
@@ -43,7 +44,7 @@ class FittedLinear(Fitted):
 
     def gene_importance(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """What leaving out each gene gives, at once."""
-        return ((weights.T @ values).T * logits(self.task, self.state["coef_"].T)).sum(axis=1)
+        return ((weights.T @ values).T * self.task.all_logits(self.state["coef_"].T)).sum(axis=1)
 
 
 def linear_scores(state: State, values: np.ndarray) -> np.ndarray:

@@ -11,8 +11,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from omicsbench.core.features import Features
 from omicsbench.core.tasks import Classification
 from omicsbench.models.data import Labelled, TrainingData
-from omicsbench.models.fitted import used_blocks
-from omicsbench.models.likelihoods import predictions
 from omicsbench.models.linear.graphlinear import fit_graphlinear, graphlinear_scores
 from omicsgraph.graphs.graph import normalise
 
@@ -90,13 +88,13 @@ class GraphLinearClassifier(ClassifierMixin, BaseEstimator):
         features = Features.of_one_layer([*map(str, range(X.shape[1]))])
         data = TrainingData(self._task(), features, training, validation)
         (fitted,) = fit_graphlinear(data, normalise(self.adjacency_), [settings])
-        self.weights_, self.blocks_ = fitted.state, used_blocks(fitted.flags)
+        self.weights_, self.blocks_ = fitted.state, list(fitted.blocks)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         scores = graphlinear_scores(self.weights_, normalise(self.adjacency_), self._z_scores(X))
-        return predictions(self._task(), self.weights_, scores)
+        return self._task().predictions(self.weights_, scores)
 
     def predict(self, X: Any) -> np.ndarray:
         calls = self.predict_proba(X).argmax(axis=1)

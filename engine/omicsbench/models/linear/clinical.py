@@ -1,12 +1,12 @@
 """The baseline: a logistic, linear or Cox regression on the clinical variables alone."""
 
 import numpy as np
-from scipy.optimize import minimize
 
 from omicsbench.core.features import CLINICAL
+from omicsbench.core.likelihoods import Likelihood, State
+from omicsbench.core.penalised import fit_penalised
 from omicsbench.models.data import Settings, TrainingData
 from omicsbench.models.fitted import Fitted
-from omicsbench.models.likelihoods import Likelihood, State, likelihood
 from omicsbench.models.linear.base import CLINICAL_PENALTY, FittedLinear, LinearModel
 from omicsbench.models.model import TrialSize
 
@@ -17,7 +17,7 @@ class Clinical(LinearModel):
 
     def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
         values, labels = data.fitting
-        own = likelihood(data.task, labels)
+        own = data.task.likelihood(labels)
         return FittedLinear.of(data.task, fit_clinical(own, values), values, own)
 
     def seconds(self, size: TrialSize, settings: Settings) -> float:
@@ -31,21 +31,3 @@ class Clinical(LinearModel):
 def fit_clinical(own: Likelihood, terms: np.ndarray) -> State:
     """Without terms, all scores are 0."""
     return fit_penalised(own, terms, np.full(terms.shape[1], CLINICAL_PENALTY))
-
-
-def fit_penalised(own: Likelihood, values: np.ndarray, penalties: np.ndarray) -> State:
-    """Minimises the loss plus half of each feature's penalty times its squared coefficients."""
-    x, penalties = np.c_[np.ones(len(values)), values], np.r_[0, penalties][:, None]
-    # In these units the loss is about equally steep each way, so few steps are needed.
-    units = (own.newton_step(own.zeros())[1] * (x**2).sum(axis=0)[:, None] + penalties) ** -0.5
-
-    def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = flat.reshape(-1, own.width) * units
-        loss, residual, _ = own.at(x @ weights)
-        gradient = (penalties * weights - x.T @ residual) * units
-        return loss + (penalties * weights**2).sum() / 2, gradient.ravel()
-
-    start, options = np.zeros(len(units) * own.width), {"gtol": 1e-6, "ftol": 1e-13}
-    found = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
-    weights = found.x.reshape(-1, own.width) * units
-    return {"coef_": weights[1:].T, "intercept_": weights[0]}

@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import Field
 
 from omicsbase.schema import Axis
+from omicsbench.core.flags import Flag
 from omicsbench.core.task import Task
 from omicsbench.models.data import Labelled, Settings, TrainingData
 from omicsbench.models.fitted import Fitted
-from omicsbench.models.likelihoods import likelihood
 from omicsbench.models.linear.base import (
     ANOVA_FILTERS,
     CLINICAL_PENALTY,
@@ -61,7 +61,7 @@ class ElasticNetPath:
         self._task, self._values, self._own = (
             task,
             training.values,
-            likelihood(task, training.labels),
+            task.likelihood(training.labels),
         )
         with_intercept = np.c_[np.ones(len(training.values)), training.values]
         self._columns = np.ascontiguousarray(with_intercept.T)
@@ -76,7 +76,7 @@ class ElasticNetPath:
     def fit(self, *, C: float, l1_ratio: float) -> FittedLinear:
         weights, converged = self._solve(C, l1_ratio)
         state = {"coef_": weights[:, 1:], "intercept_": weights[:, 0]}
-        flags = () if converged else ("not_converged",)
+        flags = () if converged else (Flag.NOT_CONVERGED,)
         return FittedLinear.of(self._task, state, self._values, self._own, *flags)
 
     def _solve(self, C: float, l1_ratio: float) -> tuple[np.ndarray, bool]:

@@ -11,7 +11,6 @@ import numpy as np
 from scipy import sparse
 
 from omicsbench.core.task import Task
-from omicsbench.core.tasks import Classification
 from omicsbench.models.data import TrainingData
 from omicsbench.models.linear.leaving_out import rows_by_group
 
@@ -71,7 +70,7 @@ class Targets(NamedTuple):
     @classmethod
     def of(cls, task: Task, labels: np.ndarray) -> "Targets":
         values = task.targets(labels)
-        if not isinstance(task, Classification):
+        if not task.classes:
             # With the spread of a class's indicator, which `_LEAST_GAIN` is set for.
             values = (values - values.mean()) / values.std() / 2
             return cls(values, np.ones(len(labels)), (-np.inf, np.inf))

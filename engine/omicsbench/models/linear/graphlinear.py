@@ -8,18 +8,17 @@ import numpy as np
 from scipy import sparse
 
 from omicsbench.core.features import Features
+from omicsbench.core.likelihoods import State
+from omicsbench.core.priors import GENE_GRAPH
 from omicsbench.core.task import Task
 from omicsbench.models.data import Labelled, Settings, TrainingData
 from omicsbench.models.fitted import (
-    USES,
     Fitted,
     FittedOnGraph,
     KeptFit,
     Predictor,
     predictor_of,
-    used_blocks,
 )
-from omicsbench.models.likelihoods import State, logits
 from omicsbench.models.linear.base import linear_scores
 from omicsbench.models.linear.elastic_net import ElasticNet, ElasticNetPath
 from omicsbench.models.linear.graph_blocks import BLOCKS, Block, choose_blocks
@@ -30,7 +29,8 @@ from omicsgraph.graphs.graph import Graph, normalise
 class GraphLinear(ElasticNet):
     name, id, citation = "graphlinear", "omicsbench.models.graphlinear:fit", None
     version = 3
-    needs_graph = graph_is_optional = True
+    prior = GENE_GRAPH
+    graph_is_optional = True
 
     def fit(self, data: TrainingData, configurations: Sequence[Settings]) -> Iterator[Fitted]:
         assert data.graph is not None
@@ -41,10 +41,12 @@ class GraphLinear(ElasticNet):
         )
         for one in fit_graphlinear(data, a, configurations):
             used = None
-            if used_blocks(one.flags):
+            if one.blocks:
                 used = replace(data.graph, weight=a[tuple(data.graph.edge_index)])
             parts = one.predict, one.state, one.flags
-            yield FittedGraphLinear(*parts, graph=used, task=task, features=features)
+            yield FittedGraphLinear(
+                *parts, blocks=one.blocks, graph=used, task=task, features=features
+            )
 
     def restore(self, kept: KeptFit) -> Predictor:
         assert kept.graph is not None
@@ -66,7 +68,7 @@ class FittedGraphLinear(FittedOnGraph):
         scores = graphlinear_scores(
             self.state, over_columns(graph.to_scipy(), self.features), values
         )
-        return float((logits(self.task, scores) * weights).sum())
+        return float((self.task.all_logits(scores) * weights).sum())
 
 
 def over_columns(a: sparse.csr_array, features: Features) -> sparse.csr_array:
@@ -99,9 +101,11 @@ def fit_graphlinear(
     for settings in configurations:
         fitted: Fitted = wide.fit(**settings)
         if chosen:
-            state, flags = fitted.state | scaling, (USES + block.name for block in chosen)
+            state = fitted.state | scaling
             predict = predictor_of(task, state, partial(graphlinear_scores, state, a))
-            fitted = Fitted(predict, state, (*fitted.flags, *flags))
+            fitted = Fitted(
+                predict, state, fitted.flags, blocks=tuple(block.name for block in chosen)
+            )
         if chosen and data.validation is not None:
             # Blocks were screened against ridge, and a sparse model may do better without them.
             fits, (z, truth) = (plain.fit(**settings), fitted), data.validation

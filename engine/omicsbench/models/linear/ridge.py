@@ -7,12 +7,12 @@ import numpy as np
 from scipy.linalg import orth
 
 from omicsbench.core.features import Features
-from omicsbench.core.tasks import Survival
+from omicsbench.core.likelihoods import State
+from omicsbench.core.penalised import fit_penalised
 from omicsbench.models.data import Labelled, Settings, TrainingData
 from omicsbench.models.fitted import Fitted
-from omicsbench.models.likelihoods import State, likelihood
 from omicsbench.models.linear.base import CLINICAL_PENALTY, FittedLinear, LinearModel, linear_scores
-from omicsbench.models.linear.clinical import fit_clinical, fit_penalised
+from omicsbench.models.linear.clinical import fit_clinical
 from omicsbench.models.linear.leaving_out import rows_by_group
 from omicsbench.models.model import TrialSize
 
@@ -31,7 +31,7 @@ class Ridge(LinearModel):
 
     def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
         values, labels = data.fitting
-        return FittedLinear.of(data.task, fit_ridge(data), values, likelihood(data.task, labels))
+        return FittedLinear.of(data.task, fit_ridge(data), values, data.task.likelihood(labels))
 
     def seconds(self, size: TrialSize, settings: Settings) -> float:
         side = min(size.patients, size.genes)
@@ -97,7 +97,7 @@ def fit_ridge(data: TrainingData) -> State:
         by_layer, spectrum = data.tuned_as["layer_penalties"], None
     scales = _scales(features, by_layer)
     genes, clinical = values[:, : features.omics] * scales, values[:, features.omics :]
-    spectrum, own = spectrum or Spectrum.of(genes, clinical), likelihood(data.task, labels)
+    spectrum, own = spectrum or Spectrum.of(genes, clinical), data.task.likelihood(labels)
     lengths, terms = np.sqrt(spectrum.squares), clinical.shape[1]
     penalty = own.newton_step(own.zeros())[1]  # 1, in the unit of least squares
     penalties = np.r_[np.full(terms, CLINICAL_PENALTY), np.full(len(lengths), penalty)]
@@ -118,7 +118,7 @@ def _tune(data: TrainingData) -> tuple[np.ndarray, Spectrum | None]:
     judged, targets = _judged_rows(data, len(patients.labels)), _targets(data, patients)
     features, values = data.features, patients.values.astype(np.float64)
     clinical, by_layer = values[:, features.omics :], np.ones(len(features.omics_layers))
-    most_freedom = _MOST_FREEDOM * len(values) if isinstance(data.task, Survival) else np.inf
+    most_freedom = _MOST_FREEDOM * len(values) if data.task.rests_on_few else np.inf
     if len(by_layer) > 1:
         # Each gets the weight that it would earn alone, so that noise drowns no other layer.
         alone = (
@@ -139,7 +139,7 @@ def _scales(features: Features, by_layer: np.ndarray) -> np.ndarray:
 
 def _targets(data: TrainingData, patients: Labelled) -> np.ndarray:
     own, clinical = (
-        likelihood(data.task, patients.labels),
+        data.task.likelihood(patients.labels),
         patients.values[:, data.features.omics :],
     )
     return own.newton_step(linear_scores(fit_clinical(own, clinical), clinical))[0]

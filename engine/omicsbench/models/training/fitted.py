@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from omicsbench.core.likelihoods import LINK
 from omicsbench.models.fitted import FittedOnGraph, KeptFit, Predictor, predictor_of
 from omicsbench.models.gnn.shared_graph import shared_graph
-from omicsbench.models.likelihoods import LINK
 from omicsbench.models.training.learner import precomputed
 from omicsgraph.graphs.graph import Graph
 

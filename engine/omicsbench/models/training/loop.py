@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from omicsbench.core.flags import Flag
 from omicsbench.models.data import TrainingData
 from omicsbench.models.fitted import predictor_of
 from omicsbench.models.gnn.shared_graph import shared_graph
 from omicsbench.models.isolation import is_isolated
-from omicsbench.models.likelihoods import likelihood, predictions
 from omicsbench.models.training.fitted import FittedNetwork
 from omicsbench.models.training.learner import Learner, precomputed
 from omicsbench.models.training.losses import LOSSES
@@ -49,11 +49,11 @@ class _Training:
         self.network = build().to(device)
         self._x = self.inputs(data.fitting.values)
         self._labels = torch.tensor(data.fitting.labels, device=device)
-        self.likelihood = likelihood(data.task, data.fitting.labels)
+        self.likelihood = data.task.likelihood(data.fitting.labels)
         if is_isolated.get():  # a user's module may make parameters in its first call
             with torch.no_grad():
                 self.network.eval()(self._x[:batch_size], self._graph)
-        loss = LOSSES[data.task.loss](self._labels)
+        loss = LOSSES[data.task.name](self._labels)
         how = {"device": device, "precision": data.precision}
         self._learner = Learner(self.network, self._graph, loss, lr=0, weight_decay=decay, **how)
 
@@ -81,7 +81,7 @@ class _Training:
         return self._learner.step(self._x[rows], self._labels[rows])
 
     def fitted(
-        self, flags: tuple[str, ...], best_epoch: int | None, curve: list[dict[str, float]]
+        self, flags: tuple[Flag, ...], best_epoch: int | None, curve: list[dict[str, float]]
     ) -> FittedNetwork:
         state = {
             name: value.numpy(force=True)
@@ -113,7 +113,7 @@ def train(build: Callable[[], nn.Module], data: TrainingData, schedule: Schedule
     curve: list[dict[str, float]] = []
     best, best_epoch, last_gain = (math.inf, math.inf), 0, 0
     best_state: dict[str, Tensor] = {}
-    flags: tuple[str, ...] = ()
+    flags: tuple[Flag, ...] = ()
     for epoch in range(1, schedule.max_epochs + 1):
         training.network.train()
         lr = schedule.lr / 2 ** ((epoch - 1) // _EPOCHS_PER_HALVING)
@@ -124,9 +124,9 @@ def train(build: Callable[[], nn.Module], data: TrainingData, schedule: Schedule
         if not (math.isfinite(training_loss) and np.isfinite(raw).all()):
             if not best_state:
                 raise FloatingPointError(_DIVERGED)
-            flags = ("diverged",)
+            flags = (Flag.DIVERGED,)
             break
-        scores = task.validation_scores(judged.labels, predictions(task, link, raw))
+        scores = task.validation_scores(judged.labels, task.predictions(link, raw))
         curve.append({"training_loss": training_loss, **scores})
         key = task.preference(scores)
         if key[0] < best[0]:  # a tie that is won does not renew the patience

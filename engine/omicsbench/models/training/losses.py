@@ -49,7 +49,7 @@ class PartialLikelihood:
 
 
 LOSSES: dict[str, Callable[[Tensor], Loss]] = {
-    Classification.loss: BalancedCrossEntropy,
-    Regression.loss: SquaredError,
-    Survival.loss: PartialLikelihood,
+    Classification.name: BalancedCrossEntropy,
+    Regression.name: SquaredError,
+    Survival.name: PartialLikelihood,
 }

@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from omicsbench.core.features import Features
+from omicsbench.core.priors import GENE_GRAPH
 from omicsbench.models.data import Settings, TrainingData
 from omicsbench.models.fitted import Fitted, KeptFit, Predictor
 from omicsbench.models.grid import Grid
-from omicsbench.models.likelihoods import likelihood, logits
 from omicsbench.models.linear.clinical import fit_clinical
 from omicsbench.models.model import Model, TrialSize
 from omicsbench.models.training.grid import ScheduleGrid
@@ -59,6 +59,11 @@ class NeuralModel(Model):
     step_rates: tuple[float, ...] | None = None  # benchmarks/trial_costs.py fits them
     tensors_per_layer = 6
 
+    @property
+    def passes_messages(self) -> bool:
+        """Whether its genes are the nodes of a graph, and not one flat vector."""
+        return self.prior.name == GENE_GRAPH.name
+
     def build(self, genes: int, outputs: int, settings: Settings) -> "nn.Module":
         """A module whose `forward` takes z-scores [patients, genes] and the `SharedGraph`."""
         return pkgutil.resolve_name(self.module)(genes, outputs, **settings)
@@ -74,8 +79,8 @@ class NeuralModel(Model):
 
     def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
         (values, labels), features = data.fitting, data.features
-        found = fit_clinical(likelihood(data.task, labels), values[:, features.omics :])
-        clinical = logits(data.task, np.r_[[found["intercept_"]], found["coef_"].T])
+        found = fit_clinical(data.task.likelihood(labels), values[:, features.omics :])
+        clinical = data.task.all_logits(np.r_[[found["intercept_"]], found["coef_"].T])
         schedule = {key: one for key, one in settings.items() if key in self.schedule}
         gain = _RATE_OFF_THE_GRAPH / schedule["lr"]
         fitted = self.train(
@@ -100,7 +105,9 @@ class NeuralModel(Model):
 
         own = {key: one for key, one in settings.items() if key not in self.schedule}
         own = (
-            self.naming(features.nodes if self.needs_graph else features.names[: features.omics])
+            self.naming(
+                features.nodes if self.passes_messages else features.names[: features.omics]
+            )
             | own
         )
 
@@ -110,7 +117,7 @@ class NeuralModel(Model):
 
         if len(features.columns) == 1:
             return build(len(features), 1)
-        kind = {"on_graph": self.needs_graph, "takes_channels": self.takes_channels}
+        kind = {"on_graph": self.passes_messages, "takes_channels": self.takes_channels}
         return LayeredNetwork(build, features, clinical, **kind, side_gain=side_gain)
 
     @contextmanager
@@ -147,11 +154,11 @@ class NeuralModel(Model):
         return _VALIDATION_FACTOR * steps * per_step
 
     def rates(self) -> tuple[float, ...]:
-        return self.step_rates or (_RATES_WITH_A_GRAPH if self.needs_graph else _RATES_WITHOUT)
+        return self.step_rates or (_RATES_WITH_A_GRAPH if self.passes_messages else _RATES_WITHOUT)
 
     def memory(self, size: TrialSize, settings: Settings) -> int:
         width, layers, head, _ = self.shape(settings)
-        cells = size.genes * width * (settings["batch_size"] if self.needs_graph else 1)
+        cells = size.genes * width * (settings["batch_size"] if self.passes_messages else 1)
         activations = cells * (layers + 1) * self.tensors_per_layer
         # Weights, gradients, Adam's two moments and the best epoch's copy.
         weights = 6 * size.genes * width * head

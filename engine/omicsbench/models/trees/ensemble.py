@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from omicsbench.models.likelihoods import State
+from omicsbench.core.likelihoods import State
 
 
 def tree_arrays(trees: Sequence[Any], columns: np.ndarray, weight: float) -> State:

@@ -11,11 +11,10 @@ from math import isqrt
 import numpy as np
 
 from omicsbase.schema import Axis, Count
-from omicsbench.core.tasks import Regression
+from omicsbench.core.likelihoods import State
 from omicsbench.models.data import Settings, TrainingData
 from omicsbench.models.fitted import Fitted, KeptFit, Predictor, predictor_of
 from omicsbench.models.grid import Grid
-from omicsbench.models.likelihoods import State, likelihood
 from omicsbench.models.linear.base import FittedLinear, linear_scores
 from omicsbench.models.linear.clinical import fit_clinical
 from omicsbench.models.linear.ridge import Ridge, fit_ridge
@@ -86,12 +85,12 @@ def _grow(data: TrainingData, genes: int, weight: float, *, trees: int, min_leaf
     from sklearn.ensemble import ExtraTreesRegressor
 
     (values, labels), omics = data.fitting, data.features.omics
-    own = likelihood(data.task, labels)
+    own = data.task.likelihood(labels)
     clinical = fit_clinical(own, values[:, omics:])
     targets, _ = own.newton_step(linear_scores(clinical, values[:, omics:]))
     agreement = ((targets / np.maximum(targets.std(axis=0), 1e-12)).T @ values[:, :omics]) ** 2
     columns = np.sort(np.argsort(-agreement.sum(axis=0), kind="stable")[:genes])
-    fewest = _FEWEST_CANDIDATES if isinstance(data.task, Regression) else 1
+    fewest = _FEWEST_CANDIDATES if own.is_quadratic else 1
     candidates = min(max(isqrt(len(columns)), fewest), len(columns))
     forest = ExtraTreesRegressor(
         trees, min_samples_leaf=min_leaf, max_features=candidates, random_state=data.seed
@@ -109,7 +108,7 @@ def _scores(state: State, values: np.ndarray) -> np.ndarray:
 def _fitted(data: TrainingData, state: State) -> Fitted:
     values, labels = data.fitting
     # Trees all but memorise their training patients, whose scores would distort a baseline hazard.
-    state = state | likelihood(data.task, labels).link(linear_scores(state, values))
+    state = state | data.task.likelihood(labels).link(linear_scores(state, values))
     return FittedForest(
         predictor_of(data.task, state, partial(_scores, state)), state, task=data.task
     )

@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from omicsbench.core.priors import GENE_GRAPH, NO_PRIOR
 from omicsbench.models.data import Settings, TrainingData
 from omicsbench.models.estimators import fit_estimator
 from omicsbench.models.fitted import Fitted, KeptFit
@@ -107,7 +108,9 @@ class UserModule(UserModel, NeuralModel):
     ) -> None:
         super().__init__(entry, source, asks)
         self.takes_channels = asks.input_channels
-        self.module, self.input, self.needs_graph = entry, input, input != "vector"
+        self.module = entry
+        self.input = input
+        self.prior = NO_PRIOR if input == "vector" else GENE_GRAPH
 
     def build(self, genes: int, outputs: int, settings: Settings) -> "nn.Module":
         from omicsbench.models.user.network import UserNetwork

@@ -16,6 +16,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from omicsbench.core.flags import Flag
 from omicsbench.models.gnn.attention.plain import Drop, plain_attention
 from omicsbench.models.gnn.shared_graph import Neighbours, SharedGraph
 
@@ -32,7 +33,7 @@ def attend(
     inputs = (left, right, attention.repeat(patients, 1), graph.neighbours, drop)
     kernels = kernels_for(source.device, source.dtype, attention.shape[1])
     if kernels is None:
-        graph.flags.add("unfused_attention")
+        graph.flags.add(Flag.UNFUSED_ATTENTION)
         return plain_attention(*inputs).reshape(source.shape)
     return FusedAttention.apply(kernels, *inputs).reshape(source.shape)
 

@@ -9,8 +9,8 @@ from omicsbench.core import seeds
 from omicsbench.core.cohort import Cohort
 from omicsbench.core.features import CLINICAL, Features
 from omicsbench.core.splits import PARTS, Split
+from omicsbench.fitting.data import TrialData
 from omicsbench.models.data import Labelled
-from omicsbench.runner.data import TrialData
 from omicsbench.steps.preparation import Preparation
 from omicsbench.steps.selection import GeneSelection
 from omicsbench.steps.selectors import SELECTORS, Selector, TrainingView

@@ -9,11 +9,11 @@ from typing import Any
 from omicsbase.errors import InputError, some
 from omicsbase.text.lines import read_lines
 from omicsbench.core.printable import printable
-from omicsbench.study.cohorts import load_cohort
-from omicsbench.study.inputs import cohort_inputs
+from omicsbench.inputs.cohorts import load_cohort
+from omicsbench.inputs.study_inputs import cohort_inputs
+from omicsbench.runner.workload import CohortSize, workload
 from omicsbench.study.load import StudySource, load_study
 from omicsbench.study.schema import Study
-from omicsbench.study.workload import CohortSize, workload
 from omicsgraph.kinds import GRAPH_KINDS
 from omicsgraph.networks.gmt import is_gmt
 from omicsgraph.networks.ids import all_forms

@@ -7,12 +7,12 @@ from omicsbench.core.cohort import Cohort
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.layer import Layer
 from omicsbench.core.splits import Split, without_relatives
+from omicsbench.inputs.confounders import confounding_notes
 from omicsbench.steps.clinical import ClinicalEncoding
 from omicsbench.steps.combat import LEAST_PER_BATCH, estimable
 from omicsbench.steps.covariates import CovariateRegression
 from omicsbench.steps.gene_filter import too_sparse, varying
 from omicsbench.study.cohorts import CohortSpec
-from omicsbench.study.confounders import confounding_notes
 from omicsbench.study.layers import LayerKeys
 from omicsbench.study.splits import names_a_patient
 

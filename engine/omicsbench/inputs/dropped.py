@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from omicsbench.core.cohort import Dropped
+from omicsbench.inputs.study_inputs import CohortInputs
 from omicsbench.steps.gene_filter import too_sparse, varying
-from omicsbench.study.inputs import CohortInputs
 
 
 def all_dropped(inputs: CohortInputs) -> Iterator[Dropped]:

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from omicsbench.core.arms import EMPTY, NO_GRAPH
 from omicsbench.core.features import CLINICAL, DATA
 from omicsbench.core.splits import VALIDATION_SHARE
+from omicsbench.inputs.study_inputs import CohortInputs
 from omicsbench.models.data import Settings
 from omicsbench.models.gnn.grids import ReadoutGrid
 from omicsbench.models.model import TrialSize
 from omicsbench.steps.selection import GeneSelection
 from omicsbench.study.cohorts import CohortSpec
-from omicsbench.study.inputs import CohortInputs
 from omicsbench.study.schema import Study
 from omicsbench.study.trials import TrialGrid, trial_grids
 from omicsgraph.graphs.graph import pair_count
@@ -106,7 +106,7 @@ def workload(study: Study, cohorts: list[CohortSize]) -> Workload:
                 total.classical += trials
                 continue
             in_product = cohort.splits * grid.size(len(grid.spec.configurations))
-            if not model.needs_graph:
+            if not model.prior:
                 in_product *= max(len(cohort.spec.graphs or []), 1) * max(readouts, 1)
             total.neural += trials
             total.neural_duplicates += in_product - trials
@@ -118,7 +118,7 @@ def _distinct_trials(
 ) -> Iterator[tuple[TrialSize, Settings, int]]:
     """Each size and settings, and how many trials with different ids have them."""
     # Further layers hardly add to what a graph model costs.
-    taken = 1 if grid.spec.model.needs_graph else None
+    taken = 1 if grid.spec.model.prior else None
     counts = [(one.selector, sum(cohort.selected(one)[:taken])) for one in grid.selections]
     # Where all genes are kept, every selector picks the same. All graphs share one empty control.
     selections = {(selector if genes != cohort.genes else "", genes) for selector, genes in counts}

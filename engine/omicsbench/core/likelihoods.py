@@ -7,11 +7,9 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit
 
-from omicsbench.core.hazards import RiskSets, StepFunction, survival_probabilities
-from omicsbench.core.task import Task
-from omicsbench.core.tasks import Classification, Regression, Survival
+from omicsbench.core.hazards import RiskSets
 
 State = dict[str, np.ndarray]
 
@@ -116,25 +114,3 @@ class Cox(Likelihood):
         centre = scores.mean(dtype=np.float64)
         times, hazard, _ = self._sets.cumulative_hazard(scores[:, 0] - centre)
         return {f"{LINK}centre": np.array(centre), f"{LINK}hazard": np.array([times, hazard])}
-
-
-_LIKELIHOODS = {Classification.loss: Logistic, Regression.loss: Gaussian, Survival.loss: Cox}
-
-
-def likelihood(task: Task, labels: np.ndarray) -> Likelihood:
-    return _LIKELIHOODS[task.loss](labels)  # type: ignore[abstract]
-
-
-def predictions(task: Task, state: State, scores: np.ndarray) -> np.ndarray:
-    if isinstance(task, Classification):
-        return softmax(logits(task, scores), axis=1)
-    if isinstance(task, Survival):
-        risks, hazard = scores[:, 0] - state[f"{LINK}centre"], StepFunction(*state[f"{LINK}hazard"])
-        return np.c_[risks, survival_probabilities(hazard, risks, np.array(task.times))]
-    mean, sd = state[f"{LINK}scale"]
-    return mean + sd * scores.astype(np.float64)
-
-
-def logits(task: Task, scores: np.ndarray) -> np.ndarray:
-    """With a column for each class, also where there are two."""
-    return np.c_[np.zeros(len(scores)), scores] if scores.shape[1] < task.logits else scores

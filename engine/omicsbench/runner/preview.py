@@ -7,10 +7,10 @@ from dask.system import CPU_COUNT
 from omicsbase.errors import counted, some
 from omicsbase.limits import memory_limit
 from omicsbench.core.printable import duration
-from omicsbench.study.inputs import cohort_inputs, require_metric_in_use
+from omicsbench.inputs.study_inputs import cohort_inputs, require_metric_in_use
+from omicsbench.runner.workload import CohortSize, workload
 from omicsbench.study.schema import Study
 from omicsbench.study.trials import require_few_enough_trials
-from omicsbench.study.workload import CohortSize, workload
 from omicsgraph.kinds.base import FromNetwork
 
 

@@ -6,12 +6,13 @@ from omicsbase.errors import InputError, some
 from omicsbench.core.cohort import Cohort
 from omicsbench.core.printable import cohort_size
 from omicsbench.core.splits import Split
+from omicsbench.inputs.checks import check_splits, group_notes
+from omicsbench.inputs.cohorts import LoadedCohort, load_cohort
+from omicsbench.inputs.gene_sets import Membership, memberships
+from omicsbench.inputs.networks import fixed_network, network_note
 from omicsbench.io.labels import named_positive
 from omicsbench.steps.preparation import Scaling
-from omicsbench.study.checks import check_splits, group_notes
-from omicsbench.study.cohorts import CohortSpec, LoadedCohort, load_cohort
-from omicsbench.study.gene_sets import Membership, memberships
-from omicsbench.study.graphs import fixed_network, network_note
+from omicsbench.study.cohorts import CohortSpec
 from omicsbench.study.nodes import Nodes
 from omicsbench.study.schema import Study
 from omicsbench.study.trials import require_few_enough_trials

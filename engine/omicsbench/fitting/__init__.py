@@ -1,0 +1,1 @@
+"""The one route from a cohort's rows to what a model is fitted on."""
