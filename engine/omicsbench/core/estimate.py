@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
-ALPHA = 0.05
-POWER = 0.8
+ALPHA = 0.05  # the level of the tests; intervals cover 1 - ALPHA
+POWER = 0.8  # how often a test finds the smallest detectable difference
 
 
 class Interval(NamedTuple):
@@ -22,7 +22,8 @@ class Interval(NamedTuple):
 
     def columns(self, name: str, least: float = -inf, most: float = inf) -> dict[str, float]:
         """As a table shows it, cut to the possible range."""
-        low, high = (float(np.clip(end, least, most)) for end in (self.low, self.high))
+        low = float(np.clip(self.low, least, most))
+        high = float(np.clip(self.high, least, most))
         return {name: self.value, f"{name}_low": low, f"{name}_high": high}
 
 
@@ -37,31 +38,38 @@ class Estimate:
 
     def bounds(self, alpha: float) -> tuple[float, float]:
         """The ends of the interval that covers 1 - alpha."""
-        half = float(stdtrit(self.df, 1 - alpha / 2)) * self.standard_error
-        return self.value - half, self.value + half
+        critical_t = float(stdtrit(self.df, 1 - alpha / 2))
+        half_width = critical_t * self.standard_error
+        return self.value - half_width, self.value + half_width
 
     @cached_property
     def p(self) -> float:
         """Two-sided, against zero."""
-        return float(2 * stdtr(self.df, -abs(self.value / self.standard_error)))
+        t = self.value / self.standard_error
+        return float(2 * stdtr(self.df, -abs(t)))
 
     @cached_property
     def interval(self) -> Interval:
-        return Interval(self.value, *self.bounds(ALPHA))
+        low, high = self.bounds(ALPHA)
+        return Interval(self.value, low, high)
 
     @property
     def smallest_detectable(self) -> float:
         """The smallest difference that the test finds with 80% power."""
-        return float(stdtrit(self.df, [1 - ALPHA / 2, POWER]).sum() * self.standard_error)
+        critical_t = stdtrit(self.df, 1 - ALPHA / 2)
+        t_for_power = stdtrit(self.df, POWER)
+        return float((critical_t + t_for_power) * self.standard_error)
 
     @property
     def upper_bound(self) -> float:
         """One-sided, at 95%."""
-        return self.value + self.caution * (self.bounds(2 * ALPHA)[1] - self.value)
+        _, high = self.bounds(2 * ALPHA)
+        return self.value + self.caution * (high - self.value)
 
     def is_equivalent(self, margin: float) -> bool:
         """Whether two one-sided tests put it within ±`margin` of zero."""
-        return -margin < self.bounds(2 * ALPHA)[0] and self.upper_bound < margin
+        low, _ = self.bounds(2 * ALPHA)
+        return -margin < low and self.upper_bound < margin
 
 
 def least_error(patients: int) -> float:
@@ -71,7 +79,8 @@ def least_error(patients: int) -> float:
     these. That would cost half as much AUROC.
     """
     unseen_share = 1 - (ALPHA / 2) ** (1 / patients)
-    return unseen_share / 2 / float(ndtri(1 - ALPHA / 2))
+    critical_z = float(ndtri(1 - ALPHA / 2))
+    return unseen_share / 2 / critical_z
 
 
 def holm(p_values: Sequence[float]) -> np.ndarray:
@@ -81,5 +90,6 @@ def holm(p_values: Sequence[float]) -> np.ndarray:
     """
     known = np.nan_to_num(p_values, nan=1.0)
     order = np.argsort(known)
-    rising = np.maximum.accumulate(known[order] * np.arange(len(known), 0, -1))
-    return np.minimum(rising, 1)[np.argsort(order)]
+    tests_left = np.arange(len(known), 0, -1)
+    adjusted = np.maximum.accumulate(known[order] * tests_left)
+    return np.minimum(adjusted, 1)[np.argsort(order)]

@@ -7,6 +7,12 @@ import numpy as np
 
 from omicsbench.core.registry import Registry
 
+TINY = 1e-300  # stands in for a denominator of 0, so that 0 over it is 0
+# Slopes are taken among so many patients, since confusion metrics take a count under 1 for none.
+_PATIENTS_FOR_SLOPES = 1e6
+_LEAST_PROBABILITY = 1e-15  # keeps the log loss of a certain and wrong call finite
+_CONFIDENCE_BINS = 10  # of equal width, for the calibration error and its table
+
 
 class Pooled(NamedTuple):
     """The test predictions of several trials, one trial after another."""
@@ -24,7 +30,8 @@ class Pooled(NamedTuple):
 
     def rows_by_trial(self) -> list[np.ndarray]:
         order = np.argsort(self.trial, kind="stable")
-        return np.split(order, np.flatnonzero(np.diff(self.trial[order])) + 1)
+        starts = np.flatnonzero(np.diff(self.trial[order])) + 1
+        return np.split(order, starts)
 
     def of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.labels[rows], self.predictions[rows]
@@ -42,8 +49,9 @@ class Pooled(NamedTuple):
         Within one trial, the only patient of a class would have no distance.
         """
         classes = classes_of(self.labels)
-        totals = np.maximum(np.bincount(classes, shares), 1e-300)
-        return shares * (values - (np.bincount(classes, shares * values) / totals)[classes])
+        class_shares = np.maximum(np.bincount(classes, shares), TINY)
+        class_means = np.bincount(classes, shares * values) / class_shares
+        return shares * (values - class_means[classes])
 
 
 def classes_of(labels: np.ndarray) -> np.ndarray:
@@ -75,16 +83,19 @@ class Metric(ABC):
 
         By default that comes from the jackknife, which serves any metric. A subclass may do better.
         """
-        scores, influence = [], np.zeros(len(pooled.labels))
+        scores = []
+        influence = np.zeros(len(pooled.labels))
         for rows, weight in zip(pooled.rows_by_trial(), pooled.weights, strict=True):
             labels, predictions = pooled.of(rows)
             classes = classes_of(labels)
-            sizes, kept = np.bincount(classes)[classes], ~np.eye(len(rows), dtype=bool)
+            class_sizes = np.bincount(classes)[classes]
+            subsets = ~np.eye(len(rows), dtype=bool)
             # The only patient of a class cannot be left out.
-            kept[sizes == 1] = True
-            without = np.array([self.score(labels[own], predictions[own]) for own in kept])
-            scores.append(self.score(labels, predictions))
-            influence[rows] = weight * (scores[-1] - without)
+            subsets[class_sizes == 1] = True
+            without_each = [self.score(labels[kept], predictions[kept]) for kept in subsets]
+            score = self.score(labels, predictions)
+            scores.append(score)
+            influence[rows] = weight * (score - np.array(without_each))
         return np.array(scores), pooled.centred(influence / pooled.shares, pooled.shares)
 
     def can_score(self, labels: np.ndarray) -> bool:
@@ -144,28 +155,34 @@ class ConfusionMetric(StackedMetric):
 
     def with_influence(self, pooled: Pooled) -> tuple[np.ndarray, np.ndarray]:
         """By the metric's slope in each cell of the confusion matrix of all trials."""
-        classes, calls = pooled.predictions.shape[1], pooled.predictions.argmax(axis=1)
+        classes = pooled.predictions.shape[1]
+        calls = pooled.predictions.argmax(axis=1)
         counts = np.zeros((len(pooled.weights), classes, classes))
         np.add.at(counts, (pooled.trial, pooled.labels, calls), 1)
-        # As a million patients, since the metrics take a count under 1 for none.
-        whole = 1e6 * np.tensordot(pooled.weights / counts.sum(axis=(1, 2)), counts, 1)
-        one_more = whole + np.eye(classes**2).reshape(classes, classes, classes, classes)
-        slopes = 1e6 * (self._of_matrix(one_more) - self._of_matrix(whole))
-        return self._of_matrix(counts), pooled.centred(slopes[pooled.labels, calls], pooled.shares)
+        weight_per_patient = pooled.weights / counts.sum(axis=(1, 2))
+        overall = _PATIENTS_FOR_SLOPES * np.tensordot(weight_per_patient, counts, axes=1)
+        # For each cell, a matrix with one patient there.
+        one_patient = np.eye(classes**2).reshape(classes, classes, classes, classes)
+        gains = self._of_matrix(overall + one_patient) - self._of_matrix(overall)
+        slopes = _PATIENTS_FOR_SLOPES * gains
+        influence = pooled.centred(slopes[pooled.labels, calls], pooled.shares)
+        return self._of_matrix(counts), influence
 
     def _of_matrix(self, counts: np.ndarray) -> np.ndarray:
         # On axes this short, einsum is several times faster than sum.
-        return self.of_counts(*(np.einsum(f"...{axes}", counts) for axes in _MARGINS))
+        hits = np.einsum("...ii->...i", counts)
+        actual = np.einsum("...ij->...i", counts)
+        predicted = np.einsum("...ij->...j", counts)
+        return self.of_counts(hits, actual, predicted)
 
-
-_MARGINS = ("ii->...i", "ij->...i", "ij->...j")
 
 METRICS: Registry[Metric] = Registry()
 
 
 @METRICS.register
 class MacroF1(ConfusionMetric):
-    name, label = "f1_macro", "macro-F1"
+    name = "f1_macro"
+    label = "macro-F1"
 
     def of_counts(self, hits: np.ndarray, actual: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         return (2 * hits / np.maximum(actual + predicted, 1)).mean(axis=-1)
@@ -176,7 +193,8 @@ class MacroF1(ConfusionMetric):
 
 @METRICS.register
 class WeightedF1(ConfusionMetric):
-    name, label = "f1_weighted", "weighted F1"
+    name = "f1_weighted"
+    label = "weighted F1"
 
     def of_counts(self, hits: np.ndarray, actual: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         f1 = 2 * hits / np.maximum(actual + predicted, 1)
@@ -185,7 +203,8 @@ class WeightedF1(ConfusionMetric):
 
 @METRICS.register
 class Accuracy(ConfusionMetric):
-    name = label = "accuracy"
+    name = "accuracy"
+    label = "accuracy"
 
     def of_counts(self, hits: np.ndarray, actual: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         return hits.sum(axis=-1) / actual.sum(axis=-1)
@@ -195,7 +214,8 @@ class Accuracy(ConfusionMetric):
 class MacroPrecision(ConfusionMetric):
     """A class that is never predicted has precision 0."""
 
-    name, label = "precision_macro", "precision"
+    name = "precision_macro"
+    label = "precision"
 
     def of_counts(self, hits: np.ndarray, actual: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         return (hits / np.maximum(predicted, 1)).mean(axis=-1)
@@ -203,7 +223,8 @@ class MacroPrecision(ConfusionMetric):
 
 @METRICS.register
 class MacroRecall(ConfusionMetric):
-    name, label = "recall_macro", "recall"
+    name = "recall_macro"
+    label = "recall"
 
     def of_counts(self, hits: np.ndarray, actual: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         return (hits / actual).mean(axis=-1)
@@ -216,27 +237,35 @@ class MacroRecall(ConfusionMetric):
 class Auroc(StackedMetric, Concordance):
     """Each class against the rest, averaged."""
 
-    name, label = "auroc", "AUROC"
+    name = "auroc"
+    label = "AUROC"
 
     def score(self, labels: np.ndarray, predictions: np.ndarray) -> np.ndarray:
         from scipy.stats import rankdata  # slow to load, and reading results does without it
 
-        member = labels[:, None] == np.arange(predictions.shape[-1])
-        inside = member.sum(axis=0)
+        is_member = labels[:, None] == np.arange(predictions.shape[-1])
+        positives = is_member.sum(axis=0)
+        negatives = len(labels) - positives
         ranks = rankdata(predictions.astype(np.float64), axis=-2)
-        wins = (ranks * member).sum(axis=-2) - inside * (inside + 1) / 2
-        return (wins / (inside * (len(labels) - inside))).mean(axis=-1)
+        rank_sums = (ranks * is_member).sum(axis=-2)
+        wins = rank_sums - positives * (positives + 1) / 2  # Mann and Whitney's U
+        return (wins / (positives * negatives)).mean(axis=-1)
 
     def with_influence(self, pooled: Pooled) -> tuple[np.ndarray, np.ndarray]:
         """By DeLong's placement values."""
         wins, pairs = _concordant_pairs(pooled)
-        placements, classes = wins / pairs, wins.shape[1]
+        placements = wins / pairs
+        classes = wins.shape[1]
         # A class and the rest each share their trial's weight.
-        peers = np.bincount(pooled.trial)[pooled.trial, None] - pairs
-        shares = pooled.weights[pooled.trial, None] / peers / classes
-        influence = sum(map(pooled.centred, placements.T, shares.T), np.zeros(len(wins)))
-        weighted = np.bincount(pooled.trial, (shares * placements).sum(axis=1) / 2)
-        return weighted / pooled.weights, influence
+        trial_sizes = np.bincount(pooled.trial)
+        on_same_side = trial_sizes[pooled.trial, None] - pairs
+        shares = pooled.weights[pooled.trial, None] / on_same_side / classes
+        influence = np.zeros(len(wins))
+        for label in range(classes):
+            influence += pooled.centred(placements[:, label], shares[:, label])
+        # The mean placement of either side is the AUROC, so their sum holds it twice.
+        weighted_scores = np.bincount(pooled.trial, (shares * placements).sum(axis=1) / 2)
+        return weighted_scores / pooled.weights, influence
 
     def pairs_in_order(self, pooled: Pooled) -> tuple[np.ndarray, np.ndarray]:
         wins, pairs = _concordant_pairs(pooled)
@@ -264,36 +293,46 @@ class MeanMetric(StackedMetric):
 
 @METRICS.register
 class LogLoss(MeanMetric):
-    name, label, bounds = "log_loss", "log loss", (0, np.inf)
+    name = "log_loss"
+    label = "log loss"
+    bounds = (0, np.inf)
 
     def terms(self, labels: np.ndarray, predictions: np.ndarray) -> np.ndarray:
         of_truth = predictions[..., np.arange(len(labels)), labels].astype(np.float64)
-        return -np.log(np.maximum(of_truth, 1e-15))
+        return -np.log(np.maximum(of_truth, _LEAST_PROBABILITY))
 
 
 class Brier(MeanMetric):
     """Summed over classes. Like the next, it is given for arms and not for each trial."""
 
-    name, label, bounds = "brier", "Brier score", (0, 2)
+    name = "brier"
+    label = "Brier score"
+    bounds = (0, 2)
 
     def terms(self, labels: np.ndarray, predictions: np.ndarray) -> np.ndarray:
-        return ((predictions - np.eye(predictions.shape[-1])[labels]) ** 2).sum(axis=-1)
+        one_hot = np.eye(predictions.shape[-1])[labels]
+        return ((predictions - one_hot) ** 2).sum(axis=-1)
 
 
 class CalibrationError(MeanMetric):
     """The gap between the calls' probability and their accuracy, in `confidence_bins`."""
 
-    name, label = "calibration_error", "calibration error"
+    name = "calibration_error"
+    label = "calibration error"
 
     def terms(self, labels: np.ndarray, predictions: np.ndarray) -> np.ndarray:
-        gaps = predictions.max(axis=1) - (predictions.argmax(axis=1) == labels)
+        is_right = predictions.argmax(axis=1) == labels
+        gaps = predictions.max(axis=1) - is_right
         bins = confidence_bins(predictions)
-        return gaps * np.sign(np.bincount(bins, gaps))[bins]
+        # With its bin's sign, the gaps of a bin sum to their absolute total.
+        bin_signs = np.sign(np.bincount(bins, gaps))
+        return gaps * bin_signs[bins]
 
 
 def confidence_bins(probabilities: np.ndarray) -> np.ndarray:
     """Each call's tenth of the range of probabilities."""
-    return np.searchsorted(np.arange(1, 10) / 10, probabilities.max(axis=1))
+    inner_edges = np.arange(1, _CONFIDENCE_BINS) / _CONFIDENCE_BINS
+    return np.searchsorted(inner_edges, probabilities.max(axis=1))
 
 
 def _concordant_pairs(pooled: Pooled) -> tuple[np.ndarray, np.ndarray]:
@@ -301,21 +340,30 @@ def _concordant_pairs(pooled: Pooled) -> tuple[np.ndarray, np.ndarray]:
 
     How many of a row's pairs are in the right order, a tie counting half; and how many it has.
     """
-    wins, pairs = np.zeros((2, *pooled.predictions.shape))
-    start = pooled.trial * len(pooled.trial)
+    wins = np.zeros(pooled.predictions.shape)
+    pairs = np.zeros(pooled.predictions.shape)
+    # Each trial gets a range of keys to itself, so that one sort ranks the rows of all trials.
+    keys_per_trial = len(pooled.trial)
+    first_key = pooled.trial * keys_per_trial
     for label, scores in enumerate(pooled.predictions.T):
-        keys = start + np.unique(scores, return_inverse=True)[1]
-        for rows in (is_member := pooled.labels == label, ~is_member):
-            others = np.sort(keys[~rows])
-            first, last = np.searchsorted(others, [start[rows], start[rows] + len(start)])
-            below = sum(np.searchsorted(others, keys[rows], side) for side in ("left", "right")) / 2
-            pairs[rows, label] = last - first
-            wins[rows, label] = below - first if rows is is_member else last - below
+        _, ranks = np.unique(scores, return_inverse=True)
+        keys = first_key + ranks
+        is_member = pooled.labels == label
+        for rows, should_be_higher in ((is_member, True), (~is_member, False)):
+            opponents = np.sort(keys[~rows])
+            trial_start = np.searchsorted(opponents, first_key[rows])
+            trial_end = np.searchsorted(opponents, first_key[rows] + keys_per_trial)
+            before_ties = np.searchsorted(opponents, keys[rows], "left")
+            after_ties = np.searchsorted(opponents, keys[rows], "right")
+            position = (before_ties + after_ties) / 2
+            pairs[rows, label] = trial_end - trial_start
+            wins[rows, label] = position - trial_start if should_be_higher else trial_end - position
     return wins, pairs
 
 
 def confusion(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """Counts of [..., true class, predicted class]."""
     classes = np.arange(probabilities.shape[-1])
-    called = probabilities.argmax(axis=-1)[..., None] == classes
-    return (labels == classes[:, None]).astype(float) @ called
+    is_actual = labels == classes[:, None]
+    is_called = probabilities.argmax(axis=-1)[..., None] == classes
+    return is_actual.astype(float) @ is_called
