@@ -13,7 +13,7 @@ from omicsbench.core.layer import Layer
 from omicsbench.core.task import Task
 from omicsgraph.graphs.graph import Graph
 
-_PATIENTS_PER_BIN = 15
+_PATIENTS_PER_BIN = 15  # at least, so that a bin of an outcome has some left to validate on
 
 
 class Dropped(NamedTuple):
@@ -56,23 +56,25 @@ class Cohort:
     def sorted(self) -> "Cohort":
         """With samples and genes sorted by name, so that the order in a file changes nothing."""
         rows = np.array(sorted(range(len(self.samples)), key=self.samples.__getitem__))
+        confounders = tuple(
+            confounder._replace(levels=confounder.levels[rows]) for confounder in self.confounders
+        )
         return replace(
             self,
             samples=tuple(self.samples[row] for row in rows),
             layers={name: layer.sorted(rows) for name, layer in self.layers.items()},
             labels=self.labels[rows],
-            groups=self.groups and tuple(self.groups[row] for row in rows),
-            found_groups=self.found_groups and tuple(self.found_groups[row] for row in rows),
-            confounders=tuple(
-                found._replace(levels=found.levels[rows]) for found in self.confounders
-            ),
-            parts=self.parts and tuple(self.parts[row] for row in rows),
+            groups=_reordered(self.groups, rows),
+            found_groups=_reordered(self.found_groups, rows),
+            confounders=confounders,
+            parts=_reordered(self.parts, rows),
             file_order=np.argsort(rows),
         )
 
     def strata(self, folds: int = 1) -> np.ndarray:
         """Bins of an outcome have enough patients or groups for every fold, and to validate on."""
-        bins = len(set(self.group_numbers())) // max(folds, _PATIENTS_PER_BIN)
+        patients = len(set(self.group_numbers()))
+        bins = patients // max(folds, _PATIENTS_PER_BIN)
         return self.task.stratify(self.labels, max(bins, 1))
 
     def sizes(self) -> dict[str, int]:
@@ -97,7 +99,22 @@ class Cohort:
 
     def content_hash(self) -> str:
         """Result folders keep it, to tell whether their data has changed."""
-        layer, *others = self.layers.values()
-        content = (self.samples, layer.genes, self.task.outputs, layer.values, self.labels)
-        further = [[one.genes, one.values, *one.covariates.content()] for one in others]
-        return content_id(*content, *layer.covariates.content(), *further)
+        first, *others = self.layers.values()
+        further_layers = [
+            [layer.genes, layer.values, *layer.covariates.content()] for layer in others
+        ]
+        return content_id(
+            self.samples,
+            first.genes,
+            self.task.outputs,
+            first.values,
+            self.labels,
+            *first.covariates.content(),
+            *further_layers,
+        )
+
+
+def _reordered(cells: tuple[str, ...] | None, rows: np.ndarray) -> tuple[str, ...] | None:
+    if not cells:
+        return cells
+    return tuple(cells[row] for row in rows)

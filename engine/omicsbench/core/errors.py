@@ -1,4 +1,4 @@
-"""Errors beside omicsgraph's `InputError`."""
+"""Errors beside omicsbase's `InputError`."""
 
 
 class RayError(RuntimeError):

@@ -25,9 +25,13 @@ class Features:
     @cached_property
     def columns(self) -> dict[str, slice]:
         """By layer."""
-        sizes = {layer: self.layers.count(layer) for layer in dict.fromkeys(self.layers)}
-        ends = np.cumsum([*sizes.values()]).tolist()
-        return {one: slice(end - sizes[one], end) for one, end in zip(sizes, ends, strict=True)}
+        columns = {}
+        start = 0
+        for layer in dict.fromkeys(self.layers):
+            stop = start + self.layers.count(layer)
+            columns[layer] = slice(start, stop)
+            start = stop
+        return columns
 
     @property
     def omics_layers(self) -> list[str]:
@@ -46,15 +50,18 @@ class Features:
     @cached_property
     def channels(self) -> np.ndarray:
         """[nodes, channels]: each node's column in every layer that shares a gene, or else -1."""
-        found = []
-        for columns in (self.columns[layer] for layer in self.omics_layers):
-            place = {gene: n for n, gene in enumerate(self.genes[columns], columns.start)}
-            found.append([place.get(gene, -1) for gene in self.nodes])
-        return np.array([own for own in found if max(own) >= 0]).T
+        channels = []
+        for layer in self.omics_layers:
+            span = self.columns[layer]
+            column_of = {gene: column for column, gene in enumerate(self.genes[span], span.start)}
+            channel = [column_of.get(gene, -1) for gene in self.nodes]
+            if max(channel) >= 0:
+                channels.append(channel)
+        return np.array(channels).T
 
     @property
     def names(self) -> list[str]:
         """Where layers could share a gene, as LAYER:GENE."""
-        is_plain = len(self.omics_layers) < 2
-        pairs = zip(self.layers, self.genes, strict=True)
-        return [gene if is_plain else f"{layer}:{gene}" for layer, gene in pairs]
+        if len(self.omics_layers) < 2:
+            return list(self.genes)
+        return [f"{layer}:{gene}" for layer, gene in zip(self.layers, self.genes, strict=True)]

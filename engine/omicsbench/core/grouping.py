@@ -11,18 +11,25 @@ from scipy.sparse.csgraph import connected_components
 def merged_groups(groups: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Samples that either numbering puts together get one number."""
     rows = np.tile(np.arange(len(groups)), 2)
-    return connected(len(groups), rows, np.r_[first_members(groups), first_members(others)])
+    partners = np.r_[first_members(groups), first_members(others)]
+    return connected(len(groups), rows, partners)
 
 
-def connected(samples: int, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
-    links = coo_array((np.ones(len(ones)), (ones, others)), (samples, samples))
-    return connected_components(links, directed=False)[1]
+def connected(samples: int, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Samples that a chain of links from `sources` to `targets` joins get one number."""
+    links = coo_array((np.ones(len(sources)), (sources, targets)), shape=(samples, samples))
+    _, components = connected_components(links, directed=False)
+    return components
 
 
 def first_members(groups: np.ndarray) -> np.ndarray:
-    return np.unique(groups, return_index=True)[1][groups]
+    """For each sample, the first row of its group."""
+    _, first_rows = np.unique(groups, return_index=True)
+    return first_rows[groups]
 
 
 def numbered(cells: Sequence[str]) -> np.ndarray:
     """A number for each different cell. Blank ones have nothing in common."""
-    return pd.factorize(np.array([cell or row for row, cell in enumerate(cells)], object))[0]
+    keys = np.array([cell or row for row, cell in enumerate(cells)], object)
+    numbers, _ = pd.factorize(keys)
+    return numbers

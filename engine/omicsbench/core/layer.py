@@ -2,13 +2,17 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
-MERGES = {"mean": np.nanmean, "median": np.nanmedian, "max": np.nanmax, "sum": np.nansum}
+MERGES: dict[str, Callable[..., np.ndarray]] = {
+    "mean": np.nanmean,
+    "median": np.nanmedian,
+    "max": np.nanmax,
+    "sum": np.nansum,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +28,11 @@ class Covariates:
         return Covariates(batches, {name: cells[rows] for name, cells in self.columns.items()})
 
     def content(self) -> list[object]:
-        arrays = [one for one in (self.batches, *self.columns.values()) if one is not None]
-        return [one if one.dtype.kind == "f" else one.tolist() for one in arrays]
+        """In a form that `content_id` can hash: it takes no array of text."""
+        arrays = list(self.columns.values())
+        if self.batches is not None:
+            arrays.insert(0, self.batches)
+        return [cells if cells.dtype.kind == "f" else cells.tolist() for cells in arrays]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +57,8 @@ class Layer:
     def sorted(self, rows: np.ndarray) -> "Layer":
         """With its genes sorted by name, and its samples as in `rows`."""
         columns = sorted(range(len(self.genes)), key=self.genes.__getitem__)
-        genes, values = tuple(sorted(self.genes)), self.values[np.ix_(rows, np.array(columns, int))]
+        genes = tuple(self.genes[column] for column in columns)
+        values = self.values[np.ix_(rows, np.array(columns, int))]
         return replace(self, genes=genes, values=values, covariates=self.covariates.rows(rows))
 
     def symbols(self) -> dict[str, str]:
@@ -59,20 +67,22 @@ class Layer:
 
     def network_names(self) -> list[str]:
         """Each gene as networks and gene sets may know it: its ids and its name, between `;`."""
-        # A probe's number would pass for an Entrez id.
-        return [
-            ";".join([*ids, *([] if gene.isdigit() else [gene])])
-            if (ids := self.gene_ids.get(gene)) and ids != [gene]
-            else gene
-            for gene in self.genes
-        ]
+        return [self._network_name(gene) for gene in self.genes]
+
+    def _network_name(self, gene: str) -> str:
+        ids = self.gene_ids.get(gene)
+        if not ids or ids == [gene]:
+            return gene
+        if gene.isdigit():  # a probe's number would pass for an Entrez id
+            return ";".join(ids)
+        return ";".join([*ids, gene])
 
 
 def merge_columns(
     names: Sequence[str], values: np.ndarray, how: str
 ) -> tuple[list[str], np.ndarray]:
     """The distinct names, and `values` with the columns of each name made into one."""
-    merge: Any = MERGES[how]
+    merge = MERGES[how]
     members = defaultdict(list)
     for column, name in enumerate(names):
         members[name].append(column)
@@ -82,6 +92,6 @@ def merge_columns(
             if len(columns) > 1:
                 # Sorted, so that the order in the file does not reach the last digit.
                 block = np.sort(values[:, columns], axis=1)
-                empty = np.isnan(block[:, 0])
-                merged[:, position] = np.where(empty, np.nan, merge(block, axis=1))
+                is_all_missing = np.isnan(block[:, 0])
+                merged[:, position] = np.where(is_all_missing, np.nan, merge(block, axis=1))
     return list(members), merged

@@ -10,7 +10,7 @@ from omicsbench.core import seeds
 from omicsbench.core.cohort import Cohort
 from omicsbench.core.splits import Split
 
-_DRAWS_PER_PERMUTATION = 100
+_DRAWS_PER_PERMUTATION = 100  # ends the search where hardly any permutation is usable
 
 
 def permuted_labels(
@@ -18,27 +18,35 @@ def permuted_labels(
 ) -> list[np.ndarray]:
     """Those that leave every training part fit to train on. A tiny class may allow too few."""
     drawn = islice(_permutations(cohort, seed), _DRAWS_PER_PERMUTATION * wanted)
-    usable = (y for y in drawn if not any(cohort.task.lacking(y[one.train]) for one in splits))
+    usable = (labels for labels in drawn if _can_train_on(labels, cohort, splits))
     return list(islice(usable, wanted))
+
+
+def _can_train_on(labels: np.ndarray, cohort: Cohort, splits: list[Split]) -> bool:
+    return not any(cohort.task.lacking(labels[split.train]) for split in splits)
 
 
 def _permutations(cohort: Cohort, seed: int) -> Iterator[np.ndarray]:
     """Labels move between groups, and within each, so that a group stays as mixed as it was."""
-    members, by_size = defaultdict(list), defaultdict(list)
+    labels = cohort.labels
+    rows_by_group = defaultdict(list)
     for row, group in enumerate(cohort.group_numbers().tolist()):
-        members[group].append(row)
-    for rows in members.values():
-        by_size[len(rows)].append(rows)
-    pure = [
-        rows for rows in members.values() if (cohort.labels[rows] == cohort.labels[rows[0]]).all()
-    ]
+        rows_by_group[group].append(row)
+    groups = list(rows_by_group.values())
+    groups_by_size = defaultdict(list)
+    for rows in groups:
+        groups_by_size[len(rows)].append(rows)
+    each_has_one_label = all((labels[rows] == labels[rows[0]]).all() for rows in groups)
+
     for number in count():
         rng = np.random.default_rng([seed, number, seeds.PERMUTATION])
-        source = np.arange(len(cohort.labels))  # whose label each sample gets
-        if len(pure) == len(members):
-            for rows, other in zip(pure, rng.permutation(len(pure)), strict=True):
-                source[rows] = pure[other][0]
+        source = np.arange(len(labels))  # whose label each sample gets
+        if each_has_one_label:
+            for rows, donor in zip(groups, rng.permutation(len(groups)), strict=True):
+                source[rows] = groups[donor][0]
         else:
-            for alike in map(np.array, by_size.values()):
-                source[alike] = rng.permuted(rng.permutation(alike), axis=1)
-        yield cohort.labels[source]
+            for same_size in groups_by_size.values():
+                members = np.array(same_size)  # [groups, their size]
+                donors = rng.permutation(members)
+                source[members] = rng.permuted(donors, axis=1)
+        yield labels[source]

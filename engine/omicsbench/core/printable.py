@@ -4,6 +4,9 @@ import sys
 
 from omicsbase.errors import counted
 
+_SECONDS_SHOWN_BELOW = 90  # a longer duration is rounded to minutes
+_MINUTES_SHOWN_BELOW = 600  # a longer one is rounded to hours
+
 
 def printable(words: str) -> str:
     """Control characters in a name would steer the terminal, and not every one shows Unicode."""
@@ -16,18 +19,26 @@ def cohort_size(
     samples: int, has_groups: bool, sizes: dict[str, int], genes: dict[str, int], clinical: int
 ) -> str:
     """`sizes` are those of its classes or the like, and `genes` are by layer."""
-    kinds = ", ".join(f"{size} {name}" for name, size in sizes.items())
-    parts = [f"{samples:,} {'samples' if has_groups else 'patients'}" + (kinds and f" ({kinds})")]
-    parts += [
-        f"{n:,} genes" + (f" of {name}" if len(genes) > 1 else "") for name, n in genes.items()
-    ]
-    return ", ".join(parts + ([counted(clinical, "clinical variable")] if clinical else []))
+    unit = "samples" if has_groups else "patients"
+    total = f"{samples:,} {unit}"
+    if sizes:
+        kinds = ", ".join(f"{size} {name}" for name, size in sizes.items())
+        total += f" ({kinds})"
+    parts = [total]
+    for layer, count in genes.items():
+        of_layer = f" of {layer}" if len(genes) > 1 else ""
+        parts.append(f"{count:,} genes{of_layer}")
+    if clinical:
+        parts.append(counted(clinical, "clinical variable"))
+    return ", ".join(parts)
 
 
 def duration(seconds: float) -> str:
-    minutes = round(seconds / 60)
-    if seconds < 90:
+    if seconds < _SECONDS_SHOWN_BELOW:
         return f"{seconds:.0f} s"
-    if minutes >= 600:
-        return f"{minutes / 60:,.0f} h"
-    return f"{minutes // 60} h {minutes % 60} min" if minutes >= 60 else f"{minutes} min"
+    minutes = round(seconds / 60)
+    if minutes < 60:
+        return f"{minutes} min"
+    if minutes < _MINUTES_SHOWN_BELOW:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes / 60:,.0f} h"

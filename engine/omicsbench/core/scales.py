@@ -15,6 +15,9 @@ _NEAR_THE_CEILING = 0.9
 _LEAST_DETECTED = 0.2  # of the genes. Mutations are rarer
 # So many of a sample's largest values may be strays, such as a count of reads among logs.
 _MOST_STRAYS = 3
+_GENES_PER_STRAY = 10  # in a small panel, at most one gene in so many is taken for a stray
+_SAMPLES_CHECKED_FOR_CALLS = 50  # at most, evenly spaced
+_WHOLE_SHARE_OF_CALLS = 0.99  # more of the values must be whole; a few cells do not decide
 
 
 def are_whole(values: np.ndarray) -> np.ndarray:
@@ -24,36 +27,50 @@ def are_whole(values: np.ndarray) -> np.ndarray:
 
 def fractional_samples(values: np.ndarray) -> np.ndarray:
     """Estimated counts are whole for all genes that share no read with another, which is most."""
-    return (~are_whole(values)).sum(axis=1) > (np.abs(values) > 0).sum(axis=1) / 2
+    fractional = (~are_whole(values)).sum(axis=1)
+    detected = (np.abs(values) > 0).sum(axis=1)
+    return fractional > detected / 2
 
 
 def peaks(values: np.ndarray) -> np.ndarray:
     """Each sample's largest value but for strays."""
-    strays = min(_MOST_STRAYS, values.shape[1] // 10)
+    strays = min(_MOST_STRAYS, values.shape[1] // _GENES_PER_STRAY)
     negated = np.negative(values, order="C")  # so that missing values go last
     negated.partition(strays, axis=1)
     return -negated[:, strays]
 
 
 def typical(of_samples: np.ndarray) -> float:
+    """The median of those that are known, or 0 if none is."""
     known = of_samples[~np.isnan(of_samples)]
     return float(np.median(known)) if len(known) else 0.0
 
 
 def are_calls(values: np.ndarray) -> bool:
-    some = values[:: len(values) // 50 + 1]
-    return bool(are_whole(some).mean() > 0.99 and typical(peaks(some)) <= CALLS_UP_TO)
+    """Small whole numbers, as mutations, genotypes and copy numbers are."""
+    stride = len(values) // _SAMPLES_CHECKED_FOR_CALLS + 1
+    checked = values[::stride]
+    is_whole = are_whole(checked).mean() > _WHOLE_SHARE_OF_CALLS
+    return bool(is_whole and typical(peaks(checked)) <= CALLS_UP_TO)
 
 
 def look_like_counts(values: np.ndarray) -> bool:
     """Whole numbers for many genes. Small ones must also have the long tail that reads have."""
-    if values.shape[1] < _LEAST_GENES_FOR_SHARES or fractional_samples(values).mean() >= 0.5:
+    if values.shape[1] < _LEAST_GENES_FOR_SHARES:
         return False
-    highest = typical(peaks(values))
-    if highest > CALLS_UP_TO and typical(np.fmax.reduce(values, axis=1)) > RAW_ABOVE:
-        return True
+    if fractional_samples(values).sum() >= len(values) / 2:
+        return False
+    typical_peak = typical(peaks(values))
+    if typical_peak > CALLS_UP_TO:
+        maxima = np.fmax.reduce(values, axis=1)
+        if typical(maxima) > RAW_ABOVE:
+            return True
     measured = values[~np.isnan(values)]
-    if highest <= CALLS_UP_TO and np.count_nonzero(measured) <= _LEAST_DETECTED * len(measured):
-        return False
+    if typical_peak <= CALLS_UP_TO:
+        detected = np.count_nonzero(measured)
+        if detected <= _LEAST_DETECTED * len(measured):
+            return False
     is_skewed = measured.mean() > _SKEW_OF_COUNTS * np.median(measured)
-    return bool(is_skewed and measured.min() >= 0 and highest < _NEAR_THE_CEILING * measured.max())
+    if not is_skewed or measured.min() < 0:
+        return False
+    return bool(typical_peak < _NEAR_THE_CEILING * measured.max())

@@ -2,8 +2,12 @@
 
 import numpy as np
 
-CONTROL, TRAINING, SELECTION, PERMUTATION = 1, 2, 3, 4
+CONTROL = 1
+TRAINING = 2
+SELECTION = 3
+PERMUTATION = 4
 
 
 def training_seed(seed: int, split: int) -> int:
-    return int(np.random.SeedSequence([seed, split, TRAINING]).generate_state(1)[0])
+    sequence = np.random.SeedSequence([seed, split, TRAINING])
+    return int(sequence.generate_state(1)[0])

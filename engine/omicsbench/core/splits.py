@@ -11,8 +11,16 @@ from omicsbase.errors import InputError, some
 from omicsbench.core.cohort import Cohort
 
 PARTS = ("train", "validation", "test")
-VALIDATION_SHARE = 0.2
-_DRAWS = 20
+VALIDATION_SHARE = 0.2  # of the patients who are not tested
+_VALIDATION_DRAWS = 20  # tries at a validation part that leaves neither it nor training lacking
+# Of each kind, so that one patient each is left to train and validate on beside a test fold.
+_LEAST_PATIENTS_FOR_FOLDS = 4
+_LEAST_PATIENTS_FOR_SITES = len(PARTS)  # of each kind: one for each part
+
+# As in OgBench, whose split is reproduced.
+_OGBENCH_SEED = 42
+_OGBENCH_TRAIN_SHARE = 0.7
+_OGBENCH_VALIDATION_SHARE = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +45,7 @@ def repeated_splits(cohort: Cohort, *, folds: int, repeats: int, seed: int) -> l
 
     Each repeat has its own random stream, so more repeats keep the earlier splits.
     """
-    # One patient per test fold, and then at least one each to train and validate on.
-    _require_patients(cohort, max(folds, 4), f"{folds} folds need")
+    _require_patients(cohort, max(folds, _LEAST_PATIENTS_FOR_FOLDS), f"{folds} folds need")
     splits: list[Split] = []
     for repeat in range(repeats):
         rng = np.random.default_rng([seed, repeat])
@@ -49,25 +56,27 @@ def repeated_splits(cohort: Cohort, *, folds: int, repeats: int, seed: int) -> l
 
 def site_splits(cohort: Cohort, sites: np.ndarray, origin: str, *, seed: int) -> list[Split]:
     """Each site is the test part once. `origin` says where the sites come from."""
-    _require_patients(cohort, 3, "leaving a site out needs")
-    splits = [
-        split_around(
-            cohort, np.flatnonzero(sites == name), n, np.random.default_rng([seed, n]), name
-        )
-        for n, name in enumerate(np.unique(sites).tolist())
-    ]
+    _require_patients(cohort, _LEAST_PATIENTS_FOR_SITES, "leaving a site out needs")
+    splits = []
+    for number, site in enumerate(np.unique(sites).tolist()):
+        test = np.flatnonzero(sites == site)
+        rng = np.random.default_rng([seed, number])
+        splits.append(split_around(cohort, test, number, rng, site))
     return [_undivided(cohort, split, origin) for split in splits]
 
 
 def ogbench_split(cohort: Cohort) -> Split:
     """OgBench's one unstratified split, which depends on the order of the file's rows."""
-    order = shuffle(cohort.file_order, random_state=42)
-    cuts = [int(0.7 * len(order)), int((0.7 + 0.15) * len(order))]
-    return fixed_split(cohort, [np.sort(rows) for rows in np.split(order, cuts)], "OgBench's split")
+    order = shuffle(cohort.file_order, random_state=_OGBENCH_SEED)
+    train_end = int(_OGBENCH_TRAIN_SHARE * len(order))
+    validation_end = int((_OGBENCH_TRAIN_SHARE + _OGBENCH_VALIDATION_SHARE) * len(order))
+    parts = [np.sort(rows) for rows in np.split(order, [train_end, validation_end])]
+    return fixed_split(cohort, parts, "OgBench's split")
 
 
 def _require_patients(cohort: Cohort, least: int, who_needs: str) -> None:
-    if (counts := cohort.counts()).min() < least:
+    counts = cohort.counts()
+    if counts.min() < least:
         unit = "groups" if cohort.groups else "patients"
         too_few = cohort.task.too_few(counts, least, unit)
         raise InputError(f"{who_needs} {too_few}{_unless_independent(cohort)}")
@@ -79,15 +88,18 @@ def _unless_independent(cohort: Cohort) -> str:
 
 
 def _folds(cohort: Cohort, folds: int, rng: np.random.Generator) -> list[np.ndarray]:
-    strata, state = cohort.strata(folds), int(rng.integers(2**32))
+    """The test rows of each fold."""
+    strata = cohort.strata(folds)
+    state = int(rng.integers(2**32))
     if not cohort.groups:
-        parts = StratifiedKFold(folds, shuffle=True, random_state=state).split(strata, strata)
+        folding = StratifiedKFold(folds, shuffle=True, random_state=state)
+        parts = folding.split(strata, strata)
     else:
         folding = StratifiedGroupKFold(folds, shuffle=True, random_state=state)
         parts = folding.split(strata, strata, cohort.group_numbers())
     # It warns of a stratum that some folds must do without, such as a few censored patients.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        return [held for _, held in parts]
+        return [test for _, test in parts]
 
 
 def split_around(
@@ -96,37 +108,47 @@ def split_around(
     """The split with this test part."""
     groups = np.array(cohort.found_groups or cohort.samples)
     rest = np.flatnonzero(~np.isin(groups, groups[test]))
-    for _ in range(_DRAWS):
+    for _ in range(_VALIDATION_DRAWS):
         validation = _draw_validation(cohort, rest, rng)
         train = np.setdiff1d(rest, validation)
-        if not (short := cohort.lacking(train) or cohort.lacking(validation)):
+        lacking = cohort.lacking(train) or cohort.lacking(validation)
+        if not lacking:
             return Split(number, train, validation, test, site)
+    test_name = repr(site) if site else f"the test part of split {number}"
     raise InputError(
-        f"without {repr(site) if site else f'the test part of split {number}'}, training or "
-        f"validation is left with no {short}{_unless_independent(cohort)}"
+        f"without {test_name}, training or validation is left with no {lacking}"
+        f"{_unless_independent(cohort)}"
     )
 
 
 def _draw_validation(cohort: Cohort, rest: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A fifth of each stratum's groups. A group of several strata counts for its rarest."""
-    groups, strata = cohort.group_numbers()[rest], cohort.strata()[rest]
-    held: list[int] = []
-    sizes, placed = np.bincount(strata), np.array([], groups.dtype)
+    groups = cohort.group_numbers()[rest]
+    strata = cohort.strata()[rest]
+    sizes = np.bincount(strata)
     # Without groups the strata cannot overlap, and are taken in order.
-    for stratum in np.argsort(sizes, kind="stable") if cohort.groups else range(len(sizes)):
-        members = np.setdiff1d(groups[strata == stratum], placed)
-        placed = np.union1d(placed, members)
-        least = 0 if stratum in strata[np.isin(groups, held)] else 1
-        count = min(max(round(VALIDATION_SHARE * len(members)), least), len(members))
-        held += rng.choice(members, count, replace=False).tolist()
-    return rest[np.isin(groups, held)]
+    order = np.argsort(sizes, kind="stable") if cohort.groups else np.arange(len(sizes))
+    drawn: list[int] = []
+    considered = np.array([], groups.dtype)
+    for stratum in order:
+        candidates = np.setdiff1d(groups[strata == stratum], considered)
+        considered = np.union1d(considered, candidates)
+        wanted = round(VALIDATION_SHARE * len(candidates))
+        is_represented = stratum in strata[np.isin(groups, drawn)]
+        if not is_represented:
+            wanted = max(wanted, 1)
+        drawn += rng.choice(candidates, min(wanted, len(candidates)), replace=False).tolist()
+    return rest[np.isin(groups, drawn)]
 
 
 def fixed_split(cohort: Cohort, rows: list[np.ndarray], origin: str) -> Split:
+    """`rows` has those of each of the `PARTS`."""
     for part, members in zip(PARTS, rows, strict=True):
-        if absent := cohort.lacking(members):
-            raise InputError(f"{origin} puts no {absent} in {part}")
-    return _undivided(cohort, Split(0, rows[0], rows[1], rows[2]), origin)
+        lacking = cohort.lacking(members)
+        if lacking:
+            raise InputError(f"{origin} puts no {lacking} in {part}")
+    train, validation, test = rows
+    return _undivided(cohort, Split(0, train, validation, test), origin)
 
 
 def without_relatives(cohort: Cohort, split: Split) -> Split:
@@ -141,19 +163,23 @@ def without_relatives(cohort: Cohort, split: Split) -> Split:
 def kept_apart(cohort: Cohort, split: Split) -> Split:
     """As `without_relatives`, which must leave patients to train and to validate on."""
     split = without_relatives(cohort, split)
-    if short := cohort.lacking(split.train) or cohort.lacking(split.validation):
+    lacking = cohort.lacking(split.train) or cohort.lacking(split.validation)
+    if lacking:
         raise InputError(
-            f"{split.name} leaves no {short} to train or to validate on who is not also held out"
+            f"{split.name} leaves no {lacking} to train or to validate on who is not also held out"
             f"{_unless_independent(cohort)}"
         )
     return split
 
 
 def _undivided(cohort: Cohort, split: Split, origin: str) -> Split:
-    """A group that was found causes no refusal."""
+    """Refuses a split that divides a group which the study gave, but not one that was found."""
     is_given = cohort.groups and cohort.groups != cohort.found_groups
     groups = np.array(cohort.groups if is_given else cohort.samples)
-    train, validation, test = (set(groups[getattr(split, part)].tolist()) for part in PARTS)
-    if divided := sorted(train & validation | train & test | validation & test):
+    train = set(groups[split.train].tolist())
+    validation = set(groups[split.validation].tolist())
+    test = set(groups[split.test].tolist())
+    divided = sorted((train & validation) | (train & test) | (validation & test))
+    if divided:
         raise InputError(f"{origin} puts samples of the group {some(divided)} into several parts")
     return split
