@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -31,23 +32,27 @@ class HeldOut:
     ) -> "HeldOut":
         """`trials` and `splits` are those of one cohort."""
         group_of = dict(zip(splits["sample"], splits["group"], strict=True))
-        parts, predictions = {}, {}
+        parts = {}
+        predictions = {}
         for cohort, batch in batches(trials[trials["status"] == "ok"], cohorts):
-            owners, rows = unnested(records.read(batch["trial_id"], ["predictions"]), "predictions")
+            stored = records.read(batch["trial_id"], ["predictions"])
+            trial_of_row, rows = unnested(stored, "predictions")
             is_test = pc.equal(rows["part"], "test")
-            owners, rows = owners[is_test.to_numpy()], rows.filter(is_test)
+            trial_of_row = trial_of_row[is_test.to_numpy()]
+            rows = rows.filter(is_test)
             labels, values = read_stored(cohorts[cohort].task, rows)
-            starts = np.searchsorted(owners, range(len(batch) + 1))
-            for n, (trial, split) in enumerate(zip(batch["trial_id"], batch["split"], strict=True)):
-                predictions[trial] = values[own := slice(starts[n], starts[n + 1])]
+            starts = np.searchsorted(trial_of_row, range(len(batch) + 1))
+            spans = [slice(start, stop) for start, stop in pairwise(starts)]
+            for trial, split, span in zip(batch["trial_id"], batch["split"], spans, strict=True):
+                predictions[trial] = values[span]
                 if split not in parts:
-                    samples = rows["sample"][own].to_pylist()
+                    samples = rows["sample"][span].to_pylist()
                     groups = np.array([group_of[sample] for sample in samples])
-                    parts[split] = HeldOutPart(labels[own], groups, samples)
-        return cls(parts, predictions, len(set(group_of.values())))
+                    parts[split] = HeldOutPart(labels[span], groups, samples)
+        return cls(parts, predictions, patients=len(set(group_of.values())))
 
     def pooled(self, trials: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """The labels and predictions of all these trials' test patients, one after another."""
         labels = np.concatenate([self.parts[split].labels for split in trials["split"]])
-        predictions = np.concatenate([self.predictions[one] for one in trials["trial_id"]])
+        predictions = np.concatenate([self.predictions[trial] for trial in trials["trial_id"]])
         return labels, predictions.astype(np.float64)

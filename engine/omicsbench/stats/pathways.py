@@ -11,35 +11,48 @@ from scipy.stats import rankdata
 from omicsgraph.graphs.controls import rewired
 from omicsgraph.graphs.graph import Graph
 
-_FOLDS, _LEAST_MEMBERS = 3, 6
-_NULL_EDGES, _NULLS = 200_000, (2, 20)  # as many nulls as hold that many edges, within these bounds
+_FOLDS = 3  # a third of a set is hidden at a time
+_LEAST_MEMBERS = 6  # of a set that is voted on, which leaves two to hide in each fold
+_LARGEST_SHARE = 0.5  # of the background that such a set may hold
+_VOTE_DECIMALS = 12  # so that rounding errors break no tie between votes
+# A graph is rewired as often as it takes to hold this many edges, within the two bounds.
+_NULL_EDGES = 200_000
+_FEWEST_NULLS = 2
+_MOST_NULLS = 20
 
 
 def pathway_scores(graph: Graph, members: pd.DataFrame, seed: int) -> dict[str, float]:
     """`members` has a row per `gene_set` and `gene`. Empty if too few genes are in any set."""
     members = members[members["gene"].isin(graph.node)]
-    gene, genes = pd.factorize(members["gene"], sort=True)
-    if len(genes) < 2 * _LEAST_MEMBERS:
+    gene_numbers, genes = pd.factorize(members["gene"], sort=True)
+    largest_set = _LARGEST_SHARE * len(genes)
+    if largest_set < _LEAST_MEMBERS:
         return {}
-    gene_set = pd.factorize(members["gene_set"])[0]
-    membership = sparse.csr_array((np.ones(len(gene)), (gene, gene_set)))
-    annotated, rng = graph.subgraph(genes.tolist()), np.random.default_rng(seed)
+    set_numbers, _ = pd.factorize(members["gene_set"])
+    membership = sparse.csr_array((np.ones(len(members)), (gene_numbers, set_numbers)))
+    annotated = graph.subgraph(genes.tolist())
+    rng = np.random.default_rng(seed)
 
     sizes = membership.sum(axis=0)
-    usable = (sizes >= _LEAST_MEMBERS) & (sizes <= len(genes) / 2)
+    usable = np.flatnonzero((sizes >= _LEAST_MEMBERS) & (sizes <= largest_set))
     # Nested pathways often keep the same few genes, and would count many times.
-    sets = np.unique(membership[:, np.flatnonzero(usable)].astype(bool).toarray(), axis=1)
-    voting, degree = (
-        neighbour_voting(annotated.to_scipy(), sets, rng) if sets.size else ([np.nan],) * 2
-    )
-    nulls = int(np.clip(_NULL_EDGES // max(annotated.edge_count, 1), *_NULLS))
-    null = np.mean([_inside(rewired(annotated, rng), membership) for _ in range(nulls)])
+    sets = np.unique(membership[:, usable].astype(bool).toarray(), axis=1)
+    voting_auroc = np.nan
+    degree_auroc = np.nan
+    if sets.size:
+        by_votes, by_degree = neighbour_voting(annotated.to_scipy(), sets, rng)
+        voting_auroc = float(np.mean(by_votes))
+        degree_auroc = float(np.mean(by_degree))
+
+    nulls_needed = _NULL_EDGES // max(annotated.edge_count, 1)
+    nulls = int(np.clip(nulls_needed, _FEWEST_NULLS, _MOST_NULLS))
+    null_shares = [_share_inside(rewired(annotated, rng), membership) for _ in range(nulls)]
     return {
         "gene_sets": sets.shape[1],
-        "voting_auroc": float(np.mean(voting)),
-        "degree_auroc": float(np.mean(degree)),
-        "edges_inside": _inside(annotated, membership),
-        "null_edges_inside": float(null),
+        "voting_auroc": voting_auroc,
+        "degree_auroc": degree_auroc,
+        "edges_inside": _share_inside(annotated, membership),
+        "null_edges_inside": float(np.mean(null_shares)),
     }
 
 
@@ -51,26 +64,33 @@ def neighbour_voting(
     A gene's vote is its edge weight to the visible members, over its total weight, as in EGAD.
     """
     degrees = adjacency.sum(axis=1).astype(np.float64)
-    # Each set's members in a random order, dealt into the folds.
-    turn = np.where(sets, rng.random(sets.shape), 2).argsort(axis=0).argsort(axis=0) % _FOLDS
+    total_weights = np.where(degrees, degrees, 1)[:, None]
+    # Each set's members in a random order, before all other genes, and dealt into the folds.
+    sort_keys = np.where(sets, rng.random(sets.shape), 2)
+    fold_of_gene = sort_keys.argsort(axis=0).argsort(axis=0) % _FOLDS
     by_votes = []
     for fold in range(_FOLDS):
-        hidden = sets & (turn == fold)
-        votes = adjacency @ (sets & ~hidden).astype(float) / np.where(degrees, degrees, 1)[:, None]
-        by_votes.append(_auroc(votes.round(12), hidden, ~sets))
-    return np.mean(by_votes, axis=0), _auroc(degrees[:, None], sets, ~sets)
+        hidden = sets & (fold_of_gene == fold)
+        visible = sets & ~hidden
+        votes = adjacency @ visible.astype(float) / total_weights
+        by_votes.append(_auroc(votes.round(_VOTE_DECIMALS), positive=hidden, negative=~sets))
+    by_degree = _auroc(degrees[:, None], positive=sets, negative=~sets)
+    return np.mean(by_votes, axis=0), by_degree
 
 
 def _auroc(scores: np.ndarray, positive: np.ndarray, negative: np.ndarray) -> np.ndarray:
+    """Of each column. Genes that are neither positive nor negative rank last, and play no part."""
     ranks = rankdata(np.where(positive | negative, scores, np.inf), axis=0)
-    count = positive.sum(axis=0)
-    wins = (ranks * positive).sum(axis=0) - count * (count + 1) / 2
-    return wins / (count * negative.sum(axis=0))
+    positives = positive.sum(axis=0)
+    negatives = negative.sum(axis=0)
+    wins = (ranks * positive).sum(axis=0) - positives * (positives + 1) / 2
+    return wins / (positives * negatives)
 
 
-def _inside(graph: Graph, membership: sparse.csr_array) -> float:
+def _share_inside(graph: Graph, membership: sparse.csr_array) -> float:
     """The share of edges whose two genes share a set."""
     if not graph.edge_count:
         return np.nan
     source, target = graph.edge_index
-    return float((membership[source].multiply(membership[target]).sum(axis=1) > 0).mean())
+    shared_sets = membership[source].multiply(membership[target]).sum(axis=1)
+    return float((shared_sets > 0).mean())
