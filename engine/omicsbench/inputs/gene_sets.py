@@ -11,6 +11,8 @@ from omicsgraph.networks.gmt import read_gmt
 from omicsgraph.networks.ids import match_genes
 
 _LARGEST_SET = 500  # beyond which sharing a set says little
+# A file that matches fewer genes is refused, as one whose ids are of another kind.
+_LEAST_MATCHED_GENES = 2
 _LEAST_MATCHED_SHARE = 0.1  # of the genes or the file's names, whichever are fewer
 
 
@@ -25,20 +27,28 @@ def memberships(paths: Sequence[Path], layer: Layer) -> list[Membership]:
     rows = []
     for path in paths:
         sets = read_gmt(path)
-        names = sorted(set().union(*sets.values()))
-        matches = match_genes(layer.network_names(), [(name, n) for n, name in enumerate(names)])
-        genes_of = defaultdict(set)
-        for gene, found in zip(layer.genes, matches.nodes, strict=True):
-            for number in found:
-                genes_of[names[number]].add(gene)
-        matched = sum(map(bool, matches.nodes))
-        if matched < max(2, _LEAST_MATCHED_SHARE * min(len(names), len(layer.genes))):
-            raise InputError(
-                f"{path.name} names only {matched:,} of the genes. Its ids look like "
-                f"{some(names[-2:])}, the data's like {some(layer.genes[-2:])}; give an id_map"
-            )
+        member_names = sorted(set().union(*sets.values()))
+        genes_of = _genes_by_name(member_names, layer, path)
         for name, members in sets.items():
             if len(members) <= _LARGEST_SET:
                 genes = {gene for member in members for gene in genes_of.get(member, ())}
                 rows += [Membership(path.name, name, gene) for gene in sorted(genes)]
     return rows
+
+
+def _genes_by_name(names: list[str], layer: Layer, path: Path) -> dict[str, set[str]]:
+    """The layer's genes that each of the `names` in the file at `path` stands for."""
+    numbered_names = [(name, number) for number, name in enumerate(names)]
+    matches = match_genes(layer.network_names(), numbered_names).nodes
+    matched = sum(1 for numbers in matches if numbers)
+    possible = min(len(names), len(layer.genes))
+    if matched < max(_LEAST_MATCHED_GENES, _LEAST_MATCHED_SHARE * possible):
+        raise InputError(
+            f"{path.name} names only {matched:,} of the genes. Its ids look like "
+            f"{some(names[-2:])}, the data's like {some(layer.genes[-2:])}; give an id_map"
+        )
+    genes_of = defaultdict(set)
+    for gene, numbers in zip(layer.genes, matches, strict=True):
+        for number in numbers:
+            genes_of[names[number]].add(gene)
+    return genes_of

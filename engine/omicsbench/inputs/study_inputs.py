@@ -40,18 +40,24 @@ class CohortInputs:
     @property
     def source(self) -> str:
         spec = self.spec
-        if built_in := spec.built_in:
+        built_in = spec.built_in
+        if built_in:
             return f"{built_in.source} Licence: {built_in.licence}. Cite: {built_in.citation}."
         data = [spec.of_layer(name).data for name in spec.layer_names]
-        files = " and ".join(one.name for one in (*data, *spec.samples) if one)
+        files = " and ".join(table.name for table in (*data, *spec.samples) if table)
         label = f"time {spec.time} and the event" if spec.time else "label"
         return f"Read from {files}, with the {label} {spec.label}."
 
     def summary(self) -> str:
         cohort = self.cohort
-        genes = {name: len(layer.genes) for name, layer in cohort.omics.items()}
-        counts = len(cohort.samples), bool(cohort.groups), cohort.sizes()
-        return f"{self.name}: {cohort_size(*counts, genes, len(self.spec.clinical))}"
+        size = cohort_size(
+            samples=len(cohort.samples),
+            has_groups=bool(cohort.groups),
+            sizes=cohort.sizes(),
+            genes={name: len(layer.genes) for name, layer in cohort.omics.items()},
+            clinical=len(self.spec.clinical),
+        )
+        return f"{self.name}: {size}"
 
 
 def read_inputs(study: Study) -> list[CohortInputs]:
@@ -63,9 +69,10 @@ def read_inputs(study: Study) -> list[CohortInputs]:
 
 def require_metric_in_use(study: Study, inputs: list[CohortInputs]) -> None:
     """The study's metric decides for the cohorts whose task has it. The others keep their own."""
-    if study.metric and study.metric not in (one.cohort.task.metric.name for one in inputs):
-        tasks = " or ".join(sorted({one.cohort.task.name for one in inputs}))
-        raise InputError(f"{study.metric} is no metric of {tasks}")
+    tasks = [of_cohort.cohort.task for of_cohort in inputs]
+    if study.metric and study.metric not in [task.metric.name for task in tasks]:
+        task_names = " or ".join(sorted({task.name for task in tasks}))
+        raise InputError(f"{study.metric} is no metric of {task_names}")
 
 
 def cohort_inputs(
@@ -73,28 +80,52 @@ def cohort_inputs(
 ) -> CohortInputs:
     """Without `download`, a network that is not at hand is left out of `networks`."""
     try:
-        cohort, scalings = loaded or load_cohort(
-            spec, study.splits.column or study.splits.leave_out
-        )
+        split_column = study.splits.column or study.splits.leave_out
+        cohort, scalings = loaded or load_cohort(spec, split_column)
         if study.metric and study.metric in [metric.name for metric in cohort.task.metrics]:
             cohort = replace(cohort, task=cohort.task.decided_by(study.metric))
-        if unable := [n for n, m in study.models.items() if cohort.task.name not in m.model.tasks]:
-            raise InputError(f"{some(unable)} cannot do {cohort.task.name}; leave it out of models")
+        _require_models_for(cohort.task.name, study)
         positive = named_positive(spec.positive, cohort.task)
         splits = study.splits.make(cohort)
-        grouping = group_notes(cohort, splits, as_published=study.splits.ogbench)
-        leak = [f"In these files, {cohort.leak}."] if cohort.leak else []
-        notes = [*cohort.notes, *leak, *grouping, *check_splits(cohort, splits, spec)]
+
+        notes = list(cohort.notes)
+        if cohort.leak:
+            notes.append(f"In these files, {cohort.leak}.")
+        notes += group_notes(cohort, splits, as_published=study.splits.ogbench)
+        notes += check_splits(cohort, splits, spec)
+
         gene_sets = memberships(study.gene_sets, cohort.layer)
-        graphs, networks = spec.graphs or [], {}
-        for recipe in graphs:
-            if download or not isinstance(recipe, FromNetwork) or recipe.is_at_hand():
-                networks[recipe.name] = fixed_network(recipe, cohort)
+        graphs = spec.graphs or []
+        networks = _fixed_networks(graphs, cohort, download=download)
     except InputError as error:
         raise InputError(f"cohort {spec.name}: {error}") from None
-    fixed = {name: graph for name, graph in networks.items() if graph}
-    notes += [network_note(*named) for named in fixed.items()]
-    nodes = spec.nodes or study.nodes
+    notes += [network_note(name, network) for name, network in networks.items()]
     return CohortInputs(
-        spec, cohort, scalings, splits, nodes, graphs, fixed, gene_sets, notes, positive
+        spec=spec,
+        cohort=cohort,
+        scalings=scalings,
+        splits=splits,
+        nodes=spec.nodes or study.nodes,
+        graphs=graphs,
+        networks=networks,
+        gene_sets=gene_sets,
+        notes=notes,
+        positive=positive,
     )
+
+
+def _require_models_for(task: str, study: Study) -> None:
+    unable = [name for name, entry in study.models.items() if task not in entry.model.tasks]
+    if unable:
+        raise InputError(f"{some(unable)} cannot do {task}; leave it out of models")
+
+
+def _fixed_networks(graphs: list[Recipe], cohort: Cohort, *, download: bool) -> dict[str, Graph]:
+    networks = {}
+    for recipe in graphs:
+        if not download and isinstance(recipe, FromNetwork) and not recipe.is_at_hand():
+            continue
+        network = fixed_network(recipe, cohort)
+        if network:
+            networks[recipe.name] = network
+    return networks

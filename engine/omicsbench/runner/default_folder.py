@@ -13,6 +13,11 @@ from omicsbench.results.folder import ResultFolder
 from omicsbench.study.cohorts import CohortSpec
 from omicsbench.study.load import StudySource
 
+_LONGEST_LABEL = 50  # characters of the label in a folder's name
+# How much of a hash ends the name of a folder, to tell it from that of other data or questions.
+_CONTENT_DIGITS = 8
+_QUESTION_DIGITS = 6
+# The keys of a cohort that say what is predicted, and from what.
 _QUESTION = (
     "data",
     "sheet",
@@ -31,8 +36,8 @@ def folder_of_call(study: StudySource, inputs: list[CohortInputs]) -> Path:
     """From Python, where tables in memory have only their content to tell them apart."""
     if not isinstance(study, Mapping):
         return default_folder(os.fspath(study))
-    content = content_id([one.cohort.content_hash() for one in inputs])
-    return Path("results", f"{safe_name(inputs[0].name)}-{content[:8]}")
+    content = content_id([of_cohort.cohort.content_hash() for of_cohort in inputs])
+    return Path("results", f"{safe_name(inputs[0].name)}-{content[:_CONTENT_DIGITS]}")
 
 
 def default_folder(study: str | dict[str, Any]) -> Path:
@@ -40,11 +45,19 @@ def default_folder(study: str | dict[str, Any]) -> Path:
     if isinstance(study, str):
         return Path("results", Path(study).stem)
     keys = CohortSpec.model_validate(study["cohorts"][0]).model_dump(mode="json")
-    label = re.sub(r"\W+", "_", keys["label"]).strip("_")[:50]
-    folder = ResultFolder(path := Path("results", f"{keys['name']}-{label}"))
+    label = re.sub(r"\W+", "_", keys["label"]).strip("_")[:_LONGEST_LABEL]
+    path = Path("results", f"{keys['name']}-{label}")
+    folder = ResultFolder(path)
     if not folder.has_plan():
         return path
-    earlier = folder.read_plan()[0].study.cohorts[0].model_dump()
-    question = [keys[key] or None for key in _QUESTION]
-    is_same = question == [earlier.get(key) or None for key in _QUESTION]
-    return path if is_same else path.with_name(f"{path.name}-{content_id(question)[:6]}")
+    manifest, _ = folder.read_plan()
+    earlier_keys = manifest.study.cohorts[0].model_dump()
+    question = _question(keys)
+    if question == _question(earlier_keys):
+        return path
+    return path.with_name(f"{path.name}-{content_id(question)[:_QUESTION_DIGITS]}")
+
+
+def _question(cohort_keys: Mapping[str, object]) -> list[object]:
+    """A key that is empty counts as not given."""
+    return [cohort_keys.get(key) or None for key in _QUESTION]

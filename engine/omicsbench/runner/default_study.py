@@ -1,10 +1,11 @@
 """The study that `run --data` makes: with as many repeats as a minute of a laptop allows."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from omicsbase.errors import InputError, some
 from omicsbase.text.lines import read_lines
@@ -20,15 +21,34 @@ from omicsgraph.networks.ids import all_forms
 from omicsgraph.networks.layouts import known_columns
 
 # Fixed budgets of one core's seconds, so that the same files give the same study on any machine.
-_QUICK_ANSWER, _LONGEST_WAIT = 80, 20 * 60
+_QUICK_ANSWER = 80  # more than three repeats must fit into this
+_LONGEST_WAIT = 20 * 60  # beyond this, genes and epochs are cut too
+
 _FEW_EPOCHS = {"min_epochs": 10, "patience": 10, "max_epochs": 30, "batch_size": 128}
-# Genes, repeats, training and the budget for them, from the most thorough.
-_LADDER: list[tuple[int, int, dict[str, int], int]] = [
-    *((300, repeats, {}, _QUICK_ANSWER) for repeats in (10, 8, 6, 5, 4)),
-    (300, 3, {}, _LONGEST_WAIT),
-    (150, 3, {}, _LONGEST_WAIT),
-    (150, 2, _FEW_EPOCHS, _LONGEST_WAIT),
-    (100, 1, _FEW_EPOCHS, _LONGEST_WAIT),
+
+# There are fewer folds only if some would lack a patient of the rarest kind.
+_MOST_FOLDS = 5
+_FEWEST_FOLDS = 4
+
+
+class _Effort(NamedTuple):
+    genes: int
+    repeats: int
+    budget: int  # the seconds that the study may take with these
+    training: dict[str, int] | None = None
+
+
+# From the most thorough. The first within its budget is taken, or else the last.
+_EFFORTS = [
+    _Effort(genes=300, repeats=10, budget=_QUICK_ANSWER),
+    _Effort(genes=300, repeats=8, budget=_QUICK_ANSWER),
+    _Effort(genes=300, repeats=6, budget=_QUICK_ANSWER),
+    _Effort(genes=300, repeats=5, budget=_QUICK_ANSWER),
+    _Effort(genes=300, repeats=4, budget=_QUICK_ANSWER),
+    _Effort(genes=300, repeats=3, budget=_LONGEST_WAIT),
+    _Effort(genes=150, repeats=3, budget=_LONGEST_WAIT),
+    _Effort(genes=150, repeats=2, budget=_LONGEST_WAIT, training=_FEW_EPOCHS),
+    _Effort(genes=100, repeats=1, budget=_LONGEST_WAIT, training=_FEW_EPOCHS),
 ]
 
 
@@ -38,11 +58,14 @@ def study_of_call(given: Any, keys: dict[str, Any]) -> StudySource:
         if keys:
             raise InputError(f"{some(keys)} goes with a table or data=; a study has its own keys")
         return given
-    if (given is None) == ("data" not in keys):
+    has_table = given is not None
+    has_data_key = "data" in keys
+    if has_table == has_data_key:
         raise InputError("give a study, a table or data=, and only one of them")
-    of_study = {key: one for key, one in keys.items() if key in Study.model_fields}
-    cohort = {"name": "cohort", "data": given} | {k: keys[k] for k in keys if k not in of_study}
-    return default_study(cohort, [], {}) | of_study
+    study_keys = {key: value for key, value in keys.items() if key in Study.model_fields}
+    cohort_keys = {key: value for key, value in keys.items() if key not in study_keys}
+    cohort = {"name": "cohort", "data": given} | cohort_keys
+    return default_study(cohort, networks=[], settings={}) | study_keys
 
 
 def default_study(
@@ -54,23 +77,31 @@ def default_study(
     """
     keys: dict[str, Any] = {"cohorts": [cohort]}
     loaded = load_cohort(load_study(keys).cohorts[0])
-    graphs = _graphs_in(networks, settings, all_forms(loaded.cohort.layer.network_names()))
-    if unused := [key for key in settings if not any(key in graph for graph in graphs)]:
-        raise InputError(f"--{unused[0].replace('_', '-')} is a setting of no given --network")
+    genes = all_forms(loaded.cohort.layer.network_names())
+    graphs = _graphs_in(networks, settings, genes)
+    for setting in settings:
+        if not any(setting in graph for graph in graphs):
+            raise InputError(f"--{setting.replace('_', '-')} is a setting of no given --network")
     if graphs:
         keys["graphs"] = ["wgcna", *graphs]
-    folds = max(min(5, int(loaded.cohort.counts().min())), 4)
+
+    rarest = int(loaded.cohort.counts().min())
+    folds = max(min(_MOST_FOLDS, rarest), _FEWEST_FOLDS)
     keys["splits"] = {"folds": folds, "repeats": 1}
     study = load_study(keys)
     size = CohortSize.of(cohort_inputs(study.cohorts[0], study, loaded=loaded))
-    for genes, repeats, training, budget in _LADDER:
-        sized = keys | {"splits": {"folds": folds, "repeats": repeats}, "nodes": {"count": genes}}
-        sized |= {"training": training} if training else {}
-        study = load_study(sized)
-        resized = replace(size, spec=study.cohorts[0], splits=folds * repeats)
-        if workload(study, [resized]).seconds <= budget:
+    for effort in _EFFORTS:
+        candidate = keys | {
+            "splits": {"folds": folds, "repeats": effort.repeats},
+            "nodes": {"count": effort.genes},
+        }
+        if effort.training:
+            candidate["training"] = effort.training
+        study = load_study(candidate)
+        resized = replace(size, spec=study.cohorts[0], splits=folds * effort.repeats)
+        if workload(study, [resized]).seconds <= effort.budget:
             break
-    return sized
+    return candidate
 
 
 def _graphs_in(
@@ -78,14 +109,17 @@ def _graphs_in(
 ) -> list[dict[str, Any]]:
     """Each is named by its kind or, where several have one kind, by its file."""
     kinds = {path: _kind_of(path, genes) for path in paths}
+    files_of_kind = Counter(kinds.values())
+    files_of_name = Counter(path.name for path in kinds)
     graphs = []
     for path, kind in kinds.items():
         graph = {"kind": kind, "path": str(path)}
-        if [*kinds.values()].count(kind) > 1:
-            is_unique = [one.name for one in kinds].count(path.name) == 1
+        if files_of_kind[kind] > 1:
+            is_unique = files_of_name[path.name] == 1
             graph["name"] = printable(path.name if is_unique else f"{path.parent.name}/{path.name}")
         known = GRAPH_KINDS[kind].model_fields
-        graphs.append(graph | {key: value for key, value in settings.items() if key in known})
+        settings_of_kind = {key: value for key, value in settings.items() if key in known}
+        graphs.append(graph | settings_of_kind)
     return graphs
 
 
@@ -94,4 +128,6 @@ def _kind_of(path: Path, genes: set[str]) -> str:
         return "string"
     lines = read_lines(path)
     is_export = known_columns(lines[0].split("\t"))
-    return "pathways" if not is_export and is_gmt(path, lines, genes) else "edges"
+    if not is_export and is_gmt(path, lines, genes):
+        return "pathways"
+    return "edges"
