@@ -9,11 +9,25 @@ from omicsbench.models.trees import forest
 MODELS: Registry[Model] = Registry()
 
 _BUILT_IN: tuple[type[Model], ...] = (
-    *(networks.ResGCNModel, ridge.Ridge, forest.Forest, forest.Blend, clinical.Clinical),
-    *(networks.GCNModel, networks.GINModel, networks.SAGEModel, networks.ChebModel),
-    *(networks.GATv2Model, networks.MLAGNNModel, networks.SAGNModel, networks.GPSModel),
-    *(networks.MLPModel, svm.Svm, elastic_net.ElasticNet, graphlinear.GraphLinear),
-    *(svm.SvmAllGenes, elastic_net.ElasticNetAllGenes),
+    networks.ResGCNModel,
+    ridge.Ridge,
+    forest.Forest,
+    forest.Blend,
+    clinical.Clinical,
+    networks.GCNModel,
+    networks.GINModel,
+    networks.SAGEModel,
+    networks.ChebModel,
+    networks.GATv2Model,
+    networks.MLAGNNModel,
+    networks.SAGNModel,
+    networks.GPSModel,
+    networks.MLPModel,
+    svm.Svm,
+    elastic_net.ElasticNet,
+    graphlinear.GraphLinear,
+    svm.SvmAllGenes,
+    elastic_net.ElasticNetAllGenes,
 )
 for _model in _BUILT_IN:
     MODELS.register(_model)

@@ -41,7 +41,10 @@ class TrainingData:
     def with_validation(self) -> Labelled:
         if self.validation is None:
             return self.training
-        return Labelled(*map(np.concatenate, zip(self.training, self.validation, strict=True)))
+        return Labelled(
+            values=np.concatenate([self.training.values, self.validation.values]),
+            labels=np.concatenate([self.training.labels, self.validation.labels]),
+        )
 
     @property
     def fitting(self) -> Labelled:

@@ -15,6 +15,8 @@ from omicsgraph.graphs.graph import Graph
 
 Predictor = Callable[[np.ndarray], np.ndarray]  # [patients, features] to [patients, outputs]
 
+_LEAST_PROBABILITY = 1e-15  # keeps its logarithm finite
+
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
@@ -33,16 +35,21 @@ class Fitted:
         Without classes, the predicted value or the risk stands for the logit.
         """
         predicted = self.predict(values)
-        logits = np.log(np.maximum(predicted, 1e-15)) if weights.shape[1] > 1 else predicted[:, :1]
+        has_classes = weights.shape[1] > 1
+        if has_classes:
+            logits = np.log(np.maximum(predicted, _LEAST_PROBABILITY))
+        else:
+            logits = predicted[:, :1]
         return float((logits * weights).sum())
 
     def gene_importance(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Sets one gene at a time to its training mean."""
-        whole, losses = self.margin(values, weights), []
+        full_margin = self.margin(values, weights)
+        losses = []
         for gene in range(values.shape[1]):
             occluded = values.copy()
             occluded[:, gene] = 0
-            losses.append(whole - self.margin(occluded, weights))
+            losses.append(full_margin - self.margin(occluded, weights))
         return np.array(losses)
 
 
@@ -59,13 +66,18 @@ class FittedOnGraph(Fitted):
         self, values: np.ndarray, weights: np.ndarray, edges: list[int]
     ) -> dict[int, float]:
         """By the edge's position in the graph."""
-        if (graph := self.graph) is None:
+        graph = self.graph
+        if graph is None:
             return {}
-        whole, losses = self.margin_on(graph, values, weights), {}
+        full_margin = self.margin_on(graph, values, weights)
+        losses = {}
         for edge in edges:
-            ends, kept = np.delete(graph.edge_index, edge, axis=1), np.delete(graph.weight, edge)
-            without = replace(graph, edge_index=ends, weight=kept)
-            losses[edge] = whole - self.margin_on(without, values, weights)
+            without_edge = replace(
+                graph,
+                edge_index=np.delete(graph.edge_index, edge, axis=1),
+                weight=np.delete(graph.weight, edge),
+            )
+            losses[edge] = full_margin - self.margin_on(without_edge, values, weights)
         return losses
 
 

@@ -8,6 +8,7 @@ from omicsbench.models.data import Settings
 
 
 def expand(axes: dict[str, list[Any]]) -> list[Settings]:
+    """Every combination of one value from each axis."""
     return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
 

@@ -21,7 +21,8 @@ def isolated() -> Iterator[None]:
     import sklearn
 
     with ExitStack() as stack:
-        stack.callback(is_isolated.reset, is_isolated.set(True))
+        token = is_isolated.set(True)
+        stack.callback(is_isolated.reset, token)
         stack.callback(_restore_environment, os.environ.copy())
         stack.enter_context(chdir(Path.cwd()))
         stack.enter_context(warnings.catch_warnings())
@@ -39,7 +40,8 @@ def seed_generators(seed: int) -> None:
     """The global ones, from which a user's code may draw."""
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002
-    if torch := sys.modules.get("torch"):
+    torch = sys.modules.get("torch")
+    if torch is not None:
         torch.manual_seed(seed)
 
 
@@ -47,7 +49,8 @@ def _restore_environment(before: dict[str, str]) -> None:
     """Only what has changed, since other threads read it meanwhile."""
     for name in os.environ.keys() - before.keys():
         del os.environ[name]
-    os.environ.update(before.items() - os.environ.items())
+    changed = before.items() - os.environ.items()
+    os.environ.update(changed)
 
 
 def _restore_torch(stack: ExitStack) -> None:

@@ -16,8 +16,9 @@ from omicsbench.models.fitted import Fitted, KeptFit, Predictor
 from omicsbench.models.grid import Grid
 from omicsbench.models.isolation import isolated
 
-LIBRARY_BYTES = 600 * 2**20
-_SECONDS_PER_UNKNOWN_FIT = 0.5
+LIBRARY_BYTES = 600 * 2**20  # what a trial needs whatever the size of its data
+_BYTES_PER_VALUE = 16  # and for each value of its patients-by-genes matrix
+_SECONDS_PER_UNKNOWN_FIT = 0.5  # for a model that gives no estimate
 
 
 class TrialSize(NamedTuple):
@@ -61,7 +62,8 @@ class Model(ABC):
 
         The limit reaches only the libraries that are loaded, so an override imports its own first.
         """
-        with nullcontext() if self.is_built_in else isolated(), threadpool_limits(1):
+        isolation = nullcontext() if self.is_built_in else isolated()
+        with isolation, threadpool_limits(1):
             yield
 
     def seconds(self, size: TrialSize, settings: Settings) -> float:
@@ -70,7 +72,7 @@ class Model(ABC):
 
     def memory(self, size: TrialSize, settings: Settings) -> int:
         """A trial's rough bytes, on the device that trains."""
-        return LIBRARY_BYTES + 16 * size.patients * size.genes
+        return LIBRARY_BYTES + _BYTES_PER_VALUE * size.patients * size.genes
 
     def precision(self, of_hardware: str) -> str:
         return "float64"
@@ -98,4 +100,6 @@ class Model(ABC):
 
     @property
     def family(self) -> str:
-        return self.prior.name or ("neural" if self.neural else "classical")
+        if self.prior.name:
+            return self.prior.name
+        return "neural" if self.neural else "classical"
