@@ -36,15 +36,22 @@ class FittedLinear(Fitted):
 
     @classmethod
     def of(
-        cls, task: Task, state: State, training: np.ndarray, own: Likelihood, *flags: Flag
+        cls,
+        task: Task,
+        state: State,
+        training_values: np.ndarray,
+        likelihood: Likelihood,
+        flags: tuple[Flag, ...] = (),
     ) -> "FittedLinear":
-        state = state | own.link(linear_scores(state, training))
+        state = state | likelihood.link(linear_scores(state, training_values))
         predict = predictor_of(task, state, partial(linear_scores, state))
         return cls(predict, state, flags, task=task)
 
     def gene_importance(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """What leaving out each gene gives, at once."""
-        return ((weights.T @ values).T * self.task.all_logits(self.state["coef_"].T)).sum(axis=1)
+        weighted_sums = (weights.T @ values).T  # [genes, logits]
+        coefficients = self.task.all_logits(self.state["coef_"].T)
+        return (weighted_sums * coefficients).sum(axis=1)
 
 
 def linear_scores(state: State, values: np.ndarray) -> np.ndarray:

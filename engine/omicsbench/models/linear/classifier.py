@@ -14,6 +14,8 @@ from omicsbench.models.data import Labelled, TrainingData
 from omicsbench.models.linear.graphlinear import fit_graphlinear, graphlinear_scores
 from omicsgraph.graphs.graph import normalise
 
+_SYMMETRY_TOLERANCE = 1e-6  # the most by which an edge's two directions may differ
+
 
 class GraphLinearClassifier(ClassifierMixin, BaseEstimator):
     """`graphlinear` as a scikit-learn classifier. It standardises the genes itself.
@@ -76,7 +78,9 @@ class GraphLinearClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("y has only one class")
-        self.mean_, self.scale_ = X.mean(axis=0), np.where(np.ptp(X, axis=0), X.std(axis=0), 1)
+        self.mean_ = X.mean(axis=0)
+        varies = np.ptp(X, axis=0) > 0
+        self.scale_ = np.where(varies, X.std(axis=0), 1)
         self.adjacency_ = self._checked_adjacency()
         validation = None
         if X_val is not None:
@@ -85,10 +89,11 @@ class GraphLinearClassifier(ClassifierMixin, BaseEstimator):
             validation = Labelled(self._z_scores(X_val), np.searchsorted(self.classes_, y_val))
         training = Labelled((X - self.mean_) / self.scale_, labels)
         settings = {"C": self.C, "l1_ratio": self.l1_ratio}
-        features = Features.of_one_layer([*map(str, range(X.shape[1]))])
+        features = Features.of_one_layer([str(column) for column in range(X.shape[1])])
         data = TrainingData(self._task(), features, training, validation)
         (fitted,) = fit_graphlinear(data, normalise(self.adjacency_), [settings])
-        self.weights_, self.blocks_ = fitted.state, list(fitted.blocks)
+        self.weights_ = fitted.state
+        self.blocks_ = list(fitted.blocks)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -104,11 +109,19 @@ class GraphLinearClassifier(ClassifierMixin, BaseEstimator):
         return Classification(tuple(map(str, self.classes_)))
 
     def _z_scores(self, X: Any) -> np.ndarray:
-        return (validate_data(self, X, dtype=np.float64, reset=False) - self.mean_) / self.scale_
+        X = validate_data(self, X, dtype=np.float64, reset=False)
+        return (X - self.mean_) / self.scale_
 
     def _checked_adjacency(self) -> sparse.csr_array:
+        """Without its diagonal."""
         shape = (self.n_features_in_, self.n_features_in_)
-        given = sparse.csr_array(shape if self.adjacency is None else self.adjacency, dtype=float)
-        if given.shape != shape or not (given.data >= 0).all() or abs(given - given.T).max() > 1e-6:
+        if self.adjacency is None:
+            return sparse.csr_array(shape, dtype=float)
+        adjacency = sparse.csr_array(self.adjacency, dtype=float)
+        if (
+            adjacency.shape != shape
+            or not (adjacency.data >= 0).all()
+            or abs(adjacency - adjacency.T).max() > _SYMMETRY_TOLERANCE
+        ):
             raise ValueError(f"adjacency must be symmetric, not negative, and of shape {shape}")
-        return sparse.csr_array(sparse.triu(given, 1) + sparse.tril(given, -1))
+        return sparse.csr_array(sparse.triu(adjacency, 1) + sparse.tril(adjacency, -1))

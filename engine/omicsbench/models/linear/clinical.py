@@ -12,13 +12,16 @@ from omicsbench.models.model import TrialSize
 
 
 class Clinical(LinearModel):
-    name = id = CLINICAL
-    nodes, needs_validation = {"count": "all"}, False
+    name = CLINICAL
+    id = CLINICAL
+    nodes = {"count": "all"}
+    needs_validation = False
 
     def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
         values, labels = data.fitting
-        own = data.task.likelihood(labels)
-        return FittedLinear.of(data.task, fit_clinical(own, values), values, own)
+        likelihood = data.task.likelihood(labels)
+        state = fit_clinical(likelihood, values)
+        return FittedLinear.of(data.task, state, values, likelihood)
 
     def seconds(self, size: TrialSize, settings: Settings) -> float:
         return 0.01
@@ -28,6 +31,7 @@ class Clinical(LinearModel):
         return CLINICAL
 
 
-def fit_clinical(own: Likelihood, terms: np.ndarray) -> State:
+def fit_clinical(likelihood: Likelihood, terms: np.ndarray) -> State:
     """Without terms, all scores are 0."""
-    return fit_penalised(own, terms, np.full(terms.shape[1], CLINICAL_PENALTY))
+    penalties = np.full(terms.shape[1], CLINICAL_PENALTY)
+    return fit_penalised(likelihood, terms, penalties)

@@ -3,7 +3,12 @@
 import numba
 import numpy as np
 
-_MOST_SWEEPS = 2000
+_MOST_SWEEPS = 2000  # over the features, after which it stops short of the tolerance
+_LEAST_CURVATURE = 1e-4  # so that a flat direction, as Cox's intercept is, takes no step
+_NOT_COMPUTED = -1.0  # in place of a feature's curvature, until the feature first moves
+# The shuffle draws from the MINSTD generator of Park and Miller.
+_MINSTD_MULTIPLIER = 48271
+_MINSTD_MODULUS = 2**31 - 1
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -18,37 +23,50 @@ def descend(
 ) -> None:
     """Changes `weights` and `residual` in place. The first two are [features, patients].
 
-    Sweeps go in a shuffled order, which correlated genes need far fewer of.
+    Sweeps go in a shuffled order, which correlated genes need far fewer of. After a sweep over all
+    features, those with a weight are swept alone until they settle.
     """
     features, patients = columns.shape
-    steepness, order = np.full(features, -1.0), np.arange(features)
-    draw, visits_all = 1, True
+    curvatures = np.full(features, _NOT_COMPUTED)
+    order = np.arange(features)
+    draw = 1
+    visits_all = True
     for _ in range(_MOST_SWEEPS):
-        largest = 0.0
-        for place in range(features):
-            draw = (draw * 48271) % 2147483647
-            other = place + draw % (features - place)
-            order[place], order[other] = order[other], order[place]
-            feature = order[place]
+        largest_change = 0.0
+        for position in range(features):
+            # One step of a Fisher-Yates shuffle.
+            draw = (draw * _MINSTD_MULTIPLIER) % _MINSTD_MODULUS
+            drawn_position = position + draw % (features - position)
+            feature = order[drawn_position]
+            order[drawn_position] = order[position]
+            order[position] = feature
             if weights[feature] == 0 and not visits_all:
                 continue
-            column, bent, pull = columns[feature], times_hessian[feature], 0.0
+
+            column = columns[feature]
+            hessian_column = times_hessian[feature]
+            correlation = 0.0
             for row in range(patients):
-                pull += column[row] * residual[row]
-            if weights[feature] == 0 and abs(pull) <= lasso[feature]:
+                correlation += column[row] * residual[row]
+            if weights[feature] == 0 and abs(correlation) <= lasso[feature]:
                 continue
-            if steepness[feature] < 0:
-                total = 1e-4  # so that a flat direction, as Cox's intercept is, takes no step
+
+            if curvatures[feature] < 0:
+                curvature = _LEAST_CURVATURE
                 for row in range(patients):
-                    total += bent[row] * column[row]
-                steepness[feature] = total
-            pull += steepness[feature] * weights[feature]
-            shrunk = max(abs(pull) - lasso[feature], 0.0) / (steepness[feature] + ridge[feature])
-            step = np.sign(pull) * shrunk - weights[feature]
+                    curvature += hessian_column[row] * column[row]
+                curvatures[feature] = curvature
+
+            # Soft thresholding of its correlation with the residual that the others leave.
+            correlation += curvatures[feature] * weights[feature]
+            penalised_curvature = curvatures[feature] + ridge[feature]
+            magnitude = max(abs(correlation) - lasso[feature], 0.0) / penalised_curvature
+            step = np.sign(correlation) * magnitude - weights[feature]
             weights[feature] += step
             for row in range(patients):
-                residual[row] -= step * bent[row]
-            largest = max(largest, (steepness[feature] + ridge[feature]) * step**2)
-        if largest < tolerance and visits_all:
+                residual[row] -= step * hessian_column[row]
+            largest_change = max(largest_change, penalised_curvature * step**2)
+        has_settled = largest_change < tolerance
+        if has_settled and visits_all:
             return
-        visits_all = largest < tolerance
+        visits_all = has_settled

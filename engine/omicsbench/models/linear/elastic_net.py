@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from math import ceil, log10
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -22,8 +22,15 @@ from omicsbench.models.linear.base import (
 from omicsbench.models.model import TrialSize
 
 _FIRST_POWER = -3  # a path starts at C = 10 to this
+_POWER_ROUNDING = 1e-9  # a logarithm this little above a whole number counts as that number
 _TOLERANCE = 3e-9  # of the loss, for each patient
-_MOST_ROUNDS, _MOST_HALVINGS = 500, 20
+_CONVERGED_GAIN = 10  # in tolerances: a fit has converged once an exact round gains less
+_MOST_ROUNDS = 500  # of Newton's method, after which a fit is flagged as not converged
+_MOST_HALVINGS = 20  # of a step that makes the objective worse
+# Far from the optimum, an exact solution of the quadratic approximation would be wasted.
+_GAIN_OVER_TOLERANCE = 1e4  # the last round's gain, over the next round's tolerance
+_MOST_LOOSENING = 1e5  # the largest factor by which that may raise the tolerance
+_LEAST_RIDGE = 1e-12  # keeps a division finite where a feature has no ridge penalty
 
 
 class ElasticNetGrid(PenaltyGrid):
@@ -31,7 +38,9 @@ class ElasticNetGrid(PenaltyGrid):
 
 
 class ElasticNet(LinearModel):
-    name, id, version = "elastic_net", "omicsbench.models.elastic_net:fit", 2
+    name = "elastic_net"
+    id = "omicsbench.models.elastic_net:fit"
+    version = 2
     grid = ElasticNetGrid
     citation: str | None = "Zou and Hastie, 2005"
 
@@ -39,8 +48,8 @@ class ElasticNet(LinearModel):
         return next(self.fit(data, [settings]))
 
     def fit(self, data: TrainingData, configurations: Sequence[Settings]) -> Iterator[Fitted]:
-        clinical = np.arange(len(data.features)) >= data.features.omics
-        path = ElasticNetPath(data.task, data.training, clinical)
+        is_clinical = np.arange(len(data.features)) >= data.features.omics
+        path = ElasticNetPath(data.task, data.training, is_clinical)
         return (path.fit(**settings) for settings in configurations)
 
     def seconds(self, size: TrialSize, settings: Settings) -> float:
@@ -48,7 +57,13 @@ class ElasticNet(LinearModel):
 
 
 class ElasticNetAllGenes(ElasticNet):
-    name, nodes = "elastic_net_all_genes", ANOVA_FILTERS
+    name = "elastic_net_all_genes"
+    nodes = ANOVA_FILTERS
+
+
+class _Solution(NamedTuple):
+    weights: np.ndarray  # [width, 1 + features], with the intercept first
+    converged: bool
 
 
 class ElasticNetPath:
@@ -58,63 +73,72 @@ class ElasticNetPath:
     """
 
     def __init__(self, task: Task, training: Labelled, is_clinical: np.ndarray) -> None:
-        self._task, self._values, self._own = (
-            task,
-            training.values,
-            task.likelihood(training.labels),
-        )
+        self._task = task
+        self._values = training.values
+        self._likelihood = task.likelihood(training.labels)
         with_intercept = np.c_[np.ones(len(training.values)), training.values]
         self._columns = np.ascontiguousarray(with_intercept.T)
-        self._compact = self._columns.astype(np.float32)  # for the sweeps, which it keeps in cache
-        self._is_gene, self._least_ridge = (
-            np.r_[0, ~is_clinical],
-            CLINICAL_PENALTY * np.r_[0, is_clinical],
-        )
+        self._columns32 = self._columns.astype(np.float32)  # which stay in cache during the sweeps
+        self._is_gene = np.r_[0, ~is_clinical]
+        self._clinical_ridge = CLINICAL_PENALTY * np.r_[0, is_clinical]
         self._tolerance = _TOLERANCE * len(training.labels)
-        self._solved: dict[tuple[float, float], tuple[np.ndarray, bool]] = {}
+        self._solutions: dict[tuple[float, float], _Solution] = {}
 
     def fit(self, *, C: float, l1_ratio: float) -> FittedLinear:
         weights, converged = self._solve(C, l1_ratio)
         state = {"coef_": weights[:, 1:], "intercept_": weights[:, 0]}
         flags = () if converged else (Flag.NOT_CONVERGED,)
-        return FittedLinear.of(self._task, state, self._values, self._own, *flags)
+        return FittedLinear.of(self._task, state, self._values, self._likelihood, flags)
 
-    def _solve(self, C: float, l1_ratio: float) -> tuple[np.ndarray, bool]:
-        if (C, l1_ratio) not in self._solved:
-            start = np.zeros((self._own.width, len(self._columns)))
-            if (power := ceil(log10(C) - 1e-9) - 1) >= _FIRST_POWER:
-                start = self._solve(10.0**power, l1_ratio)[0].copy()
+    def _solve(self, C: float, l1_ratio: float) -> _Solution:
+        if (C, l1_ratio) not in self._solutions:
+            weights = self._warm_start(C, l1_ratio)
             lasso = self._is_gene * (l1_ratio / C)
-            ridge = self._is_gene * ((1 - l1_ratio) / C) + self._least_ridge
-            self._solved[C, l1_ratio] = start, self._improve(start, lasso, ridge)
-        return self._solved[C, l1_ratio]
+            ridge = self._is_gene * ((1 - l1_ratio) / C) + self._clinical_ridge
+            converged = self._minimise(weights, lasso, ridge)
+            self._solutions[C, l1_ratio] = _Solution(weights, converged)
+        return self._solutions[C, l1_ratio]
 
-    def _improve(self, weights: np.ndarray, lasso: np.ndarray, ridge: np.ndarray) -> bool:
+    def _warm_start(self, C: float, l1_ratio: float) -> np.ndarray:
+        lower_power = ceil(log10(C) - _POWER_ROUNDING) - 1
+        if lower_power < _FIRST_POWER:
+            return np.zeros((self._likelihood.width, len(self._columns)))
+        return self._solve(10.0**lower_power, l1_ratio).weights.copy()
+
+    def _minimise(self, weights: np.ndarray, lasso: np.ndarray, ridge: np.ndarray) -> bool:
         """Newton's method, one class at a time, in place. Returns whether it converged."""
         from omicsbench.models.linear.descent import descend  # numba is slow to load
 
-        def penalty(own: np.ndarray) -> float:
-            return float(np.abs(own) @ lasso + own**2 @ ridge / 2)
+        def penalty(class_weights: np.ndarray) -> float:
+            return float(np.abs(class_weights) @ lasso + class_weights**2 @ ridge / 2)
 
         scores = (weights @ self._columns).T.copy()
-        slopes, gain = self._own.at(scores), np.inf
+        slopes = self._likelihood.at(scores)
+        round_gain = np.inf
         for _ in range(_MOST_ROUNDS):
-            # Far from the optimum, an exact solution of the approximation would be wasted.
-            tolerance, gain = self._tolerance * np.clip(gain / self._tolerance / 1e4, 1, 1e5), 0.0
-            for column, own in enumerate(weights):
-                before, objective = own.copy(), slopes.loss + penalty(own)
-                at = scores[:, column], slopes.curvature[:, column]
-                bent = self._own.times_hessian(*at, self._compact)
+            loosening = round_gain / self._tolerance / _GAIN_OVER_TOLERANCE
+            tolerance = self._tolerance * np.clip(loosening, 1, _MOST_LOOSENING)
+            round_gain = 0.0
+            for column, class_weights in enumerate(weights):
+                old_weights = class_weights.copy()
+                old_objective = slopes.loss + penalty(class_weights)
+                times_hessian = self._likelihood.times_hessian(
+                    scores[:, column], slopes.curvature[:, column], self._columns32
+                )
                 residual = slopes.residual[:, column].copy()
-                descend(self._compact, bent, residual, own, lasso, ridge, tolerance)
+                descend(
+                    self._columns32, times_hessian, residual, class_weights, lasso, ridge, tolerance
+                )
                 for _ in range(_MOST_HALVINGS):
-                    scores[:, column] = own @ self._columns
-                    slopes = self._own.at(scores)
-                    if (gained := objective - slopes.loss - penalty(own)) > -self._tolerance:
+                    scores[:, column] = class_weights @ self._columns
+                    slopes = self._likelihood.at(scores)
+                    gain = old_objective - slopes.loss - penalty(class_weights)
+                    if gain > -self._tolerance:
                         break
-                    own += (before - own) / 2
-                gain += gained
-            if gain < 10 * self._tolerance and tolerance == self._tolerance:
+                    class_weights += (old_weights - class_weights) / 2
+                round_gain += gain
+            was_exact = tolerance == self._tolerance
+            if was_exact and round_gain < _CONVERGED_GAIN * self._tolerance:
                 return True
             if len(weights) > 1:
                 shift = _cheapest_shift(weights, lasso, ridge)
@@ -125,8 +149,11 @@ class ElasticNetPath:
 
 def _cheapest_shift(weights: np.ndarray, lasso: np.ndarray, ridge: np.ndarray) -> np.ndarray:
     """What to take from each feature's weight in all classes. That changes only the penalty."""
-    classes, ordered = len(weights), np.sort(weights, axis=0)
+    classes = len(weights)
     # The optimum if 0, 1, ... of the weights lie below it. The true one is the median of them all.
-    excess = (classes - 2 * np.arange(classes + 1))[:, None]
-    optima = weights.mean(axis=0) + excess * lasso / np.maximum(ridge, 1e-12) / classes
-    return np.sort(np.r_[ordered, optima], axis=0)[classes]
+    below = np.arange(classes + 1)[:, None]
+    excess_above = classes - 2 * below
+    offsets = excess_above * lasso / np.maximum(ridge, _LEAST_RIDGE) / classes
+    optima = weights.mean(axis=0) + offsets
+    candidates = np.r_[np.sort(weights, axis=0), optima]
+    return np.sort(candidates, axis=0)[classes]

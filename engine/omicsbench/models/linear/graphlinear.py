@@ -25,36 +25,44 @@ from omicsbench.models.linear.graph_blocks import BLOCKS, Block, choose_blocks
 from omicsbench.models.model import TrialSize
 from omicsgraph.graphs.graph import Graph, normalise
 
+_GRAPH_SLOWDOWN = 3  # a trial's rough time with edges, over that of the elastic net
+
 
 class GraphLinear(ElasticNet):
-    name, id, citation = "graphlinear", "omicsbench.models.graphlinear:fit", None
+    name = "graphlinear"
+    id = "omicsbench.models.graphlinear:fit"
     version = 3
+    citation = None
     prior = GENE_GRAPH
     graph_is_optional = True
 
     def fit(self, data: TrainingData, configurations: Sequence[Settings]) -> Iterator[Fitted]:
         assert data.graph is not None
-        a, task, features = (
-            normalise(data.graph.to_scipy().astype(np.float64)),
-            data.task,
-            data.features,
-        )
-        for one in fit_graphlinear(data, a, configurations):
-            used = None
-            if one.blocks:
-                used = replace(data.graph, weight=a[tuple(data.graph.edge_index)])
-            parts = one.predict, one.state, one.flags
+        adjacency = _normalised_adjacency(data.graph)
+        for fitted in fit_graphlinear(data, adjacency, configurations):
+            normalised_graph = None
+            if fitted.blocks:
+                sources, targets = data.graph.edge_index
+                normalised_graph = replace(data.graph, weight=adjacency[sources, targets])
             yield FittedGraphLinear(
-                *parts, blocks=one.blocks, graph=used, task=task, features=features
+                predict=fitted.predict,
+                state=fitted.state,
+                flags=fitted.flags,
+                blocks=fitted.blocks,
+                graph=normalised_graph,
+                task=data.task,
+                features=data.features,
             )
 
     def restore(self, kept: KeptFit) -> Predictor:
         assert kept.graph is not None
-        a = over_columns(normalise(kept.graph.to_scipy().astype(np.float64)), kept.features)
-        return predictor_of(kept.task, kept.state, partial(graphlinear_scores, kept.state, a))
+        adjacency = over_columns(_normalised_adjacency(kept.graph), kept.features)
+        scores = partial(graphlinear_scores, kept.state, adjacency)
+        return predictor_of(kept.task, kept.state, scores)
 
     def seconds(self, size: TrialSize, settings: Settings) -> float:
-        return super().seconds(size, settings) * (3 if size.edges else 1)
+        slowdown = _GRAPH_SLOWDOWN if size.edges else 1
+        return super().seconds(size, settings) * slowdown
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -65,61 +73,86 @@ class FittedGraphLinear(FittedOnGraph):
     features: Features
 
     def margin_on(self, graph: Graph, values: np.ndarray, weights: np.ndarray) -> float:
-        scores = graphlinear_scores(
-            self.state, over_columns(graph.to_scipy(), self.features), values
-        )
+        adjacency = over_columns(graph.to_scipy(), self.features)
+        scores = graphlinear_scores(self.state, adjacency, values)
         return float((self.task.all_logits(scores) * weights).sum())
 
 
-def over_columns(a: sparse.csr_array, features: Features) -> sparse.csr_array:
+def _normalised_adjacency(graph: Graph) -> sparse.csr_array:
+    return normalise(graph.to_scipy().astype(np.float64))
+
+
+def over_columns(adjacency: sparse.csr_array, features: Features) -> sparse.csr_array:
     """The graph among the omics columns. Each layer has its own copy, on the genes that it has."""
     if len(features.nodes) == features.omics:
-        return a
+        return adjacency
     copies = []
     for columns in features.channels.T:
         nodes = np.flatnonzero(columns >= 0)
-        shape = len(columns), features.omics
-        placing = sparse.csr_array((np.ones(len(nodes)), (nodes, columns[nodes])), shape)
-        copies.append(placing.T @ a @ placing)
+        node_to_column = sparse.csr_array(
+            (np.ones(len(nodes)), (nodes, columns[nodes])), shape=(len(columns), features.omics)
+        )
+        copies.append(node_to_column.T @ adjacency @ node_to_column)
     return sparse.csr_array(sum(copies))
 
 
 def fit_graphlinear(
-    data: TrainingData, a: sparse.csr_array, configurations: Sequence[Settings]
+    data: TrainingData, adjacency: sparse.csr_array, configurations: Sequence[Settings]
 ) -> Iterator[Fitted]:
-    """`a` is the normalised adjacency. The blocks are chosen once, whatever the penalty."""
-    task, (values, labels), a = data.task, data.training, over_columns(a, data.features)
-    chosen = choose_blocks(data, a)
+    """`adjacency` is normalised already. The blocks are chosen once, whatever the penalty."""
+    adjacency = over_columns(adjacency, data.features)
+    blocks = choose_blocks(data, adjacency)
+    plain_path = _path_with(data, [], adjacency)
+    if not blocks:
+        for settings in configurations:
+            yield plain_path.fit(**settings)
+        return
 
-    def path_with(blocks: list[Block]) -> ElasticNetPath:
-        column = np.arange((widened := _widened(values, blocks, a)).shape[1])
-        is_clinical = (column >= data.features.omics) & (column < len(data.features))
-        return ElasticNetPath(task, Labelled(widened, labels), is_clinical)
-
-    plain, wide = path_with([]), path_with(chosen)
-    scaling = {f"{block.name}_scaling": np.array([block.centre, block.scale]) for block in chosen}
+    wide_path = _path_with(data, blocks, adjacency)
+    names = tuple(block.name for block in blocks)
+    scalings = {f"{block.name}_scaling": np.array([block.centre, block.scale]) for block in blocks}
     for settings in configurations:
-        fitted: Fitted = wide.fit(**settings)
-        if chosen:
-            state = fitted.state | scaling
-            predict = predictor_of(task, state, partial(graphlinear_scores, state, a))
-            fitted = Fitted(
-                predict, state, fitted.flags, blocks=tuple(block.name for block in chosen)
-            )
-        if chosen and data.validation is not None:
+        wide_fit = wide_path.fit(**settings)
+        state = wide_fit.state | scalings
+        predict = predictor_of(data.task, state, partial(graphlinear_scores, state, adjacency))
+        fitted = Fitted(predict, state, wide_fit.flags, blocks=names)
+        if data.validation is not None:
             # Blocks were screened against ridge, and a sparse model may do better without them.
-            fits, (z, truth) = (plain.fit(**settings), fitted), data.validation
-            fitted = min(fits, key=lambda one: task.tie_breaker.score(truth, one.predict(z)))
+            plain_fit = plain_path.fit(**settings)
+            fitted = min(plain_fit, fitted, key=partial(_loss, data.task, data.validation))
         yield fitted
 
 
-def graphlinear_scores(state: State, a: sparse.csr_array, values: np.ndarray) -> np.ndarray:
-    """`a` is normalised already, and over the omics columns."""
-    stored = {name: state.get(f"{name}_scaling") for name in BLOCKS}
-    blocks = [Block(name, *scaling) for name, scaling in stored.items() if scaling is not None]
-    return linear_scores(state, _widened(values, blocks, a))
+def _path_with(
+    data: TrainingData, blocks: list[Block], adjacency: sparse.csr_array
+) -> ElasticNetPath:
+    values, labels = data.training
+    widened = _widened(values, blocks, adjacency)
+    columns = np.arange(widened.shape[1])
+    is_clinical = (columns >= data.features.omics) & (columns < len(data.features))
+    return ElasticNetPath(data.task, Labelled(widened, labels), is_clinical)
 
 
-def _widened(z: np.ndarray, blocks: list[Block], a: sparse.csr_array) -> np.ndarray:
-    z, in_order = z.astype(np.float64), sorted(blocks, key=lambda block: block.name)
-    return np.hstack([z, *(block.of(z[:, : a.shape[0]], a) for block in in_order)])
+def _loss(task: Task, patients: Labelled, fitted: Fitted) -> float:
+    return task.tie_breaker.score(patients.labels, fitted.predict(patients.values))
+
+
+def graphlinear_scores(state: State, adjacency: sparse.csr_array, values: np.ndarray) -> np.ndarray:
+    """`adjacency` is normalised already, and over the omics columns."""
+    blocks = []
+    for name in BLOCKS:
+        scaling = state.get(f"{name}_scaling")
+        if scaling is not None:
+            centre, scale = scaling
+            blocks.append(Block(name, centre, scale))
+    return linear_scores(state, _widened(values, blocks, adjacency))
+
+
+def _widened(z: np.ndarray, blocks: list[Block], adjacency: sparse.csr_array) -> np.ndarray:
+    """`z`, followed by the features of the blocks in the order of their names."""
+    z = z.astype(np.float64)
+    genes = z[:, : adjacency.shape[0]]
+    parts = [z]
+    for block in sorted(blocks, key=lambda block: block.name):
+        parts.append(block.of(genes, adjacency))
+    return np.hstack(parts)

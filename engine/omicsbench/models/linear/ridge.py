@@ -1,7 +1,7 @@
 """A ridge on all genes, which finds its own penalty by leaving out each patient or group."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import orth
@@ -21,132 +21,194 @@ PENALTIES = np.logspace(-2, 3, 21)  # over a patient's mean sum of squares
 # scores about the same at every small penalty, so chance picks one. But a Cox fit then grows
 # without bound. Classes that can truly be separated do best at such a penalty, and have no limit.
 _MOST_FREEDOM = 0.6
+# Of the largest singular value of the intercept and clinical terms. Below it, they are collinear.
+_COLLINEARITY_CUTOFF = 1e-5
+_RANK_CUTOFF = 1e-9  # of the largest eigenvalue. A component below it counts as 0
+_LEAST_SUM_OF_SQUARES = 1e-9  # stands in where the genes do not vary at all
+# A patient who alone has a clinical term is fitted exactly, whatever the penalty. This keeps the
+# equations for leaving that patient out solvable.
+_LEVERAGE_JITTER = 1e-6
+_EXTRA_BYTES_PER_VALUE = 32  # of the patients-by-genes matrix, beyond what any model needs
 
 
 class Ridge(LinearModel):
-    name = id = "ridge"
+    name = "ridge"
+    id = "ridge"
     version = 2
-    citation, nodes = "Hoerl and Kennard, 1970", {"count": "all"}
-    needs_validation, tunes_itself = False, True
+    citation = "Hoerl and Kennard, 1970"
+    nodes = {"count": "all"}
+    needs_validation = False
+    tunes_itself = True
 
     def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
         values, labels = data.fitting
-        return FittedLinear.of(data.task, fit_ridge(data), values, data.task.likelihood(labels))
+        state = fit_ridge(data)
+        return FittedLinear.of(data.task, state, values, data.task.likelihood(labels))
 
     def seconds(self, size: TrialSize, settings: Settings) -> float:
-        side = min(size.patients, size.genes)
-        return 0.02 + 1e-10 * side * size.patients * size.genes + 8e-10 * side**3
+        gram_size = min(size.patients, size.genes)
+        gram_seconds = 1e-10 * gram_size * size.patients * size.genes
+        decomposition_seconds = 8e-10 * gram_size**3
+        return 0.02 + gram_seconds + decomposition_seconds
 
     def memory(self, size: TrialSize, settings: Settings) -> int:
-        return super().memory(size, settings) + 32 * size.patients * size.genes
+        extra_bytes = _EXTRA_BYTES_PER_VALUE * size.patients * size.genes
+        return super().memory(size, settings) + extra_bytes
 
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
     """The principal components of what the unpenalised columns leave of the genes."""
 
-    fixed: np.ndarray  # an orthonormal basis of those columns
-    rest: np.ndarray  # [patients, genes]
+    unpenalised_basis: np.ndarray  # orthonormal, of the intercept and the clinical terms
+    adjusted_genes: np.ndarray  # [patients, genes], with those columns regressed out
     components: np.ndarray  # orthonormal [patients, rank]
-    squares: np.ndarray  # [rank]
+    eigenvalues: np.ndarray  # [rank], each component's sum of squares
 
     @classmethod
     def of(cls, genes: np.ndarray, clinical: np.ndarray) -> Self:
-        fixed = orth(np.c_[np.ones(len(genes)), clinical], rcond=1e-5)
-        rest = genes - fixed @ (fixed.T @ genes)
-        is_wide = len(rest) <= rest.shape[1]
-        squares, vectors = np.linalg.eigh(rest @ rest.T if is_wide else rest.T @ rest)
-        kept = squares > 1e-9 * max(squares[-1], 1e-9)
-        squares, vectors = squares[kept], vectors[:, kept]
-        return cls(fixed, rest, vectors if is_wide else rest @ vectors / np.sqrt(squares), squares)
+        basis = orth(_with_intercept(clinical), rcond=_COLLINEARITY_CUTOFF)
+        adjusted = genes - basis @ (basis.T @ genes)
+        is_wide = len(adjusted) <= adjusted.shape[1]
+        gram = adjusted @ adjusted.T if is_wide else adjusted.T @ adjusted
+        eigenvalues, eigenvectors = np.linalg.eigh(gram)
+        is_nonzero = eigenvalues > _RANK_CUTOFF * max(eigenvalues[-1], _LEAST_SUM_OF_SQUARES)
+        eigenvalues = eigenvalues[is_nonzero]
+        eigenvectors = eigenvectors[:, is_nonzero]
+        components = eigenvectors if is_wide else adjusted @ eigenvectors / np.sqrt(eigenvalues)
+        return cls(basis, adjusted, components, eigenvalues)
 
     def best_penalty(
         self, targets: np.ndarray, judged: list[np.ndarray], most_freedom: float
     ) -> float:
         """Among those that leave the genes at most `most_freedom` degrees of freedom."""
-        unit = max(self.squares.sum() / len(targets), 1e-9)
-        allowed = [penalty for penalty in unit * PENALTIES if self.freedom(penalty) <= most_freedom]
+        mean_sum_of_squares = max(self.eigenvalues.sum() / len(targets), _LEAST_SUM_OF_SQUARES)
+        penalties = mean_sum_of_squares * PENALTIES
+        allowed = [penalty for penalty in penalties if self.freedom(penalty) <= most_freedom]
         errors = [self.left_out_error(targets, judged, penalty) for penalty in allowed]
         return float(allowed[np.argmin(errors)])
 
+    def shrinkage(self, penalty: float) -> np.ndarray:
+        """The share of each component's least-squares coefficient that the penalty leaves."""
+        return self.eigenvalues / (self.eigenvalues + penalty)
+
     def freedom(self, penalty: float) -> float:
         """The genes' effective degrees of freedom."""
-        return float((self.squares / (self.squares + penalty)).sum())
+        return float(self.shrinkage(penalty).sum())
 
     def left_out_error(
         self, targets: np.ndarray, judged: list[np.ndarray], penalty: float
     ) -> float:
         """Of least squares, with each group left out. `judged` has rows as [groups, members]."""
-        shrunk = self.components * np.sqrt(self.squares / (self.squares + penalty))
-        root, total = np.c_[self.fixed, shrunk], 0.0  # of the hat matrix
-        residuals = targets - root @ (root.T @ targets)
+        shrunk = self.components * np.sqrt(self.shrinkage(penalty))
+        hat_root = np.c_[self.unpenalised_basis, shrunk]  # times its transpose, the hat matrix
+        residuals = targets - hat_root @ (hat_root.T @ targets)
+        squared_error = 0.0
         for rows in judged:
-            own = root[rows]
-            # A patient who alone has a clinical term is fitted exactly, whatever the penalty.
-            unseen = (1 + 1e-6) * np.eye(rows.shape[1]) - own @ own.transpose(0, 2, 1)
-            total += (np.linalg.solve(unseen, residuals[rows]) ** 2).sum()
-        return total
+            group_roots = hat_root[rows]
+            leverages = group_roots @ group_roots.transpose(0, 2, 1)  # [groups, members, members]
+            identity = (1 + _LEVERAGE_JITTER) * np.eye(rows.shape[1])
+            left_out_residuals = np.linalg.solve(identity - leverages, residuals[rows])
+            squared_error += (left_out_residuals**2).sum()
+        return squared_error
+
+
+class _Tuning(NamedTuple):
+    layer_penalties: np.ndarray
+    spectrum: Spectrum | None  # of the genes under `_scales`, if it is of the patients to fit on
 
 
 def fit_ridge(data: TrainingData) -> State:
     """The penalty is tuned on the likelihood's quadratic approximation, and the fit is exact."""
-    (values, labels), features = data.fitting, data.features
     if data.tuned_as is None:
-        by_layer, spectrum = _tune(data)
+        layer_penalties, spectrum = _tune(data)
     else:
-        by_layer, spectrum = data.tuned_as["layer_penalties"], None
-    scales = _scales(features, by_layer)
-    genes, clinical = values[:, : features.omics] * scales, values[:, features.omics :]
-    spectrum, own = spectrum or Spectrum.of(genes, clinical), data.task.likelihood(labels)
-    lengths, terms = np.sqrt(spectrum.squares), clinical.shape[1]
-    penalty = own.newton_step(own.zeros())[1]  # 1, in the unit of least squares
-    penalties = np.r_[np.full(terms, CLINICAL_PENALTY), np.full(len(lengths), penalty)]
-    found = fit_penalised(own, np.c_[clinical, spectrum.components * lengths], penalties)
-    of_genes = spectrum.rest.T @ (spectrum.components / lengths @ found["coef_"][:, terms:].T)
+        layer_penalties = data.tuned_as["layer_penalties"]
+        spectrum = None
+    values, labels = data.fitting
+    scales = _scales(data.features, layer_penalties)
+    genes = values[:, : data.features.omics] * scales
+    clinical = values[:, data.features.omics :]
+    if spectrum is None:
+        spectrum = Spectrum.of(genes, clinical)
+
+    # The fit is on the clinical terms and the genes' principal components.
+    likelihood = data.task.likelihood(labels)
+    singular_values = np.sqrt(spectrum.eigenvalues)
+    terms = clinical.shape[1]
+    # A penalty of 1 in least squares equals one of the mean curvature in the likelihood.
+    _, curvature = likelihood.newton_step(likelihood.zeros())
+    penalties = np.r_[np.full(terms, CLINICAL_PENALTY), np.full(len(singular_values), curvature)]
+    design = np.c_[clinical, spectrum.components * singular_values]
+    solution = fit_penalised(likelihood, design, penalties)
+    clinical_coef = solution["coef_"][:, :terms]
+    component_coef = solution["coef_"][:, terms:]
+
+    dual_coef = spectrum.components / singular_values @ component_coef.T
+    gene_coef = spectrum.adjusted_genes.T @ dual_coef
     # The genes also bring back what the unpenalised columns had taken from them.
-    taken = np.linalg.lstsq(np.c_[np.ones(len(genes)), clinical], genes @ of_genes, rcond=1e-5)[0]
+    gene_scores = genes @ gene_coef
+    overlap = np.linalg.lstsq(_with_intercept(clinical), gene_scores, rcond=_COLLINEARITY_CUTOFF)[0]
     return {
-        "coef_": np.c_[of_genes.T * scales, found["coef_"][:, :terms] - taken[1:].T],
-        "intercept_": found["intercept_"] - taken[0],
-        "layer_penalties": by_layer,
+        "coef_": np.c_[gene_coef.T * scales, clinical_coef - overlap[1:].T],
+        "intercept_": solution["intercept_"] - overlap[0],
+        "layer_penalties": layer_penalties,
     }
 
 
-def _tune(data: TrainingData) -> tuple[np.ndarray, Spectrum | None]:
-    """Each layer's penalty; and the spectrum under `_scales`, if of the patients to fit on."""
+def _tune(data: TrainingData) -> _Tuning:
+    features = data.features
     patients = data.with_validation if data.labels_chose_genes else data.fitting
-    judged, targets = _judged_rows(data, len(patients.labels)), _targets(data, patients)
-    features, values = data.features, patients.values.astype(np.float64)
-    clinical, by_layer = values[:, features.omics :], np.ones(len(features.omics_layers))
+    judged = _judged_rows(data, len(patients.labels))
+    targets = _targets(data, patients)
+    values = patients.values.astype(np.float64)
+    clinical = values[:, features.omics :]
     most_freedom = _MOST_FREEDOM * len(values) if data.task.rests_on_few else np.inf
-    if len(by_layer) > 1:
+
+    def penalty_alone(layer: str) -> float:
+        layer_spectrum = Spectrum.of(values[:, features.columns[layer]], clinical)
+        return layer_spectrum.best_penalty(targets, judged, most_freedom)
+
+    relative_penalties = np.ones(len(features.omics_layers))
+    if len(features.omics_layers) > 1:
         # Each gets the weight that it would earn alone, so that noise drowns no other layer.
-        alone = (
-            Spectrum.of(values[:, features.columns[one]], clinical) for one in features.omics_layers
-        )
-        by_layer = np.array([one.best_penalty(targets, judged, most_freedom) for one in alone])
-    joint = Spectrum.of(values[:, : features.omics] * _scales(features, by_layer), clinical)
-    penalty = joint.best_penalty(targets, judged, most_freedom)
-    scaled = replace(joint, rest=joint.rest / np.sqrt(penalty), squares=joint.squares / penalty)
-    return by_layer * penalty, scaled if patients is data.fitting else None
+        relative_penalties = np.array([penalty_alone(layer) for layer in features.omics_layers])
+
+    scales = _scales(features, relative_penalties)
+    spectrum = Spectrum.of(values[:, : features.omics] * scales, clinical)
+    penalty = spectrum.best_penalty(targets, judged, most_freedom)
+    layer_penalties = relative_penalties * penalty
+    if patients is not data.fitting:
+        return _Tuning(layer_penalties, spectrum=None)
+    rescaled = replace(
+        spectrum,
+        adjusted_genes=spectrum.adjusted_genes / np.sqrt(penalty),
+        eigenvalues=spectrum.eigenvalues / penalty,
+    )
+    return _Tuning(layer_penalties, rescaled)
 
 
-def _scales(features: Features, by_layer: np.ndarray) -> np.ndarray:
+def _with_intercept(clinical: np.ndarray) -> np.ndarray:
+    return np.c_[np.ones(len(clinical)), clinical]
+
+
+def _scales(features: Features, layer_penalties: np.ndarray) -> np.ndarray:
     """Of the genes, so that one penalty of 1 on them is each layer's own."""
     sizes = [features.layers.count(layer) for layer in features.omics_layers]
-    return np.repeat(by_layer**-0.5, sizes)
+    return np.repeat(layer_penalties**-0.5, sizes)
 
 
 def _targets(data: TrainingData, patients: Labelled) -> np.ndarray:
-    own, clinical = (
-        data.task.likelihood(patients.labels),
-        patients.values[:, data.features.omics :],
-    )
-    return own.newton_step(linear_scores(fit_clinical(own, clinical), clinical))[0]
+    """For least squares: the working residuals of the clinical model."""
+    likelihood = data.task.likelihood(patients.labels)
+    clinical = patients.values[:, data.features.omics :]
+    clinical_scores = linear_scores(fit_clinical(likelihood, clinical), clinical)
+    targets, _ = likelihood.newton_step(clinical_scores)
+    return targets
 
 
 def _judged_rows(data: TrainingData, patients: int) -> list[np.ndarray]:
     """The groups of each size, as [groups, members]. Labels that chose the genes judge nothing."""
-    is_kept_apart = data.labels_chose_genes and data.validation is not None
-    rows = np.arange(len(data.training.labels) if is_kept_apart else 0, patients)
-    return rows_by_group(rows, data.groups)
+    only_validation_judges = data.labels_chose_genes and data.validation is not None
+    first_row = len(data.training.labels) if only_validation_judges else 0
+    return rows_by_group(np.arange(first_row, patients), data.groups)

@@ -16,7 +16,9 @@ from omicsbench.models.fitted import Fitted, KeptFit, Predictor
 from omicsbench.models.linear.base import ANOVA_FILTERS, PenaltyGrid
 from omicsbench.models.model import Model, TrialSize
 
-_FOLDS = 5
+_MOST_FOLDS = 5  # of the calibration; fewer if a class has fewer patients or groups
+_FEWEST_FOLDS = 2  # one to fit on, and one to calibrate on
+_MOST_ITERATIONS = 5000  # of liblinear, after which a fit is flagged as not converged
 _CLINICAL_SCALE = 30  # liblinear has one penalty, which so large a column hardly feels
 
 
@@ -26,30 +28,47 @@ class SvmGrid(PenaltyGrid):
 
 
 class Svm(Model):
-    name, id, grid = "svm", "omicsbench.models.svm:fit", SvmGrid
-    version, tasks = 2, (Classification.name,)
+    name = "svm"
+    id = "omicsbench.models.svm:fit"
+    version = 2
+    grid = SvmGrid
+    tasks = (Classification.name,)
 
     def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
         from sklearn.calibration import CalibratedClassifierCV
         from sklearn.svm import LinearSVC
 
-        labels, balanced = data.training.labels, settings["balanced_calibration"]
-        weighting = None if balanced else "balanced"
-        machine = LinearSVC(C=settings["C"], class_weight=weighting, max_iter=5000, random_state=0)
-        # The unbalanced calibration is the paper's, whose folds know no groups.
-        groups = data.groups[: len(labels)] if balanced and data.groups is not None else None
-        everyone = np.arange(len(labels))
-        # A class of one cannot be held out, which leaves calibrating on the fitted rows.
-        model = CalibratedClassifierCV(machine, cv=_folds(labels, groups) or [(everyone, everyone)])
-        weight = compute_sample_weight("balanced", labels) if balanced else None
-        scales = np.where(np.arange(len(data.features)) < data.features.omics, 1, _CLINICAL_SCALE)
-        scaled = Labelled(data.training.values * scales, labels)
-        fitted = fit_estimator(model, data.task, scaled, sample_weight=weight)
-        each = model.calibrated_classifiers_
+        values, labels = data.training
+        if settings["balanced_calibration"]:
+            class_weight = None
+            sample_weight = compute_sample_weight("balanced", labels)
+            groups = None if data.groups is None else data.groups[: len(labels)]
+        else:
+            # The unbalanced calibration is the paper's, whose folds know no groups.
+            class_weight = "balanced"
+            sample_weight = None
+            groups = None
+
+        folds = _folds(labels, groups)
+        if not folds:
+            # A class of one cannot be held out, which leaves calibrating on the fitted rows.
+            all_rows = np.arange(len(labels))
+            folds = [(all_rows, all_rows)]
+        svc = LinearSVC(
+            C=settings["C"], class_weight=class_weight, max_iter=_MOST_ITERATIONS, random_state=0
+        )
+        calibrated = CalibratedClassifierCV(svc, cv=folds)
+        is_gene = np.arange(len(data.features)) < data.features.omics
+        scales = np.where(is_gene, 1, _CLINICAL_SCALE)
+        scaled = Labelled(values * scales, labels)
+        fitted = fit_estimator(calibrated, data.task, scaled, sample_weight=sample_weight)
+
+        fold_fits = calibrated.calibrated_classifiers_
+        sigmoids = [[(sigmoid.a_, sigmoid.b_) for sigmoid in fit.calibrators] for fit in fold_fits]
         state = {
-            "coef_": np.array([fold.estimator.coef_ * scales for fold in each]),
-            "intercept_": np.array([fold.estimator.intercept_ for fold in each]),
-            "sigmoids": np.array([[(c.a_, c.b_) for c in fold.calibrators] for fold in each]),
+            "coef_": np.array([fit.estimator.coef_ * scales for fit in fold_fits]),
+            "intercept_": np.array([fit.estimator.intercept_ for fit in fold_fits]),
+            "sigmoids": np.array(sigmoids),
         }
         return replace(fitted, predict=partial(_probabilities, state), state=state)
 
@@ -61,23 +80,35 @@ class Svm(Model):
 
 
 class SvmAllGenes(Svm):
-    name, nodes = "svm_all_genes", ANOVA_FILTERS
+    name = "svm_all_genes"
+    nodes = ANOVA_FILTERS
 
 
 def _folds(labels: np.ndarray, groups: np.ndarray | None) -> list[tuple[np.ndarray, np.ndarray]]:
     """The rows to fit on and to calibrate on. Both have every class, and they share no group."""
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
-    units, classes = np.arange(len(labels)) if groups is None else groups, set(labels)
-    if (count := min(_FOLDS, *(len(set(units[labels == one])) for one in classes))) < 2:
+    units = np.arange(len(labels)) if groups is None else groups
+    classes = set(labels)
+    smallest_class = min(len(set(units[labels == label])) for label in classes)
+    fold_count = min(_MOST_FOLDS, smallest_class)
+    if fold_count < _FEWEST_FOLDS:
         return []
-    folding = StratifiedKFold(count) if groups is None else StratifiedGroupKFold(count)
-    folds = folding.split(labels, labels, groups)
-    return [fold for fold in folds if all(set(labels[rows]) == classes for rows in fold)]
+    splitter = StratifiedKFold(fold_count) if groups is None else StratifiedGroupKFold(fold_count)
+    return [
+        (fitting_rows, calibration_rows)
+        for fitting_rows, calibration_rows in splitter.split(labels, labels, groups)
+        if set(labels[fitting_rows]) == classes and set(labels[calibration_rows]) == classes
+    ]
 
 
 def _probabilities(state: State, values: np.ndarray) -> np.ndarray:
+    """The mean over the folds. Scores are [patients, folds, classes]."""
     scores = np.einsum("pg,fcg->pfc", values, state["coef_"]) + state["intercept_"]
-    shares = expit(-(state["sigmoids"][..., 0] * scores + state["sigmoids"][..., 1]))
-    shares = np.concatenate([1 - shares, shares], axis=2) if shares.shape[2] == 1 else shares
-    return (shares / shares.sum(axis=2, keepdims=True)).mean(axis=1)
+    slopes = state["sigmoids"][..., 0]
+    offsets = state["sigmoids"][..., 1]
+    probabilities = expit(-(slopes * scores + offsets))
+    if probabilities.shape[2] == 1:  # two classes have one score, the second's
+        probabilities = np.concatenate([1 - probabilities, probabilities], axis=2)
+    probabilities = probabilities / probabilities.sum(axis=2, keepdims=True)
+    return probabilities.mean(axis=1)
