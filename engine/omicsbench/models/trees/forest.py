@@ -23,6 +23,7 @@ from omicsbench.models.trees.ensemble import tree_arrays, tree_contributions, tr
 
 # In regression. The root of a small panel is two or three genes, and splits on noise shrink R².
 _FEWEST_CANDIDATES = 10
+_LEAST_SD = 1e-12  # keeps the division finite where the residuals do not vary
 
 
 class ForestGrid(Grid):
@@ -35,35 +36,44 @@ class BlendGrid(ForestGrid):
 
 
 class Forest(Model):
-    name = id = "forest"
+    name = "forest"
+    id = "forest"
     version = 2
     grid = ForestGrid
     citation: str | None = "Geurts et al., 2006"
-    seeded, needs_validation = True, False
+    seeded = True
+    needs_validation = False
 
     def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
-        return _fitted(data, _grow(data, data.features.omics, 1, **settings))
+        state = _grow(data, gene_count=data.features.omics, weight=1, **settings)
+        return _fitted(data, state)
 
     def restore(self, kept: KeptFit) -> Predictor:
         return predictor_of(kept.task, kept.state, partial(_scores, kept.state))
 
     def seconds(self, size: TrialSize, settings: Settings) -> float:
         genes = min(size.genes, settings.get("forest_genes", size.genes))
-        return settings["trees"] * (4e-4 + 1.5e-7 * size.patients * genes**0.5)
+        seconds_per_tree = 4e-4 + 1.5e-7 * size.patients * genes**0.5
+        return settings["trees"] * seconds_per_tree
 
 
 class Blend(Forest):
     """The mean of the ridge's scores and of a forest's, on the genes that correlate best."""
 
-    name = id = "blend"
+    name = "blend"
+    id = "blend"
     version = 3
-    grid, citation, nodes, tunes_itself = BlendGrid, None, Ridge.nodes, True
+    grid = BlendGrid
+    citation = None
+    nodes = Ridge.nodes
+    tunes_itself = True
 
     def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
-        state = _grow(data, settings.pop("forest_genes"), 1 / 2, **settings)
+        gene_count = settings.pop("forest_genes")
+        forest = _grow(data, gene_count=gene_count, weight=1 / 2, **settings)
         ridge = fit_ridge(data)
-        linear = {key: (state[key] + ridge[key]) / 2 for key in ("coef_", "intercept_")}
-        return _fitted(data, state | ridge | linear)
+        mean_linear_part = {key: (forest[key] + ridge[key]) / 2 for key in ("coef_", "intercept_")}
+        return _fitted(data, forest | ridge | mean_linear_part)
 
     def seconds(self, size: TrialSize, settings: Settings) -> float:
         return super().seconds(size, settings) + Ridge().seconds(size, settings)
@@ -75,30 +85,49 @@ class Blend(Forest):
 @dataclass(frozen=True, eq=False)
 class FittedForest(FittedLinear):
     def gene_importance(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        of_trees = tree_contributions(self.state, values, weights[:, -len(self.state["coef_"]) :])
-        return super().gene_importance(values, weights) + of_trees
+        width = len(self.state["coef_"])  # two classes have one score, the second's
+        tree_importance = tree_contributions(self.state, values, weights[:, -width:])
+        return super().gene_importance(values, weights) + tree_importance
 
 
-def _grow(data: TrainingData, genes: int, weight: float, *, trees: int, min_leaf: int) -> State:
+def _grow(
+    data: TrainingData, *, gene_count: int, weight: float, trees: int, min_leaf: int
+) -> State:
     """The trees, times `weight`, and the clinical model as a linear part."""
     from sklearn import config_context
     from sklearn.ensemble import ExtraTreesRegressor
 
-    (values, labels), omics = data.fitting, data.features.omics
-    own = data.task.likelihood(labels)
-    clinical = fit_clinical(own, values[:, omics:])
-    targets, _ = own.newton_step(linear_scores(clinical, values[:, omics:]))
-    agreement = ((targets / np.maximum(targets.std(axis=0), 1e-12)).T @ values[:, :omics]) ** 2
-    columns = np.sort(np.argsort(-agreement.sum(axis=0), kind="stable")[:genes])
-    fewest = _FEWEST_CANDIDATES if own.is_quadratic else 1
-    candidates = min(max(isqrt(len(columns)), fewest), len(columns))
+    values, labels = data.fitting
+    omics = data.features.omics
+    likelihood = data.task.likelihood(labels)
+    clinical = values[:, omics:]
+    clinical_fit = fit_clinical(likelihood, clinical)
+    residuals, _ = likelihood.newton_step(linear_scores(clinical_fit, clinical))
+    columns = _best_correlated(values[:, :omics], residuals, gene_count)
+
+    fewest_candidates = _FEWEST_CANDIDATES if likelihood.is_quadratic else 1
+    candidates = max(isqrt(len(columns)), fewest_candidates)
     forest = ExtraTreesRegressor(
-        trees, min_samples_leaf=min_leaf, max_features=candidates, random_state=data.seed
+        n_estimators=trees,
+        min_samples_leaf=min_leaf,
+        max_features=min(candidates, len(columns)),
+        random_state=data.seed,
     )
+    targets = residuals if likelihood.width > 1 else residuals[:, 0]
     with config_context(skip_parameter_validation=True):  # which each tree would repeat
-        forest.fit(values[:, columns], targets if own.width > 1 else targets[:, 0])
-    linear = clinical | {"coef_": np.pad(clinical["coef_"], [(0, 0), (omics, 0)])}
-    return tree_arrays([tree.tree_ for tree in forest.estimators_], columns, weight) | linear
+        forest.fit(values[:, columns], targets)
+
+    tree_part = tree_arrays([estimator.tree_ for estimator in forest.estimators_], columns, weight)
+    coef = np.pad(clinical_fit["coef_"], [(0, 0), (omics, 0)])  # 0 for each gene
+    return tree_part | clinical_fit | {"coef_": coef}
+
+
+def _best_correlated(genes: np.ndarray, residuals: np.ndarray, count: int) -> np.ndarray:
+    """The columns of the z-scores that correlate best with the residuals, in ascending order."""
+    standardised = residuals / np.maximum(residuals.std(axis=0), _LEAST_SD)
+    association = ((standardised.T @ genes) ** 2).sum(axis=0)
+    ranking = np.argsort(-association, kind="stable")
+    return np.sort(ranking[:count])
 
 
 def _scores(state: State, values: np.ndarray) -> np.ndarray:
@@ -108,7 +137,7 @@ def _scores(state: State, values: np.ndarray) -> np.ndarray:
 def _fitted(data: TrainingData, state: State) -> Fitted:
     values, labels = data.fitting
     # Trees all but memorise their training patients, whose scores would distort a baseline hazard.
-    state = state | data.task.likelihood(labels).link(linear_scores(state, values))
-    return FittedForest(
-        predictor_of(data.task, state, partial(_scores, state)), state, task=data.task
-    )
+    link = data.task.likelihood(labels).link(linear_scores(state, values))
+    state = state | link
+    predict = predictor_of(data.task, state, partial(_scores, state))
+    return FittedForest(predict, state, task=data.task)
