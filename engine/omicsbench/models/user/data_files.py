@@ -11,7 +11,8 @@ from typing import Any
 
 from omicsbase.hashing import file_sha256
 
-_CODE = (".py", ".pyc", ".so")
+_CODE_SUFFIXES = (".py", ".pyc", ".so")
+_SYSTEM_FOLDERS = ("/proc", "/sys", "/etc")
 
 
 class DataFiles:
@@ -24,11 +25,16 @@ class DataFiles:
 
     def add(self, names: Iterable[object]) -> None:
         """Libraries written in C open files unseen, so any text that names a file counts."""
-        self._read.update(os.path.abspath(one) for one in names if isinstance(one, str))  # noqa: PTH100
+        for name in names:
+            if isinstance(name, str):
+                self._read.add(os.path.abspath(name))  # noqa: PTH100
 
     def opened(self, name: str, flags: int) -> None:
-        is_written = flags & (os.O_WRONLY | os.O_RDWR)
-        (self._written if is_written else self._read).add(os.path.abspath(name))  # noqa: PTH100
+        path = os.path.abspath(name)  # noqa: PTH100
+        if flags & (os.O_WRONLY | os.O_RDWR):
+            self._written.add(path)
+        else:
+            self._read.add(path)
 
     def hashes(self) -> dict[str, str]:
         """By path, each file's SHA-256 when it was first found."""
@@ -37,7 +43,7 @@ class DataFiles:
                 if _is_data(Path(name)):
                     self._hashes[name] = file_sha256(Path(name))
         self._read.clear()
-        return {name: one for name, one in self._hashes.items() if name not in self._written}
+        return {name: digest for name, digest in self._hashes.items() if name not in self._written}
 
 
 _watching: list[DataFiles] = []
@@ -57,15 +63,19 @@ def watching(files: DataFiles) -> Iterator[None]:
 @cache
 def _listen() -> None:
     def hear(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and _watching and not isinstance(arguments[0], int):
-            _watching[-1].opened(os.fsdecode(arguments[0]), arguments[2])
+        if event != "open" or not _watching:
+            return
+        file = arguments[0]
+        is_descriptor = isinstance(file, int)
+        if not is_descriptor:
+            _watching[-1].opened(os.fsdecode(file), flags=arguments[2])
 
     sys.addaudithook(hear)
 
 
 def _is_data(path: Path) -> bool:
-    installed = (sys.prefix, sys.base_prefix, site.getusersitepackages(), "/proc", "/sys", "/etc")
+    if not path.is_file() or path.suffix in _CODE_SUFFIXES:
+        return False
     # A system's Python has /usr as its prefix, under which no one keeps a study's data.
-    return (
-        path.is_file() and path.suffix not in _CODE and not any(map(path.is_relative_to, installed))
-    )
+    python_folders = (sys.prefix, sys.base_prefix, site.getusersitepackages())
+    return not any(path.is_relative_to(folder) for folder in python_folders + _SYSTEM_FOLDERS)

@@ -23,25 +23,32 @@ from omicsbench.models.user.source import UserSource
 if TYPE_CHECKING:
     from torch import nn
 
+_BYTES_PER_MESSAGE = 16  # roughly, for each channel of a message that PyG keeps for an edge
 
-class Asks(NamedTuple):
+
+class Capabilities(NamedTuple):
     """What a user's class can do, and which of the optional arguments its constructor takes."""
 
     tasks: tuple[str, ...]
-    gene_names: bool
-    input_channels: bool
+    takes_gene_names: bool
+    takes_input_channels: bool
 
 
 class UserModel(Model):
     """Its id is the class's `module:Class`, and trials' ids cover its code too."""
 
-    def __init__(self, entry: str, source: UserSource | LiveSource, asks: Asks) -> None:
-        self.name = self.id = entry
-        self.source, self._files = source, DataFiles()
-        self.tasks, self._asks = asks.tasks, asks
+    def __init__(
+        self, entry: str, source: UserSource | LiveSource, capabilities: Capabilities
+    ) -> None:
+        self.name = entry
+        self.id = entry
+        self.source = source
+        self.tasks = capabilities.tasks
+        self._takes_gene_names = capabilities.takes_gene_names
+        self._files = DataFiles()
 
     def naming(self, genes: Sequence[str]) -> Settings:
-        return {"gene_names": [*genes]} if self._asks.gene_names else {}
+        return {"gene_names": list(genes)} if self._takes_gene_names else {}
 
     def fit(self, data: TrainingData, configurations: Sequence[Settings]) -> Iterator[Fitted]:
         for settings in configurations:
@@ -49,7 +56,8 @@ class UserModel(Model):
             self._files.add(settings.values())
             with watching(self._files):
                 (fitted,) = super().fit(data, [settings])
-            yield replace(fitted, predict=watching(self._files)(fitted.predict))
+            watched = watching(self._files)  # as a decorator
+            yield replace(fitted, predict=watched(fitted.predict))
 
     def data_files(self) -> dict[str, str]:
         return self._files.hashes()
@@ -84,15 +92,22 @@ class UserEstimator(UserModel):
     """An estimator in the style of scikit-learn."""
 
     def __init__(
-        self, entry: str, source: UserSource | LiveSource, asks: Asks, *, seeded: bool
+        self,
+        entry: str,
+        source: UserSource | LiveSource,
+        capabilities: Capabilities,
+        *,
+        seeded: bool,
     ) -> None:
-        super().__init__(entry, source, asks)
+        super().__init__(entry, source, capabilities)
         self.seeded = seeded
 
     def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
-        seed = {"random_state": data.seed} if self.seeded else {}
-        arguments = self.naming(data.features.names) | settings | seed
-        return fit_estimator(pkgutil.resolve_name(self.id)(**arguments), data.task, data.training)
+        arguments = self.naming(data.features.names) | settings
+        if self.seeded:
+            arguments["random_state"] = data.seed
+        estimator_class = pkgutil.resolve_name(self.id)
+        return fit_estimator(estimator_class(**arguments), data.task, data.training)
 
     def identity(self) -> list[object]:
         return [self.id, self.version, None, self.source.content_hash, None]
@@ -104,10 +119,10 @@ class UserModule(UserModel, NeuralModel):
     version = 2
 
     def __init__(
-        self, entry: str, source: UserSource | LiveSource, asks: Asks, *, input: str
+        self, entry: str, source: UserSource | LiveSource, capabilities: Capabilities, *, input: str
     ) -> None:
-        super().__init__(entry, source, asks)
-        self.takes_channels = asks.input_channels
+        super().__init__(entry, source, capabilities)
+        self.takes_channels = capabilities.takes_input_channels
         self.module = entry
         self.input = input
         self.prior = NO_PRIOR if input == "vector" else GENE_GRAPH
@@ -115,8 +130,10 @@ class UserModule(UserModel, NeuralModel):
     def build(self, genes: int, outputs: int, settings: Settings) -> "nn.Module":
         from omicsbench.models.user.network import UserNetwork
 
-        settings = ({"input_channels": 1} if self.takes_channels else {}) | settings
-        return UserNetwork(super().build(genes, outputs, settings), self.input, outputs)
+        if self.takes_channels:
+            settings = {"input_channels": 1} | settings
+        network = super().build(genes, outputs, settings)
+        return UserNetwork(network, self.input, outputs)
 
     @contextmanager
     def ready(self) -> Iterator[None]:
@@ -131,6 +148,9 @@ class UserModule(UserModel, NeuralModel):
         return [self.id, self.version, self.input, self.source.content_hash, TRAINING_VERSION]
 
     def memory(self, size: TrialSize, settings: Settings) -> int:
-        width, layers, *_ = self.shape(settings)
-        messages = 16 * settings["batch_size"] * size.edges * width * layers  # one per edge, in PyG
-        return super().memory(size, settings) + (int(messages) if self.input == "pyg" else 0)
+        memory = super().memory(size, settings)
+        if self.input == "pyg":
+            shape = self.shape(settings)
+            messages = settings["batch_size"] * size.edges * shape.width * shape.layers
+            memory += int(_BYTES_PER_MESSAGE * messages)
+        return memory

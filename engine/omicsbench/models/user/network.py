@@ -17,19 +17,24 @@ class UserNetwork(nn.Module):
 
     def __init__(self, network: nn.Module, input: str, classes: int) -> None:
         super().__init__()
-        self.network, self._input, self._classes = network, input, classes
+        self.network = network
+        self._input = input
+        self._classes = classes
         self._graph: SharedGraph | None = None
-        self._batches: dict[int, Any] = {}
+        self._batches: dict[int, Any] = {}  # of that graph, by the number of patients
 
     def forward(self, x: Tensor, graph: SharedGraph) -> Any:
         x = x.clone()  # the module may change it in place
         if self._input == "pyg":
             output = self.network(self._batch(x, graph))
         elif self._input == "shared":
-            output = self.network(x.reshape(*x.shape[:2], -1).transpose(0, 1).contiguous(), graph)
+            patients, genes = x.shape[:2]
+            genes_first = x.reshape(patients, genes, -1).transpose(0, 1).contiguous()
+            output = self.network(genes_first, graph)
         else:
             output = self.network(x)
-        logits = output[0] if isinstance(output, tuple) and len(output) == 2 else output
+        has_extra_loss = isinstance(output, tuple) and len(output) == 2
+        logits = output[0] if has_extra_loss else output
         if not isinstance(logits, Tensor) or logits.shape != (len(x), self._classes):
             got = list(logits.shape) if isinstance(logits, Tensor) else type(logits).__name__
             raise ValueError(
@@ -42,16 +47,19 @@ class UserNetwork(nn.Module):
         from torch_geometric.data import Batch, Data
 
         if graph is not self._graph:
-            self._graph, self._batches = graph, {}
-        if len(x) not in self._batches:
+            self._graph = graph
+            self._batches = {}
+        patients = len(x)
+        if patients not in self._batches:
             looped = graph.looped.tocoo()
             patient = Data(
                 x=x.new_zeros(graph.nodes, 1),
                 edge_index=torch.tensor(np.array(looped.coords, np.int64), device=x.device),
                 edge_weight=torch.tensor(looped.data, dtype=x.dtype, device=x.device),
             )
-            self._batches[len(x)] = Batch.from_data_list([patient] * len(x))
-        batch = copy(self._batches[len(x)])
-        batch.x = x.reshape(len(x) * graph.nodes, -1)
-        batch.edge_index, batch.edge_weight = batch.edge_index.clone(), batch.edge_weight.clone()
+            self._batches[patients] = Batch.from_data_list([patient] * patients)
+        batch = copy(self._batches[patients])
+        batch.x = x.reshape(patients * graph.nodes, -1)
+        batch.edge_index = batch.edge_index.clone()
+        batch.edge_weight = batch.edge_weight.clone()
         return batch

@@ -18,6 +18,7 @@ from omicsbase.errors import InputError
 from omicsbase.paths import make_folder, remote
 
 OUR_PACKAGES = ("omicsbench", "omicsgraph", "omicsbase")
+HASH_LENGTH = 24  # hexadecimal digits of the code's SHA-256, as trials' ids cover it
 _LIBRARIES = ("torch", "torch_geometric", "sklearn", "numpy", "scipy")
 
 
@@ -33,36 +34,36 @@ class UserSource:
     @classmethod
     def find(cls, module: str, root: Path) -> "UserSource":
         """`module`'s whole top-level package, and the local code that it imports, at any depth."""
-        top = module.partition(".")[0]
+        package = module.partition(".")[0]
         importlib.invalidate_caches()
-        if top in sys.stdlib_module_names or top in OUR_PACKAGES:
-            raise InputError(f"{top!r} is the name of one of Python's or our modules; rename yours")
-        if (start := _locate(top, root)) is None:
+        if _is_reserved(package):
             raise InputError(
-                f"there is no module {top!r} in {root} or among the installed packages"
+                f"{package!r} is the name of one of Python's or our modules; rename yours"
             )
-        found, waiting = {top: start}, [] if _is_installed(start) else [start]
-        while waiting:
-            for name in _imported_names(waiting.pop()) - {
-                *found,
-                *OUR_PACKAGES,
-                *sys.stdlib_module_names,
-            }:
-                if (place := _locate(name, root)) and not _is_installed(place):
-                    found[name] = place
-                    waiting.append(place)
-        local = tuple(item for item in sorted(found.items()) if not _is_installed(item[1]))
-        constants = (n for _, place in local for n in _nodes(place) if isinstance(n, ast.Constant))
-        paths = {str(one.value) for one in constants if str(one.value).startswith("/")}
-        return cls(_digest(_contents(found)), root, local, tuple(sorted(paths)))
+        package_place = _locate(package, root)
+        if package_place is None:
+            raise InputError(
+                f"there is no module {package!r} in {root} or among the installed packages"
+            )
+        if _is_installed(package_place):
+            content_hash = _digest(_contents({package: package_place}))
+            return cls(content_hash, root, local=(), paths=())
+        places = _with_local_imports(package, package_place, root)
+        return cls(
+            content_hash=_digest(_contents(places)),
+            root=root,
+            local=tuple(sorted(places.items())),
+            paths=_absolute_paths(places),
+        )
 
     def copied_to(self, folder: Path) -> "UserSource":
         """A copy for the workers, so that editing a file during a run changes no trial."""
         if not self.local:
             return self
-        contents, root = _contents(dict(self.local)), folder / f"source-{self.content_hash}"
+        contents = _contents(dict(self.local))
         if _digest(contents) != self.content_hash:
             raise InputError(f"the code in {self.root} changed while the study was being planned")
+        root = folder / f"source-{self.content_hash}"
         for name, content in contents.items():
             make_folder((root / name).parent)
             (root / name).write_bytes(content)
@@ -71,46 +72,87 @@ class UserSource:
     @contextmanager
     def importable(self) -> Iterator[None]:
         """Inside, its names mean this code, whatever the process had imported under them."""
-        if url := remote(self.root):
+        url = remote(self.root)
+        if url:
             with tempfile.TemporaryDirectory() as scratch:
                 url.fs.get(f"{url.path}/", f"{scratch}/", recursive=True)
                 with replace(self, root=Path(scratch)).importable():
                     yield
             return
-        names = {name for name, _ in self.local}
-
-        def take_out() -> dict[str, object]:
-            ours = [name for name in sys.modules if name.partition(".")[0] in names]
-            return {name: sys.modules.pop(name) for name in ours}
-
-        earlier, path, writes = take_out(), sys.path[:], sys.dont_write_bytecode
-        # Bytecode is trusted by size and second, so it could hide a quick edit.
-        sys.dont_write_bytecode = writes or bool(names)
-        sys.path[:0] = [str(self.root)] if names else []
+        packages = {name for name, _ in self.local}
+        earlier_modules = _unload(packages)
+        earlier_path = sys.path.copy()
+        earlier_dont_write_bytecode = sys.dont_write_bytecode
+        if packages:
+            # Bytecode is trusted by size and second, so it could hide a quick edit.
+            sys.dont_write_bytecode = True
+            sys.path.insert(0, str(self.root))
         try:
             yield
         finally:
-            take_out()
-            sys.modules.update(earlier)  # type: ignore[arg-type]
-            sys.path[:], sys.dont_write_bytecode = path, writes
+            _unload(packages)
+            sys.modules.update(earlier_modules)
+            sys.path[:] = earlier_path
+            sys.dont_write_bytecode = earlier_dont_write_bytecode
 
 
 def is_loose(module: ModuleType) -> bool:
     """Whether it is neither ours nor installed, so that a worker could not import it."""
-    ours = module.__name__.partition(".")[0] in OUR_PACKAGES
-    return not (ours or _is_installed(Path(getattr(module, "__file__", None) or "")))
+    if module.__name__.partition(".")[0] in OUR_PACKAGES:
+        return False
+    file = getattr(module, "__file__", None) or ""
+    return not _is_installed(Path(file))
+
+
+def _is_reserved(package: str) -> bool:
+    return package in sys.stdlib_module_names or package in OUR_PACKAGES
+
+
+def _unload(packages: set[str]) -> dict[str, ModuleType]:
+    """Takes these packages' modules out of `sys.modules`, and returns them."""
+    names = [name for name in sys.modules if name.partition(".")[0] in packages]
+    return {name: sys.modules.pop(name) for name in names}
+
+
+def _with_local_imports(package: str, package_place: Path, root: Path) -> dict[str, Path]:
+    """The places of the package and of what it imports, at any depth, that is not installed."""
+    places = {package: package_place}
+    unread = [package_place]
+    while unread:
+        for name in _imported_names(unread.pop()):
+            if name in places or _is_reserved(name):
+                continue
+            place = _locate(name, root)
+            if place is not None and not _is_installed(place):
+                places[name] = place
+                unread.append(place)
+    return places
+
+
+def _absolute_paths(places: dict[str, Path]) -> tuple[str, ...]:
+    """The constants in this code that start with a slash."""
+    paths = set()
+    for place in places.values():
+        for node in _syntax_nodes(place):
+            if isinstance(node, ast.Constant) and str(node.value).startswith("/"):
+                paths.add(str(node.value))
+    return tuple(sorted(paths))
 
 
 def _locate(name: str, root: Path) -> Path | None:
     # As Python does, take a folder without __init__.py only if no real module has the name.
     spec = PathFinder.find_spec(name, [str(root), *sys.path])
     if spec is None:  # some editable installs bring a finder of their own
-        loaded = name in sys.modules
-        spec = getattr(sys.modules[name], "__spec__", None) if loaded else find_spec(name)
+        if name in sys.modules:
+            spec = getattr(sys.modules[name], "__spec__", None)
+        else:
+            spec = find_spec(name)
     if spec is None:
         return None
     folders = list(spec.submodule_search_locations or ())
-    return Path(folders[0]) if folders else Path(spec.origin) if spec.origin else None
+    if folders:
+        return Path(folders[0])
+    return Path(spec.origin) if spec.origin else None
 
 
 def _is_installed(place: Path) -> bool:
@@ -118,36 +160,40 @@ def _is_installed(place: Path) -> bool:
     if place.name in _LIBRARIES:
         return True
     folders = [*site.getsitepackages(), site.getusersitepackages()]
-    return any(map(place.is_relative_to, folders)) or "site-packages" in place.parts
+    return any(place.is_relative_to(folder) for folder in folders) or "site-packages" in place.parts
 
 
 def _files(place: Path) -> list[Path]:
-    return sorted([*place.rglob("*.py"), *place.rglob("*.so")]) if place.is_dir() else [place]
+    if not place.is_dir():
+        return [place]
+    return sorted([*place.rglob("*.py"), *place.rglob("*.so")])
 
 
 def _contents(modules: dict[str, Path]) -> dict[str, bytes]:
     contents = {}
     for name, place in sorted(modules.items()):
         for file in _files(place):
-            inside = Path(name, file.relative_to(place)) if place.is_dir() else Path(file.name)
-            contents[inside.as_posix()] = file.read_bytes()
+            relative = Path(name, file.relative_to(place)) if place.is_dir() else Path(file.name)
+            contents[relative.as_posix()] = file.read_bytes()
     return contents
 
 
 def _digest(contents: dict[str, bytes]) -> str:
     hashes = [(name, hashlib.sha256(content).hexdigest()) for name, content in contents.items()]
-    return hashlib.sha256(repr(hashes).encode()).hexdigest()[:24]
+    return hashlib.sha256(repr(hashes).encode()).hexdigest()[:HASH_LENGTH]
 
 
-def _nodes(place: Path) -> Iterator[ast.AST]:
-    for file in (file for file in _files(place) if file.suffix == ".py"):
+def _syntax_nodes(place: Path) -> Iterator[ast.AST]:
+    for file in _files(place):
+        if file.suffix != ".py":
+            continue
         with suppress(SyntaxError, ValueError):  # importing it reports that, if anything does
             yield from ast.walk(ast.parse(file.read_bytes()))
 
 
 def _imported_names(place: Path) -> set[str]:
     names: set[str] = set()
-    for node in _nodes(place):
+    for node in _syntax_nodes(place):
         if isinstance(node, ast.Import):
             names.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
