@@ -20,22 +20,39 @@ from omicsbench.core.flags import Flag
 from omicsbench.models.gnn.attention.plain import Drop, plain_attention
 from omicsbench.models.gnn.shared_graph import Neighbours, SharedGraph
 
+_SEED_BOUND = 2**31 - 1  # a seed must fit the 32-bit hash
+# A kernel may differ from the float64 result by this many epsilons of its own dtype,
+_TOLERANCE_IN_EPSILONS = 10
+# or by this much, if that is more.
+_MIN_TOLERANCE = 1e-4
+
 
 def attend(
     source: Tensor, target: Tensor, attention: Tensor, graph: SharedGraph, dropout: float
 ) -> Tensor:
     """Takes two [nodes, patients, heads x channels] tensors, and `attention` [heads, channels]."""
     nodes, patients, _ = source.shape
+    channels = attention.shape[1]
     # The seed stays on the device, so that a replayed step draws a new one.
-    seed = torch.randint(2**31 - 1, (), device=source.device) if dropout else None
-    drop = Drop(dropout, source.new_zeros((), dtype=torch.int64) if seed is None else seed)
-    left, right = (side.reshape(nodes, -1, attention.shape[1]) for side in (source, target))
-    inputs = (left, right, attention.repeat(patients, 1), graph.neighbours, drop)
-    kernels = kernels_for(source.device, source.dtype, attention.shape[1])
+    if dropout:
+        seed = torch.randint(_SEED_BOUND, (), device=source.device)
+    else:
+        seed = source.new_zeros((), dtype=torch.int64)
+    drop = Drop(dropout, seed)
+
+    source_lanes = source.reshape(nodes, -1, channels)
+    target_lanes = target.reshape(nodes, -1, channels)
+    attention_lanes = attention.repeat(patients, 1)
+    neighbours = graph.neighbours
+    kernels = kernels_for(source.device, source.dtype, channels)
     if kernels is None:
         graph.flags.add(Flag.UNFUSED_ATTENTION)
-        return plain_attention(*inputs).reshape(source.shape)
-    return FusedAttention.apply(kernels, *inputs).reshape(source.shape)
+        out = plain_attention(source_lanes, target_lanes, attention_lanes, neighbours, drop)
+    else:
+        out = FusedAttention.apply(
+            kernels, source_lanes, target_lanes, attention_lanes, neighbours, drop
+        )
+    return out.reshape(source.shape)
 
 
 class FusedAttention(torch.autograd.Function):
@@ -51,13 +68,19 @@ class FusedAttention(torch.autograd.Function):
     ) -> Tensor:
         out, saved = kernels.forward(source, target, attention, neighbours, drop)
         ctx.save_for_backward(*saved)
-        ctx.kernels, ctx.rest = kernels, (neighbours, drop)
+        ctx.kernels = kernels
+        ctx.neighbours = neighbours
+        ctx.drop = drop
         return out
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        return None, *ctx.kernels.backward(gradients[0], ctx.saved_tensors, *ctx.rest), None, None
+        (d_out,) = gradients
+        d_source, d_target, d_attention = ctx.kernels.backward(
+            d_out, ctx.saved_tensors, ctx.neighbours, ctx.drop
+        )
+        return None, d_source, d_target, d_attention, None, None
 
 
 @cache
@@ -80,26 +103,35 @@ def check_kernels(
     kernels: ModuleType, device: torch.device, dtype: torch.dtype, channels: int
 ) -> None:
     """Raise unless outputs and gradients equal plain torch's. No global generator is touched."""
-    rng, nodes, lanes = np.random.default_rng(0), 7, 19
+    rng = np.random.default_rng(0)
+    nodes = 7
+    lanes = 19  # no whole number of blocks
     edges = np.array([[0, 0, 0, 0, 1, 2, 4], [1, 2, 3, 4, 2, 3, 5]])  # node 6 is isolated
     neighbours = SharedGraph(nodes, edges, device=device).neighbours
-    source, target, direction = torch.tensor(rng.normal(size=(3, nodes, lanes, channels)))
+    source, target, d_out = torch.tensor(rng.normal(size=(3, nodes, lanes, channels)))
     attention = torch.tensor(rng.normal(size=(lanes, channels)) / np.sqrt(channels))
+    attention_dtype = torch.promote_types(dtype, torch.float32)
+    tolerance = max(_TOLERANCE_IN_EPSILONS * torch.finfo(dtype).eps, _MIN_TOLERANCE)
+
     with torch.enable_grad(), torch.autocast(device.type, enabled=False):
-        given = [one.to(device, dtype).requires_grad_() for one in (source, target)]
-        given.append(
-            attention.to(device, torch.promote_types(dtype, torch.float32)).requires_grad_()
-        )
-        exact = [one.detach().double().requires_grad_() for one in given]
-        direction = direction.to(device, dtype)
-        tolerance = max(10 * torch.finfo(dtype).eps, 1e-4)
+        source = source.to(device, dtype).requires_grad_()
+        target = target.to(device, dtype).requires_grad_()
+        attention = attention.to(device, attention_dtype).requires_grad_()
+        source64 = source.detach().double().requires_grad_()
+        target64 = target.detach().double().requires_grad_()
+        attention64 = attention.detach().double().requires_grad_()
+        d_out = d_out.to(device, dtype)
         seed = torch.tensor(12345, device=device)
-        for drop in (Drop(0, seed), Drop(0.3, seed)):
-            fused = FusedAttention.apply(kernels, *given, neighbours, drop)
-            plain = plain_attention(exact[0], exact[1], exact[2], neighbours, drop)
+        for drop in (Drop(share=0, seed=seed), Drop(share=0.3, seed=seed)):
+            fused = FusedAttention.apply(kernels, source, target, attention, neighbours, drop)
+            plain = plain_attention(source64, target64, attention64, neighbours, drop)
+            fused_gradients = torch.autograd.grad(fused, (source, target, attention), d_out)
+            plain_gradients = torch.autograd.grad(
+                plain, (source64, target64, attention64), d_out.double()
+            )
             torch.testing.assert_close(
-                (fused, *torch.autograd.grad(fused, given, direction)),
-                (plain, *torch.autograd.grad(plain, exact, direction.double())),
+                (fused, *fused_gradients),
+                (plain, *plain_gradients),
                 rtol=tolerance,
                 atol=tolerance,
                 check_dtype=False,

@@ -1,7 +1,8 @@
 """The attention's kernels for CPUs, in numba.
 
 Lanes go 16 at a time, as [blocks, nodes, channels, 16], so that one block's values stay in cache
-and every operation is one vector instruction.
+and every operation is one vector instruction. An edge carries a message from node j to node i, and
+`d_x` is the loss's gradient with respect to `x`.
 """
 
 import numba
@@ -29,26 +30,50 @@ def forward(
     source: Tensor, target: Tensor, attention: Tensor, neighbours: Neighbours, drop: Drop
 ) -> tuple[Tensor, tuple[Tensor, ...]]:
     lanes = source.shape[1]
-    inputs = [_to_blocks(one) for one in (source, target, attention[None])]
-    out = torch.zeros_like(inputs[0])
-    top, total = out.new_empty(2, *out.shape[:2], WIDTH)
-    _each_block(_forward, (*inputs, out, top, total), neighbours, lanes, drop)
-    return _from_blocks(out, lanes).to(source.dtype), (*inputs, out, top + total.log())
+    dtype = source.dtype
+    source = _to_blocks(source)
+    target = _to_blocks(target)
+    attention = _to_blocks(attention[None])
+    blocks, nodes, _, _ = source.shape
+    out = torch.zeros_like(source)
+    max_scores, totals = out.new_empty(2, blocks, nodes, WIDTH)
+
+    tensors = (source, target, attention, out, max_scores, totals)
+    _each_block(_forward, tensors, neighbours, lanes, drop)
+
+    result = _from_blocks(out, lanes).to(dtype)
+    log_total = max_scores + totals.log()
+    return result, (source, target, attention, out, log_total)
 
 
 def backward(
     gradient: Tensor, saved: tuple[Tensor, ...], neighbours: Neighbours, drop: Drop
 ) -> tuple[Tensor, ...]:
-    lanes, gradients = gradient.shape[1], [torch.zeros_like(one) for one in saved[:3]]
-    _each_block(_backward, (*saved, _to_blocks(gradient), *gradients), neighbours, lanes, drop)
-    source, target, attention = (_from_blocks(one, lanes) for one in gradients)
-    return source, target, attention[0]
+    lanes = gradient.shape[1]
+    source, target, attention, out, log_total = saved
+    d_source = torch.zeros_like(source)
+    d_target = torch.zeros_like(target)
+    d_attention = torch.zeros_like(attention)
+    d_out = _to_blocks(gradient)
+
+    tensors = (source, target, attention, out, log_total, d_out, d_source, d_target, d_attention)
+    _each_block(_backward, tensors, neighbours, lanes, drop)
+    del tensors, d_out  # to make room for the copies below
+
+    return (
+        _from_blocks(d_source, lanes),
+        _from_blocks(d_target, lanes),
+        _from_blocks(d_attention, lanes)[0],
+    )
 
 
 def _to_blocks(x: Tensor) -> Tensor:
+    """From [nodes, lanes, channels] to [blocks, nodes, channels, WIDTH], padded with zeros."""
     x = x.detach().to(torch.promote_types(x.dtype, torch.float32))
-    padded = functional.pad(x, (0, 0, 0, -x.shape[1] % WIDTH)) if x.shape[1] % WIDTH else x
-    return padded.unflatten(1, (-1, WIDTH)).permute(1, 0, 3, 2).contiguous()
+    missing_lanes = -x.shape[1] % WIDTH
+    if missing_lanes:
+        x = functional.pad(x, (0, 0, 0, missing_lanes))
+    return x.unflatten(1, (-1, WIDTH)).permute(1, 0, 3, 2).contiguous()
 
 
 def _from_blocks(x: Tensor, lanes: int) -> Tensor:
@@ -62,9 +87,14 @@ def _each_block(
     lanes: int,
     drop: Drop,
 ) -> None:
-    graph, seed = [one.numpy() for one in neighbours], int(drop.seed.numpy())
-    for block, arrays in enumerate(zip(*(one.detach().numpy() for one in tensors), strict=True)):
-        kernel(*arrays, *graph, block * WIDTH, lanes, seed, drop.threshold, drop.scale)
+    """`tensors` are the kernel's first arguments, and it gets one block of each at a time."""
+    starts = neighbours.starts.numpy()
+    members = neighbours.members.numpy()
+    seed = int(drop.seed.numpy())
+    arrays = [tensor.detach().numpy() for tensor in tensors]
+    for block, block_arrays in enumerate(zip(*arrays, strict=True)):
+        first_lane = block * WIDTH
+        kernel(*block_arrays, starts, members, first_lane, lanes, seed, drop.threshold, drop.scale)
 
 
 @numba.njit(cache=True, nogil=True)
@@ -73,8 +103,8 @@ def _forward(
     target: Array,
     attention: Array,
     out: Array,
-    top: Array,
-    total: Array,
+    max_scores: Array,
+    totals: Array,
     starts: Array,
     members: Array,
     first_lane: int,
@@ -84,33 +114,42 @@ def _forward(
     scale: float,
 ) -> None:
     nodes, channels, _ = source.shape
-    scores = np.empty((np.diff(starts).max(), WIDTH), source.dtype)
-    zero, slope, kept = full(source, 0), full(source, SLOPE), full(source, scale)
+    max_degree = np.diff(starts).max()
+    per_edge = np.empty((max_degree, WIDTH), source.dtype)  # a node's scores, and then its weights
+    zero = full(source, 0)
+    slope = full(source, SLOPE)
+    dropout_scale = full(source, scale)
     for i in range(nodes):
-        first, count = starts[i], starts[i + 1] - starts[i]
-        highest = full(source, -np.inf)
-        for edge in range(count):
-            j, score = members[first + edge], zero
+        first_edge = starts[i]
+        degree = starts[i + 1] - starts[i]
+
+        max_score = full(source, -np.inf)
+        for edge in range(degree):
+            j = members[first_edge + edge]
+            score = zero
             for c in range(channels):
                 z = load(source, j * channels + c) + load(target, i * channels + c)
                 score += load(attention, c) * if_greater(z, zero, z, z * slope)
-            store(scores, edge, score)
-            highest = if_greater(score, highest, score, highest)
+            store(per_edge, edge, score)
+            max_score = if_greater(score, max_score, score, max_score)
 
-        summed = zero
-        for edge in range(count):
-            weight = exp(load(scores, edge) - highest)
-            summed += weight
-            counter = (i * nodes + members[first + edge]) * lanes + first_lane
-            store(scores, edge, if_kept(counter, seed, threshold, weight))
-        store(top, i, highest)
-        store(total, i, summed)
+        total = zero
+        for edge in range(degree):
+            weight = exp(load(per_edge, edge) - max_score)
+            total += weight
+            j = members[first_edge + edge]
+            counter = (i * nodes + j) * lanes + first_lane
+            store(per_edge, edge, if_kept(counter, seed, threshold, weight))
+        store(max_scores, i, max_score)
+        store(totals, i, total)
 
-        for edge in range(count):
-            j, weight = members[first + edge], load(scores, edge) * (kept / summed)
+        for edge in range(degree):
+            j = members[first_edge + edge]
+            weight = load(per_edge, edge) * (dropout_scale / total)
             for c in range(channels):
-                here = i * channels + c
-                store(out, here, load(out, here) + weight * load(source, j * channels + c))
+                row_i = i * channels + c
+                row_j = j * channels + c
+                store(out, row_i, load(out, row_i) + weight * load(source, row_j))
 
 
 @numba.njit(cache=True, nogil=True)
@@ -134,8 +173,10 @@ def _backward(
 ) -> None:
     nodes, channels, _ = source.shape
     # Summed per node first, which keeps float32 accurate over a hundred thousand edges.
-    d_here = np.zeros((channels, WIDTH), source.dtype)
-    zero, slope, kept = full(source, 0), full(source, SLOPE), full(source, scale)
+    d_attention_i = np.zeros((channels, WIDTH), source.dtype)
+    zero = full(source, 0)
+    slope = full(source, SLOPE)
+    dropout_scale = full(source, scale)
     for i in range(nodes):
         # The weighted mean of the weights' gradients, which the softmax subtracts from each.
         centre = zero
@@ -143,25 +184,30 @@ def _backward(
             centre += load(d_out, i * channels + c) * load(out, i * channels + c)
 
         for edge in range(starts[i], starts[i + 1]):
-            j, score, d_weight = members[edge], zero, zero
+            j = members[edge]
+            score = zero
+            d_weight = zero
             for c in range(channels):
                 value = load(source, j * channels + c)
                 z = value + load(target, i * channels + c)
                 score += load(attention, c) * if_greater(z, zero, z, z * slope)
                 d_weight += load(d_out, i * channels + c) * value
             weight = exp(score - load(log_total, i))
-            used = if_kept((i * nodes + j) * lanes + first_lane, seed, threshold, weight * kept)
-            d_score = used * d_weight - weight * centre
+            counter = (i * nodes + j) * lanes + first_lane
+            kept_weight = if_kept(counter, seed, threshold, weight * dropout_scale)
+            d_score = kept_weight * d_weight - weight * centre
             d_leaked = d_score * slope
             for c in range(channels):
-                here, there = i * channels + c, j * channels + c
-                z = load(source, there) + load(target, here)
+                row_i = i * channels + c
+                row_j = j * channels + c
+                z = load(source, row_j) + load(target, row_i)
                 d_rectified = if_greater(z, zero, d_score, d_leaked)
                 d_z = d_rectified * load(attention, c)
-                store(d_here, c, load(d_here, c) + d_rectified * z)
-                store(d_target, here, load(d_target, here) + d_z)
-                store(d_source, there, load(d_source, there) + d_z + used * load(d_out, here))
+                store(d_attention_i, c, load(d_attention_i, c) + d_rectified * z)
+                store(d_target, row_i, load(d_target, row_i) + d_z)
+                d_source_j = load(d_source, row_j) + d_z
+                store(d_source, row_j, d_source_j + kept_weight * load(d_out, row_i))
 
         for c in range(channels):
-            store(d_attention, c, load(d_attention, c) + load(d_here, c))
-            store(d_here, c, zero)
+            store(d_attention, c, load(d_attention, c) + load(d_attention_i, c))
+            store(d_attention_i, c, zero)

@@ -2,6 +2,7 @@
 
 The graph is symmetric, so in the backward pass a node walks its neighbours once and takes both
 directions of each edge. It then writes only its own rows, and no sum depends on timing.
+The program's node is i, a neighbour is j, and `d_x` is the loss's gradient with respect to `x`.
 """
 
 from contextlib import nullcontext
@@ -16,8 +17,15 @@ from omicsbench.models.gnn.attention import plain
 from omicsbench.models.gnn.shared_graph import Neighbours
 
 _SLOPE = tl.constexpr(plain.SLOPE)
-_HASH_0, _HASH_1, _HASH_2 = map(tl.constexpr, plain.HASH)
-_VALUES_PER_PROGRAM = 512
+_HASH_0 = tl.constexpr(plain.HASH[0])
+_HASH_1 = tl.constexpr(plain.HASH[1])
+_HASH_2 = tl.constexpr(plain.HASH[2])
+_SHIFT_1 = tl.constexpr(plain.HASH_SHIFTS[0])
+_SHIFT_2 = tl.constexpr(plain.HASH_SHIFTS[1])
+_UNUSED_BITS = tl.constexpr(plain.UNUSED_BITS)
+
+_VALUES_PER_PROGRAM = 512  # a block's lanes times their padded channels
+_MAX_LANES_PER_PROGRAM = 64  # however few the channels
 # Triton would compile anew for values that divide by 16, and only one build is checked.
 _UNSPECIALISED = ["nodes", "lanes", "threshold"]
 
@@ -25,39 +33,59 @@ _UNSPECIALISED = ["nodes", "lanes", "threshold"]
 def forward(
     source: Tensor, target: Tensor, attention: Tensor, neighbours: Neighbours, drop: plain.Drop
 ) -> tuple[Tensor, tuple[Tensor, ...]]:
-    inputs = (source.contiguous(), target.contiguous(), attention.float().contiguous())
+    source = source.contiguous()
+    target = target.contiguous()
+    attention = attention.float().contiguous()
     out = source.new_empty(source.shape, dtype=torch.float32)
     log_total = out.new_empty(out.shape[:2])
-    _launch(forward_kernel, (*inputs, out, log_total), neighbours, drop)
-    return out.to(source.dtype), (*inputs, out, log_total)
+    tensors = (source, target, attention, out, log_total)
+    _launch(forward_kernel, tensors, neighbours, drop)
+    return out.to(source.dtype), tensors
 
 
 def backward(
     gradient: Tensor, saved: tuple[Tensor, ...], neighbours: Neighbours, drop: plain.Drop
 ) -> tuple[Tensor, ...]:
-    *inputs, out, log_total = saved
-    gradient = gradient.float().contiguous()
-    d_source, d_target, d_attention = (torch.empty_like(out) for _ in range(3))
-    centre = (gradient * out).sum(dim=-1)
-    tensors = (*inputs, log_total, centre, gradient, d_source, d_target, d_attention)
+    source, target, attention, out, log_total = saved
+    d_out = gradient.float().contiguous()
+    d_source = torch.empty_like(out)
+    d_target = torch.empty_like(out)
+    d_attention = torch.empty_like(out)  # each node's part of it
+    # The weighted mean of the weights' gradients, which the softmax subtracts from each.
+    centre = (d_out * out).sum(dim=-1)
+    tensors = (source, target, attention, log_total, centre, d_out, d_source, d_target, d_attention)
     _launch(backward_kernel, tensors, neighbours, drop)
     return d_source, d_target, d_attention.sum(dim=0)
 
 
 def block_shape(channels: int) -> dict[str, int]:
     padded = triton.next_power_of_2(channels)
-    lanes = min(max(_VALUES_PER_PROGRAM // padded, 1), 64)
+    lanes_that_fit = max(_VALUES_PER_PROGRAM // padded, 1)
+    lanes = min(lanes_that_fit, _MAX_LANES_PER_PROGRAM)
     return {"CHANNELS": channels, "LANES": lanes, "PADDED": padded}
 
 
 def _launch(
     kernel: Any, tensors: tuple[Tensor, ...], neighbours: Neighbours, drop: plain.Drop
 ) -> None:
-    (nodes, lanes, channels), device = tensors[0].shape, tensors[0].device
+    """`tensors` are the kernel's first arguments, from `source` on."""
+    source = tensors[0]
+    nodes, lanes, channels = source.shape
     shape = block_shape(channels)
-    with torch.cuda.device(device) if device.type == "cuda" else nullcontext():
-        kernel[nodes, triton.cdiv(lanes, shape["LANES"])](
-            *tensors, *neighbours, nodes, lanes, drop.seed, drop.threshold, drop.scale, **shape
+    blocks = triton.cdiv(lanes, shape["LANES"])
+    # Triton's interpreter runs the kernels on a CPU.
+    on_device = torch.cuda.device(source.device) if source.is_cuda else nullcontext()
+    with on_device:
+        kernel[nodes, blocks](
+            *tensors,
+            neighbours.starts,
+            neighbours.members,
+            nodes,
+            lanes,
+            drop.seed,
+            drop.threshold,
+            drop.scale,
+            **shape,
         )
 
 
@@ -66,9 +94,11 @@ def _block(
     lanes: tl.tensor, CHANNELS: tl.constexpr, LANES: tl.constexpr, PADDED: tl.constexpr
 ) -> tuple:
     """This program's lanes, and the offsets and mask of their channels within one node."""
-    lane, channel = tl.program_id(1) * LANES + tl.arange(0, LANES), tl.arange(0, PADDED)
+    lane = tl.program_id(1) * LANES + tl.arange(0, LANES)
+    channel = tl.arange(0, PADDED)
     inside = (lane < lanes)[:, None] & (channel < CHANNELS)[None, :]
-    return lane, lane[:, None] * CHANNELS + channel[None, :], inside
+    offsets = lane[:, None] * CHANNELS + channel[None, :]
+    return lane, offsets, inside
 
 
 @triton.jit
@@ -82,11 +112,15 @@ def _score(z: tl.tensor, attention: tl.tensor) -> tl.tensor:
 
 
 @triton.jit
-def _kept(counter: tl.tensor, seed: tl.tensor, threshold: tl.tensor, scale: tl.tensor) -> tl.tensor:
-    x = counter.to(tl.uint32) * _HASH_0 + seed.to(tl.uint32)
-    x = (x ^ (x >> 16)) * _HASH_1
-    x = (x ^ (x >> 13)) * _HASH_2
-    return tl.where((x >> 8).to(tl.int32) >= threshold, scale, 0.0)
+def _dropout_factor(
+    counter: tl.tensor, seed: tl.tensor, threshold: tl.tensor, scale: tl.tensor
+) -> tl.tensor:
+    """`scale` for a weight that is kept, and 0 for one that is dropped."""
+    hashed = counter.to(tl.uint32) * _HASH_0 + seed.to(tl.uint32)
+    hashed = (hashed ^ (hashed >> _SHIFT_1)) * _HASH_1
+    hashed = (hashed ^ (hashed >> _SHIFT_2)) * _HASH_2
+    is_kept = (hashed >> _UNUSED_BITS).to(tl.int32) >= threshold
+    return tl.where(is_kept, scale, 0.0)
 
 
 @triton.jit
@@ -97,12 +131,15 @@ def _edge(
     d_out: tl.tensor,
     log_total: tl.tensor,
     centre: tl.tensor,
-    kept: tl.tensor,
+    dropout_factor: tl.tensor,
 ) -> tuple:
-    """The weight as used, and the gradient before LeakyReLU, but for the factor `attention`."""
+    """The weight after dropout, and the gradient of `z` but for the factor `attention`."""
     weight = tl.exp(_score(z, attention) - log_total)
-    d_score = weight * (kept * tl.sum(d_out * value, axis=1) - centre)
-    return weight * kept, d_score[:, None] * tl.where(z > 0, 1.0, _SLOPE)
+    d_weight = dropout_factor * tl.sum(d_out * value, axis=1)
+    d_score = weight * (d_weight - centre)
+    kept_weight = weight * dropout_factor
+    d_rectified = d_score[:, None] * tl.where(z > 0, 1.0, _SLOPE)
+    return kept_weight, d_rectified
 
 
 @triton.jit(do_not_specialize=_UNSPECIALISED)
@@ -123,27 +160,35 @@ def forward_kernel(
     LANES: tl.constexpr,
     PADDED: tl.constexpr,
 ) -> None:
-    i, row = tl.program_id(0).to(tl.int64), lanes * CHANNELS
+    i = tl.program_id(0).to(tl.int64)
+    node_stride = lanes * CHANNELS
     seed = tl.load(seed_at)
     lane, offsets, inside = _block(lanes, CHANNELS, LANES, PADDED)
-    a, own = _load(attention + offsets, inside), _load(target + i * row + offsets, inside)
-    top, total = tl.full([LANES], float("-inf"), tl.float32), tl.zeros([LANES], tl.float32)
-    summed = tl.zeros([LANES, PADDED], tl.float32)
-    edge, end = tl.load(starts + i), tl.load(starts + i + 1)
+    attention_block = _load(attention + offsets, inside)
+    target_i = _load(target + i * node_stride + offsets, inside)
+    max_score = tl.full([LANES], float("-inf"), tl.float32)
+    total = tl.zeros([LANES], tl.float32)
+    weighted_sum = tl.zeros([LANES, PADDED], tl.float32)
+
+    edge = tl.load(starts + i)
+    end = tl.load(starts + i + 1)
     while edge < end:
         j = tl.load(members + edge)
-        value = _load(source + j * row + offsets, inside)
-        score = _score(value + own, a)
+        source_j = _load(source + j * node_stride + offsets, inside)
+        score = _score(source_j + target_i, attention_block)
         # The running softmax: what was summed shrinks whenever the top score rises.
-        higher = tl.maximum(top, score)
-        shrink, weight = tl.exp(top - higher), tl.exp(score - higher)
-        used = weight * _kept((i * nodes + j) * lanes + lane, seed, threshold, scale)
-        summed = summed * shrink[:, None] + used[:, None] * value
+        new_max_score = tl.maximum(max_score, score)
+        shrink = tl.exp(max_score - new_max_score)
+        weight = tl.exp(score - new_max_score)
+        counter = (i * nodes + j) * lanes + lane
+        kept_weight = weight * _dropout_factor(counter, seed, threshold, scale)
+        weighted_sum = weighted_sum * shrink[:, None] + kept_weight[:, None] * source_j
         total = total * shrink + weight
-        top = higher
+        max_score = new_max_score
         edge += 1
-    tl.store(out + i * row + offsets, summed / total[:, None], mask=inside)
-    tl.store(log_total + i * lanes + lane, top + tl.log(total), mask=lane < lanes)
+
+    tl.store(out + i * node_stride + offsets, weighted_sum / total[:, None], mask=inside)
+    tl.store(log_total + i * lanes + lane, max_score + tl.log(total), mask=lane < lanes)
 
 
 @triton.jit(do_not_specialize=_UNSPECIALISED)
@@ -168,37 +213,50 @@ def backward_kernel(
     LANES: tl.constexpr,
     PADDED: tl.constexpr,
 ) -> None:
-    i, row = tl.program_id(0).to(tl.int64), lanes * CHANNELS
+    i = tl.program_id(0).to(tl.int64)
+    node_stride = lanes * CHANNELS
     seed = tl.load(seed_at)
     lane, offsets, inside = _block(lanes, CHANNELS, LANES, PADDED)
-    here, real, a = i * row + offsets, lane < lanes, _load(attention + offsets, inside)
-    source_i, target_i = _load(source + here, inside), _load(target + here, inside)
-    d_out_i = _load(d_out + here, inside)
-    log_total_i = _load(log_total + i * lanes + lane, real)
-    centre_i = _load(centre + i * lanes + lane, real)
-    for_source = tl.zeros([LANES, PADDED], tl.float32)
-    for_target = tl.zeros([LANES, PADDED], tl.float32)
-    for_attention = tl.zeros([LANES, PADDED], tl.float32)
-    edge, end = tl.load(starts + i), tl.load(starts + i + 1)
+    offsets_i = i * node_stride + offsets
+    lane_inside = lane < lanes
+    attention_block = _load(attention + offsets, inside)
+    source_i = _load(source + offsets_i, inside)
+    target_i = _load(target + offsets_i, inside)
+    d_out_i = _load(d_out + offsets_i, inside)
+    log_total_i = _load(log_total + i * lanes + lane, lane_inside)
+    centre_i = _load(centre + i * lanes + lane, lane_inside)
+    d_source_i = tl.zeros([LANES, PADDED], tl.float32)
+    d_target_i = tl.zeros([LANES, PADDED], tl.float32)
+    d_attention_i = tl.zeros([LANES, PADDED], tl.float32)
+
+    edge = tl.load(starts + i)
+    end = tl.load(starts + i + 1)
     while edge < end:
         j = tl.load(members + edge)
-        there = j * row + offsets
+        offsets_j = j * node_stride + offsets
 
-        source_j = _load(source + there, inside)
+        # The message from j to i.
+        source_j = _load(source + offsets_j, inside)
         z = source_j + target_i
-        kept = _kept((i * nodes + j) * lanes + lane, seed, threshold, scale)
-        used, d_z = _edge(z, source_j, a, d_out_i, log_total_i, centre_i, kept)
-        for_target += d_z * a
-        for_attention += d_z * z
+        factor = _dropout_factor((i * nodes + j) * lanes + lane, seed, threshold, scale)
+        kept_weight, d_rectified = _edge(
+            z, source_j, attention_block, d_out_i, log_total_i, centre_i, factor
+        )
+        d_target_i += d_rectified * attention_block
+        d_attention_i += d_rectified * z
 
-        d_out_j = _load(d_out + there, inside)
-        z = source_i + _load(target + there, inside)
-        kept = _kept((j * nodes + i) * lanes + lane, seed, threshold, scale)
-        log_total_j = _load(log_total + j * lanes + lane, real)
-        centre_j = _load(centre + j * lanes + lane, real)
-        used, d_z = _edge(z, source_i, a, d_out_j, log_total_j, centre_j, kept)
-        for_source += d_z * a + used[:, None] * d_out_j
+        # The message from i to j.
+        d_out_j = _load(d_out + offsets_j, inside)
+        z = source_i + _load(target + offsets_j, inside)
+        factor = _dropout_factor((j * nodes + i) * lanes + lane, seed, threshold, scale)
+        log_total_j = _load(log_total + j * lanes + lane, lane_inside)
+        centre_j = _load(centre + j * lanes + lane, lane_inside)
+        kept_weight, d_rectified = _edge(
+            z, source_i, attention_block, d_out_j, log_total_j, centre_j, factor
+        )
+        d_source_i += d_rectified * attention_block + kept_weight[:, None] * d_out_j
         edge += 1
-    tl.store(d_source + here, for_source, mask=inside)
-    tl.store(d_target + here, for_target, mask=inside)
-    tl.store(d_attention + here, for_attention, mask=inside)
+
+    tl.store(d_source + offsets_i, d_source_i, mask=inside)
+    tl.store(d_target + offsets_i, d_target_i, mask=inside)
+    tl.store(d_attention + offsets_i, d_attention_i, mask=inside)
