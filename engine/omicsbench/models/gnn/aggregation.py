@@ -12,8 +12,14 @@ from torch.nn import functional
 # The share of non-zero entries above which the dense product is used. It is fixed, not timed at
 # run time, so that a seed gives the same sums on every run. docs/benchmarks.md has the crossovers.
 DENSE_ABOVE = {"cpu": 0.25, "cuda": 0.01}
+
 # Where every row is read many times, a CPU gains by taking columns in strips that stay in cache.
-_STRIP, _VALUES_IN_CACHE, _READS_WORTH_A_COPY = 128, 2**18, 40
+_STRIP_COLUMNS = 128
+_VALUES_IN_CACHE = 2**18  # an input up to this size is taken whole
+_READS_WORTH_A_COPY = 40  # of the average row, above which copying it into strips pays
+
+# A matrix whose entries are this near to its transpose's serves for the backward pass too.
+_SYMMETRY_TOLERANCE = 1e-15
 
 
 class Aggregation:
@@ -25,41 +31,43 @@ class Aggregation:
         def tensor(values: np.ndarray, dtype: torch.dtype | None = None) -> Tensor:
             return torch.tensor(values, dtype=dtype or torch.get_default_dtype(), device=device)
 
-        self._source, self._device = matrix.tocsr(), device
+        self._csr = matrix.tocsr()
+        self._device = device
         rows, nodes = matrix.shape
-        is_full = matrix.nnz > DENSE_ABOVE[device.type] * rows * nodes
-        self.dense = is_full if dense is None else dense
+        is_dense = matrix.nnz > DENSE_ABOVE[device.type] * rows * nodes
+        self.dense = is_dense if dense is None else dense
         self._in_strips = device.type == "cpu" and matrix.nnz > _READS_WORTH_A_COPY * nodes
         self.column_means = tensor(matrix.sum(axis=0) / rows)
         if self.dense:
             self._matrix = tensor(matrix.toarray())
         else:
-            self._values = tensor(self._source.data)
-            self._columns = tensor(self._source.indices, torch.int64)
-            self._row_starts = tensor(self._source.indptr[:-1], torch.int64)
+            self._values = tensor(self._csr.data)
+            self._columns = tensor(self._csr.indices, torch.int64)
+            self._row_starts = tensor(self._csr.indptr[:-1], torch.int64)
 
     def __call__(self, x: Tensor) -> Tensor:
         return _Product.apply(x, self)
 
     @cached_property
     def transposed(self) -> "Aggregation":
-        square = self._source.shape == self._source.T.shape
-        if square and abs(self._source - self._source.T).max() < 1e-15:
+        is_square = self._csr.shape == self._csr.T.shape
+        if is_square and abs(self._csr - self._csr.T).max() < _SYMMETRY_TOLERANCE:
             return self
-        return Aggregation(self._source.T, self._device, dense=self.dense)
+        return Aggregation(self._csr.T, self._device, dense=self.dense)
 
     def multiply(self, x: Tensor) -> Tensor:
         flat = x.reshape(x.shape[0], -1)
         if self.dense:
             product = self._matrix.to(x.dtype) @ flat
         elif self._in_strips and flat.numel() > _VALUES_IN_CACHE:
-            product = torch.cat([self._sparse(strip) for strip in flat.split(_STRIP, dim=1)], dim=1)
+            strips = flat.split(_STRIP_COLUMNS, dim=1)
+            product = torch.cat([self._sparse_product(strip) for strip in strips], dim=1)
         else:
-            product = self._sparse(flat)
+            product = self._sparse_product(flat)
         # Detached, because autograd forbids changing in place a view made inside a Function.
         return product.view(-1, *x.shape[1:]).detach()
 
-    def _sparse(self, x: Tensor) -> Tensor:
+    def _sparse_product(self, x: Tensor) -> Tensor:
         # A weighted bag of rows is a CSR product, with a faster kernel than torch.sparse has.
         weights = self._values.to(x.dtype)
         return functional.embedding_bag(
@@ -75,6 +83,8 @@ class _Product(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        (gradient,) = gradients
         transposed = ctx.aggregation.transposed
-        product = transposed if torch.is_grad_enabled() else transposed.multiply
-        return product(gradients[0]), None
+        if torch.is_grad_enabled():  # for a second derivative
+            return transposed(gradient), None
+        return transposed.multiply(gradient), None

@@ -28,7 +28,8 @@ class GCN(Stack):
 class ChebLayer(LinearLayer):
     """h' = h V - D^-1/2 A D^-1/2 h W + b."""
 
-    has_own_term = glorot = True
+    has_own_term = True
+    glorot = True
 
     @staticmethod
     def operator(graph: SharedGraph) -> Aggregation:
@@ -49,8 +50,9 @@ class SAGELayer(LinearLayer):
 
     @staticmethod
     def operator(graph: SharedGraph) -> Aggregation:
-        joined = graph.looped.sign()
-        return graph.aggregation(sparse.diags_array(1 / joined.sum(axis=1)) @ joined)
+        unweighted = graph.looped.sign()
+        inverse_degrees = sparse.diags_array(1 / unweighted.sum(axis=1))
+        return graph.aggregation(inverse_degrees @ unweighted)
 
 
 class SAGE(Stack):

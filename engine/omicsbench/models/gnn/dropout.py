@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-_LEVELS = 2**16
+_LEVELS = 2**16  # the values that one 16-bit draw can take
+_DRAWS_PER_WORD = 4  # of 64 bits
 
 
 class Dropout(nn.Dropout):
@@ -13,9 +14,14 @@ class Dropout(nn.Dropout):
     def forward(self, input: Tensor) -> Tensor:
         if input.device.type != "cpu" or not self.training or self.p == 0:
             return functional.dropout(input, self.p, self.training)
-        words = torch.empty((input.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
+        word_count = (input.numel() + _DRAWS_PER_WORD - 1) // _DRAWS_PER_WORD
+        words = torch.empty(word_count, dtype=torch.int64)
+        words.random_(torch.iinfo(torch.int64).min, None)
         draws = words.view(torch.int16)[: input.numel()].view(input.shape)
-        dropped = min(round(self.p * _LEVELS), _LEVELS - 1)
+
+        dropped_levels = min(round(self.p * _LEVELS), _LEVELS - 1)
+        highest_dropped = torch.iinfo(torch.int16).min + dropped_levels - 1
         # Clamping whole numbers to 0 or 1 is several times faster than a boolean mask.
-        kept = draws.float().add_(_LEVELS // 2 + 1 - dropped).clamp_(0, 1)
-        return input * kept.mul_(_LEVELS / (_LEVELS - dropped)).to(input.dtype)
+        mask = draws.float().add_(-highest_dropped).clamp_(0, 1)
+        mask.mul_(_LEVELS / (_LEVELS - dropped_levels))
+        return input * mask.to(input.dtype)

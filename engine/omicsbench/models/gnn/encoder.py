@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+_EPSILON = 1e-5  # added to the variance, as in PyG's `GraphNorm`
+
 
 class Encoder(nn.Module):
     """GraphNorm(h) = weight * (h - a mean(h)) / rms(h - a mean(h)) + bias, over a patient's genes.
@@ -28,29 +30,38 @@ class Encoder(nn.Module):
         """
         if x.ndim == 3:
             return self._of_channels(x, positions)
-        variance, mean = torch.var_mean(x, dim=1, correction=0, keepdim=True)
-        centred, slope = x - mean, self.expand.weight[:, 0]
-        variance, mean = variance * slope**2, torch.addcmul(self.expand.bias, mean, slope)
+        x_variance, x_mean = torch.var_mean(x, dim=1, correction=0, keepdim=True)
+        centred = x - x_mean
+        slope = self.expand.weight[:, 0]
+
+        # The moments of h over each patient's genes.
+        variance = x_variance * slope**2
+        mean = torch.addcmul(self.expand.bias, x_mean, slope)
         if positions is not None:
             # In full precision, or the variance of the sum could round to below zero.
             with torch.autocast(x.device.type, enabled=False):
-                placed = positions @ self.expand.weight[:, 1:].T
-                mean, placed = mean + placed.mean(dim=0), placed - placed.mean(dim=0)
-                shared = 2 * slope * (centred @ placed) / len(placed)
-                variance = variance + shared + placed.square().mean(dim=0)
-        offset = mean * (1 - self.mean_scale)
-        gain = self.weight * torch.rsqrt(variance + offset**2 + 1e-5)
+                positional = positions @ self.expand.weight[:, 1:].T
+                mean = mean + positional.mean(dim=0)
+                positional = positional - positional.mean(dim=0)
+                twice_covariance = 2 * slope * (centred @ positional) / len(positional)
+                variance = variance + twice_covariance + positional.square().mean(dim=0)
+
+        remaining_mean = mean * (1 - self.mean_scale)
+        gain = self.weight * torch.rsqrt(variance + remaining_mean**2 + _EPSILON)
         h = centred.T.contiguous().unsqueeze(-1) * (gain * slope)
         if positions is not None:
-            h = torch.addcmul(h, placed.unsqueeze(1), gain)
-        return h.add_(torch.addcmul(self.bias, gain, offset)).relu_()
+            h = torch.addcmul(h, positional.unsqueeze(1), gain)
+        shift = torch.addcmul(self.bias, gain, remaining_mean)
+        return h.add_(shift).relu_()
 
     def _of_channels(self, x: Tensor, positions: Tensor | None) -> Tensor:
         if positions is not None:
             x = torch.cat([x, positions.expand(len(x), -1, -1)], dim=2)
         h = self.expand(x.transpose(0, 1))
         h = h - self.mean_scale * h.mean(dim=0)
-        return (self.weight * h * torch.rsqrt(h.square().mean(dim=0) + 1e-5) + self.bias).relu()
+        h = self.weight * h * torch.rsqrt(h.square().mean(dim=0) + _EPSILON)
+        h = h + self.bias
+        return h.relu()
 
     def forward(self, x: Tensor, positions: Tensor | None = None) -> Tensor:
         return self.mix(self.activations(x, positions))
@@ -58,6 +69,8 @@ class Encoder(nn.Module):
 
 def linear(h: Tensor, weight: Tensor, bias: Tensor | None, before: nn.Linear | None) -> Tensor:
     """A linear map of `before(h)`. The two maps are multiplied, so `h` passes through only one."""
-    if before is not None:
-        weight, bias = weight @ before.weight, functional.linear(before.bias, weight, bias)
-    return functional.linear(h, weight, bias)
+    if before is None:
+        return functional.linear(h, weight, bias)
+    merged_weight = weight @ before.weight
+    merged_bias = functional.linear(before.bias, weight, bias)
+    return functional.linear(h, merged_weight, merged_bias)

@@ -24,15 +24,19 @@ class GATv2Layer(nn.Module):
     ) -> None:
         super().__init__()
         self.dropout = dropout
-        bound = math.sqrt(6 / (heads + width // heads))
-        self.attention = nn.Parameter(torch.empty(heads, width // heads).uniform_(-bound, bound))
+        channels = width // heads
+        glorot_bound = math.sqrt(6 / (heads + channels))
+        attention = torch.empty(heads, channels).uniform_(-glorot_bound, glorot_bound)
+        self.attention = nn.Parameter(attention)
         self.bias = nn.Parameter(torch.zeros(width))
-        self.source, self.target = (nn.Linear(inputs or width, width) for _ in range(2))
-        for side in (self.source, self.target):
-            nn.init.xavier_uniform_(side.weight)
+        self.source = nn.Linear(inputs or width, width)
+        self.target = nn.Linear(inputs or width, width)
+        nn.init.xavier_uniform_(self.source.weight)
+        nn.init.xavier_uniform_(self.target.weight)
 
     def forward(self, h: Tensor, graph: SharedGraph, before: nn.Linear | None) -> Tensor:
-        source, target = (linear(h, s.weight, s.bias, before) for s in (self.source, self.target))
+        source = linear(h, self.source.weight, self.source.bias, before)
+        target = linear(h, self.target.weight, self.target.bias, before)
         dropout = self.dropout if self.training else 0
         return attend(source, target, self.attention, graph, dropout) + self.bias
 

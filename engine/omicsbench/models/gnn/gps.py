@@ -21,24 +21,38 @@ class GPSLayer(nn.Module):
         super().__init__()
         self.local = GINLayer(width)
         self.attention = nn.MultiheadAttention(width, heads)  # for its weights alone
-        self.widen, self.narrow = nn.Linear(width, 2 * width), nn.Linear(2 * width, width)
+        self.widen = nn.Linear(width, 2 * width)
+        self.narrow = nn.Linear(2 * width, width)
         self.norms = nn.ModuleList(nn.BatchNorm1d(width) for _ in range(3))
         self.dropout = Dropout(dropout)
 
     def forward(self, h: Tensor, graph: SharedGraph) -> Tensor:
-        mixed = self._add(0, h, self.local(h, graph, None)) + self._add(1, h, self._attend(h))
-        return self._add(2, mixed, self.narrow(self.dropout(self.widen(mixed).relu())))
+        mixed = self._local_and_global(h, graph)
+        return self._add_and_norm(mixed, self._feed_forward(mixed), self.norms[2])
 
-    def _add(self, norm: int, h: Tensor, update: Tensor) -> Tensor:
-        return self.norms[norm]((h + self.dropout(update)).flatten(0, 1)).view(h.shape)
+    def _local_and_global(self, h: Tensor, graph: SharedGraph) -> Tensor:
+        from_neighbours = self._add_and_norm(h, self.local(h, graph, None), self.norms[0])
+        from_all_genes = self._add_and_norm(h, self._attend(h), self.norms[1])
+        return from_neighbours + from_all_genes
+
+    def _feed_forward(self, h: Tensor) -> Tensor:
+        h = self.widen(h).relu()
+        h = self.dropout(h)
+        return self.narrow(h)
+
+    def _add_and_norm(self, h: Tensor, update: Tensor, norm: nn.Module) -> Tensor:
+        summed = h + self.dropout(update)
+        return norm(summed.flatten(0, 1)).view(h.shape)
 
     def _attend(self, h: Tensor) -> Tensor:
-        weights = self.attention
-        packed = functional.linear(h, weights.in_proj_weight, weights.in_proj_bias)
-        # Each head's genes side by side: the fused kernel is much slower on strided rows.
-        heads = packed.unflatten(-1, (3, weights.num_heads, -1)).permute(2, 1, 3, 0, 4).contiguous()
-        attended = functional.scaled_dot_product_attention(*heads.unbind())
-        return weights.out_proj(attended.permute(2, 0, 1, 3).flatten(2))
+        attention = self.attention
+        packed = functional.linear(h, attention.in_proj_weight, attention.in_proj_bias)
+        packed = packed.unflatten(-1, (3, attention.num_heads, -1))
+        # Each as [patients, heads, genes, channels], with a head's genes side by side: the fused
+        # kernel is much slower on strided rows.
+        query, key, value = packed.permute(2, 1, 3, 0, 4).contiguous().unbind()
+        attended = functional.scaled_dot_product_attention(query, key, value)
+        return attention.out_proj(attended.permute(2, 0, 1, 3).flatten(2))
 
 
 class GPS(nn.Module):
@@ -59,12 +73,13 @@ class GPS(nn.Module):
     ) -> None:
         super().__init__()
         self.encoding = encoding
-        self.encoder = Encoder(hidden, FEATURES, input_channels)
+        self.encoder = Encoder(hidden, positional_features=FEATURES, inputs=input_channels)
         self.layers = nn.ModuleList(GPSLayer(hidden, heads, dropout) for _ in range(layers))
         self.readout = make_readout(nodes, hidden, classes, dropout=dropout, **readout)
 
     def forward(self, x: Tensor, graph: SharedGraph) -> Tensor:
-        h = self.encoder(x, graph.once(ENCODINGS[self.encoding]))
+        positions = graph.once(ENCODINGS[self.encoding])
+        h = self.encoder(x, positions)
         for layer in self.layers:
             h = layer(h, graph)
         return self.readout(h)

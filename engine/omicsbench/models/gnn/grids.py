@@ -9,28 +9,32 @@ from omicsbase.schema import Axis, Count, as_list, one_of
 from omicsbench.models.data import Settings
 from omicsbench.models.training.grid import Share, StepsGrid, TrainingGrid
 
+
+def _for_both_layers(value: object) -> object:
+    """One number stands for both of two layers."""
+    return value if isinstance(value, list | tuple) else [value, value]
+
+
 Widths = Annotated[list[Count], BeforeValidator(as_list), Field(min_length=1)]
-
-
-Encoding = Annotated[str, one_of(("random_walk", "laplacian"), "encoding")]
-# One number stands for both of two layers.
 TwoCounts = Annotated[
-    list[Count],
-    BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given, given]),
-    Field(min_length=2, max_length=2),
+    list[Count], BeforeValidator(_for_both_layers), Field(min_length=2, max_length=2)
 ]
+Encoding = Annotated[str, one_of(("random_walk", "laplacian"), "encoding")]
+Readout = Annotated[str, one_of(("mean", "flatten"), "readout")]
 
 
 class ReadoutGrid(TrainingGrid):
-    readout: Axis[Annotated[str, one_of(("mean", "flatten"), "readout")]] = ["mean", "flatten"]
+    readout: Axis[Readout] = ["mean", "flatten"]
     head: Axis[Widths] = [[32]]
     head_norm: Axis[bool] = [True]
 
     def configurations(self) -> list[Settings]:
+        """The `mean` readout has no head, so those that differ only in it count once."""
         distinct = {}
         for settings in super().configurations():
             if settings["readout"] == "mean":
-                del settings["head"], settings["head_norm"]
+                del settings["head"]
+                del settings["head_norm"]
             distinct[str(settings)] = settings
         return list(distinct.values())
 

@@ -13,9 +13,12 @@ def perceptron(
     layers: list[nn.Module] = []
     for inputs, outputs in pairwise(widths):
         layers.append(nn.Linear(inputs, outputs))
-        layers += [norm(outputs)] if norm else []
-        layers += [nn.ReLU(), nn.AlphaDropout(dropout)]
-    return nn.Sequential(*layers, nn.Linear(widths[-1], classes))
+        if norm is not None:
+            layers.append(norm(outputs))
+        layers.append(nn.ReLU())
+        layers.append(nn.AlphaDropout(dropout))
+    layers.append(nn.Linear(widths[-1], classes))
+    return nn.Sequential(*layers)
 
 
 class MLP(nn.Module):

@@ -21,98 +21,123 @@ class BuiltInNetwork(NeuralModel):
     takes_channels = True
 
     def shape(self, settings: Settings) -> NetworkShape:
-        hidden, head = settings["hidden"], max(settings.get("head", [1]))
-        if isinstance(hidden, list):
+        hidden = settings["hidden"]
+        head = max(settings.get("head", [1]))
+        if isinstance(hidden, list):  # a width for each layer
             widths = np.multiply(hidden, settings.get("heads", 1))
-            return NetworkShape(float(widths.mean()), len(hidden), head)
-        return NetworkShape(hidden, settings["layers"], head)
+            return NetworkShape(width=float(widths.mean()), layers=len(hidden), head=head)
+        return NetworkShape(width=hidden, layers=settings["layers"], head=head)
 
 
 class ResGCNModel(BuiltInNetwork):
-    name = id = "resgcn"
+    name = "resgcn"
+    id = "resgcn"
     module = "omicsbench.models.gnn.resgcn:ResGCN"
-    grid, schedule, needs_validation = grids.ResGcnGrid, {*StepsGrid.model_fields}, False
+    grid = grids.ResGcnGrid
+    schedule = set(StepsGrid.model_fields)
+    needs_validation = False
     step_rates = (0.0007, 1e-08, 0, 2e-10, 0, 0)
 
     def train(self, build: Callable[[], Any], data: TrainingData, keys: Settings) -> Fitted:
         from omicsbench.models.training.loop import train_for_steps
 
-        steps = self._steps(len(data.fitting.labels), keys)
-        return train_for_steps(build, data, **keys | {"steps": steps})
+        schedule = keys | {"steps": self._steps(len(data.fitting.labels), keys)}
+        return train_for_steps(build, data, **schedule)
 
     def seconds(self, size: TrialSize, settings: Settings) -> float:
-        per_step = float(np.dot(self.rates(), self.step_terms(size, settings)))
-        return self._steps(size.patients, settings) * per_step
+        return self._steps(size.patients, settings) * self.step_seconds(size, settings)
 
     @staticmethod
     def _steps(patients: int, settings: Settings) -> int:
-        return max(settings["steps"], _LEAST_EPOCHS * patients // settings["batch_size"])
+        least_steps = _LEAST_EPOCHS * patients // settings["batch_size"]
+        return max(settings["steps"], least_steps)
 
 
 class GCNModel(BuiltInNetwork):
-    name, id = "gcn", "omicsbench.models.gcn:GCN"
+    name = "gcn"
+    id = "omicsbench.models.gcn:GCN"
     module = "omicsbench.models.gnn.convolutions:GCN"
-    grid, citation = grids.StackGrid, "Kipf and Welling, 2017"
+    grid = grids.StackGrid
+    citation = "Kipf and Welling, 2017"
     step_rates = (0.0014, 0, 1.9e-10, 3.4e-10, 0, 4.3e-08)
 
 
 class GINModel(BuiltInNetwork):
-    name, id = "gin", "omicsbench.models.gin:GIN"
+    name = "gin"
+    id = "omicsbench.models.gin:GIN"
     module = "omicsbench.models.gnn.convolutions:GIN"
-    grid, citation = grids.StackGrid, "Xu et al., 2019"
+    grid = grids.StackGrid
+    citation = "Xu et al., 2019"
     step_rates = (0.0015, 6.8e-09, 3.6e-10, 3.9e-10, 0, 2.8e-08)
 
 
 class SAGEModel(BuiltInNetwork):
-    name, id = "sage", "omicsbench.models.sage:SAGE"
+    name = "sage"
+    id = "omicsbench.models.sage:SAGE"
     module = "omicsbench.models.gnn.convolutions:SAGE"
-    grid, citation = grids.StackGrid, "Hamilton et al., 2017"
+    grid = grids.StackGrid
+    citation = "Hamilton et al., 2017"
     step_rates = (0.0015, 4.4e-09, 2e-10, 2.2e-10, 5.2e-11, 4.8e-08)
 
 
 class ChebModel(BuiltInNetwork):
-    name, id = "cheb", "omicsbench.models.cheb:Cheb"
+    name = "cheb"
+    id = "omicsbench.models.cheb:Cheb"
     module = "omicsbench.models.gnn.convolutions:Cheb"
-    grid, citation = grids.StackGrid, "Defferrard et al., 2016"
+    grid = grids.StackGrid
+    citation = "Defferrard et al., 2016"
     step_rates = (0.0015, 5.6e-09, 2e-10, 1.9e-10, 4.3e-11, 5.1e-08)
 
 
 class GATv2Model(BuiltInNetwork):
-    name, id = "gatv2", "omicsbench.models.gatv2:GATv2"
+    name = "gatv2"
+    id = "omicsbench.models.gatv2:GATv2"
     module = "omicsbench.models.gnn.gatv2:GATv2"
-    grid, citation = grids.AttentionGrid, "Brody et al., 2022"
+    grid = grids.AttentionGrid
+    citation = "Brody et al., 2022"
 
 
 class MLAGNNModel(BuiltInNetwork):
-    name, id = "mlagnn", "omicsbench.models.mlagnn:MLAGNN"
+    name = "mlagnn"
+    id = "omicsbench.models.mlagnn:MLAGNN"
     module = "omicsbench.models.gnn.mlagnn:MLAGNN"
-    grid, citation = grids.MlagnnGrid, "Xing et al., 2022"
+    grid = grids.MlagnnGrid
+    citation = "Xing et al., 2022"
     takes_channels = False
     step_rates = (0.0025, 4.8e-08, 2.2e-11, 1.7e-09, 0, 3e-09)
 
 
 class SAGNModel(BuiltInNetwork):
-    name, id, version = "sagn", "omicsbench.models.sagn:SAGN", 2
+    name = "sagn"
+    id = "omicsbench.models.sagn:SAGN"
+    version = 2
     module = "omicsbench.models.gnn.sagn:SAGN"
-    grid, citation = grids.SagnGrid, "Sun et al., 2021"
+    grid = grids.SagnGrid
+    citation = "Sun et al., 2021"
     step_rates = (0.002, 9.7e-09, 5.2e-11, 3.1e-10, 0, 5.9e-09)
-    tensors_per_layer, takes_channels = 30, False
+    tensors_per_layer = 30
+    takes_channels = False
 
     def shape(self, settings: Settings) -> NetworkShape:
-        width, layers, head, _ = super().shape(settings)
-        return NetworkShape(width * settings["heads"], layers, head, maps_per_layer=layers + 2)
+        per_head = super().shape(settings)
+        return per_head._replace(
+            width=per_head.width * settings["heads"], maps_per_layer=per_head.layers + 2
+        )
 
 
 class GPSModel(BuiltInNetwork):
-    name, id = "gps", "omicsbench.models.gps:GPS"
+    name = "gps"
+    id = "omicsbench.models.gps:GPS"
     module = "omicsbench.models.gnn.gps:GPS"
-    grid, citation = grids.GpsGrid, "Rampášek et al., 2022"
+    grid = grids.GpsGrid
+    citation = "Rampášek et al., 2022"
     step_rates = (0.0065, 0, 1.3e-09, 0, 3.3e-08, 0)
     tensors_per_layer = 24
 
 
 class MLPModel(BuiltInNetwork):
-    name, id = "mlp", "omicsbench.models.mlp:MLP"
+    name = "mlp"
+    id = "omicsbench.models.mlp:MLP"
     module = "omicsbench.models.gnn.mlp:MLP"
     grid = grids.MlpGrid
     prior = NO_PRIOR

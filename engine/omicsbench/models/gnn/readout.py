@@ -23,7 +23,8 @@ class MeanReadout(nn.Module):
 
     def forward(self, h: Tensor) -> Tensor:
         with in_full_precision(h):
-            return self.head(h.mean(dim=0, dtype=self.head.weight.dtype))
+            pooled = h.mean(dim=0, dtype=self.head.weight.dtype)
+            return self.head(pooled)
 
 
 class FlattenReadout(nn.Module):
@@ -43,7 +44,9 @@ class FlattenReadout(nn.Module):
 
     def forward(self, h: Tensor) -> Tensor:
         with in_full_precision(h):
-            return self.head(self.norm(h.transpose(0, 1).flatten(1).to(self.norm.weight.dtype)))
+            by_patient = h.transpose(0, 1).flatten(1).to(self.norm.weight.dtype)
+            by_patient = self.norm(by_patient)
+            return self.head(by_patient)
 
 
 def make_readout(

@@ -9,7 +9,8 @@ from torch.nn import functional
 from omicsbench.models.gnn.readout import in_full_precision
 from omicsbench.models.gnn.shared_graph import SharedGraph
 
-# Adam moves each weight about as far, and this keeps their sum from growing with their number.
+# The per-gene readout is multiplied by this over the root of its number of inputs. Adam moves each
+# weight about as far, and that keeps their sum from growing with their number.
 _READOUT_SCALE = 3
 
 
@@ -35,26 +36,45 @@ class ResGCN(nn.Module):
         super().__init__()
         self.gene_dropout = gene_dropout
         self.embedding = nn.Parameter(torch.randn(input_channels, hidden) / input_channels**0.5)
+        # W and b act on the sum over a gene's neighbours, and V on the gene itself.
         self.around = nn.ModuleList(nn.Linear(hidden, hidden) for _ in range(layers))
         self.own = nn.ModuleList(nn.Linear(hidden, hidden, bias=False) for _ in range(layers))
         self.per_gene = nn.Parameter(torch.zeros(nodes, hidden, classes))
-        self.norm, self.pooled = nn.BatchNorm1d(hidden), nn.Linear(hidden, classes)
-        for parameter in self.pooled.parameters():
-            nn.init.zeros_(parameter)
+        self.norm = nn.BatchNorm1d(hidden)
+        self.pooled = nn.Linear(hidden, classes)
+        nn.init.zeros_(self.pooled.weight)
+        nn.init.zeros_(self.pooled.bias)
 
     def forward(self, x: Tensor, graph: SharedGraph) -> Tensor:
         """Logits for `x` [patients, genes] or [patients, genes, channels]."""
-        x = x.reshape(*x.shape[:2], -1).transpose(0, 1)
-        # The first layer is linear in x, so it passes messages of x and not of all of h.
-        both = torch.cat([graph.normalised(x), x], dim=-1)
-        layers: list[tuple[Any, Any]] = [*zip(self.around, self.own, strict=True)]
-        maps = torch.cat([self.embedding @ one.weight.T for one in layers[0]])
-        h = x @ self.embedding + functional.linear(both, maps.T, layers[0][0].bias).relu_()
-        for around, own in layers[1:]:
-            h = h + around(graph.normalised(h)).add_(own(h)).relu_()
+        patients, genes = x.shape[:2]
+        x = x.reshape(patients, genes, -1).transpose(0, 1)
+        h = self._embed_and_first_layer(x, graph)
+        for layer in range(1, len(self.around)):
+            neighbour_map = self.around[layer]
+            self_map = self.own[layer]
+            h = h + neighbour_map(graph.normalised(h)).add_(self_map(h)).relu_()
         with in_full_precision(h):
             h = h.to(self.per_gene.dtype)
-            kept = functional.dropout(h.new_ones(*h.shape[:2], 1), self.gene_dropout, self.training)
-            by_gene = (torch.bmm(h, self.per_gene) * kept).sum(dim=0)
-            scale = _READOUT_SCALE / (len(h) * h.shape[2]) ** 0.5
-            return scale * by_gene + self.pooled(self.norm(h.mean(dim=0)))
+            return self._read_out(h)
+
+    def _embed_and_first_layer(self, x: Tensor, graph: SharedGraph) -> Tensor:
+        """The first layer is linear in x, so it passes messages of x and not of all of h."""
+        neighbour_map: Any = self.around[0]
+        self_map: Any = self.own[0]
+        inputs = torch.cat([graph.normalised(x), x], dim=-1)
+        neighbour_weight = self.embedding @ neighbour_map.weight.T
+        self_weight = self.embedding @ self_map.weight.T
+        weight = torch.cat([neighbour_weight, self_weight])
+        embedded = x @ self.embedding
+        update = functional.linear(inputs, weight.T, neighbour_map.bias).relu_()
+        return embedded + update
+
+    def _read_out(self, h: Tensor) -> Tensor:
+        genes, patients, hidden = h.shape
+        mask = functional.dropout(h.new_ones(genes, patients, 1), self.gene_dropout, self.training)
+        per_gene_logits = (torch.bmm(h, self.per_gene) * mask).sum(dim=0)
+        scale = _READOUT_SCALE / (genes * hidden) ** 0.5
+        per_gene_logits = scale * per_gene_logits
+        pooled_logits = self.pooled(self.norm(h.mean(dim=0)))
+        return per_gene_logits + pooled_logits

@@ -5,7 +5,7 @@ norm, ReLU, dropout and a second MLP follow, and then the mean over heads.
 """
 
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -14,6 +14,15 @@ from torch.nn import functional
 from omicsbench.models.gnn.dropout import Dropout
 from omicsbench.models.gnn.readout import make_readout
 from omicsbench.models.gnn.shared_graph import SharedGraph
+
+_SLOPE = 0.2  # of LeakyReLU below zero, in the attention over hops
+
+
+class _Affine(NamedTuple):
+    """slope * x + offset, for each group. Both are [groups, channels, 1]."""
+
+    slope: Tensor
+    offset: Tensor
 
 
 class SAGN(nn.Module):
@@ -24,13 +33,15 @@ class SAGN(nn.Module):
     ) -> None:
         super().__init__()
         dropout = readout["dropout"]
-        self.hops, self.heads = layers + 1, heads
+        self.hops = layers + 1
+        self.heads = heads
         self.per_hop = GroupedMLP(self.hops * heads, [1] + [hidden] * layers, dropout)
         self.attention = nn.Parameter(torch.empty(2, heads, hidden))
-        for side in self.attention.data:
-            nn.init.xavier_uniform_(side)
+        for vectors in self.attention.data:  # a, then b
+            nn.init.xavier_uniform_(vectors)
         self.residual = nn.Parameter(torch.empty(heads, hidden, 1).uniform_(-1, 1))
-        self.norm, self.dropout = nn.BatchNorm1d(heads * hidden), Dropout(dropout)
+        self.norm = nn.BatchNorm1d(heads * hidden)
+        self.dropout = Dropout(dropout)
         self.after = GroupedMLP(heads, [hidden] * (layers + 1), dropout)
         self.readout = make_readout(nodes, hidden, classes, **readout)
 
@@ -44,22 +55,33 @@ class SAGN(nn.Module):
     def forward(self, x: Tensor, graph: SharedGraph) -> Tensor:
         """Logits for the output of `precompute`. A column below is one gene of one patient."""
         patients, hops, genes = x.shape
-        columns, heads = x.permute(1, 2, 0).reshape(hops, 1, -1), range(self.heads)
-        first = self.per_hop.first_layer(columns.repeat_interleave(self.heads, dim=0))
+        columns = x.permute(1, 2, 0).reshape(hops, 1, -1)
+        first_layer = self.per_hop.first_layer(columns.repeat_interleave(self.heads, dim=0))
         total = columns.new_zeros(())
         # One head and hop at a time, since all of them together would not stay in a CPU's cache.
-        for head, (of_first, of_each) in zip(heads, self.attention.unbind(1), strict=True):
-            z = [
-                self.per_hop.of_scalar(k * self.heads + head, columns[k], first)
-                for k in range(hops)
-            ]
-            scores = torch.stack([of_each @ one for one in z]) + of_first @ z[0]
-            mixed = self.residual[head] * columns[0]
-            for share, one in zip(functional.leaky_relu(scores, 0.2).softmax(0), z, strict=True):
-                mixed = torch.addcmul(mixed, share, one)
+        for head, attention in enumerate(self.attention.unbind(1)):
+            mixed = self._mix_hops(head, attention, columns, first_layer)
             h = self.dropout(_normalise(self.norm, head, mixed).relu_())
             total = total + self.after(head, h)
-        return self.readout((total / self.heads).T.unflatten(0, (genes, patients)))
+        mean_over_heads = total / self.heads
+        return self.readout(mean_over_heads.T.unflatten(0, (genes, patients)))
+
+    def _mix_hops(
+        self, head: int, attention: Tensor, columns: Tensor, first_layer: _Affine
+    ) -> Tensor:
+        """One head's z, as [channels, columns]. `attention` has its a and b."""
+        for_hop_zero, for_each_hop = attention
+        embeddings = []
+        for hop in range(len(columns)):
+            group = hop * self.heads + head
+            embeddings.append(self.per_hop.of_scalar(group, columns[hop], first_layer))
+        scores = torch.stack([for_each_hop @ embedding for embedding in embeddings])
+        scores = scores + for_hop_zero @ embeddings[0]
+        mixed = self.residual[head] * columns[0]
+        hop_weights = functional.leaky_relu(scores, _SLOPE).softmax(0)
+        for weight, embedding in zip(hop_weights, embeddings, strict=True):
+            mixed = torch.addcmul(mixed, weight, embedding)
+        return mixed
 
 
 class GroupedMLP(nn.Module):
@@ -68,11 +90,17 @@ class GroupedMLP(nn.Module):
     def __init__(self, groups: int, widths: list[int], dropout: float) -> None:
         super().__init__()
 
-        def like_linear(inputs: int, *shape: int) -> Tensor:
-            return torch.empty(groups, *shape).uniform_(-(inputs**-0.5), inputs**-0.5)
+        def initial(fan_in: int, shape: tuple[int, int]) -> Tensor:
+            """Drawn as `nn.Linear` draws its parameters."""
+            bound = fan_in**-0.5
+            return torch.empty((groups, *shape)).uniform_(-bound, bound)
 
-        self.weights = nn.ParameterList(like_linear(a, b, a) for a, b in pairwise(widths))
-        self.biases = nn.ParameterList(like_linear(a, b, 1) for a, b in pairwise(widths))
+        self.weights = nn.ParameterList(
+            initial(inputs, shape=(outputs, inputs)) for inputs, outputs in pairwise(widths)
+        )
+        self.biases = nn.ParameterList(
+            initial(inputs, shape=(outputs, 1)) for inputs, outputs in pairwise(widths)
+        )
         self.norms = nn.ModuleList(nn.BatchNorm1d(groups * width) for width in widths[1:-1])
         self.dropout = Dropout(dropout)
 
@@ -84,38 +112,63 @@ class GroupedMLP(nn.Module):
             h = torch.addmm(self.biases[layer][group], self.weights[layer][group], h)
         return h
 
-    def first_layer(self, x: Tensor) -> tuple[Tensor, Tensor]:
+    def first_layer(self, x: Tensor) -> _Affine:
         """For one channel `x` [groups, 1, columns], the first layer and its norm are a x + c.
 
-        That gives a and c, each [groups, channels, 1], from the mean and variance of x alone.
+        That gives a and c from the mean and variance of x alone.
         """
-        weight, bias = self.weights[0], self.biases[0]
+        weight = self.weights[0]
+        bias = self.biases[0]
         if not self.norms:
-            return weight, bias
-        norm: Any = self.norms[0]
-        mean, variance = norm.running_mean.view(bias.shape), norm.running_var.view(bias.shape)
-        if self.training:
-            spread, centre = torch.var_mean(x, dim=2, keepdim=True, correction=0)
-            batch_mean, batch_variance = weight * centre + bias, weight**2 * spread
-            with torch.no_grad():
-                mean.lerp_(batch_mean, norm.momentum)
-                variance.lerp_(batch_variance * x.shape[2] / (x.shape[2] - 1), norm.momentum)
-            mean, variance = batch_mean, batch_variance
-        scale = norm.weight.view(bias.shape) * (variance + norm.eps).rsqrt()
-        return scale * weight, scale * (bias - mean) + norm.bias.view(bias.shape)
+            return _Affine(slope=weight, offset=bias)
 
-    def of_scalar(self, group: int, x: Tensor, first: tuple[Tensor, Tensor]) -> Tensor:
+        norm: Any = self.norms[0]
+        running_mean = norm.running_mean.view(bias.shape)
+        running_variance = norm.running_var.view(bias.shape)
+        if self.training:
+            x_variance, x_mean = torch.var_mean(x, dim=2, keepdim=True, correction=0)
+            mean = weight * x_mean + bias
+            variance = weight**2 * x_variance
+            columns = x.shape[2]
+            with torch.no_grad():
+                running_mean.lerp_(mean, norm.momentum)
+                unbiased_variance = variance * columns / (columns - 1)
+                running_variance.lerp_(unbiased_variance, norm.momentum)
+        else:
+            mean = running_mean
+            variance = running_variance
+
+        scale = norm.weight.view(bias.shape) * (variance + norm.eps).rsqrt()
+        slope = scale * weight
+        offset = scale * (bias - mean) + norm.bias.view(bias.shape)
+        return _Affine(slope=slope, offset=offset)
+
+    def of_scalar(self, group: int, x: Tensor, first_layer: _Affine) -> Tensor:
         """As `forward`, for `x` [1, columns] and what `first_layer` gave."""
-        slope, offset = (one[group] for one in first)
+        slope = first_layer.slope[group]
+        offset = first_layer.offset[group]
         h = torch.addmm(offset, slope, x)
-        return self(group, self.dropout(h.relu_()), start=1) if self.norms else h
+        if not self.norms:  # the first layer is the only one
+            return h
+        return self(group, self.dropout(h.relu_()), start=1)
 
 
 def _normalise(norm: Any, group: int, h: Tensor) -> Tensor:
     """By that group's part of a `BatchNorm1d` over all groups."""
-    own = slice(group * len(h), (group + 1) * len(h))
-    mean, variance = norm.running_mean[own], norm.running_var[own]
-    weight, bias = norm.weight[own], norm.bias[own]
-    return functional.batch_norm(
-        h[None], mean, variance, weight, bias, norm.training, norm.momentum, norm.eps
-    )[0]
+    width = len(h)
+    channels = slice(group * width, (group + 1) * width)
+    running_mean = norm.running_mean[channels]
+    running_variance = norm.running_var[channels]
+    weight = norm.weight[channels]
+    bias = norm.bias[channels]
+    normed = functional.batch_norm(
+        h[None],
+        running_mean,
+        running_variance,
+        weight=weight,
+        bias=bias,
+        training=norm.training,
+        momentum=norm.momentum,
+        eps=norm.eps,
+    )
+    return normed[0]

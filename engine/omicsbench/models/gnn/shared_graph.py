@@ -16,7 +16,9 @@ from omicsgraph.graphs.graph import Graph, normalise
 
 T = TypeVar("T")
 
-_MOST_DERIVED, _GRAPHS_KEPT = 16, 4
+# Results of `once` that a graph keeps. A function that is made anew in each step would pile up.
+_MOST_DERIVED = 16
+_GRAPHS_KEPT = 4  # by a process, so that its later trials on them derive nothing again
 
 
 class Neighbours(NamedTuple):
@@ -66,7 +68,8 @@ class SharedGraph:
     ) -> None:
         weight = np.ones(edge_index.shape[1]) if weight is None else weight.astype(np.float64)
         one_way = sparse.csr_array((weight, tuple(edge_index)), shape=(nodes, nodes))
-        self.nodes, self.device = nodes, torch.device(device)
+        self.nodes = nodes
+        self.device = torch.device(device)
         self.adjacency = one_way + one_way.T
         self.looped = (self.adjacency + sparse.eye_array(nodes)).tocsr()
         self.flags: set[Flag] = set()  # for the trial that is using this graph
@@ -94,9 +97,9 @@ class SharedGraph:
         True
         """
         if derive not in self._derived:
-            # A function that is made anew in each step would pile up.
             if len(self._derived) >= _MOST_DERIVED:
-                del self._derived[next(iter(self._derived))]
+                oldest = next(iter(self._derived))
+                del self._derived[oldest]
             with torch.autocast(self.device.type, enabled=False):
                 self._derived[derive] = derive(self)
         return self._derived[derive]
@@ -141,8 +144,8 @@ class SharedGraph:
 
     @cached_property
     def neighbours(self) -> Neighbours:
-        lists = (self.looped.indptr, self.looped.indices)
-        starts, members = (torch.tensor(a, dtype=torch.int64, device=self.device) for a in lists)
+        starts = torch.tensor(self.looped.indptr, dtype=torch.int64, device=self.device)
+        members = torch.tensor(self.looped.indices, dtype=torch.int64, device=self.device)
         return Neighbours(starts, members)
 
 
@@ -153,10 +156,14 @@ def shared_graph(graph: Graph, device: str) -> SharedGraph:
     """The last few are kept, with all that was derived from them, for our models on the CPU."""
     if device != "cpu" or is_isolated.get():
         return _new_graph(graph, device)
-    shared = _recently_used.pop(graph.content_hash, None) or _new_graph(graph, device)
+    # Taken out and put back, so that the dict is in the order of use.
+    shared = _recently_used.pop(graph.content_hash, None)
+    if shared is None:
+        shared = _new_graph(graph, device)
     _recently_used[graph.content_hash] = shared
     if len(_recently_used) > _GRAPHS_KEPT:
-        del _recently_used[next(iter(_recently_used))]
+        oldest = next(iter(_recently_used))
+        del _recently_used[oldest]
     return shared
 
 

@@ -46,17 +46,19 @@ class Stack(nn.Module):
         h = self.encoder.activations(x)
         before: nn.Linear | None = self.encoder.mix
         for layer in inner:
-            h, before = self.dropout(layer(h, graph, before).relu_()), None
+            h = self.dropout(layer(h, graph, before).relu_())
+            before = None
         if isinstance(self.readout, MeanReadout) and isinstance(last, LinearLayer):
             with in_full_precision(h):
-                return self.readout.head(last.mean(h.to(x.dtype), graph, before))
+                pooled = last.mean(h.to(x.dtype), graph, before)
+                return self.readout.head(pooled)
         return self.readout(last(h, graph, before))
 
 
 class LinearLayer(nn.Module):
     """h' = P h W + b, and optionally + h V, for a matrix P that depends on the graph alone.
 
-    h and h' are [genes, patients, width].
+    h and h' are [genes, patients, width]. `around` holds W and b, and `own` holds V.
     """
 
     has_own_term = False  # h V
@@ -73,21 +75,26 @@ class LinearLayer(nn.Module):
         self.own = nn.Linear(width, width, bias=False) if self.has_own_term else None
         if self.glorot:
             nn.init.zeros_(self.around.bias)
-            for part in filter(None, (self.around, self.own)):
-                nn.init.xavier_uniform_(part.weight)
+            nn.init.xavier_uniform_(self.around.weight)
+            if self.own is not None:
+                nn.init.xavier_uniform_(self.own.weight)
 
     def forward(self, h: Tensor, graph: SharedGraph, before: nn.Linear | None) -> Tensor:
-        gathered = graph.once(self.operator)(linear(h, self.around.weight, None, before))
+        aggregate = graph.once(self.operator)
+        aggregated = aggregate(linear(h, self.around.weight, None, before))
         if self.own is None:
-            return gathered.add_(self.around.bias)
-        return gathered.add_(linear(h, self.own.weight, self.around.bias, before))
+            return aggregated.add_(self.around.bias)
+        return aggregated.add_(linear(h, self.own.weight, self.around.bias, before))
 
     def mean(self, h: Tensor, graph: SharedGraph, before: nn.Linear | None) -> Tensor:
         """The output's mean over genes. That is a weighted sum of `h`, and needs no aggregation."""
-        shares = graph.once(self.operator).column_means
-        gathered = torch.tensordot(shares, h, dims=1)
+        gene_weights = graph.once(self.operator).column_means
+        aggregated = torch.tensordot(gene_weights, h, dims=1)
         if before is not None:
-            gathered = functional.linear(gathered, before.weight, shares.sum() * before.bias)
+            bias = gene_weights.sum() * before.bias
+            aggregated = functional.linear(aggregated, before.weight, bias)
+        neighbour_term = self.around(aggregated)
         if self.own is None:
-            return self.around(gathered)
-        return self.around(gathered) + linear(h.mean(dim=0), self.own.weight, None, before)
+            return neighbour_term
+        self_term = linear(h.mean(dim=0), self.own.weight, None, before)
+        return neighbour_term + self_term
