@@ -10,18 +10,19 @@ from omicsbench.models.grid import Grid
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 Decay = Annotated[float, Field(ge=0)]
-BatchSize = Annotated[int, Field(ge=2)]
+BatchSize = Annotated[int, Field(ge=2)]  # batch norm needs two patients
 
 
 class OptimiserGrid(Grid):
     weight_decay: Axis[Decay] = [0.0]
 
     def configurations(self) -> list[Settings]:
-        """No decay is no setting."""
-        return [
-            {key: one for key, one in settings.items() if one or key != "weight_decay"}
-            for settings in super().configurations()
-        ]
+        """A weight decay of 0 is left out, as if it were no setting."""
+        configurations = super().configurations()
+        for settings in configurations:
+            if settings.get("weight_decay") == 0:
+                del settings["weight_decay"]
+        return configurations
 
 
 class ScheduleGrid(OptimiserGrid):

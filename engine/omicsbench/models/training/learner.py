@@ -10,7 +10,8 @@ from omicsbench.models.gnn.shared_graph import SharedGraph
 from omicsbench.models.isolation import is_isolated
 from omicsbench.models.training.replay import Replay
 
-GRADIENT_NORM = 0.5
+GRADIENT_NORM = 0.5  # a longer gradient is scaled down to this length
+_NORM_EPSILON = 1e-6  # added to the norm before dividing by it, as in torch's `clip_grad_norm_`
 
 
 class Learner:
@@ -32,36 +33,44 @@ class Learner:
         precision: str = "float32",
     ) -> None:
         self.device = torch.device(device)
-        self.network, self._graph = network.to(self.device), graph
-        self._loss, self._bf16 = loss, precision == "mixed"
-        self._parameters = [p for p in network.parameters() if p.requires_grad]
+        self.network = network.to(self.device)
+        self.lr = lr
+        self._graph = graph
+        self._loss = loss
+        self._bf16 = precision == "mixed"
+        self._parameters = [
+            parameter for parameter in network.parameters() if parameter.requires_grad
+        ]
+
         self._vector: Tensor | None = None
         # A user's module may rebind a parameter, which would cut it loose from the vector.
         if not getattr(network, "may_rebind_parameters", False):
-            self._vector = torch.cat([one.detach().reshape(-1) for one in self._parameters])
-            nn.utils.vector_to_parameters(self._vector, self._parameters)
-            self._vector.grad = torch.zeros_like(self._vector)
-        updated = self._parameters if self._vector is None else [self._vector]
-        self.lr, fused = lr, self._vector is not None
+            self._vector = _as_one_vector(self._parameters)
+
         # Only if it says so: what a module decides in Python, a replay would not decide again.
         replays = self.device.type == "cuda" and getattr(network, "is_replayable", False)
         self._replay = Replay() if replays else None
+        # A replayed step reads its rate from the GPU.
         rate = torch.zeros((), dtype=torch.float32, device=self.device) if replays else lr
-        self._optimiser = torch.optim.AdamW(updated, rate, weight_decay=weight_decay, fused=fused)
+        optimised = self._parameters if self._vector is None else [self._vector]
+        self._optimiser = torch.optim.AdamW(
+            optimised, lr=rate, weight_decay=weight_decay, fused=self._vector is not None
+        )
 
     def step(self, x: Tensor, labels: Tensor) -> Tensor:
         """One update. The loss stays on the device, so that no step waits for the host."""
-        (settings,) = self._optimiser.param_groups
+        (group,) = self._optimiser.param_groups
         if self._replay:
-            settings["lr"].fill_(self.lr)
+            group["lr"].fill_(self.lr)
             return self._replay.run(self._update, x, labels)
-        settings["lr"] = self.lr
+        group["lr"] = self.lr
         return self._update(x, labels)
 
     def _update(self, x: Tensor, labels: Tensor) -> Tensor:
         logits, extra_loss = self._forward(x)
         loss = self._loss(logits, labels)
-        loss = loss if extra_loss is None else loss + extra_loss
+        if extra_loss is not None:
+            loss = loss + extra_loss
         if is_isolated.get():
             _require_known_parameters(loss, self._parameters)
         if self._vector is None:
@@ -72,7 +81,8 @@ class Learner:
             parts = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
             gradient = torch.cat([part.reshape(-1) for part in parts], out=self._vector.grad)
             norm = torch.dot(gradient, gradient).sqrt_()
-            gradient.mul_((GRADIENT_NORM / (norm + 1e-6)).clamp_(max=1))
+            shrink = GRADIENT_NORM / (norm + _NORM_EPSILON)
+            gradient.mul_(shrink.clamp_(max=1))
         if self._replay:  # torch refuses a recording without this, and warns of it outside one
             self._optimiser.param_groups[0]["capturable"] = torch.cuda.is_current_stream_capturing()
         self._optimiser.step()
@@ -86,26 +96,37 @@ class Learner:
     def _forward(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16):
             output = self.network(x, self._graph)
-        logits, extra_loss = output if isinstance(output, tuple) else (output, None)
-        return logits.to(x.dtype), extra_loss
+        if isinstance(output, tuple):
+            logits, extra_loss = output
+            return logits.to(x.dtype), extra_loss
+        return output.to(x.dtype), None
+
+
+def _as_one_vector(parameters: list[nn.Parameter]) -> Tensor:
+    """Make the parameters views of a new vector, which has room for its gradient."""
+    vector = torch.cat([parameter.detach().reshape(-1) for parameter in parameters])
+    nn.utils.vector_to_parameters(vector, parameters)
+    vector.grad = torch.zeros_like(vector)
+    return vector
 
 
 def _require_known_parameters(loss: Tensor, known: list[nn.Parameter]) -> None:
     """A parameter that the optimiser lacks would keep its random start."""
     known_ids = {id(parameter) for parameter in known}
-    steps: list[Any] = [loss.grad_fn]
+    pending: list[Any] = [loss.grad_fn]  # nodes of the autograd graph
     visited = {None, loss.grad_fn}
-    while steps:
-        step = steps.pop()
-        leaf = getattr(step, "variable", None)
+    while pending:
+        node = pending.pop()
+        leaf = getattr(node, "variable", None)
         if isinstance(leaf, nn.Parameter) and id(leaf) not in known_ids:
             raise ValueError(
                 f"a parameter of shape {list(leaf.shape)} would never be trained; make it in "
                 "__init__ or in the first call, and keep it as an attribute or in an nn.ModuleList"
             )
-        earlier = {node for node, _ in getattr(step, "next_functions", ())} - visited
-        visited |= earlier
-        steps += earlier
+        inputs = {function for function, _ in getattr(node, "next_functions", ())}
+        unvisited = inputs - visited
+        visited.update(unvisited)
+        pending.extend(unvisited)
 
 
 def precomputed(network: nn.Module, x: Tensor, graph: SharedGraph | None) -> Tensor:

@@ -40,10 +40,17 @@ class PartialLikelihood:
         self._share_of_events = labels[:, 1].mean().float()
 
     def __call__(self, logits: Tensor, labels: Tensor) -> Tensor:
-        risks, times, events = logits[:, 0], labels[:, 0], labels[:, 1].to(logits.dtype)
+        risks = logits[:, 0]
+        times = labels[:, 0]
+        events = labels[:, 1].to(logits.dtype)
+        # [i, j] says whether j has an event at i's time.
         tied = (times[:, None] == times) * events
-        gone = tied.tril(-1).sum(dim=1) / tied.sum(dim=1).clamp(min=1) * events
-        at_risk = (times[:, None] <= times).to(logits.dtype) - gone[:, None] * tied
+        # Efron: for the k-th of d tied events, counted from 0, each of the d weighs k / d less.
+        earlier_ties = tied.tril(-1).sum(dim=1)
+        tie_counts = tied.sum(dim=1).clamp(min=1)
+        discount = earlier_ties / tie_counts * events
+        # [i, j] is the weight of j in i's risk set.
+        at_risk = (times[:, None] <= times).to(logits.dtype) - discount[:, None] * tied
         terms = torch.logsumexp(risks + at_risk.log(), dim=1) - risks
         return (terms * events).mean() / self._share_of_events
 

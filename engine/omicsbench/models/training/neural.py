@@ -29,14 +29,20 @@ if TYPE_CHECKING:
 # Part of every neural trial's id: raise it when the training loop's results change.
 TRAINING_VERSION = 1
 
-# Seconds per step on one core, for each of `step_terms`: those of GATv2 and of the MLP.
+# Seconds per step on one core, for each of the `StepTerms`: those of GATv2 and of the MLP.
 _RATES_WITH_A_GRAPH = (0.0029, 1.8e-08, 4.5e-10, 2e-09, 7.6e-10, 2.2e-08)
-_RATES_WITHOUT = (0.00047, 0, 1e-11, 0, 0, 0)
+_RATES_WITHOUT_A_GRAPH = (0.00047, 0, 1e-11, 0, 0, 0)
 _VALIDATION_FACTOR = 1.08  # an epoch's time, over that of its steps
 # Patience counts from the last gain, which comes about this far into a trial.
 _USUAL_LAST_GAIN = 10
 # Adam moves every weight about as far, and a feature off the graph has one where a gene has many.
 _RATE_OFF_THE_GRAPH = 0.09
+
+# Of the estimate of a trial's memory.
+_BYTES_PER_VALUE = 4  # float32
+_COPIES_OF_WEIGHTS = 6  # room for weights, gradients, Adam's two moments and the best epoch's copy
+# With this, a graph counts as a dense matrix from 1% density, where a GPU makes it one.
+_VALUES_PER_EDGE = 200
 
 
 class NetworkShape(NamedTuple):
@@ -48,16 +54,28 @@ class NetworkShape(NamedTuple):
     maps_per_layer: int = 1
 
 
+class StepTerms(NamedTuple):
+    """The amounts of work in a training step. A model's `step_rates` has the seconds for each."""
+
+    layers: float
+    activations: float
+    linear_products: float
+    messages: float
+    gene_pairs: float
+    flattened_values: float
+
+
 class NeuralModel(Model):
     """A subclass names its torch module under `module`, or gives `build`."""
 
     module = ""  # as package.module:Class
-    neural = seeded = True
+    neural = True
+    seeded = True
     grid: type[Grid] = ScheduleGrid
-    schedule = {*ScheduleGrid.model_fields}  # those of its settings that steer training
+    schedule = set(ScheduleGrid.model_fields)  # those of its settings that steer training
     takes_channels = False  # whether its module takes `input_channels`, one for each layer
     step_rates: tuple[float, ...] | None = None  # benchmarks/trial_costs.py fits them
-    tensors_per_layer = 6
+    tensors_per_layer = 6  # of activations, in the estimate of its memory
 
     @property
     def passes_messages(self) -> bool:
@@ -66,7 +84,8 @@ class NeuralModel(Model):
 
     def build(self, genes: int, outputs: int, settings: Settings) -> "nn.Module":
         """A module whose `forward` takes z-scores [patients, genes] and the `SharedGraph`."""
-        return pkgutil.resolve_name(self.module)(genes, outputs, **settings)
+        module_class = pkgutil.resolve_name(self.module)
+        return module_class(genes, outputs, **settings)
 
     def naming(self, genes: Sequence[str]) -> Settings:
         """Further arguments for `build`, for a module that asks which genes it gets."""
@@ -78,24 +97,29 @@ class NeuralModel(Model):
         return train(build, data, Schedule(**keys))
 
     def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
-        (values, labels), features = data.fitting, data.features
-        found = fit_clinical(data.task.likelihood(labels), values[:, features.omics :])
-        clinical = data.task.all_logits(np.r_[[found["intercept_"]], found["coef_"].T])
-        schedule = {key: one for key, one in settings.items() if key in self.schedule}
-        gain = _RATE_OFF_THE_GRAPH / schedule["lr"]
-        fitted = self.train(
-            partial(self._network, features, clinical, settings, gain), data, schedule
-        )
+        values, labels = data.fitting
+        features = data.features
+        clinical_fit = fit_clinical(data.task.likelihood(labels), values[:, features.omics :])
+        coefficients = np.r_[[clinical_fit["intercept_"]], clinical_fit["coef_"].T]
+        clinical = data.task.all_logits(coefficients)
+
+        schedule = {key: value for key, value in settings.items() if key in self.schedule}
+        side_gain = _RATE_OFF_THE_GRAPH / schedule["lr"]
+        build = partial(self._network, features, clinical, settings, side_gain=side_gain)
+        fitted = self.train(build, data, schedule)
         if len(features.columns) == 1:
             return fitted
-        return replace(fitted, state=fitted.state | {"side": gain * fitted.state["side"]})
+        side_weights = side_gain * fitted.state["side"]
+        return replace(fitted, state=fitted.state | {"side": side_weights})
 
     def restore(self, kept: KeptFit) -> Predictor | None:
         from omicsbench.models.training.fitted import restore_network
 
-        clinical = np.zeros((1 + len(kept.features) - kept.features.omics, kept.task.logits))
+        clinical_terms = len(kept.features) - kept.features.omics
+        clinical = np.zeros((1 + clinical_terms, kept.task.logits))
         # The kept weights have the gain in them.
-        return restore_network(self._network(kept.features, clinical, kept.settings, 1), kept)
+        network = self._network(kept.features, clinical, kept.settings, side_gain=1)
+        return restore_network(network, kept)
 
     def _network(
         self, features: Features, clinical: np.ndarray, settings: Settings, side_gain: float
@@ -103,26 +127,30 @@ class NeuralModel(Model):
         """`clinical` has the clinical model's intercept and coefficients, for each logit."""
         from omicsbench.models.training.layered import LayeredNetwork
 
-        own = {key: one for key, one in settings.items() if key not in self.schedule}
-        own = (
-            self.naming(
-                features.nodes if self.passes_messages else features.names[: features.omics]
-            )
-            | own
-        )
+        gene_names = features.nodes if self.passes_messages else features.names[: features.omics]
+        architecture = {key: value for key, value in settings.items() if key not in self.schedule}
+        arguments = self.naming(gene_names) | architecture
+        outputs = clinical.shape[1]
 
         def build(genes: int, channels: int) -> "nn.Module":
-            several = {"input_channels": channels} if channels > 1 else {}
-            return self.build(genes, clinical.shape[1], own | several)
+            channel_argument = {"input_channels": channels} if channels > 1 else {}
+            return self.build(genes, outputs, arguments | channel_argument)
 
         if len(features.columns) == 1:
-            return build(len(features), 1)
-        kind = {"on_graph": self.passes_messages, "takes_channels": self.takes_channels}
-        return LayeredNetwork(build, features, clinical, **kind, side_gain=side_gain)
+            return build(len(features), channels=1)
+        return LayeredNetwork(
+            build,
+            features,
+            clinical,
+            on_graph=self.passes_messages,
+            takes_channels=self.takes_channels,
+            side_gain=side_gain,
+        )
 
     @contextmanager
     def ready(self) -> Iterator[None]:
-        import_module(self.module.partition(":")[0] or "torch")
+        module_name, _, _ = self.module.partition(":")
+        import_module(module_name or "torch")
         with super().ready():
             yield
 
@@ -135,32 +163,41 @@ class NeuralModel(Model):
     def shape(self, settings: Settings) -> NetworkShape:
         return NetworkShape()
 
-    def step_terms(self, size: TrialSize, settings: Settings) -> tuple[float, ...]:
-        (width, layers, _, maps), batch = self.shape(settings), settings["batch_size"]
-        cells = batch * size.genes * width
-        return (
-            layers,
-            cells * layers * maps,
-            cells * layers * maps * width,
-            batch * size.edges * width * layers,
-            batch * size.genes**2 * layers,
-            cells if settings.get("readout") == "flatten" else 0,
+    def step_terms(self, size: TrialSize, settings: Settings) -> StepTerms:
+        shape = self.shape(settings)
+        batch_size = settings["batch_size"]
+        values_per_tensor = batch_size * size.genes * shape.width
+        activations = values_per_tensor * shape.layers * shape.maps_per_layer
+        return StepTerms(
+            layers=shape.layers,
+            activations=activations,
+            linear_products=activations * shape.width,
+            messages=batch_size * size.edges * shape.width * shape.layers,
+            gene_pairs=batch_size * size.genes**2 * shape.layers,
+            flattened_values=values_per_tensor if settings.get("readout") == "flatten" else 0,
         )
+
+    def step_seconds(self, size: TrialSize, settings: Settings) -> float:
+        return float(np.dot(self.rates(), self.step_terms(size, settings)))
 
     def seconds(self, size: TrialSize, settings: Settings) -> float:
         epochs = max(settings["min_epochs"], settings["patience"] + _USUAL_LAST_GAIN)
-        steps = min(epochs, settings["max_epochs"]) * ceil(size.patients / settings["batch_size"])
-        per_step = float(np.dot(self.rates(), self.step_terms(size, settings)))
-        return _VALIDATION_FACTOR * steps * per_step
+        epochs = min(epochs, settings["max_epochs"])
+        steps = epochs * ceil(size.patients / settings["batch_size"])
+        return _VALIDATION_FACTOR * steps * self.step_seconds(size, settings)
 
     def rates(self) -> tuple[float, ...]:
-        return self.step_rates or (_RATES_WITH_A_GRAPH if self.passes_messages else _RATES_WITHOUT)
+        if self.step_rates:
+            return self.step_rates
+        return _RATES_WITH_A_GRAPH if self.passes_messages else _RATES_WITHOUT_A_GRAPH
 
     def memory(self, size: TrialSize, settings: Settings) -> int:
-        width, layers, head, _ = self.shape(settings)
-        cells = size.genes * width * (settings["batch_size"] if self.passes_messages else 1)
-        activations = cells * (layers + 1) * self.tensors_per_layer
-        # Weights, gradients, Adam's two moments and the best epoch's copy.
-        weights = 6 * size.genes * width * head
-        graph = min(size.genes**2, 200 * size.edges)
-        return super().memory(size, settings) + int(4 * (activations + weights + graph))
+        shape = self.shape(settings)
+        values_per_tensor = size.genes * shape.width
+        if self.passes_messages:
+            values_per_tensor *= settings["batch_size"]
+        activations = values_per_tensor * (shape.layers + 1) * self.tensors_per_layer
+        weights = _COPIES_OF_WEIGHTS * size.genes * shape.width * shape.head
+        graph = min(size.genes**2, _VALUES_PER_EDGE * size.edges)
+        network_bytes = int(_BYTES_PER_VALUE * (activations + weights + graph))
+        return super().memory(size, settings) + network_bytes

@@ -31,7 +31,7 @@ class Replay:
     def __init__(self) -> None:
         self._recordings: dict[int, _Recording] = {}
         self._has_run = False
-        self._memory = torch.cuda.graph_pool_handle()
+        self._memory_pool = torch.cuda.graph_pool_handle()
 
     def run(self, step: Step, x: Tensor, labels: Tensor) -> Tensor:
         if not self._has_run:
@@ -39,9 +39,10 @@ class Replay:
             self._has_run = True
             with _beside_the_default_stream(x.device):
                 return step(x, labels)
-        if len(x) not in self._recordings:
-            self._recordings[len(x)] = self._record(step, x.clone(), labels.clone())
-        recording = self._recordings[len(x)]
+        batch_size = len(x)
+        if batch_size not in self._recordings:
+            self._recordings[batch_size] = self._record(step, x.clone(), labels.clone())
+        recording = self._recordings[batch_size]
         recording.x.copy_(x)
         recording.labels.copy_(labels)
         recording.graph.replay()
@@ -51,7 +52,7 @@ class Replay:
         torch.cuda.empty_cache()  # A recording cannot use the memory that the first step freed.
         graph = torch.cuda.CUDAGraph()
         with _beside_the_default_stream(x.device), _without_garbage_collection():
-            graph.capture_begin(self._memory)
+            graph.capture_begin(self._memory_pool)
             try:
                 loss = step(x, labels)
             finally:
@@ -68,7 +69,8 @@ def _side_stream(device: torch.device) -> torch.cuda.Stream:
 @contextmanager
 def _beside_the_default_stream(device: torch.device) -> Iterator[None]:
     """CUDA cannot record the default stream."""
-    side, default = _side_stream(device), torch.cuda.current_stream(device)
+    side = _side_stream(device)
+    default = torch.cuda.current_stream(device)
     side.wait_stream(default)
     with torch.cuda.stream(side):
         yield
