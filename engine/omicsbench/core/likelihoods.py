@@ -15,6 +15,10 @@ State = dict[str, np.ndarray]
 
 LINK = "link_"  # starts the keys of a model's state that lead from its scores to its predictions
 
+# A curvature is divided by, and vanishes where a fit is sure of its patients.
+_LEAST_CURVATURE = 1e-6
+_LEAST_MEAN_CURVATURE = 1e-3
+
 
 class Slopes(NamedTuple):
     loss: float  # summed over the patients
@@ -39,7 +43,7 @@ class Likelihood(ABC):
         self, scores: np.ndarray, curvature: np.ndarray, columns: np.ndarray
     ) -> np.ndarray:
         """`columns` [features, patients] times the Hessian in one column of the scores."""
-        return columns * np.maximum(curvature, 1e-6).astype(columns.dtype)
+        return columns * np.maximum(curvature, _LEAST_CURVATURE).astype(columns.dtype)
 
     def link(self, scores: np.ndarray) -> State:
         """What `predictions` needs, given these patients' fitted scores."""
@@ -52,7 +56,7 @@ class Likelihood(ABC):
         """What to regress on the features to improve these scores, and the mean curvature."""
         _, residual, curvature = self.at(scores)
         # Several logits move against each other, which steepens the loss.
-        usual = max(curvature.mean(), 1e-3) * self.width / max(self.width - 1, 1)
+        usual = max(curvature.mean(), _LEAST_MEAN_CURVATURE) * self.width / max(self.width - 1, 1)
         return residual / usual, usual
 
 
@@ -68,11 +72,14 @@ class Logistic(Likelihood):
 
     def at(self, scores: np.ndarray) -> Slopes:
         if self.width == 1:
-            shares, log_total = expit(scores), np.logaddexp(0, scores)
+            shares = expit(scores)
+            log_total = np.logaddexp(0, scores)
         else:
             largest = scores.max(axis=1, keepdims=True)
-            total = (odds := np.exp(scores - largest)).sum(axis=1, keepdims=True)
-            shares, log_total = odds / total, np.log(total) + largest
+            odds = np.exp(scores - largest)
+            total = odds.sum(axis=1, keepdims=True)
+            shares = odds / total
+            log_total = np.log(total) + largest
         loss = np.vdot(self._weights, log_total) - np.vdot(self._weights * self._member, scores)
         residual = self._weights * (self._member - shares)
         return Slopes(float(loss), residual, self._weights * shares * (1 - shares))

@@ -27,7 +27,9 @@ from omicsbench.io.outcomes import Outcome, known_cells, read_outcome
 from omicsbench.io.sample_table import SampleTable, read_sample_tables
 from omicsgraph.measures.measurements import Measurements
 
-MAX_SAMPLES, MAX_GENES = 100_000, 2_000_000
+# A larger cohort is refused.
+MAX_SAMPLES = 100_000
+MAX_GENES = 2_000_000
 
 
 class ReadCohort(NamedTuple):
@@ -48,7 +50,8 @@ class _LayerFile:
 
     def dropped_features(self, layer: str) -> list[Dropped]:
         named = [(name, why) for why, names in self.columns.others.items() for name in names]
-        return [Dropped("feature", *one, layer) for one in (*named, *self.read.left_out)]
+        named += self.read.left_out
+        return [Dropped("feature", name, why, layer) for name, why in named]
 
     def cells(self, column: str) -> list[str]:
         whole = self.joined.column(column)
@@ -56,12 +59,13 @@ class _LayerFile:
 
     def variables(self, columns: Sequence[str]) -> dict[str, np.ndarray]:
         whole = {name: known_cells(self.joined, name, self.keys) for name in columns}
-        own = {name: [cells[row] for row in self.rows] for name, cells in whole.items()}
-        return {name: numbers_or_categories(name, cells) for name, cells in own.items()}
+        of_rows = {name: [cells[row] for row in self.rows] for name, cells in whole.items()}
+        return {name: numbers_or_categories(name, cells) for name, cells in of_rows.items()}
 
     def take(self, positions: np.ndarray) -> "_LayerFile":
         rows = np.array(self.rows)[positions].tolist()
-        runs, values = [self.joined.runs[row] for row in rows], self.read.values[positions]
+        runs = [self.joined.runs[row] for row in rows]
+        values = self.read.values[positions]
         return replace(self, rows=rows, read=replace(self.read, rows=runs, values=values))
 
 
@@ -73,23 +77,30 @@ def read_cohort(
 ) -> ReadCohort:
     """Each layer has the cohort's keys with its own, and a way to merge features of one name."""
     tables = _joined_tables({name: keys for name, (keys, _) in layers.items()}, split_column)
-    files = {name: _read_file(*layers[name], tables[name], split_column) for name in layers}
+    files = {
+        name: _read_file(keys, merge, tables[name], split_column)
+        for name, (keys, merge) in layers.items()
+    }
     files, lacking = _on_shared_samples(files)
 
     first = next(iter(files.values()))
-    keys, joined, rows = first.keys, first.joined, first.rows
+    keys = first.keys
+    joined = first.joined
+    rows = first.rows
     task, labels = first.outcome.encode(rows, class_order)
     unlisted = {why: names for file in files.values() for why, names in file.unlisted.items()}
     by_why = {why: names for why, names in (first.left_out | unlisted | lacking).items() if names}
-    left_out = {
-        f"Left out {counted(len(own), 'sample')} {why}.": own for why, own in by_why.items()
-    }
-    dropped = [Dropped("sample", one, f"a sample {why}") for why in by_why for one in by_why[why]]
-    dropped += [one for name, file in files.items() for one in file.dropped_features(name)]
-    notes, read = [*first.outcome.notes, *left_out], {}
+    left_out = {}
+    dropped = []
+    for why, samples in by_why.items():
+        left_out[f"Left out {counted(len(samples), 'sample')} {why}."] = samples
+        dropped += [Dropped("sample", sample, f"a sample {why}") for sample in samples]
+    notes = [*first.outcome.notes, *left_out]
+    read = {}
     for name, file in files.items():
-        read[name], own = _layer(file, task, labels)
-        notes += [f"{name}: {note}" if len(files) > 1 else note for note in own]
+        dropped += file.dropped_features(name)
+        read[name], layer_notes = _layer(file, task, labels)
+        notes += [f"{name}: {note}" if len(files) > 1 else note for note in layer_notes]
     if keys.clinical:
         columns = first.variables(keys.clinical)
         require_no_defining_variable(columns, task, labels, keys)
@@ -112,7 +123,10 @@ def read_cohort(
 
 
 def _used_columns(keys: ReadingKeys, split_column: str | None) -> list[str]:
-    return [*keys.clinical_columns(), *filter(None, [split_column])]
+    columns = list(keys.clinical_columns())
+    if split_column:
+        columns.append(split_column)
+    return columns
 
 
 def _joined_tables(
@@ -121,7 +135,8 @@ def _joined_tables(
     tables: dict[str, Joined] = {}
     headings: list[str] = []
     for name, keys in layers.items():
-        samples, used = read_sample_tables(keys), _used_columns(keys, split_column)
+        samples = read_sample_tables(keys)
+        used = _used_columns(keys, split_column)
         if tables and samples is None:
             first = next(iter(tables))
             samples = _as_sample_table(tables[first], layers[first], keys.sample_id, used)
@@ -144,24 +159,25 @@ def _read_file(
     if len(joined.runs) > MAX_SAMPLES or len(joined.table.header) > MAX_GENES:
         raise InputError(f"a cohort may have {MAX_SAMPLES:,} samples and {MAX_GENES:,} features")
     outcome = read_outcome(joined, keys)
-    labelled = [row for row, one in enumerate(outcome.values) if one is not None]
+    labelled = [row for row, value in enumerate(outcome.values) if value is not None]
     outcome.encode(labelled)  # which says so if there is nothing to predict
     columns = gene_columns(joined, labelled, keys, _used_columns(keys, split_column))
     read, rows = without_empty_samples(joined, labelled, columns.genes, keys, merge)
 
-    data, listed = keys.data.name, joined.listed_in
+    data = keys.data.name
+    listed = joined.listed_in
     unlisted = {row for row, sample in enumerate(joined.ids) if sample is None}
-    unlabelled = {*range(len(joined.runs))} - {*labelled, *unlisted}
+    unlabelled = set(range(len(joined.runs))) - set(labelled) - unlisted
 
-    def names(own: set[int]) -> list[str]:
-        return [joined.runs[row] for row in sorted(own)]
+    def names(chosen: set[int]) -> list[str]:
+        return [joined.runs[row] for row in sorted(chosen)]
 
     strangers = {f"of {data} with no row in {listed}": names(unlisted)}
     left_out = {
         f"of {listed} not found in {data}": joined.unmeasured,
         **strangers,
         "whose label is blank or not among the classes": names(unlabelled),
-        EMPTY: names({*labelled} - {*rows}),
+        EMPTY: names(set(labelled) - set(rows)),
     }
     return _LayerFile(keys, joined, outcome, rows, columns, read, left_out, strangers)
 
@@ -185,29 +201,34 @@ def _on_shared_samples(
         return files, {}
     first = next(iter(files.values()))
     found = {
-        name: matching_rows(first.joined, first.rows, one.joined, one.rows)
-        for name, one in files.items()
+        name: matching_rows(first.joined, first.rows, file.joined, file.rows)
+        for name, file in files.items()
     }
     lacking = {
-        f"without the layer {name}": np.array(first.read.rows)[own < 0].tolist()
-        for name, own in found.items()
+        f"without the layer {name}": np.array(first.read.rows)[positions < 0].tolist()
+        for name, positions in found.items()
     }
-    if not (complete := np.min([*found.values()], axis=0) >= 0).any():
+    complete = np.min(list(found.values()), axis=0) >= 0
+    if not complete.any():
         raise InputError(
             f"no sample is in all of the layers {some(files)}. Layers are kinds of measurement on "
             "the same samples; to add samples, put them into one file"
         )
-    return {name: files[name].take(own[complete]) for name, own in found.items()}, lacking
+    shared = {name: files[name].take(positions[complete]) for name, positions in found.items()}
+    return shared, lacking
 
 
 def _layer(file: _LayerFile, task: Task, labels: np.ndarray) -> tuple[Layer, list[str]]:
-    keys, read, table = file.keys, file.read, file.joined.table
+    keys = file.keys
+    read = file.read
+    table = file.joined.table
     notes = [*file.columns.notes, *read.notes]
     require_no_copy_of_label(read, task, labels, keys)
     batches = levels(keys.batch, file.cells(keys.batch), read.rows) if keys.batch else None
     covariates = Covariates(batches, file.variables(keys.covariates))
-    ids = {gene: own for gene, cell in table.gene_ids.items() if (own := split_ids(cell))}
+    listed = {gene: split_ids(cell) for gene, cell in table.gene_ids.items()}
+    ids = {gene: gene_ids for gene, gene_ids in listed.items() if gene_ids}
     if keys.id_map:
         ids, note = read_id_map(keys.id_map, read.columns)
-        notes = [*notes, note]
+        notes.append(note)
     return Layer(tuple(read.columns), read.values, covariates, ids, table.scale), notes

@@ -28,8 +28,10 @@ def assign_classes(
         listed[_fold(value)].append(value)
 
     def listed_value(cell: str) -> str | None:
+        if cell in classes:
+            return cell
         alike = listed[_fold(cell)]
-        return cell if cell in classes else alike[0] if len(alike) == 1 else None
+        return alike[0] if len(alike) == 1 else None
 
     values = {cell: listed_value(cell) for cell in sorted(set(cells))}
     found = set(values.values())
@@ -79,7 +81,7 @@ def usual_spellings(cells: Sequence[str]) -> list[str]:
 
 def in_spelling_of(cells: Sequence[str], known: Sequence[str]) -> list[str]:
     """Each cell as `known` spells it, if it is there in any such form."""
-    spelling = {_fold(one): one for one in known}
+    spelling = {_fold(name): name for name in known}
     return [cell if cell in known else spelling.get(_fold(cell), cell) for cell in cells]
 
 
