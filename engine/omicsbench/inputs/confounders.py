@@ -10,11 +10,10 @@ from omicsbase.errors import counted
 from omicsbench.core.cohort import Cohort
 from omicsbench.core.confounder import BATCH, OTHER, Confounder
 from omicsbench.core.metrics import classes_of
-from omicsbench.core.tasks import Classification
 from omicsbench.io.formats.table import folded
 from omicsbench.io.giveaways import restates_outcome
 
-_CONFOUNDED_BELOW = 0.05
+_CONFOUNDED_BELOW = 0.05  # the p-value of the association between its levels and the outcome
 
 
 def confounders_to_check(cohort: Cohort) -> list[Confounder]:
@@ -34,7 +33,7 @@ def confounding_notes(cohort: Cohort, adjusted: Sequence[str]) -> list[str]:
         if found.kind == OTHER or not _goes_with_outcome(cohort, found):
             continue
         subject = f"the batch {found.name!r}" if found.kind == BATCH else f"the {found.name}"
-        if isinstance(cohort.task, Classification):
+        if cohort.task.classes:
             counts = crosstab(found.levels, cohort.labels).count
             pure = counted(int(((counts > 0).sum(axis=1) == 1).sum()), "level")
             subject += f" (Cramér's V {association(counts):.2f}; only one class in {pure})"
@@ -54,7 +53,7 @@ def _goes_with_outcome(cohort: Cohort, confounder: Confounder) -> bool:
     rows = np.unique(kinds, axis=0, return_index=True)[1]
     labels = cohort.labels[rows]
     levels = confounder.levels[rows]
-    if isinstance(cohort.task, Classification):
+    if cohort.task.classes:
         counts = crosstab(levels, labels).count
         return chi2_contingency(counts, correction=False).pvalue < _CONFOUNDED_BELOW
     targets = cohort.task.targets(labels)[:, 0]

@@ -9,10 +9,12 @@ import numpy as np
 
 from omicsbench.core.registry import Registry
 from omicsbench.core.task import Task
-from omicsbench.core.tasks import Classification
 from omicsgraph.measures.dcor import distance_variance, mean_distances
 
-_TARGET_BINS = 8
+_TARGET_BINS = 8  # into which distance correlation cuts a continuous target
+# These keep a constant gene, or one that gives the outcome exactly, from dividing by zero.
+_LEAST_VARIANCE = 1e-30
+_LEAST_SD = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +34,9 @@ class TrainingView:
 
         With three or more classes, numbers make a score depend on the order of the classes.
         """
-        is_coded = self.class_coding == "code" and isinstance(self.task, Classification)
-        return self.labels[:, None] if is_coded else self.task.targets(self.labels)
+        if self.class_coding == "code" and self.task.classes:
+            return self.labels[:, None]
+        return self.task.targets(self.labels)
 
 
 class Selector(ABC):
@@ -57,24 +60,24 @@ class Anova(Selector):
     name = "anova"
 
     def score(self, view: TrainingView) -> np.ndarray:
-        z, labels = view.z, view.labels
-        if not isinstance(view.task, Classification):
+        if not view.task.classes:
             explained = Correlation().score(view) ** 2
-            return explained * (len(z) - 2) / np.maximum(1 - explained, 1e-30)
-        z = z - z.mean(axis=0)  # which clipping may have moved
-        groups = [z[labels == label] for label in np.unique(labels)]
+            return explained * (len(view.z) - 2) / np.maximum(1 - explained, _LEAST_VARIANCE)
+        z = view.z - view.z.mean(axis=0)  # which clipping may have moved
+        groups = [z[view.labels == label] for label in np.unique(view.labels)]
         between = sum(len(group) * group.mean(axis=0) ** 2 for group in groups) / (len(groups) - 1)
         squares = sum(len(group) * group.var(axis=0) for group in groups)
         within = squares / max(len(z) - len(groups), 1)
         # A gene that is constant within every class separates them perfectly.
-        return between / np.maximum(within, 1e-30)
+        return between / np.maximum(within, _LEAST_VARIANCE)
 
 
 @SELECTORS.register
 class Variance(Selector):
     """The variance before scaling. It ignores the labels."""
 
-    name, reads_labels = "variance", False
+    name = "variance"
+    reads_labels = False
 
     def score(self, view: TrainingView) -> np.ndarray:
         return view.sd**2
@@ -89,7 +92,7 @@ class Correlation(Selector):
     def score(self, view: TrainingView) -> np.ndarray:
         targets = view.targets()
         targets = (targets - targets.mean(axis=0)) / targets.std(axis=0)
-        spread = np.maximum(view.z.std(axis=0), 1e-12)
+        spread = np.maximum(view.z.std(axis=0), _LEAST_SD)
         return np.abs(targets.T @ view.z).max(axis=0) / len(targets) / spread
 
 
@@ -105,7 +108,8 @@ class DistanceCorrelation(Selector):
     name = "dcor"
 
     def score(self, view: TrainingView) -> np.ndarray:
-        genes, (labels, points) = np.ascontiguousarray(view.z.T), _as_classes(view)
+        genes = np.ascontiguousarray(view.z.T)
+        labels, points = _as_classes(view)
         shares = np.bincount(labels) / len(labels)
         distances = np.linalg.norm(points[:, None] - points, axis=2)
         means = distances @ shares
@@ -115,30 +119,34 @@ class DistanceCorrelation(Selector):
             members = genes[:, np.isin(labels, classes)]
             return mean_distances(members).sum(axis=1) * members.shape[1]
 
-        within = np.array([total_distance(one) for one in range(len(points))])
+        within = np.array([total_distance(label) for label in range(len(points))])
         covariance = centred.diagonal() @ within
-        for one, other in combinations(range(len(points)), 2):
-            between = total_distance(one, other) - within[one] - within[other]
-            covariance += centred[one, other] * between
+        for first, second in combinations(range(len(points)), 2):
+            between = total_distance(first, second) - within[first] - within[second]
+            covariance += centred[first, second] * between
         variances = distance_variance(genes, mean_distances(genes)) * (shares @ centred**2 @ shares)
         return np.sqrt(np.maximum(covariance, 0) / len(labels) ** 2 / np.sqrt(variances))
 
 
 def _as_classes(view: TrainingView) -> tuple[np.ndarray, np.ndarray]:
     """Each patient's class or bin, and the mean target of each."""
-    targets, labels = view.targets(), view.labels
-    if not isinstance(view.task, Classification):
+    targets = view.targets()
+    if view.task.classes:
+        labels = view.labels
+    else:
         edges = np.quantile(targets, np.arange(1, _TARGET_BINS) / _TARGET_BINS)
         places = sum(np.searchsorted(edges, targets[:, 0], side) for side in ("left", "right"))
         labels = np.unique(places, return_inverse=True)[1]
-    return labels, np.array([targets[labels == one].mean(axis=0) for one in np.unique(labels)])
+    means = [targets[labels == label].mean(axis=0) for label in np.unique(labels)]
+    return labels, np.array(means)
 
 
 @SELECTORS.register
 class Random(Selector):
     """Genes by lot, drawn anew for each split."""
 
-    name, reads_labels = "random", False
+    name = "random"
+    reads_labels = False
 
     def score(self, view: TrainingView) -> np.ndarray:
         return np.random.default_rng(view.seed).random(len(view.sd))
