@@ -19,6 +19,7 @@ from omicsbench.cli import app
 from omicsbench.core.cohort import Cohort
 from omicsbench.core.features import DATA
 from omicsbench.core.layer import Layer
+from omicsbench.core.task import LabelSource
 from omicsbench.core.tasks import Classification
 from omicsbench.inputs.cohorts import load_cohort
 from omicsbench.runner import study_run
@@ -96,7 +97,7 @@ def built_in(name):
 
 
 def cohort_from(samples, genes, values, labels, **facts):
-    task, encoded = Classification.encode("status", labels)
+    task, encoded = Classification.encode(labels, LabelSource("status"))
     return Cohort(samples, {DATA: Layer(tuple(genes), values)}, task, encoded, **facts).sorted()
 
 

@@ -10,7 +10,7 @@ from statsmodels.duration.hazard_regression import PHReg
 
 import omicsbench
 from omicsbench import InputError
-from omicsbench.apply.recalibration import PlattScaling, scores_of
+from omicsbench.core.calibration import PlattScaling
 from omicsbench.core.positive_class import likely_positive
 from omicsbench.core.tasks import Classification
 from outcomes import layered_study, layered_tables
@@ -77,7 +77,7 @@ def test_the_scaling_equals_logistic_regression_on_many_patients():
     raw = np.c_[expit(-scores), expit(scores)]
     peer = LogisticRegression(C=1e12, tol=1e-8).fit(scores[:, None], labels)
     ours = PlattScaling.fit(
-        labels, scores_of(Classification(("a", "b")), raw), np.bincount(labels).tolist()
+        labels, Classification.calibrator.scores(raw), np.bincount(labels).tolist()
     )
     np.testing.assert_allclose(ours.apply(raw), peer.predict_proba(scores[:, None]), atol=2e-3)
 

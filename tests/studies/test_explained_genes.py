@@ -7,8 +7,8 @@ from scipy import stats
 from statsmodels.duration.hazard_regression import PHReg
 
 import omicsbench
-from omicsbench.apply.effects import gene_effects
 from omicsbench.apply.enrichment import enriched_sets
+from omicsbench.apply.explanation import gene_effects
 from omicsbench.core.tasks import Classification, Regression, Survival
 from omicsbench.inputs.gene_sets import Membership
 from support import make_tables, omicsbench_command, write_study

@@ -1,8 +1,9 @@
 """Ranks the genes and edges behind a finished study's model, beside refits on permuted labels."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from typing import NamedTuple
 
 import joblib
 import numpy as np
@@ -13,15 +14,14 @@ from omicsbase.errors import InputError
 from omicsbase.paths import PathName
 from omicsbench.apply.attribution import importances
 from omicsbench.apply.choice import choose_model
-from omicsbench.apply.effects import gene_effects
 from omicsbench.apply.enrichment import enriched_sets
 from omicsbench.apply.opening import opened
 from omicsbench.apply.refitter import Refitter
-from omicsbench.core.arms import CONFIGURATION
 from omicsbench.core.estimate import ALPHA
 from omicsbench.core.features import Features
 from omicsbench.core.permutations import permuted_labels
 from omicsbench.core.splits import Split
+from omicsbench.core.task import Task
 from omicsbench.inputs.gene_sets import memberships
 from omicsbench.report.progress import Progress, default_progress
 from omicsbench.results.explanations import TOP, Explanation, write_explanation
@@ -32,10 +32,19 @@ from omicsbench.stats.arms import choose
 from omicsbench.steps.selection import GeneSelection
 from omicsbench.study.load import StudySource
 
-# With fewer permutations, no p-value could reach 0.05.
-LEAST_PERMUTATIONS, _MOST_PERMUTATIONS = 19, 9999
-_SPLITS_OF_A_NETWORK, _SPLITS_OF_OTHERS = 5, 15
-_SECONDS_WORTH_PROCESSES = 30
+LEAST_PERMUTATIONS = 19  # with fewer, no p-value could reach 0.05
+_MOST_PERMUTATIONS = 9999  # which give p-values down to 0.0001
+# At most so many of the study's splits are refitted, each once for every permutation.
+_SPLITS_OF_A_NETWORK = 5
+_SPLITS_OF_OTHERS = 15
+_SECONDS_WORTH_PROCESSES = 30  # refits that are expected to take less run in this process
+
+
+class _Importances(NamedTuple):
+    """A table for each fit, with its `labelling`, its `split` and each item's `value`."""
+
+    genes: list[pd.DataFrame]
+    edges: list[pd.DataFrame]
 
 
 def explain(
@@ -83,7 +92,8 @@ def explain(
         raise InputError(
             f"permutations is {permutations}; give {LEAST_PERMUTATIONS} to {_MOST_PERMUTATIONS}"
         )
-    progress, (folder, results, study) = progress or default_progress(), opened(out, study)
+    progress = progress or default_progress()
+    folder, results, study = opened(out, study)
     choice = choose_model(results, cohort, model, graph)
     refitter = Refitter.of(results, choice, study)
     most = _SPLITS_OF_A_NETWORK if refitter.model.neural else _SPLITS_OF_OTHERS
@@ -96,25 +106,13 @@ def explain(
 
     chosen = choose(choice.ranked, []).drop_duplicates("split").set_index("split")
     labellings = [refitter.inputs.cohort.labels, *nulls]
-    refit_split = partial(_importances, refitter, labellings=labellings)
-    tasks = [joblib.delayed(refit_split)(s, *chosen.loc[s.number, CONFIGURATION]) for s in splits]
-    seconds = chosen["seconds"].mean() * len(splits) * len(labellings)
-    workers = min(CPU_COUNT, len(tasks)) if seconds > _SECONDS_WORTH_PROCESSES else 1
-    progress.begin(f"Refitting each split {len(labellings)} times", len(tasks))
-    genes: list[pd.DataFrame] = []
-    edges: list[pd.DataFrame] = []
-    try:
-        for done, found in enumerate(joblib.Parallel(workers, return_as="generator")(tasks), 1):
-            genes, edges = genes + found[0], edges + found[1]
-            progress.update(done)
-    finally:
-        progress.end()
+    genes, edges = _refit_splits(refitter, splits, chosen, labellings, progress)
 
-    sizes = len(splits), permutations
     about = _about_genes(refitter, chosen["nodes"].iloc[0])
-    of_genes = EXPLAINED_GENES.frame(_ranking(genes, *sizes).join(about, "gene"))
+    ranked_genes = _ranking(genes, len(splits), permutations)
+    of_genes = EXPLAINED_GENES.frame(ranked_genes.join(about, "gene"))
     of_genes["symbol"] = of_genes["symbol"].fillna(of_genes["gene"])
-    of_edges = EXPLAINED_EDGES.frame(_ranking(edges, *sizes))
+    of_edges = EXPLAINED_EDGES.frame(_ranking(edges, len(splits), permutations))
     for side in ("", "other_"):
         of_edges[f"{side}symbol"] = of_edges[f"{side}gene"].map(about["symbol"])
     try:
@@ -122,18 +120,61 @@ def explain(
     except InputError as error:
         progress.warn(f"No gene sets were tested: {error}")
         of_sets = EXPLAINED_SETS.frame([])
-    tables = of_genes, of_edges, of_sets
-    explanation = Explanation(choice.cohort, choice.model, choice.graph, *sizes, *tables)
+    explanation = Explanation(
+        cohort=choice.cohort,
+        model=choice.model,
+        graph=choice.graph,
+        splits=len(splits),
+        permutations=permutations,
+        genes=of_genes,
+        edges=of_edges,
+        gene_sets=of_sets,
+    )
     progress.say(f"Tables: {write_explanation(folder, results, explanation)}")
     redo_report(folder.path)
     return explanation
 
 
+def _refit_splits(
+    refitter: Refitter,
+    splits: Sequence[Split],
+    chosen: pd.DataFrame,
+    labellings: list[np.ndarray],
+    progress: Progress,
+) -> _Importances:
+    """`chosen` has the trial that each split chose, by the split's number."""
+    jobs = [
+        joblib.delayed(_importances)(
+            refitter,
+            split,
+            nodes=chosen.loc[split.number, "nodes"],
+            settings=chosen.loc[split.number, "settings"],
+            labellings=labellings,
+        )
+        for split in splits
+    ]
+    seconds = chosen["seconds"].mean() * len(splits) * len(labellings)
+    workers = min(CPU_COUNT, len(jobs)) if seconds > _SECONDS_WORTH_PROCESSES else 1
+    progress.begin(f"Refitting each split {len(labellings)} times", len(jobs))
+    genes = []
+    edges = []
+    try:
+        for done, found in enumerate(joblib.Parallel(workers, return_as="generator")(jobs), 1):
+            genes += found.genes
+            edges += found.edges
+            progress.update(done)
+    finally:
+        progress.end()
+    return _Importances(genes, edges)
+
+
 def _importances(
     refitter: Refitter, split: Split, nodes: str, settings: str, labellings: list[np.ndarray]
-) -> tuple[list[pd.DataFrame], list[pd.DataFrame]]:
+) -> _Importances:
     """Genes are selected and graphs built anew under each labelling. The first is the real one."""
-    prepared, genes, edges = refitter.prepare(split), [], []
+    prepared = refitter.prepare(split)
+    genes = []
+    edges = []
     real = None
     with refitter.model.ready():
         for labelling, labels in enumerate(labellings):
@@ -141,31 +182,39 @@ def _importances(
             # Left to tune itself on noise, a model would shrink to nothing, which any gene beats.
             (fitted,) = refitter.model.fit(replace(data, tuned_as=real), [json.loads(settings)])
             real = real or fitted.state
-            names, graph = np.array(data.features.names, object), data.graph
+            names = np.array(data.features.names, object)
+            graph = data.graph
             of_genes, of_edges = importances(fitted, data.task, selected.data.parts["test"], graph)
             where = {"labelling": labelling, "split": split.number}
             genes.append(pd.DataFrame(where | {"gene": names, "value": of_genes}))
             if graph and of_edges:
-                ends = dict(
-                    zip(
-                        ("gene", "other_gene"), names[graph.edge_index[:, [*of_edges]]], strict=True
-                    )
-                )
-                edges.append(pd.DataFrame(where | ends | {"value": [*of_edges.values()]}))
-    return genes, edges
+                ends, other_ends = names[graph.edge_index[:, list(of_edges)]]
+                columns = {"gene": ends, "other_gene": other_ends, "value": list(of_edges.values())}
+                edges.append(pd.DataFrame(where | columns))
+    return _Importances(genes, edges)
 
 
 def _about_genes(refitter: Refitter, nodes: str) -> pd.DataFrame:
     """The symbol and the effect of every feature that the model may take, by its name there."""
-    cohort, nobody = refitter.inputs.cohort, np.arange(0)
+    cohort = refitter.inputs.cohort
+    nobody = np.arange(0)
     everyone = refitter.prepare(Split(0, np.arange(len(cohort.samples)), nobody, nobody))
     features, values = everyone.all_features(GeneSelection.from_label(nodes).layers)
     symbols = {name: layer.symbols() for name, layer in cohort.layers.items()}
     pairs = zip(features.layers, features.genes, strict=True)
     named = Features([symbols[layer].get(gene, gene) for layer, gene in pairs], features.layers)
     about = gene_effects(cohort.task, cohort.labels, values)
-    about = about.assign(symbol=named.names, own_name=features.genes, layer=features.layers)
+    about = about.assign(symbol=named.names, name_in_layer=features.genes, layer=features.layers)
     return about.set_axis(features.names)
+
+
+def gene_effects(task: Task, labels: np.ndarray, values: np.ndarray) -> pd.DataFrame:
+    """A `direction`, `effect` and `effect_measure` for each gene of [patients, genes]."""
+    values = values.astype(np.float64)
+    sd = values.std(axis=0)
+    z = (values - values.mean(axis=0)) / np.where(sd > 0, sd, np.inf)
+    direction, effect, measure = task.effects(labels, z)
+    return pd.DataFrame({"direction": direction, "effect": effect, "effect_measure": measure})
 
 
 def _gene_sets(
@@ -173,22 +222,22 @@ def _gene_sets(
 ) -> pd.DataFrame:
     """Of the first layer's genes: those that pass the null, and at least the top ones."""
     name, layer = next(iter(refitter.inputs.cohort.layers.items()))
-    own_names = about["own_name"][about["layer"] == name]
+    names_in_layer = about["name_in_layer"][about["layer"] == name]
     sums = pd.concat(parts).groupby(["labelling", "gene"], as_index=False)["value"].sum()
     ranked = sums[sums["value"] > 0].sort_values("value", ascending=False, kind="stable")
     rankings = [
-        ranked["gene"][ranked["labelling"] == labelling].map(own_names).dropna().tolist()
+        ranked["gene"][ranked["labelling"] == labelling].map(names_in_layer).dropna().tolist()
         for labelling in sums["labelling"].unique()
     ]
     members = memberships(refitter.gene_sets, layer)
-    return enriched_sets(
-        rankings, max(int(passing.isin(own_names.index).sum()), TOP), members, layer.symbols()
-    )
+    listed = max(int(passing.isin(names_in_layer.index).sum()), TOP)
+    return enriched_sets(rankings, listed, members, layer.symbols())
 
 
 def _ranking(parts: list[pd.DataFrame], splits: int, permutations: int) -> pd.DataFrame:
     """An item that a split did not select has importance 0 there."""
-    if all(part["labelling"].iloc[0] for part in parts):
+    has_real_fit = any(part["labelling"].iloc[0] == 0 for part in parts)
+    if not has_real_fit:
         return pd.DataFrame()
     found = pd.concat(parts, ignore_index=True)
     keys = [column for column in ("gene", "other_gene") if column in found]
@@ -198,7 +247,8 @@ def _ranking(parts: list[pd.DataFrame], splits: int, permutations: int) -> pd.Da
     sums = found.groupby(["labelling", *keys])[["importance", "stability", "selected"]].sum()
     means = (sums / splits).reset_index().sort_values("importance", ascending=False, kind="stable")
     means["rank"] = means.groupby("labelling").cumcount()
-    real, null = means[means["labelling"] == 0].set_index("rank"), means[means["labelling"] > 0]
+    real = means[means["labelling"] == 0].set_index("rank")
+    null = means[means["labelling"] > 0]
 
     by_rank = null.groupby("rank")[["importance", "stability"]].sum() / permutations
     # Against each permutation's best, so that p holds for the whole list (Westfall and Young).

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.proportion import proportion_confint
 
+from omicsbench.apply.choice import Choice
+from omicsbench.core.arms import REAL
 from omicsbench.core.estimate import ALPHA, Interval
 from omicsbench.core.metrics import ConfusionMetric, Metric
-from omicsbench.core.survival_metrics import IntegratedBrier
 from omicsbench.core.task import Task
-from omicsbench.core.tasks import Classification, Survival
+from omicsbench.results.results import Results
 from omicsbench.stats.design import Design
 from omicsbench.stats.held_out import HeldOut, HeldOutPart
 
@@ -17,40 +18,63 @@ def external_scores(
     task: Task, test: HeldOutPart, predictions: np.ndarray, positive: str | None, notes: list[str]
 ) -> pd.DataFrame:
     """A row per metric, with its 95% interval unless the patients are too few."""
-    metrics = {one.name: one for one in (task.metric, *task.reported_metrics)}
-    if isinstance(task, Survival) and not metrics[IntegratedBrier.name].can_score(test.labels):
-        del metrics[IntegratedBrier.name]
-        notes.append(
-            f"There is no Brier score, because the study's reaches to the time {task.times[-1]:g}, "
-            "and no patient here was followed for that long."
-        )
-    design, rows = Design(task.metric, HeldOut({0: test}, {}), [0]), []
-    for name, metric in metrics.items():
-        rows.append((name, *_estimate(design, metric, predictions)))
-    for label, name in enumerate(task.outputs if isinstance(task, Classification) else ()):
-        if len(task.outputs) > 2 or name == positive:
-            suffix = f" for {name}" if len(task.outputs) > 2 else ""
-            has_it, is_called = test.labels == label, predictions.argmax(axis=1) == label
-            for metric_name, among in (("sensitivity", has_it), ("specificity", ~has_it)):
-                share = _share((is_called == has_it)[among], test.groups[among])
-                rows.append((metric_name + suffix, *share))
+    metrics = {metric.name: metric for metric in (task.metric, *task.reported_metrics)}
+    for name, sentence in task.unscorable(test.labels).items():
+        del metrics[name]
+        notes.append(sentence)
+    design = _design(task, test)
+    scores = {name: _estimate(design, metric, predictions) for name, metric in metrics.items()}
+    scores |= _sensitivities_and_specificities(task.classes, test, predictions, positive)
+    rows = [(name, score.value, score.low, score.high) for name, score in scores.items()]
     table = pd.DataFrame(rows, columns=["metric", "score", "low", "high"])
     return table.assign(low=np.nan, high=np.nan) if design.untestable else table
+
+
+def _design(task: Task, test: HeldOutPart) -> Design:
+    """The new patients are the test part of a single split."""
+    return Design(task.metric, HeldOut({0: test}, {}), [0])
 
 
 def _estimate(design: Design, metric: Metric, predictions: np.ndarray) -> Interval:
     scores = design.scores_of({0: [predictions]}, metric)
     found = design.estimate(scores, unit=scores[0] if metric.has_unit else 1).interval
-    score, low, high = found.columns("", *metric.bounds).values()
+    least, most = metric.bounds
+    score, low, high = found.columns("", least, most).values()
     return Interval(score, np.nan, np.nan) if design.untestable else Interval(score, low, high)
+
+
+def _sensitivities_and_specificities(
+    classes: tuple[str, ...], test: HeldOutPart, predictions: np.ndarray, positive: str | None
+) -> dict[str, Interval]:
+    """For the positive one of two classes, or for each of more."""
+    shares = {}
+    for label, name in enumerate(classes):
+        if len(classes) == 2 and name != positive:
+            continue
+        suffix = f" for {name}" if len(classes) > 2 else ""
+        has_it = test.labels == label
+        is_called = predictions.argmax(axis=1) == label
+        shares[f"sensitivity{suffix}"] = _share(is_called[has_it], test.groups[has_it])
+        shares[f"specificity{suffix}"] = _share(~is_called[~has_it], test.groups[~has_it])
+    return shares
 
 
 def _share(is_right: np.ndarray, groups: np.ndarray) -> Interval:
     """With Clopper and Pearson's exact interval, in which a patient's samples count as one."""
-    if not (patients := len(np.unique(groups))):
+    patients = len(np.unique(groups))
+    if not patients:
         return Interval(np.nan, np.nan, np.nan)
     share = is_right.mean()
-    return Interval(share, *proportion_confint(share * patients, patients, ALPHA, "beta"))
+    low, high = proportion_confint(share * patients, patients, ALPHA, "beta")
+    return Interval(share, low, high)
+
+
+def promised_score(results: Results, choice: Choice) -> Interval:
+    """That of the chosen model on the study's leaderboard."""
+    arm = "cohort == @choice.cohort and model == @choice.model and graph == @choice.graph"
+    row = results.leaderboard.query(f"{arm} and control == {REAL!r}").iloc[0]
+    metric = choice.task.metric.name
+    return Interval(row[metric], row[f"{metric}_low"], row[f"{metric}_high"])
 
 
 def shortfall(task: Task, test: HeldOutPart, raw: np.ndarray, promised: Interval) -> str | None:
@@ -58,24 +82,22 @@ def shortfall(task: Task, test: HeldOutPart, raw: np.ndarray, promised: Interval
 
     `raw` are the predictions before calibration, whose calls are made as the study's were.
     """
-    design = Design(task.metric, HeldOut({0: test}, {}), [0])
-    score, low, high = _estimate(design, task.metric, raw)
-    rule = ", with calls made as in the study" if isinstance(task.metric, ConfusionMetric) else ""
+    score, low, high = _estimate(_design(task, test), task.metric, raw)
     error = np.hypot(high - score, promised.value - promised.low)
     is_lower = promised.value - score > error or (np.isnan(high) and score < promised.low)
-    faults = {
-        "not clearly above chance": low <= task.chance,
-        "below what the study promised": is_lower,
-    }
-    if not any(faults.values()):
+    faults = []
+    if low <= task.chance:
+        faults.append("not clearly above chance")
+    if is_lower:
+        faults.append("below what the study promised")
+    if not faults:
         return None
-    return (
+    rule = ", with calls made as in the study" if isinstance(task.metric, ConfusionMetric) else ""
+    note = (
         f"Here the model scores {score:.2f} {task.metric.label}{rule}, which is "
-        f"{' and '.join(fault for fault, holds in faults.items() if holds)}. The study gave "
+        f"{' and '.join(faults)}. The study gave "
         f"{promised.value:.2f} ({promised.low:.2f} to {promised.high:.2f})."
-        + (
-            " These patients, their labels or their platform differ from the study's."
-            if is_lower
-            else ""
-        )
     )
+    if is_lower:
+        note += " These patients, their labels or their platform differ from the study's."
+    return note

@@ -9,15 +9,9 @@ import numpy as np
 from omicsbase.schema import Schema
 from omicsbench.apply.choice import Choice
 from omicsbench.apply.fillers import TrainingValues
-from omicsbench.apply.recalibration import (
-    ScoreScale,
-    Tested,
-    fit_calibration,
-    is_calibrated,
-    scores_of,
-)
 from omicsbench.apply.refitter import Refitter
 from omicsbench.apply.scale import ReferenceRanges
+from omicsbench.core.calibration import Calibrator, ScoreScale, Tested
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.likelihoods import State
 from omicsbench.core.splits import Split, split_around
@@ -72,12 +66,12 @@ class _Fit(NamedTuple):
     data: TrainingData
     fitted: Fitted
 
-    def scores(self, values: np.ndarray) -> np.ndarray:
-        return scores_of(self.data.task, self.fitted.predict(values))
+    def scores(self, calibrator: Calibrator, values: np.ndarray) -> np.ndarray:
+        return calibrator.scores(self.fitted.predict(values))
 
-    def scale(self) -> ScoreScale:
+    def scale(self, calibrator: Calibrator) -> ScoreScale:
         """By its own patients, which are all that the final model has."""
-        return ScoreScale.of(self.scores(self.data.fitting.values))
+        return ScoreScale.of(self.scores(calibrator, self.data.fitting.values))
 
 
 def refit(choice: Choice, refitter: Refitter) -> tuple[FinalModel, Fitted]:
@@ -86,16 +80,17 @@ def refit(choice: Choice, refitter: Refitter) -> tuple[FinalModel, Fitted]:
     everyone = split_around(inputs.cohort, _NOBODY, 0, rng)
     with refitter.model.ready():
         final = _fit(choice, refitter, everyone)
-        calibration = _calibration(choice, refitter, final) if is_calibrated(choice.task) else {}
+        calibration = _calibration(choice, refitter, final)
     selected, data, fitted = final
-    features, preparations = data.features, selected.preparations
+    features = data.features
+    preparations = selected.preparations
     layers = {
         name: _kept_layer(inputs, name, features.genes[features.columns[name]], preparations[name])
         for name in features.omics_layers
     }
     _, settings = choice.final_configuration()
     fit = KeptFit(fitted.state, settings, data.task, features, data.graph)
-    keys = KeptKeys(**inputs.spec.model_dump(include={*KeptKeys.model_fields}))
+    keys = KeptKeys(**inputs.spec.model_dump(include=set(KeptKeys.model_fields)))
     clinical = preparations.get(CLINICAL)
     return FinalModel(refitter.model, fit, keys, layers, clinical, calibration), fitted
 
@@ -116,12 +111,16 @@ def _fit(choice: Choice, refitter: Refitter, split: Split, tuned_as: State | Non
 def _calibration(choice: Choice, refitter: Refitter, final: _Fit) -> State:
     """From fits that are tuned as the final one is, since a tuning changes the scores' shape."""
     cohort = refitter.inputs.cohort
+    calibrator = cohort.task.calibrator
+    if calibrator is None:
+        return {}
     tested = []
     for split in _first_repeat(refitter.inputs.splits):
         fit = _fit(choice, refitter, split, final.fitted.state)
         values, labels = fit.selected.data.parts["test"]
-        tested.append(Tested(labels, fit.scale().standardise(fit.scores(values))))
-    return fit_calibration(cohort.task, tested, final.scale(), [*cohort.sizes().values()])
+        scale = fit.scale(calibrator)
+        tested.append(Tested(labels, scale.standardise(fit.scores(calibrator, values))))
+    return calibrator.fit(tested, final.scale(calibrator), list(cohort.sizes().values()))
 
 
 def _first_repeat(splits: Sequence[Split]) -> Iterator[Split]:

@@ -1,13 +1,13 @@
 """The outcomes and groups of new patients, where their files have them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from omicsbase.errors import InputError, counted, some
 from omicsbench.apply.final_model import FinalModel
 from omicsbench.apply.new_patients import NewPatients
-from omicsbench.core.tasks import Classification, Survival
 from omicsbench.io.descriptions import descriptions
 from omicsbench.io.formats.table import matching_headings
 from omicsbench.io.groups import given_groups
@@ -19,43 +19,66 @@ from omicsbench.io.outcomes import read_numbers, read_survival
 from omicsbench.io.relatives import find_relatives
 from omicsbench.stats.held_out import HeldOutPart
 
-_OTHER_UNIT = 6  # months in place of years are 12 times as many
+
+@dataclass(frozen=True, eq=False)
+class _NewLabels:
+    """A `LabelReader` of labels as the model's task encodes them, with NaN where there is none."""
+
+    joined: Joined
+    model: FinalModel
+    layout: Layout
+    notes: list[str]
+
+    def classes(self) -> np.ndarray:
+        classes = self.model.fit.task.classes
+        class_of = {name: name for name in classes} | (self.model.keys.classes or {})
+        cells = in_spelling_of(self.joined.column(self.layout.label or ""), list(class_of))
+        strange = sorted({cell for cell in cells if cell not in class_of and not is_blank(cell)})
+        if strange:
+            self.notes.append(
+                f"Samples labelled {some(strange)} are not scored: the model has no such class."
+            )
+        labels = [classes.index(class_of[cell]) if cell in class_of else np.nan for cell in cells]
+        return np.array(labels, float)
+
+    def numbers(self) -> np.ndarray:
+        return read_numbers(self.joined, self.layout.label or "", self.layout)
+
+    def times_and_events(self) -> np.ndarray:
+        return read_survival(self.joined, self.layout)
 
 
 def labelled(
     new: NewPatients, model: FinalModel, layout: Layout, notes: list[str]
 ) -> tuple[list[int], HeldOutPart] | None:
     """The rows that can be scored, and their labels and groups."""
-    joined, task = new.joined, model.fit.task
-    if not (is_asked := bool(layout.label)):
-        kept = model.keys.model_dump(include={"label", "time", "event_value"})
-        layout = layout.model_copy(
-            update=kept | {"event_value": layout.event_value or kept["event_value"]}
-        )
-        if not (layout.label and all(_has_column(joined, one) for one in layout.outcome_columns())):
+    joined = new.joined
+    task = model.fit.task
+    is_asked = bool(layout.label)
+    if not is_asked:
+        layout = _labelled_as_the_study(layout, model)
+        if not layout.label:
             return None
-    if isinstance(task, Survival) != bool(layout.time):
-        given = "--time and --event" if isinstance(task, Survival) else "--label"
+        if not all(_has_column(joined, column) for column in layout.outcome_columns()):
+            return None
+    if task.has_time != bool(layout.time):
+        given = "--time and --event" if task.has_time else "--label"
         raise InputError(f"the model is for {task.name}, so its outcome is given with {given}")
     try:
-        labels = _labels(joined, model, layout, notes)
+        labels = task.read_labels(_NewLabels(joined, model, layout, notes))
     except InputError as error:
         if is_asked:
             raise
         notes.append(f"There is no score, because {error}.".replace("?.", "?"))
         return None
     is_known = new.usable & ~np.isnan(labels.reshape(len(labels), -1)).any(axis=1)
-    rows, labels = np.flatnonzero(is_known).tolist(), labels[is_known]
-    labels = labels.astype(int) if isinstance(task, Classification) else labels
-    if lacking := task.lacking(labels):
+    rows = np.flatnonzero(is_known).tolist()
+    labels = labels[is_known].astype(task.label_type)
+    lacking = task.lacking(labels)
+    if lacking:
         notes.append(f"There is no score, because the samples have no {lacking}.")
         return None
-    if isinstance(task, Survival):
-        middle, (first, *_, last) = np.median(labels[:, 0]), 2 * task.times
-        if not first / 2 < middle < _OTHER_UNIT * last:
-            notes.append(
-                "These times seem to have another unit, and only the C-index ignores that."
-            )
+    notes += task.doubts(labels)
     layout = _grouped_as_the_study(layout, joined, model, notes)
     try:
         groups: Sequence[str] = given_groups(joined, rows, layout)
@@ -68,25 +91,15 @@ def labelled(
         groups, findings = find_relatives(values, described, [], max(task.logits, 2))
         notes += findings
     notes.append(f"Scored {counted(len(rows), 'sample')} against the column {layout.label!r}.")
-    return rows, HeldOutPart(labels, np.unique(groups, return_inverse=True)[1])
+    _, group_numbers = np.unique(groups, return_inverse=True)
+    return rows, HeldOutPart(labels, group_numbers)
 
 
-def _labels(joined: Joined, model: FinalModel, layout: Layout, notes: list[str]) -> np.ndarray:
-    """As the task encodes them, with NaN for a sample that has none."""
-    task, column = model.fit.task, layout.label or ""
-    if isinstance(task, Survival):
-        return read_survival(joined, layout)
-    if not isinstance(task, Classification):
-        return read_numbers(joined, column, layout)
-    class_of = {name: name for name in task.classes} | (model.keys.classes or {})
-    cells = in_spelling_of(joined.column(column), [*class_of])
-    if strange := sorted({cell for cell in cells if cell not in class_of and not is_blank(cell)}):
-        notes.append(
-            f"Samples labelled {some(strange)} are not scored: the model has no such class."
-        )
-    return np.array(
-        [task.classes.index(class_of[c]) if c in class_of else np.nan for c in cells], float
-    )
+def _labelled_as_the_study(layout: Layout, model: FinalModel) -> Layout:
+    kept = model.keys.model_dump(include={"label", "time", "event_value"})
+    if layout.event_value:
+        kept["event_value"] = layout.event_value
+    return layout.model_copy(update=kept)
 
 
 def _grouped_as_the_study(
@@ -94,11 +107,17 @@ def _grouped_as_the_study(
 ) -> Layout:
     """Unless the user names the groups, the study's rule does, where it fits the new samples."""
     grouped = layout.model_copy(update=model.keys.model_dump(include={"group", "group_pattern"}))
-    column, pattern = grouped.group_column(), grouped.group_pattern
+    column = grouped.group_column()
+    pattern = grouped.group_pattern
     if layout.group or layout.group_pattern or not (column or pattern):
         return layout
-    rule = f"the column {column!r}" if column else f"the pattern {pattern!r}"
-    if _has_column(joined, column) if column else any(cut(joined.runs, pattern or "")):
+    if column:
+        rule = f"the column {column!r}"
+        fits = _has_column(joined, column)
+    else:
+        rule = f"the pattern {pattern!r}"
+        fits = any(cut(joined.runs, pattern or ""))
+    if fits:
         notes.append(f"Samples are grouped by {rule}, as in the study.")
         return grouped
     notes.append(

@@ -9,12 +9,15 @@ import io
 import json
 import zipfile
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
 from omicsbase.errors import InputError
+from omicsbase.hashing import content_id
+from omicsbench.apply.choice import Choice
 from omicsbench.apply.fillers import FAR_BELOW, TrainingValues
 from omicsbench.apply.final_model import FinalModel, KeptKeys, KeptLayer
 from omicsbench.apply.scale import ReferenceRanges
@@ -22,7 +25,10 @@ from omicsbench.core.features import CLINICAL, DATA, Features
 from omicsbench.core.likelihoods import State
 from omicsbench.core.tasks import stored_task
 from omicsbench.models.catalog import MODELS
+from omicsbench.models.data import Settings
 from omicsbench.models.fitted import KeptFit
+from omicsbench.results.explanations import safe_name
+from omicsbench.results.manifest import Manifest
 from omicsbench.steps.collapse import Collapse
 from omicsbench.steps.preparation import SPLIT_STEPS, Preparation, Scaling
 from omicsbench.steps.standardisation import Standardisation
@@ -36,45 +42,90 @@ Groups = dict[str, dict[str, Any]]
 _DAMAGED = "is damaged; delete it, and the model is fitted again"
 
 
+class _StoredRanges(TypedDict):
+    whole: dict[str, list[float]]
+    typical: dict[str, list[float]]
+
+
+class _StoredLayer(TypedDict):
+    """The clinical layer has only the first two."""
+
+    name: str
+    genes: Sequence[str]
+    scaling: NotRequired[dict[str, Any]]  # the states of the collapse and the transform
+    usual: NotRequired[_StoredRanges]
+    batch: NotRequired[str | None]
+    unseen_batch: NotRequired[str]
+
+
+class _StoredAbout(TypedDict):
+    format_version: int
+    kind: str  # the model's name
+    settings: Settings
+    outcome: dict[str, Any]  # the task's state
+    reading: dict[str, Any]  # `KeptKeys`
+    layers: list[_StoredLayer]
+    is_miscalibrated: NotRequired[bool]  # in no file; a migration adds it
+
+
+def model_file_name(manifest: Manifest, choice: Choice) -> str:
+    """Kept models are found by it, so what it hashes never changes."""
+    trials = choice.best_trials()["trial_id"].tolist()
+    data = manifest.cohorts[choice.cohort].input_hash
+    keys = manifest.study.cohort(choice.cohort).model_dump()
+    key = content_id(trials, choice.final_configuration(), choice.final_blocks(), data, keys)
+    return f"{safe_name(choice.cohort, choice.model, choice.graph)}-{key[:12]}.npz"
+
+
 def model_bytes(final: FinalModel) -> bytes:
     groups: Groups = {"weights": final.fit.state, "recalibration": final.calibration}
-    if graph := final.fit.graph:
+    graph = final.fit.graph
+    if graph:
         groups["graph"] = {"edge_index": graph.edge_index, "weight": graph.weight}
     layers = []
     for number, (name, columns) in enumerate(final.fit.features.columns.items()):
-        layers.append({"name": name, "genes": final.fit.features.genes[columns]})
-        if layer := final.layers.get(name):
+        genes = final.fit.features.genes[columns]
+        layer = final.layers.get(name)
+        if layer:
+            layers.append(_stored_layer(name, genes, layer))
             groups[f"{number}.usual"] = {
                 "factor_weights": layer.ranges.weights,
                 "lowest": layer.training.lowest,
                 "commonest": layer.training.commonest,
                 "flat_share": np.array(layer.training.flat_share),
             }
-            layers[-1] |= _about_layer(layer)
-        preparation = layer.preparation if layer else final.clinical
-        assert preparation is not None
-        groups |= {f"{number}.{step.stored_as}": step.state() for step in preparation.steps}
-    about = {
-        "format_version": FORMAT_VERSION,
-        "kind": final.model.name,
-        "settings": final.fit.settings,
-        "outcome": final.fit.task.state(),
-        "reading": final.keys.model_dump(),
-        "layers": layers,
+            preparation = layer.preparation
+        else:
+            assert final.clinical is not None
+            layers.append(_StoredLayer(name=name, genes=genes))
+            preparation = final.clinical
+        for step in preparation.steps:
+            groups[f"{number}.{step.stored_as}"] = step.state()
+    about = _StoredAbout(
+        format_version=FORMAT_VERSION,
+        kind=final.model.name,
+        settings=final.fit.settings,
+        outcome=final.fit.task.state(),
+        reading=final.keys.model_dump(),
+        layers=layers,
+    )
+    arrays = {
+        f"{group}/{key}": array for group, state in groups.items() for key, array in state.items()
     }
-    arrays = {f"{group}/{key}": one for group, own in groups.items() for key, one in own.items()}
     content = io.BytesIO()
     np.savez_compressed(content, allow_pickle=False, about=json.dumps(about), **arrays)
     return content.getvalue()
 
 
-def _about_layer(layer: KeptLayer) -> dict[str, Any]:
-    return {
-        "scaling": layer.scaling.collapse.state() | layer.scaling.transform.state(),
-        "usual": {"whole": layer.ranges.whole, "typical": layer.ranges.typical},
-        "batch": layer.batch,
-        "unseen_batch": layer.unseen_batch,
-    }
+def _stored_layer(name: str, genes: Sequence[str], layer: KeptLayer) -> _StoredLayer:
+    return _StoredLayer(
+        name=name,
+        genes=genes,
+        scaling=layer.scaling.collapse.state() | layer.scaling.transform.state(),
+        usual=_StoredRanges(whole=layer.ranges.whole, typical=layer.ranges.typical),
+        batch=layer.batch,
+        unseen_batch=layer.unseen_batch,
+    )
 
 
 def read_model(path: Path) -> FinalModel:
@@ -84,7 +135,8 @@ def read_model(path: Path) -> FinalModel:
         about = json.loads(arrays.pop("about").item())
         if about["format_version"] > FORMAT_VERSION:
             raise InputError(f"{path} was written by a newer omicsbench; upgrade to open it")
-        if (name := about["kind"]) not in MODELS:
+        name = about["kind"]
+        if name not in MODELS:
             raise InputError(f"{path}: its model {name!r} is not registered, or else it {_DAMAGED}")
         for step in _MIGRATIONS[about["format_version"] - 1 :]:
             step(about, arrays)
@@ -109,7 +161,7 @@ def _from_version_2(about: dict[str, Any], arrays: State) -> None:
     about["layers"] = [layer | {"name": DATA}]
     about["outcome"] = {"task": "classification", "classes": about["classes"]}
     about["reading"] |= {"time": None, "event_value": []}
-    for name in [*arrays]:
+    for name in list(arrays):
         if name.startswith(("regression/", "combat/", "preparation/", "usual/")):
             arrays[f"0.{name}"] = arrays.pop(name)
     arrays["0.filter/genes"] = np.array(about["genes"])
@@ -130,38 +182,58 @@ def _from_version_3(about: dict[str, Any], arrays: State) -> None:
 _MIGRATIONS = (_from_version_1, _from_version_2, _from_version_3)
 
 
-def _final_model(about: dict[str, Any], arrays: State) -> FinalModel:
+def _final_model(about: _StoredAbout, arrays: State) -> FinalModel:
     groups: Groups = defaultdict(dict)
     for name, array in arrays.items():
         group, _, key = name.partition("/")
         groups[group][key] = array
-    layers, clinical = {}, None
-    for number, own in enumerate(about["layers"]):
-        states = {kind: groups[f"{number}.{kind.stored_as}"] for kind in SPLIT_STEPS}
-        steps = (
-            kind.from_state(one) for kind, one in states.items() if one or kind is Standardisation
-        )
-        preparation = Preparation(tuple(steps))
-        if own["name"] == CLINICAL:
+    layers = {}
+    clinical = None
+    for number, stored in enumerate(about["layers"]):
+        preparation = _read_preparation(groups, number)
+        if stored["name"] == CLINICAL:
             clinical = preparation
-            continue
-        scaling = Scaling(Collapse.from_state(own["scaling"]), Transform.from_state(own["scaling"]))
-        usual = groups[f"{number}.usual"]
-        ranges = ReferenceRanges(
-            own["usual"]["whole"], own["usual"]["typical"], usual["factor_weights"]
-        )
-        training = TrainingValues(usual["lowest"], usual["commonest"], float(usual["flat_share"]))
-        keys = own["batch"], own["unseen_batch"]
-        genes = tuple(own["genes"])
-        layers[own["name"]] = KeptLayer(genes, scaling, preparation, ranges, training, *keys)
-    pairs = [(gene, own["name"]) for own in about["layers"] for gene in own["genes"]]
-    features, edges = Features(*zip(*pairs, strict=True)), groups["graph"]
-    graph = Graph(tuple(features.nodes), edges["edge_index"], edges["weight"]) if edges else None
-    fit = KeptFit(
-        groups["weights"], about["settings"], stored_task(about["outcome"]), features, graph
+        else:
+            layers[stored["name"]] = _read_layer(stored, preparation, groups[f"{number}.usual"])
+    return FinalModel(
+        model=MODELS[about["kind"]],
+        fit=_read_fit(about, groups),
+        keys=KeptKeys(**about["reading"]),
+        layers=layers,
+        clinical=clinical,
+        calibration=groups["recalibration"],
+        is_miscalibrated=about.get("is_miscalibrated", False),
     )
-    reading = KeptKeys(**about["reading"])
-    model = MODELS[about["kind"]]
-    is_miscalibrated = about.get("is_miscalibrated", False)
-    calibration = groups["recalibration"]
-    return FinalModel(model, fit, reading, layers, clinical, calibration, is_miscalibrated)
+
+
+def _read_preparation(groups: Groups, layer_number: int) -> Preparation:
+    steps = []
+    for kind in SPLIT_STEPS:
+        state = groups[f"{layer_number}.{kind.stored_as}"]
+        if state or kind is Standardisation:
+            steps.append(kind.from_state(state))
+    return Preparation(tuple(steps))
+
+
+def _read_layer(stored: _StoredLayer, preparation: Preparation, usual: State) -> KeptLayer:
+    scaling = stored["scaling"]
+    ranges = stored["usual"]
+    return KeptLayer(
+        genes=tuple(stored["genes"]),
+        scaling=Scaling(Collapse.from_state(scaling), Transform.from_state(scaling)),
+        preparation=preparation,
+        ranges=ReferenceRanges(ranges["whole"], ranges["typical"], usual["factor_weights"]),
+        training=TrainingValues(usual["lowest"], usual["commonest"], float(usual["flat_share"])),
+        batch=stored["batch"],
+        unseen_batch=stored["unseen_batch"],
+    )
+
+
+def _read_fit(about: _StoredAbout, groups: Groups) -> KeptFit:
+    columns = [(gene, layer["name"]) for layer in about["layers"] for gene in layer["genes"]]
+    genes, layers = zip(*columns, strict=True)
+    features = Features(genes, layers)
+    edges = groups["graph"]
+    graph = Graph(tuple(features.nodes), edges["edge_index"], edges["weight"]) if edges else None
+    task = stored_task(about["outcome"])
+    return KeptFit(groups["weights"], about["settings"], task, features, graph)

@@ -8,39 +8,25 @@ import numpy as np
 import pandas as pd
 
 from omicsbase.errors import InputError, counted
-from omicsbase.hashing import content_id
 from omicsbase.paths import PathName, make_folder
 from omicsbase.staging import replace_file
 from omicsbench.apply.choice import Choice, choose_model
-from omicsbench.apply.external import external_scores, shortfall
+from omicsbench.apply.external import external_scores, promised_score, shortfall
 from omicsbench.apply.final_model import FinalModel, refit
 from omicsbench.apply.labelled import labelled
-from omicsbench.apply.model_file import model_bytes, read_model
-from omicsbench.apply.new_patients import layouts_of, read_new_patients
+from omicsbench.apply.model_file import model_bytes, model_file_name, read_model
+from omicsbench.apply.new_patients import NewPatients, layouts_of, read_new_patients
 from omicsbench.apply.opening import opened
 from omicsbench.apply.other_platform import best_for_transfer, on_shared_genes
-from omicsbench.apply.recalibration import (
-    PlattScaling,
-    ScoreScale,
-    Tested,
-    calibrated_survival,
-    fit_calibration,
-    last_event,
-    scores_of,
-)
+from omicsbench.apply.recalibration import calibrated_anew
 from omicsbench.apply.refitter import Refitter
-from omicsbench.core.arms import REAL, arm_name
-from omicsbench.core.estimate import Interval
-from omicsbench.core.likelihoods import State
-from omicsbench.core.tasks import Classification, Survival
+from omicsbench.core.arms import arm_name
+from omicsbench.core.task import Calibrated
 from omicsbench.io.labels import named_positive
 from omicsbench.models.fitted import Predictor
-from omicsbench.results.explanations import safe_name
 from omicsbench.results.folder import ResultFolder
-from omicsbench.results.manifest import Manifest
-from omicsbench.results.records import Records
+from omicsbench.results.manifest import CohortFacts
 from omicsbench.results.results import Results
-from omicsbench.stats.held_out import HeldOut
 from omicsbench.study.load import StudySource
 
 
@@ -134,17 +120,19 @@ def predict(
     ['independent', 'independent', 'independent']
     """
     folder, results, study = opened(out, study)
-    choice, manifest = choose_model(results, cohort, model, graph), results.typed_manifest
+    manifest = results.typed_manifest
+    choice = choose_model(results, cohort, model, graph)
     if other_platform and model is None:
         choice = best_for_transfer(results, choice)
-    facts, task = manifest.cohorts[choice.cohort], choice.task
-    if prevalence and not isinstance(task, Classification):
+    facts = manifest.cohorts[choice.cohort]
+    task = choice.task
+    if prevalence and not task.classes:
         raise InputError(f"prevalence is for classes, and the model is for {task.name}")
     positive = named_positive(positive, task) or facts.positive_class()
     stated_times = np.atleast_1d(times).tolist()
-    if stated_times and not isinstance(task, Survival):
+    if stated_times and not task.has_time:
         raise InputError(f"times are for survival, and the model is for {task.name}")
-    layouts = layouts_of(data, keys, [*facts.layers])
+    layouts = layouts_of(data, keys, list(facts.layers))
     for name, layout in layouts.items():
         markers = manifest.study.cohort(choice.cohort).of_layer(name).get("missing", [])
         layouts[name] = layout.model_copy(update={"missing": [*layout.missing, *markers]})
@@ -154,117 +142,79 @@ def predict(
         notes = [f"Used {arm_name(choice.model, choice.graph)} of {choice.cohort}."]
     else:
         final, predictor, notes = _final_model(folder, results, choice, study)
-        sizes = [size for size in facts.sizes.values() if size] or [1]
-        rarest = min(min(sizes) / sum(sizes), 0.5)
-        new = read_new_patients(layouts, final, rarest=rarest, shifted=unadjusted)
-    raw = np.full((len(new.z), len(task.outputs)), np.nan)
-    with final.model.ready():
-        # One at a time, so that not even a last digit depends on the others.
-        for row in np.flatnonzero(new.usable):
-            raw[row] = predictor(new.z[[row]])[0]
-    predictions, table = _calibrated(raw, final, prevalence or {}, stated_times, notes)
-    table.insert(0, "sample", new.joined.runs)
+        new = read_new_patients(layouts, final, rarest=_rarest_share(facts), shifted=unadjusted)
+    raw = _raw_predictions(final, predictor, new)
+    calibrated = final.fit.task.calibrated(raw, final.calibration, prevalence or {}, stated_times)
+    table = _table(new.joined.runs, calibrated)
+    notes += calibrated.notes
     notes += new.notes
-    trained = results.splits["sample"][results.splits["cohort"] == choice.cohort]
-    if new.joined.id_columns and (seen := set(trained).intersection(new.joined.runs)):
-        notes.append(
-            f"The model was fitted on {counted(len(seen), 'sample')} with the same id as here; if "
-            "they are the same, their calls and any score are too good."
-        )
-    if (held_out := labelled(new, final, next(iter(layouts.values())), notes)) is None:
+    notes += _notes_on_known_ids(results, choice, new)
+    first_layout = next(iter(layouts.values()))
+    held_out = labelled(new, final, first_layout, notes)
+    if held_out is None:
         return Prediction(table, None, notes)
     rows, test = held_out
     if positive:
         notes.append(
             f"Sensitivity and specificity take {positive!r} as positive; --positive names another."
         )
-    scores = external_scores(task, test, predictions[rows], positive, notes)
-    notes += filter(None, [shortfall(task, test, raw[rows], _promised(results, choice))])
+    scores = external_scores(task, test, calibrated.predictions[rows], positive, notes)
+    warning = shortfall(task, test, raw[rows], promised_score(results, choice))
+    if warning:
+        notes.append(warning)
     return Prediction(table, scores, notes)
 
 
-def _calibrated(
-    raw: np.ndarray,
-    final: FinalModel,
-    prevalence: Mapping[str, float],
-    times: Sequence[float],
-    notes: list[str],
-) -> tuple[np.ndarray, pd.DataFrame]:
-    """The predictions as the task scores them, and as the user gets them."""
-    task, calibration = final.fit.task, final.calibration
-    if isinstance(task, Survival):
-        last = last_event(calibration)
-        if not all(0 <= time <= last for time in times):
-            raise InputError(f"times must lie between 0 and the study's last event, at {last:g}")
-        stated = Survival(tuple(dict.fromkeys(times))) if len(times) else task
-        shown = pd.DataFrame(
-            calibrated_survival(stated, calibration, raw[:, :1]), columns=stated.outputs
-        )
-        notes.append("A risk is the log hazard ratio against the study's average patient.")
-        return calibrated_survival(task, calibration, raw[:, :1]), shown
-    if not isinstance(task, Classification):
-        return raw, pd.DataFrame(raw, columns=task.outputs)
-    if calibration:
-        platt = PlattScaling.from_state(calibration).for_prevalence(task.classes, prevalence)
-        shares = zip(task.classes, platt.prevalence, strict=True)
-        listed = ", ".join(f"{share:.1%} {name}" for name, share in shares)
-        origin = "" if prevalence else ", as in the study; --prevalence states another"
-        notes.append(f"The probabilities are calibrated for {listed}{origin}.")
-        notes.append(
-            "Each call is the likeliest class at those shares. The study's F1 and confusion matrix "
-            "are of calls that weight the classes equally."
-        )
-        raw = platt.apply(raw)
-    elif prevalence:
-        raise InputError("this kept model is not calibrated; delete it to have it fitted again")
-    calls = np.array(task.classes, object)[np.nan_to_num(raw).argmax(axis=1)]
-    calls[np.isnan(raw[:, 0])] = None
-    table = pd.DataFrame({"predicted": calls})
-    table[[f"p_{name}" for name in task.classes]] = raw
-    return raw, table
+def _rarest_share(facts: CohortFacts) -> float:
+    """Of the kinds of patient in the study, such as its classes. It is at most a half."""
+    sizes = [size for size in facts.sizes.values() if size]
+    if len(sizes) < 2:
+        return 0.5
+    return min(sizes) / sum(sizes)
 
 
-def _calibrated_anew(results: Results, choice: Choice) -> State:
-    """From the study's test predictions, which needs none of its files.
-
-    The final model's scale is not known, so the median of its trials' stands in.
-    """
-    trials = choice.best_trials()
-    cohorts = results.typed_manifest.cohorts
-    splits = results.splits[results.splits["cohort"] == choice.cohort]
-    records = Records(ResultFolder(results.path).records)
-    records.require(trials["trial_id"])
-    held_out = HeldOut.read(records, trials, splits, cohorts)
-    tested = []
-    spreads = []
-    for trial_id, split in zip(trials["trial_id"], trials["split"], strict=True):
-        scores = scores_of(choice.task, held_out.predictions[trial_id])
-        # Not around their mean, which for a test part of one class would hide all that is known.
-        scale = ScoreScale.around(np.zeros(scores.shape[1]), scores)
-        tested.append(Tested(held_out.parts[split].labels, scale.standardise(scores)))
-        spreads.append(scale.spread)
-    final = ScoreScale(scale.centre, float(np.median(spreads)))
-    return fit_calibration(choice.task, tested, final, [*cohorts[choice.cohort].sizes.values()])
+def _raw_predictions(final: FinalModel, predictor: Predictor, new: NewPatients) -> np.ndarray:
+    """NaN for a sample that is not usable."""
+    raw = np.full((len(new.z), len(final.fit.task.outputs)), np.nan)
+    with final.model.ready():
+        # One at a time, so that not even a last digit depends on the others.
+        for row in np.flatnonzero(new.usable):
+            raw[row] = predictor(new.z[[row]])[0]
+    return raw
 
 
-def _promised(results: Results, choice: Choice) -> Interval:
-    arm = "cohort == @choice.cohort and model == @choice.model and graph == @choice.graph"
-    row = results.leaderboard.query(f"{arm} and control == {REAL!r}").iloc[0]
-    return Interval(*(row[f"{choice.task.metric.name}{end}"] for end in ("", "_low", "_high")))
+def _table(samples: Sequence[str], calibrated: Calibrated) -> pd.DataFrame:
+    # By position, since two stated times may be so close that they have one heading.
+    table = pd.DataFrame(dict(enumerate(calibrated.columns)))
+    table.columns = list(calibrated.headings)
+    table.insert(0, "sample", samples)
+    return table
+
+
+def _notes_on_known_ids(results: Results, choice: Choice, new: NewPatients) -> list[str]:
+    trained = results.splits["sample"][results.splits["cohort"] == choice.cohort]
+    seen = set(trained).intersection(new.joined.runs)
+    if not (new.joined.id_columns and seen):
+        return []
+    return [
+        f"The model was fitted on {counted(len(seen), 'sample')} with the same id as here; if "
+        "they are the same, their calls and any score are too good."
+    ]
 
 
 def _final_model(
     folder: ResultFolder, results: Results, choice: Choice, study: StudySource | None
 ) -> tuple[FinalModel, Predictor, list[str]]:
-    path = folder.models / _file_name(results.typed_manifest, choice)
+    path = folder.models / model_file_name(results.typed_manifest, choice)
     name = arm_name(choice.model, choice.graph)
     patients = results.typed_manifest.cohorts[choice.cohort].patients
     which = f"{name}, fitted on all {patients:,} samples of {choice.cohort}"
     final = read_model(path) if path.exists() else None
-    if final and (predictor := final.model.restore(final.fit)):
+    predictor = final.model.restore(final.fit) if final else None
+    if final and predictor:
         notes = [f"Used {which}, from {path}."]
         if final.is_miscalibrated:
-            final = replace(final, calibration=_calibrated_anew(results, choice))
+            final = replace(final, calibration=calibrated_anew(results, choice))
             notes.append(
                 "An earlier release kept it, so it was calibrated anew from the study's test "
                 "predictions. Delete it to have it fitted again, and calibrated more exactly."
@@ -272,7 +222,8 @@ def _final_model(
         return final, predictor, notes
     final, fitted = refit(choice, Refitter.of(results, choice, study))
     # Restored, so that this call answers as the later ones will.
-    if (predictor := final.model.restore(final.fit)) is None:
+    predictor = final.model.restore(final.fit)
+    if predictor is None:
         note = f"Used {which}. Your own model is fitted anew on each call."
         return final, fitted.predict, [note]
     try:
@@ -281,12 +232,3 @@ def _final_model(
     except OSError as error:
         return final, predictor, [f"Used {which}. It could not be kept: {error}."]
     return final, predictor, [f"Used {which}, and kept it as {path}."]
-
-
-def _file_name(manifest: Manifest, choice: Choice) -> str:
-    """Kept models are found by it, so what it hashes never changes."""
-    trials = choice.best_trials()["trial_id"].tolist()
-    data = manifest.cohorts[choice.cohort].input_hash
-    keys = manifest.study.cohort(choice.cohort).model_dump()
-    key = content_id(trials, choice.final_configuration(), choice.final_blocks(), data, keys)
-    return f"{safe_name(choice.cohort, choice.model, choice.graph)}-{key[:12]}.npz"

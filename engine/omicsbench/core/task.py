@@ -1,13 +1,50 @@
-"""What is predicted, and all that follows from it: checks, strata, the loss and the metrics."""
+"""What is predicted, and all that follows from it: labels, strata, the loss and the metrics."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
+from omicsbench.core.calibration import Calibrator
+from omicsbench.core.effects import Effects
 from omicsbench.core.likelihoods import Likelihood, State
 from omicsbench.core.metrics import METRICS, Concordance, Metric
+
+_SCORE_DECIMALS = 9  # equal scores from different predictions may differ in the last bit
+
+Read_co = TypeVar("Read_co", covariant=True)
+Read = TypeVar("Read")
+ColumnReader = Callable[[str], np.ndarray]
+Predict = Callable[[np.ndarray], np.ndarray]
+
+
+class LabelReader(Protocol[Read_co]):
+    """The ways in which a table's label columns can be read."""
+
+    def classes(self) -> Read_co: ...
+
+    def numbers(self) -> Read_co: ...
+
+    def times_and_events(self) -> Read_co: ...
+
+
+class LabelSource(NamedTuple):
+    """What a study says of a cohort's labels."""
+
+    column: str
+    time_column: str | None = None
+    class_order: Sequence[str] = ()
+
+
+class Calibrated(NamedTuple):
+    """Predictions for new patients."""
+
+    predictions: np.ndarray  # as the metrics take them
+    headings: Sequence[str]  # of the table that the user gets
+    columns: Sequence[np.ndarray]  # of that table
+    notes: Sequence[str] = ()
 
 
 class Task(ABC):
@@ -19,6 +56,9 @@ class Task(ABC):
     tie_breaker: ClassVar[Metric]  # decides between equal validation scores
     usual: ClassVar[tuple[str, str]]  # the default metric and a second; learning curves have both
     concordance: ClassVar[Concordance]  # for the signal within batches
+    label_type: ClassVar[type[np.number]] = np.float64
+    has_time: ClassVar[bool] = False  # whether a label has a time, and a prediction is for times
+    calibrator: ClassVar[Calibrator | None] = None  # of a model for new patients
     # Of stored predictions. Single precision hides the last digits, in which processors differ.
     prediction_type: ClassVar[type[np.floating]] = np.float32
 
@@ -27,6 +67,24 @@ class Task(ABC):
     call_metrics: ClassVar[tuple[Metric, ...]] = ()  # only the leaderboard has these
     rests_on_few: ClassVar[bool] = False  # whether a fit learns from a few of its patients alone
     classes: tuple[str, ...]  # empty unless the outcome is a class
+
+    @staticmethod
+    @abstractmethod
+    def read_labels(reader: LabelReader[Read]) -> Read:
+        """In the way that suits this task."""
+
+    @classmethod
+    @abstractmethod
+    def encode(cls, values: Sequence[object], source: LabelSource) -> tuple[Self, np.ndarray]:
+        """A cohort's task and labels, from the values that were read. It may refuse them."""
+
+    def state(self) -> dict[str, Any]:
+        """As JSON, for `from_state`."""
+        return {"task": self.name}
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Self:
+        return cls()
 
     @property
     @abstractmethod
@@ -62,11 +120,23 @@ class Task(ABC):
         """[patients, any]: numbers that an informative gene correlates with."""
 
     @abstractmethod
+    def outcome_parts(self, labels: np.ndarray) -> list[np.ndarray]:
+        """Each part of the outcome that a variable could give away, as [patients, any]."""
+
+    @abstractmethod
     def to_columns(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """As records store a label: a whole number, and a measured one or NaN."""
 
     @abstractmethod
     def from_columns(self, whole: np.ndarray, measured: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def to_table(self, labels: np.ndarray, predictions: np.ndarray) -> dict[str, np.ndarray]:
+        """The columns of predictions.parquet that it fills. A class is given by its position."""
+
+    @abstractmethod
+    def from_table(self, column: ColumnReader) -> tuple[np.ndarray, np.ndarray]:
+        """The labels and the predictions. A column of lists is read as one flat array."""
 
     @abstractmethod
     def likelihood(self, labels: np.ndarray) -> Likelihood:
@@ -78,11 +148,46 @@ class Task(ABC):
 
     def all_logits(self, scores: np.ndarray) -> np.ndarray:
         """With a column for each class, also where there are two."""
-        return np.c_[np.zeros(len(scores)), scores] if scores.shape[1] < self.logits else scores
+        if scores.shape[1] < self.logits:
+            return np.c_[np.zeros(len(scores)), scores]
+        return scores
 
-    def state(self) -> dict[str, Any]:
-        """As JSON, for `stored_task`."""
-        return {"task": self.name}
+    def estimator_labels(self, labels: np.ndarray) -> np.ndarray:
+        """As an estimator in the style of scikit-learn takes them."""
+        return labels
+
+    def estimator_predictor(
+        self, predict: Predict, values: np.ndarray, labels: np.ndarray
+    ) -> Predict:
+        """Gives all `outputs`, by the `predict` of an estimator fitted on these patients."""
+        return predict
+
+    def calibrated(
+        self,
+        raw: np.ndarray,
+        calibration: State,
+        prevalence: Mapping[str, float],
+        times: Sequence[float],
+    ) -> Calibrated:
+        """`calibration` is from the `calibrator`. The user may state `prevalence` or `times`."""
+        return Calibrated(raw, self.outputs, list(raw.T))
+
+    def doubts(self, labels: np.ndarray) -> list[str]:
+        """Sentences on how new patients' labels seem unlike the study's."""
+        return []
+
+    def unscorable(self, labels: np.ndarray) -> dict[str, str]:
+        """The metrics that new patients with these labels get no score in, each with a sentence."""
+        return {}
+
+    @abstractmethod
+    def effects(self, labels: np.ndarray, z: np.ndarray) -> Effects:
+        """How each gene of the z-scores [patients, genes] by itself goes with the outcome."""
+
+    def margin_weights(self, labels: np.ndarray) -> np.ndarray:
+        """[patients, logits]: the weight of each in the mean margin towards the true outcome."""
+        targets = self.targets(labels)
+        return (targets - targets.mean()) / (targets.std() or 1) / len(labels)
 
     def counts(self, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """How many groups there are of each kind that a score rests on, such as each class."""
@@ -107,7 +212,7 @@ class Task(ABC):
     @property
     def second_metric(self) -> Metric:
         """It stands beside `metric` where there is room for only two."""
-        return next(one for one in self.usual_metrics if one.name != self.metric.name)
+        return next(metric for metric in self.usual_metrics if metric.name != self.metric.name)
 
     def decided_by(self, metric: str) -> Self:
         return replace(self, metric=self.metric_named(metric))  # type: ignore[type-var]
@@ -117,10 +222,11 @@ class Task(ABC):
         return self.metric.chance(self.logits)
 
     def validation_scores(self, labels: np.ndarray, predictions: np.ndarray) -> dict[str, float]:
-        metrics = {
-            m.column("validation"): m for m in (self.metric, *self.usual_metrics, self.tie_breaker)
+        metrics = (self.metric, *self.usual_metrics, self.tie_breaker)
+        by_column = {metric.column("validation"): metric for metric in metrics}
+        return {
+            column: float(metric.score(labels, predictions)) for column, metric in by_column.items()
         }
-        return {name: float(one.score(labels, predictions)) for name, one in metrics.items()}
 
     @property
     def validation_columns(self) -> list[str]:
@@ -132,5 +238,6 @@ class Task(ABC):
         `scores` has the `validation_columns`, as numbers or as columns of a table.
         """
         score, tie = (scores[column] for column in self.validation_columns)
-        # Equal scores from different predictions may differ in the last bit.
-        return -np.round(score, 9), -tie if self.tie_breaker.higher_is_better else tie
+        if self.tie_breaker.higher_is_better:
+            tie = -tie
+        return -np.round(score, _SCORE_DECIMALS), tie

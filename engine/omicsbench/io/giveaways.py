@@ -10,18 +10,27 @@ from scipy.stats import pearsonr, rankdata
 from omicsbase.errors import InputError, some
 from omicsbench.core.scales import are_calls, are_whole
 from omicsbench.core.task import Task
-from omicsbench.core.tasks import Regression, Survival
 from omicsbench.io.formats.table import folded
 from omicsbench.io.keys import ReadingKeys
 from omicsbench.io.names import listed_columns
 from omicsgraph.measures.measurements import Measurements
 
 _AGREEMENT_OF_A_COPY = 0.9  # within every class
-_CORRELATION_OF_A_COPY = 0.995
-_SHARE_THAT_DEFINES, _LEAST_KNOWN, _MOST_LEAVES, _FOLDS = 0.85, 15, 20, 10
+_CORRELATION_OF_A_COPY = 0.995  # of the ranks
+# With fewer ways to deal out the rarest class, for each gene, a gene may match it by chance.
+_LEAST_LABELLINGS_PER_GENE = 1000
+_SAMPLES_TO_FIND_CODES = 40  # the first so many show which features have a few whole values
+
+_SHARE_THAT_DEFINES = 0.85  # of the outcome's variance
+_LEAST_KNOWN = 15  # a variable with fewer values is not judged
+_MOST_LEAVES = 20  # of the tree that predicts the outcome from a variable
+_FOLDS = 10  # by which that tree is cross-validated
+
 # In 20 real cohorts, at most 76% of the genes move one way with any outcome.
-_SHARE_IN_STEP, _LEAST_GENES_IN_STEP, _SIGNIFICANCE = 0.9, 50, 0.001
-_MOST_GENES_TO_INSPECT = 2000
+_SHARE_IN_STEP = 0.9
+_LEAST_GENES_IN_STEP = 50  # a smaller panel is not judged
+_SIGNIFICANCE = 0.001  # of the correlation between the samples' means and the outcome
+_MOST_GENES_TO_INSPECT = 2000  # evenly spaced among all
 
 
 def require_no_copy_of_label(
@@ -30,7 +39,8 @@ def require_no_copy_of_label(
     """Among mutations or low counts, a copy looks like any other feature."""
     classes, measured = task.to_columns(labels)
     found = _copies_of_classes(read.values, classes) | _copies_of_numbers(read.values, measured)
-    if copies := found - listed_columns(keys.keep, read.columns):
+    copies = found - listed_columns(keys.keep, read.columns)
+    if copies:
         raise InputError(
             f"the feature {some(read.columns[column] for column in sorted(copies))} all but equals "
             "the label; list it under ignore, or under keep if it is a measurement"
@@ -38,9 +48,10 @@ def require_no_copy_of_label(
 
 
 def _copies_of_classes(values: np.ndarray, classes: np.ndarray) -> set[int]:
-    if comb(len(classes), int(np.bincount(classes).min())) < 1000 * values.shape[1]:
-        return set()  # so few samples that a gene may match by chance
-    first = values[:40]
+    labellings = comb(len(classes), int(np.bincount(classes).min()))
+    if labellings < _LEAST_LABELLINGS_PER_GENE * values.shape[1]:
+        return set()
+    first = values[:_SAMPLES_TO_FIND_CODES]
     few_values = (np.diff(np.sort(first, axis=0), axis=0) > 0).sum(axis=0) <= classes.max()
     coded = pd.DataFrame(values).loc[:, few_values & are_whole(first).all(axis=0)]
     usual = coded.groupby(classes).transform("median")
@@ -53,9 +64,11 @@ def _copies_of_numbers(values: np.ndarray, numbers: np.ndarray) -> set[int]:
     if np.isnan(numbers).all():
         return set()
     ranks = np.nan_to_num(pd.DataFrame(values).rank(pct=True).to_numpy(), nan=0.5)
-    ranks, own = ranks - ranks.mean(axis=0), rankdata(numbers) - (len(numbers) + 1) / 2
-    lengths = np.linalg.norm(ranks, axis=0) * np.linalg.norm(own)
-    return set(np.flatnonzero(np.abs(own @ ranks) > _CORRELATION_OF_A_COPY * lengths).tolist())
+    ranks = ranks - ranks.mean(axis=0)
+    outcome_ranks = rankdata(numbers) - (len(numbers) + 1) / 2
+    lengths = np.linalg.norm(ranks, axis=0) * np.linalg.norm(outcome_ranks)
+    is_copy = np.abs(outcome_ranks @ ranks) > _CORRELATION_OF_A_COPY * lengths
+    return set(np.flatnonzero(is_copy).tolist())
 
 
 def require_no_telling_level(values: np.ndarray, task: Task, labels: np.ndarray) -> None:
@@ -83,14 +96,15 @@ def require_no_telling_level(values: np.ndarray, task: Task, labels: np.ndarray)
 def require_no_defining_variable(
     clinical: Mapping[str, np.ndarray], task: Task, labels: np.ndarray, keys: ReadingKeys
 ) -> None:
-    outcomes = _outcomes(task, labels)
+    outcomes = task.outcome_parts(labels)
     for name, cells in clinical.items():
         if folded(name) in map(folded, keys.allow_clinical):
             continue
         known = ~np.isnan(cells) if cells.dtype.kind == "f" else cells != ""
-        shares = [_explained(cells[known], one[known]) for one in outcomes]
+        shares = [_explained(cells[known], outcome[known]) for outcome in outcomes]
         # A cause of death says who died merely by being there.
-        shares += [_explained(known, one) for one in outcomes if not known.all()]
+        if not known.all():
+            shares += [_explained(known, outcome) for outcome in outcomes]
         if max(shares) > _SHARE_THAT_DEFINES:
             raise InputError(
                 f"the clinical variable {name!r} all but defines the outcome; leave it out or, if "
@@ -100,19 +114,11 @@ def require_no_defining_variable(
 
 def restates_outcome(levels: np.ndarray, task: Task, labels: np.ndarray) -> bool:
     """Whether the categories all but define the outcome, or follow from it."""
-    shares = [_explained(levels, outcome) for outcome in _outcomes(task, labels)]
+    shares = [_explained(levels, outcome) for outcome in task.outcome_parts(labels)]
     indicators = np.eye(levels.max() + 1)[levels]
     for column in labels.reshape(len(labels), -1).T:
         shares.append(_explained(column, indicators))
     return max(shares) > _SHARE_THAT_DEFINES
-
-
-def _outcomes(task: Task, labels: np.ndarray) -> list[np.ndarray]:
-    """Each part of the outcome that a variable could give away, as [patients, any]."""
-    if isinstance(task, Survival):
-        return [rankdata(labels[:, :1], axis=0), labels[:, 1:]]
-    targets = task.targets(labels)
-    return [rankdata(targets, axis=0) if isinstance(task, Regression) else targets]
 
 
 def _explained(cells: np.ndarray, outcome: np.ndarray) -> float:
@@ -121,10 +127,15 @@ def _explained(cells: np.ndarray, outcome: np.ndarray) -> float:
 
     if len(cells) < _LEAST_KNOWN or not outcome.var(axis=0).any():
         return 0
-    x = rankdata(cells)[:, None] if cells.dtype.kind == "f" else pd.get_dummies(cells).to_numpy()
-    folds, errors = np.argsort(np.lexsort((cells, *outcome.T))) % _FOLDS, 0.0
-    for held in (folds == fold for fold in range(_FOLDS)):
+    if cells.dtype.kind == "f":
+        terms = rankdata(cells)[:, None]
+    else:
+        terms = pd.get_dummies(cells).to_numpy()
+    folds = np.argsort(np.lexsort((cells, *outcome.T))) % _FOLDS
+    errors = 0.0
+    for fold in range(_FOLDS):
+        held = folds == fold
         tree = DecisionTreeRegressor(max_leaf_nodes=_MOST_LEAVES, random_state=0)
-        predicted = tree.fit(x[~held], outcome[~held]).predict(x[held])
+        predicted = tree.fit(terms[~held], outcome[~held]).predict(terms[held])
         errors += ((predicted.reshape(held.sum(), -1) - outcome[held]) ** 2).sum()
     return 1 - errors / len(cells) / outcome.var(axis=0).sum()

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from omicsbase.errors import InputError, some, suggest
-from omicsbench.core.task import Task
-from omicsbench.core.tasks import Classification, Regression, Survival
+from omicsbench.core.task import LabelSource, Task
+from omicsbench.core.tasks import TASK_TYPES, Classification, Regression, Survival
 from omicsbench.io.covariates import numbers_and_words, plain_numbers, require_no_marker
 from omicsbench.io.join import Joined
 from omicsbench.io.keys import Layout, ReadingKeys
@@ -17,16 +18,24 @@ from omicsbench.io.labels import assign_classes, in_spelling_of, usual_spellings
 from omicsbench.io.measurements import is_summary
 from omicsbench.io.names import words_of
 
-# Up to so many distinct numbers are classes, and more than the second are a measurement.
-_MOST_CODES, _MOST_GRADES = 5, 20
-_LEAST_EVENTS, _LEAST_PATIENTS = 10, 15
+_MOST_CODES = 5  # up to so many distinct numbers are classes
+_MOST_GRADES = 20  # more distinct numbers are a measurement
+_MOST_CODES_OF_TIME = 2 * _MOST_CODES  # a column with more distinct numbers may be a time
+
+# A blank status is merely unknown, unless there are more than so many for each censored patient.
+_UNKNOWN_PER_CENSORED = 5
+# Leaving out those with a blank is refused if they are more than one patient in so many,
+_PATIENTS_PER_BLANK = 10
+# and their shares among those with and without an event differ by more than this.
+_MOST_IMBALANCE = 0.5
 
 _EVENT = r"dead|deceased|died|death|event|relapsed?|recurred|recurrence|progress(ed|ion)"
 _CENSORED = rf"alive|living|censored|(no|non)[ _-]?({_EVENT})|\w+[ _-]?free"
 # cBioPortal's 1: and 0: count unless the words after them say the opposite.
 _SAYS_EVENT = re.compile(rf"1:(?! ?({_CENSORED})).*|{_EVENT}")
 _SAYS_CENSORED = re.compile(rf"0:(?! ?({_EVENT})$).*|{_CENSORED}")
-_YES, _NO = re.compile(r"1(\.0*)?|t(rue)?|y(es)?"), re.compile(r"0(\.0*)?|f(alse)?|no?")
+_YES = re.compile(r"1(\.0*)?|t(rue)?|y(es)?")
+_NO = re.compile(r"0(\.0*)?|f(alse)?|no?")
 _TURNED_HEADING = re.compile(
     rf"cens|cnsr|alive|living|survived|survivor|^non?[ _.-]|(free|survival)(?!.*(status|{_EVENT}))",
     re.IGNORECASE,
@@ -40,57 +49,62 @@ class Outcome:
     """What the label columns say of every row, before it is known which rows are measured."""
 
     keys: ReadingKeys
-    task: str
+    task_type: type[Task]
     values: Sequence[object]  # a class, a number, or a time and an event; None if there is none
-    notes: list[str] = field(default_factory=list)
-    event_values: Sequence[str] = ()  # in survival, the cells that were read as an event
+    notes: Sequence[str]
+    event_values: Sequence[str]  # in survival, the cells that were read as an event
 
     def encode(self, rows: Sequence[int], order: Sequence[str] = ()) -> tuple[Task, np.ndarray]:
         """`order` is that of the classes."""
-        column, values = self.keys.label or "", [self.values[row] for row in rows]
-        if self.task == Classification.name:
-            return Classification.encode(column, [*map(str, values)], order)
-        labels = np.array(values, np.float64)
-        if self.task == Regression.name:
-            if len(labels) < _LEAST_PATIENTS or Regression().lacking(labels):
-                raise InputError(
-                    f"a regression needs {_LEAST_PATIENTS} samples whose outcomes vary, and "
-                    f"{column!r} has {len(set(values)):,} different numbers for {len(values):,}"
-                )
-            return Regression(), labels
-        if (events := int(labels.reshape(-1, 2)[:, 1].sum())) < _LEAST_EVENTS:
-            raise InputError(
-                f"survival needs {_LEAST_EVENTS} events, and the column {column!r} has {events} "
-                "among the measured samples"
-            )
-        if not np.ptp(labels[:, 0]):
-            raise InputError(f"every sample has the same time in the column {self.keys.time!r}")
-        return Survival.of(labels), labels
+        source = LabelSource(self.keys.label or "", self.keys.time, order)
+        return self.task_type.encode([self.values[row] for row in rows], source)
+
+
+class _LabelValues(NamedTuple):
+    values: Sequence[object]
+    notes: Sequence[str] = ()
+    event_values: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class _CohortLabels:
+    """A `LabelReader` of a cohort's files."""
+
+    joined: Joined
+    column: str
+    keys: ReadingKeys
+
+    def classes(self) -> _LabelValues:
+        cells = self.joined.column(self.column)
+        if not self.keys.classes:  # which may list what otherwise means missing
+            cells = without_markers(cells, self.keys.missing)
+        classes, notes = assign_classes(cells, self.keys.classes)
+        return _LabelValues(classes, notes)
+
+    def numbers(self) -> _LabelValues:
+        numbers = read_numbers(self.joined, self.column, self.keys)
+        return _LabelValues([None if np.isnan(number) else number for number in numbers])
+
+    def times_and_events(self) -> _LabelValues:
+        labels = read_survival(self.joined, self.keys)
+        _require_both_sides(labels, self.keys)
+        values = [None if np.isnan(label).any() else tuple(label) for label in labels]
+        cells = known_cells(self.joined, self.column, self.keys)
+        events = {cell for cell, event in zip(cells, labels[:, 1], strict=True) if event == 1}
+        event_values = sorted(events)
+        note = f"An event is {some(event_values)} in the column {self.column!r}."
+        return _LabelValues(values, [note], event_values)
 
 
 def read_outcome(joined: Joined, keys: ReadingKeys) -> Outcome:
     assert keys.label is not None
-    notes: list[str] = []
-    events: list[str] = []
-    values: Sequence[object]
-    if (task := _task(joined, keys)) == Classification.name:
-        written = joined.column(keys.label)  # `classes` may list what otherwise means missing
-        labels = written if keys.classes else without_markers(written, keys.missing)
-        values, notes = assign_classes(labels, keys.classes)
-    elif task == Regression.name:
-        values = [None if np.isnan(one) else one for one in read_numbers(joined, keys.label, keys)]
-    else:
-        times_and_events = read_survival(joined, keys)
-        _require_both_sides(times_and_events, keys)
-        values = [None if np.isnan(one).any() else tuple(one) for one in times_and_events]
-        cells = known_cells(joined, keys.label, keys)
-        events = sorted({c for c, (_, e) in zip(cells, times_and_events, strict=True) if e == 1})
-        notes = [f"An event is {some(events)} in the column {keys.label!r}."]
+    task_type = _task_type(joined, keys)
+    read = task_type.read_labels(_CohortLabels(joined, keys.label, keys))
     joinable = [
-        one if sample and not is_summary(sample) else None  # a row of totals has a number too
-        for one, sample in zip(values, joined.ids, strict=True)
+        value if sample and not is_summary(sample) else None  # a row of totals has a number too
+        for value, sample in zip(read.values, joined.ids, strict=True)
     ]
-    return Outcome(keys, task, joinable, notes, events)
+    return Outcome(keys, task_type, joinable, read.notes, read.event_values)
 
 
 def read_numbers(joined: Joined, column: str, keys: Layout) -> np.ndarray:
@@ -128,13 +142,15 @@ def known_cells(joined: Joined, column: str, keys: Layout) -> list[str]:
 def _require_both_sides(times_and_events: np.ndarray, keys: Layout) -> None:
     """Leaving out the blanks of days_to_death would keep only those who died."""
     begun = times_and_events[~np.isnan(times_and_events).all(axis=1)]
-    # A blank status is merely unknown, unless hardly anyone is marked as censored.
-    if (is_unknown := np.isnan(begun[:, 1])).sum() <= 5 * (begun[:, 1] == 0).sum():
+    is_unknown = np.isnan(begun[:, 1])
+    if is_unknown.sum() <= _UNKNOWN_PER_CENSORED * (begun[:, 1] == 0).sum():
         begun = begun[~is_unknown]
-    is_lost, is_event = np.isnan(begun).any(axis=1), begun[:, 1] == 1
-    if is_lost.sum() <= len(begun) / 10 or is_event.all() or not is_event.any():
+    is_lost = np.isnan(begun).any(axis=1)
+    is_event = begun[:, 1] == 1
+    if is_lost.sum() <= len(begun) / _PATIENTS_PER_BLANK or is_event.all() or not is_event.any():
         return
-    if abs(difference := is_lost[is_event].mean() - is_lost[~is_event].mean()) > 0.5:
+    difference = is_lost[is_event].mean() - is_lost[~is_event].mean()
+    if abs(difference) > _MOST_IMBALANCE:
         raise InputError(
             f"{keys.time!r} or {keys.label!r} is blank for most patients "
             f"{'with' if difference > 0 else 'without'} an event, and leaving them out would bias "
@@ -142,22 +158,23 @@ def _require_both_sides(times_and_events: np.ndarray, keys: Layout) -> None:
         )
 
 
-def _task(joined: Joined, keys: ReadingKeys) -> str:
+def _task_type(joined: Joined, keys: ReadingKeys) -> type[Task]:
     assert keys.label is not None
-    if keys.time or keys.task:
-        return keys.task or Survival.name
+    if keys.task:
+        return TASK_TYPES[keys.task]
+    if keys.time:
+        return Survival
     _require_no_half_of_survival(joined, keys)
-    written = without_markers(joined.column(keys.label), keys.missing)
-    if keys.classes or len(set(usual_spellings(written)) - {""}) <= _MOST_CODES:
-        return Classification.name  # whatever number a class such as 1,000 stands for
+    if keys.classes or len(_distinct_cells(joined, keys.label, keys)) <= _MOST_CODES:
+        return Classification  # whatever number a class such as 1,000 stands for
     cells = known_cells(joined, keys.label, keys)
     distinct = set(usual_spellings(cells)) - {""}
-    words = set(numbers_and_words([*distinct])[1])
+    words = set(numbers_and_words(list(distinct))[1])
     numbers = len(distinct - words)
     if numbers <= max(_MOST_CODES, len(words)):
-        return Classification.name
+        return Classification
     if numbers > min(_MOST_GRADES, sum(map(bool, cells)) / 2):
-        return Regression.name
+        return Regression
     raise InputError(
         f"the {numbers} different numbers of {keys.label!r} could be classes or a measurement; "
         "say which with task: classification or task: regression"
@@ -169,65 +186,75 @@ def _require_no_half_of_survival(joined: Joined, keys: Layout) -> None:
     label = keys.label or ""
     for heading in (*joined.described, *joined.table.header):
         for time, event in ((heading, label), (label, heading)):
-            if _share_a_stem(time, event) and _hold_survival(joined, time, event, keys):
-                half, other, task = (
-                    ("event", f"time {time!r}", Classification.name)
-                    if event == label
-                    else ("time", f"event {event!r}", Regression.name)
-                )
-                raise InputError(
-                    f"{label!r} seems to be the {half} of the {other}, and a censored patient's "
-                    f"outcome is not known; give label: {{time: {time}, event: {event}}} (--time "
-                    f"and --event), or insist with task: {task}"
-                )
+            if not (_share_a_stem(time, event) and _hold_survival(joined, time, event, keys)):
+                continue
+            if event == label:
+                role = f"the event of the time {time!r}"
+                task = Classification.name
+            else:
+                role = f"the time of the event {event!r}"
+                task = Regression.name
+            raise InputError(
+                f"{label!r} seems to be {role}, and a censored patient's outcome is not known; "
+                f"give label: {{time: {time}, event: {event}}} (--time and --event), or insist "
+                f"with task: {task}"
+            )
 
 
 def _share_a_stem(time: str, event: str) -> bool:
     """As the headings os_months and os_event do, and time and death."""
-    if not (own := _words(time)) & _TIME_WORDS:
+    time_words = _words(time)
+    if not time_words & _TIME_WORDS:
         return False
-    stem = _words(event)
-    return own - _TIME_WORDS in (stem, {one for one in stem if not _SAYS_EVENT.fullmatch(one)})
+    event_words = _words(event)
+    event_stem = {word for word in event_words if not _SAYS_EVENT.fullmatch(word)}
+    return time_words - _TIME_WORDS in (event_words, event_stem)
 
 
 @lru_cache(maxsize=2)  # the label's, beside each heading in turn
 def _words(heading: str) -> frozenset[str]:
-    return frozenset(one for one in words_of(heading) if not _IDLE_WORDS.fullmatch(one))
+    return frozenset(word for word in words_of(heading) if not _IDLE_WORDS.fullmatch(word))
 
 
 def _hold_survival(joined: Joined, time: str, event: str, keys: Layout) -> bool:
     """Whether one column has many numbers, and the other two values that may say who had it."""
-    times, events = (
-        set(usual_spellings(without_markers(joined.column(name), keys.missing))) - {""}
-        for name in (time, event)
-    )
+    times = _distinct_cells(joined, time, keys)
+    events = _distinct_cells(joined, event, keys)
+    _, event_words = numbers_and_words(events)
     signs = (_SAYS_EVENT, _SAYS_CENSORED, _YES, _NO)
-    words = numbers_and_words([*events])[1]
-    return (
-        len(events) == 2
-        and all(any(sign.fullmatch(one.casefold()) for sign in signs) for one in words)
-        and len(times) - len(numbers_and_words([*times])[1]) > 2 * _MOST_CODES
-    )
+    if len(events) != 2 or not all(_says(word, signs) for word in event_words):
+        return False
+    _, time_words = numbers_and_words(times)
+    return len(times) - len(time_words) > _MOST_CODES_OF_TIME
+
+
+def _distinct_cells(joined: Joined, column: str, keys: Layout) -> list[str]:
+    cells = without_markers(joined.column(column), keys.missing)
+    return list(set(usual_spellings(cells)) - {""})
+
+
+def _says(cell: str, signs: Sequence[re.Pattern[str]]) -> bool:
+    return any(sign.fullmatch(cell.casefold()) for sign in signs)
 
 
 def _event_values(column: str, found: list[str], stated: Sequence[str]) -> set[str]:
     """Those of the column's values that mean an event. Any other is censored."""
     if stated:
-        for value in (events := in_spelling_of(stated, found)):
+        spelt = in_spelling_of(stated, found)
+        for value in spelt:
             if value not in found:
                 raise InputError(f"{column!r} has no value {value!r}; {suggest(value, found)}")
-        return set(events)
-    signs = [
-        (_SAYS_EVENT, _SAYS_CENSORED),
-        *([] if _TURNED_HEADING.search(column) else [(_YES, _NO)]),
-    ]
-
-    def meaning(side: int) -> set[str]:
-        return {one for one in found if any(pair[side].fullmatch(one.casefold()) for pair in signs)}
-
-    if meaning(0) | meaning(1) != set(found):
+        return set(spelt)
+    signs_of_event = [_SAYS_EVENT]
+    signs_of_censoring = [_SAYS_CENSORED]
+    if not _TURNED_HEADING.search(column):
+        signs_of_event.append(_YES)
+        signs_of_censoring.append(_NO)
+    events = {value for value in found if _says(value, signs_of_event)}
+    censored = {value for value in found if _says(value, signs_of_censoring)}
+    if events | censored != set(found):
         raise InputError(
             f"the column {column!r} has {some(found)}, which leaves open who had the event; name "
             "the value that is the event with event_value, and list any for unknown under missing"
         )
-    return meaning(0)
+    return events

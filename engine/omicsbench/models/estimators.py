@@ -8,43 +8,28 @@ from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 
 from omicsbench.core.flags import Flag
-from omicsbench.core.likelihoods import Cox
-from omicsbench.core.penalised import fit_penalised
 from omicsbench.core.task import Task
-from omicsbench.core.tasks import Classification, Survival
 from omicsbench.models.data import Labelled
-from omicsbench.models.fitted import Fitted, Predictor, predictor_of
+from omicsbench.models.fitted import Fitted
 
-_ROUNDING = 1e-3
-_LEAST_SLOPE = 1e-3  # which keeps the estimator's own order of the patients
+_ROUNDING = 1e-3  # how far a probability may lie below 0, and a patient's sum from 1
 
 
 def fit_estimator(estimator: Any, task: Task, training: Labelled, **fit_options: Any) -> Fitted:
-    values, y = training.values.astype(np.float64), training.labels
-    if isinstance(task, Survival):  # as scikit-survival takes it
-        y = np.array([*zip(y[:, 1], y[:, 0], strict=True)], [("event", bool), ("time", float)])
+    labels = task.estimator_labels(training.labels)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
-        estimator.fit(values, y, **fit_options)
-    stopped_early = any(issubclass(one.category, ConvergenceWarning) for one in caught)
+        estimator.fit(training.values.astype(np.float64), labels, **fit_options)
+    stopped_early = any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
 
     def predict(values: np.ndarray) -> np.ndarray:
         values = values.astype(np.float64)
-        if isinstance(task, Classification):
+        if task.classes:
             return _probabilities(estimator, task, values)
         return np.asarray(estimator.predict(values), np.float64).reshape(len(values), -1)
 
-    own = _as_hazard_ratios(predict, task, training) if isinstance(task, Survival) else predict
-    return Fitted(own, flags=(Flag.NOT_CONVERGED,) if stopped_early else ())
-
-
-def _as_hazard_ratios(risks_of: Predictor, task: Task, training: Labelled) -> Predictor:
-    """An estimator's risks have any scale, so a Cox model on them gives the chances of survival."""
-    own, risks = Cox(training.labels), risks_of(training.values)
-    spread = risks.std() or 1
-    fitted = fit_penalised(own, (risks - risks.mean()) / spread, np.ones(1))
-    slope = max(fitted["coef_"].item(), _LEAST_SLOPE) / spread
-    return predictor_of(task, own.link(slope * risks), lambda values: slope * risks_of(values))
+    predictor = task.estimator_predictor(predict, training.values, training.labels)
+    return Fitted(predictor, flags=(Flag.NOT_CONVERGED,) if stopped_early else ())
 
 
 def _probabilities(estimator: Any, task: Task, values: np.ndarray) -> np.ndarray:
@@ -65,4 +50,5 @@ def _probabilities(estimator: Any, task: Task, values: np.ndarray) -> np.ndarray
     # Uncalibrated, but they rank patients. Where they disagree, the estimator's call stands.
     scores = estimator.decision_function(values)
     ranked = softmax(task.all_logits(scores.reshape(len(values), -1)), axis=1)
-    return np.where((ranked.argmax(axis=1) == called.argmax(axis=1))[:, None], ranked, called)
+    agrees = ranked.argmax(axis=1) == called.argmax(axis=1)
+    return np.where(agrees[:, None], ranked, called)
