@@ -10,8 +10,7 @@ if TYPE_CHECKING:
     from omicsbench.apply.prediction import predict
     from omicsbench.models.linear.classifier import GraphLinearClassifier
     from omicsbench.report.figure import Figure
-    from omicsbench.results.folder import load_results
-    from omicsbench.results.results import Results
+    from omicsbench.report.results import Results, load_results
     from omicsbench.runner.study_run import run
 
 _HOMES = {
@@ -19,8 +18,8 @@ _HOMES = {
     "predict": "apply.prediction",
     "GraphLinearClassifier": "models.linear.classifier",
     "Figure": "report.figure",
-    "Results": "results.results",
-    "load_results": "results.folder",
+    "Results": "report.results",
+    "load_results": "report.results",
     "run": "runner.study_run",
 }
 __all__ = ["InputError", *_HOMES]

@@ -9,11 +9,14 @@ from pathlib import Path
 from unittest import mock
 
 import dask
+import numpy as np
 import pandas as pd
 import pytest
 
 import omicsbench
 from omicsbase import limits
+from omicsbench.core.splits import Split
+from omicsbench.fitting.spec import FitSpec
 from omicsbench.models.catalog import MODELS
 from omicsbench.results import folder as folder_module
 from omicsbench.results import lock, records
@@ -27,10 +30,12 @@ from omicsbench.runner.split_work import SplitWork
 from omicsbench.runner.trial import Trial
 from omicsbench.runner.watch import Watch
 from omicsbench.runner.worker import run_pack
+from omicsbench.steps.selection import GeneSelection
 from omicsbench.study.tracking import MLflow
 from support import TESTS, omicsbench_command, same_predictions, wait_for, write_study
 
-GCN = Trial("id", "toy", 0, None, "gcn", MODELS["gcn"], {}, "data", None, 0, "float32")
+SPEC = FitSpec(Split(0, *[np.arange(0)] * 3), GeneSelection("anova", 12), {}, seed=0)
+GCN = Trial("id", "toy", None, "gcn", MODELS["gcn"], SPEC, "data", None)
 
 
 @pytest.mark.parametrize(
@@ -62,8 +67,9 @@ def test_the_cores_of_hosts_without_a_gpu_do_not_crowd_trials_onto_one(monkeypat
 
 
 def test_quick_trials_travel_together_and_long_ones_alone():
-    quick = [replace(GCN, id=f"q{n}", model_name="quick", seed=n, seconds=0.1) for n in range(1000)]
-    long = [replace(GCN, id=f"l{n}", seed=n, seconds=600) for n in range(5)]
+    seeded = [replace(GCN, spec=replace(SPEC, seed=n)) for n in range(1000)]
+    quick = [replace(seeded[n], id=f"q{n}", model_name="quick", seconds=0.1) for n in range(1000)]
+    long = [replace(seeded[n], id=f"l{n}", seconds=600) for n in range(5)]
     packs = make_packs(quick + long, workers=2)
     assert [trial for pack in packs for trial in pack] == quick + long
     assert len(packs) in (10, 11)

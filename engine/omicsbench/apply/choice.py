@@ -1,6 +1,5 @@
 """Which of a finished study's models to use."""
 
-import json
 from dataclasses import dataclass
 
 import pandas as pd
@@ -10,8 +9,12 @@ from omicsbench.core.arms import CONFIGURATION, REAL
 from omicsbench.core.task import Task
 from omicsbench.models.data import Settings
 from omicsbench.results.labels import arm_trials
-from omicsbench.results.results import Results
+from omicsbench.results.results import StoredResults
 from omicsbench.stats.arms import best_first, rank_configurations
+from omicsbench.steps.selection import GeneSelection
+
+_COHORTS_NAMED = 15  # in a message
+_SCORE_DECIMALS = 9  # equal scores from different predictions may differ in the last bit
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,45 +29,54 @@ class Choice:
         """Those of the configuration with the best validation score over all splits and seeds."""
         return _best(self.ranked, CONFIGURATION, self.task)
 
-    def final_configuration(self) -> tuple[str, Settings]:
-        """Its `nodes` and settings, with the number of epochs that its trials chose."""
+    def final_selection(self) -> GeneSelection:
+        return self.best_trials()["selection"].iloc[0]
+
+    def final_settings(self) -> Settings:
+        """With the number of epochs that its trials chose."""
         trials = self.best_trials()
-        settings = json.loads(trials["settings"].iloc[0])
+        settings = dict(trials["parameters"].iloc[0])
         if trials["best_epoch"].notna().all():
             settings["max_epochs"] = round(trials["best_epoch"].median())
-        return trials["nodes"].iloc[0], settings
+        return settings
 
     def final_blocks(self) -> list[str]:
         """If half the trials took an optional block of the model, every block that one took.
 
         Blocks stand in for each other, so a vote on each could leave none.
         """
-        used = list(self.best_trials()["blocks"])
-        return sorted(set().union(*used)) if 2 * sum(map(bool, used)) >= len(used) else []
+        by_trial = self.best_trials()["blocks"]
+        with_any = sum(1 for blocks in by_trial if blocks)
+        if with_any < len(by_trial) / 2:
+            return []
+        return sorted({block for blocks in by_trial for block in blocks})
 
 
 def choose_model(
-    results: Results, cohort: str | None, model: str | None, graph: str | None
+    results: StoredResults, cohort: str | None, model: str | None, graph: str | None
 ) -> Choice:
     """By default the recommended one. A named model's graph is chosen by `_best_graph`."""
     cohorts = list(results.typed_manifest.cohorts)
     if cohort is None and len(cohorts) > 1:
-        raise InputError(f"the study has the cohorts {some(cohorts, 15)}; name one with --cohort")
+        names = some(cohorts, _COHORTS_NAMED)
+        raise InputError(f"the study has the cohorts {names}; name one with --cohort")
     cohort = require_known(cohort or cohorts[0], cohorts, "cohort")
     plan = results.plan[(results.plan["cohort"] == cohort) & (results.plan["control"] == REAL)]
     if model is None:
         (advice,) = results.recommendations.query("cohort == @cohort").to_dict("records")
         if pd.isna(advice["model"]):
             raise InputError(f"no model is recommended: {advice['reason']}; name one with --model")
-        model, graph = advice["model"], graph or advice["graph"]
+        model = advice["model"]
+        graph = graph or advice["graph"]
     plan = plan[plan["model"] == require_known(model, plan["model"].unique(), "model")]
     if graph is not None:
         require_known(graph, plan["graph"].unique(), f"graph of {model}")
         plan = plan[plan["graph"] == graph]
     task = results.typed_manifest.cohorts[cohort].task
     ranked = rank_configurations(arm_trials(plan, results.trials), task)
-    whole = ranked.groupby(["graph", *CONFIGURATION])["split"].transform("nunique")
-    if (ranked := ranked[whole == plan["split"].nunique()]).empty:
+    splits_finished = ranked.groupby(["graph", *CONFIGURATION])["split"].transform("nunique")
+    ranked = ranked[splits_finished == plan["split"].nunique()]
+    if ranked.empty:
         raise InputError(f"no configuration of {model} has finished on every split of {cohort}")
     graph = _best_graph(ranked, task)
     return Choice(cohort, model, graph, task, ranked[ranked["graph"] == graph])
@@ -78,5 +90,7 @@ def _best_graph(trials: pd.DataFrame, task: Task) -> str:
 
 
 def _best(trials: pd.DataFrame, keys: list[str], task: Task) -> pd.DataFrame:
-    means = trials.groupby(keys)[task.validation_columns].mean().round(9)
-    return trials.merge(means.iloc[best_first(means, task)[:1]].reset_index()[keys], on=keys)
+    """The trials that have the values of `keys` with the best mean validation scores."""
+    means = trials.groupby(keys)[task.validation_columns].mean().round(_SCORE_DECIMALS)
+    best = means.iloc[best_first(means, task)[:1]]
+    return trials.merge(best.reset_index()[keys], on=keys)

@@ -1,6 +1,5 @@
 """Ranks the genes and edges behind a finished study's model, beside refits on permuted labels."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -22,10 +21,11 @@ from omicsbench.core.features import Features
 from omicsbench.core.permutations import permuted_labels
 from omicsbench.core.splits import Split
 from omicsbench.core.task import Task
+from omicsbench.fitting.spec import FitSpec
 from omicsbench.inputs.gene_sets import memberships
 from omicsbench.report.progress import Progress, default_progress
+from omicsbench.report.results import Results
 from omicsbench.results.explanations import TOP, Explanation, write_explanation
-from omicsbench.results.results import Results
 from omicsbench.results.tables import EXPLAINED_EDGES, EXPLAINED_GENES, EXPLAINED_SETS
 from omicsbench.runner.reporting import redo_report
 from omicsbench.stats.arms import choose
@@ -98,7 +98,7 @@ def explain(
     refitter = Refitter.of(results, choice, study)
     most = _SPLITS_OF_A_NETWORK if refitter.model.neural else _SPLITS_OF_OTHERS
     splits = refitter.inputs.splits[:most]
-    nulls = permuted_labels(refitter.inputs.cohort, splits, permutations, refitter.split_seed)
+    nulls = permuted_labels(refitter.inputs.cohort, splits, permutations, refitter.fitter.seed)
     if len(nulls) < permutations:
         raise InputError(
             "a class is too small to be in every training part once labels are permuted"
@@ -108,7 +108,7 @@ def explain(
     labellings = [refitter.inputs.cohort.labels, *nulls]
     genes, edges = _refit_splits(refitter, splits, chosen, labellings, progress)
 
-    about = _about_genes(refitter, chosen["nodes"].iloc[0])
+    about = _about_genes(refitter, chosen["selection"].iloc[0])
     ranked_genes = _ranking(genes, len(splits), permutations)
     of_genes = EXPLAINED_GENES.frame(ranked_genes.join(about, "gene"))
     of_genes["symbol"] = of_genes["symbol"].fillna(of_genes["gene"])
@@ -143,16 +143,11 @@ def _refit_splits(
     progress: Progress,
 ) -> _Importances:
     """`chosen` has the trial that each split chose, by the split's number."""
-    jobs = [
-        joblib.delayed(_importances)(
-            refitter,
-            split,
-            nodes=chosen.loc[split.number, "nodes"],
-            settings=chosen.loc[split.number, "settings"],
-            labellings=labellings,
-        )
-        for split in splits
-    ]
+    jobs = []
+    for split in splits:
+        trial = chosen.loc[split.number]
+        spec = refitter.spec(split, trial["selection"], trial["parameters"])
+        jobs.append(joblib.delayed(_importances)(refitter, spec, labellings))
     seconds = chosen["seconds"].mean() * len(splits) * len(labellings)
     workers = min(CPU_COUNT, len(jobs)) if seconds > _SECONDS_WORTH_PROCESSES else 1
     progress.begin(f"Refitting each split {len(labellings)} times", len(jobs))
@@ -168,24 +163,22 @@ def _refit_splits(
     return _Importances(genes, edges)
 
 
-def _importances(
-    refitter: Refitter, split: Split, nodes: str, settings: str, labellings: list[np.ndarray]
-) -> _Importances:
+def _importances(refitter: Refitter, spec: FitSpec, labellings: list[np.ndarray]) -> _Importances:
     """Genes are selected and graphs built anew under each labelling. The first is the real one."""
-    prepared = refitter.prepare(split)
+    prepared = refitter.fitter.prepare(spec.split)
     genes = []
     edges = []
     real = None
     with refitter.model.ready():
         for labelling, labels in enumerate(labellings):
-            selected, data = refitter.select(prepared, nodes, labels)
             # Left to tune itself on noise, a model would shrink to nothing, which any gene beats.
-            (fitted,) = refitter.model.fit(replace(data, tuned_as=real), [json.loads(settings)])
+            relabelled = replace(spec, labels=labels, tuned_as=real)
+            selected, data, fitted = refitter.fitter.fit(refitter.model, relabelled, prepared)
             real = real or fitted.state
             names = np.array(data.features.names, object)
             graph = data.graph
             of_genes, of_edges = importances(fitted, data.task, selected.data.parts["test"], graph)
-            where = {"labelling": labelling, "split": split.number}
+            where = {"labelling": labelling, "split": spec.split.number}
             genes.append(pd.DataFrame(where | {"gene": names, "value": of_genes}))
             if graph and of_edges:
                 ends, other_ends = names[graph.edge_index[:, list(of_edges)]]
@@ -194,12 +187,12 @@ def _importances(
     return _Importances(genes, edges)
 
 
-def _about_genes(refitter: Refitter, nodes: str) -> pd.DataFrame:
+def _about_genes(refitter: Refitter, selection: GeneSelection) -> pd.DataFrame:
     """The symbol and the effect of every feature that the model may take, by its name there."""
     cohort = refitter.inputs.cohort
     nobody = np.arange(0)
-    everyone = refitter.prepare(Split(0, np.arange(len(cohort.samples)), nobody, nobody))
-    features, values = everyone.all_features(GeneSelection.from_label(nodes).layers)
+    everyone = refitter.fitter.prepare(Split(0, np.arange(len(cohort.samples)), nobody, nobody))
+    features, values = everyone.all_features(selection.layers)
     symbols = {name: layer.symbols() for name, layer in cohort.layers.items()}
     pairs = zip(features.layers, features.genes, strict=True)
     named = Features([symbols[layer].get(gene, gene) for layer, gene in pairs], features.layers)

@@ -9,7 +9,7 @@ from omicsbench.core.arms import REAL
 from omicsbench.core.estimate import ALPHA, Interval
 from omicsbench.core.metrics import ConfusionMetric, Metric
 from omicsbench.core.task import Task
-from omicsbench.results.results import Results
+from omicsbench.results.results import StoredResults
 from omicsbench.stats.design import Design
 from omicsbench.stats.held_out import HeldOut, HeldOutPart
 
@@ -39,7 +39,7 @@ def _estimate(design: Design, metric: Metric, predictions: np.ndarray) -> Interv
     scores = design.scores_of({0: [predictions]}, metric)
     found = design.estimate(scores, unit=scores[0] if metric.has_unit else 1).interval
     least, most = metric.bounds
-    score, low, high = found.columns("", least, most).values()
+    score, low, high = found.within(least, most)
     return Interval(score, np.nan, np.nan) if design.untestable else Interval(score, low, high)
 
 
@@ -69,7 +69,7 @@ def _share(is_right: np.ndarray, groups: np.ndarray) -> Interval:
     return Interval(share, low, high)
 
 
-def promised_score(results: Results, choice: Choice) -> Interval:
+def promised_score(results: StoredResults, choice: Choice) -> Interval:
     """That of the chosen model on the study's leaderboard."""
     arm = "cohort == @choice.cohort and model == @choice.model and graph == @choice.graph"
     row = results.leaderboard.query(f"{arm} and control == {REAL!r}").iloc[0]

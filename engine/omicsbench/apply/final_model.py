@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,9 +14,8 @@ from omicsbench.core.calibration import Calibrator, ScoreScale, Tested
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.likelihoods import State
 from omicsbench.core.splits import Split, split_around
-from omicsbench.fitting.prepared import SelectedGenes
+from omicsbench.fitting.fitter import Fit
 from omicsbench.inputs.study_inputs import CohortInputs
-from omicsbench.models.data import TrainingData
 from omicsbench.models.fitted import Fitted, KeptFit
 from omicsbench.models.model import Model
 from omicsbench.steps.preparation import Preparation, Scaling
@@ -61,54 +59,39 @@ class FinalModel:
     is_miscalibrated: bool = False
 
 
-class _Fit(NamedTuple):
-    selected: SelectedGenes
-    data: TrainingData
-    fitted: Fitted
-
-    def scores(self, calibrator: Calibrator, values: np.ndarray) -> np.ndarray:
-        return calibrator.scores(self.fitted.predict(values))
-
-    def scale(self, calibrator: Calibrator) -> ScoreScale:
-        """By its own patients, which are all that the final model has."""
-        return ScoreScale.of(self.scores(calibrator, self.data.fitting.values))
-
-
 def refit(choice: Choice, refitter: Refitter) -> tuple[FinalModel, Fitted]:
     inputs = refitter.inputs
-    rng = np.random.default_rng(refitter.split_seed)
+    rng = np.random.default_rng(refitter.fitter.seed)
     everyone = split_around(inputs.cohort, _NOBODY, 0, rng)
     with refitter.model.ready():
         final = _fit(choice, refitter, everyone)
         calibration = _calibration(choice, refitter, final)
-    selected, data, fitted = final
-    features = data.features
-    preparations = selected.preparations
+    features = final.training.features
+    preparations = final.selected.preparations
     layers = {
         name: _kept_layer(inputs, name, features.genes[features.columns[name]], preparations[name])
         for name in features.omics_layers
     }
-    _, settings = choice.final_configuration()
-    fit = KeptFit(fitted.state, settings, data.task, features, data.graph)
+    settings = choice.final_settings()
+    fit = KeptFit(final.fitted.state, settings, inputs.cohort.task, features, final.training.graph)
     keys = KeptKeys(**inputs.spec.model_dump(include=set(KeptKeys.model_fields)))
     clinical = preparations.get(CLINICAL)
-    return FinalModel(refitter.model, fit, keys, layers, clinical, calibration), fitted
+    return FinalModel(refitter.model, fit, keys, layers, clinical, calibration), final.fitted
 
 
-def _fit(choice: Choice, refitter: Refitter, split: Split, tuned_as: State | None = None) -> _Fit:
+def _fit(choice: Choice, refitter: Refitter, split: Split, tuned_as: State | None = None) -> Fit:
     """On the split's training and validation patients together."""
-    nodes, settings = choice.final_configuration()
     merged = replace(split, train=np.union1d(split.train, split.validation), validation=_NOBODY)
-    selected, data = refitter.select(refitter.prepare(merged), nodes)
-    if refitter.model.tunes_itself and selected.by_labels:
+    spec = refitter.spec(merged, choice.final_selection(), choice.final_settings())
+    spec = replace(spec, blocks=choice.final_blocks(), tuned_as=tuned_as)
+    prepared = refitter.fitter.prepare(merged)
+    if refitter.model.tunes_itself and prepared.select(spec.selection).by_labels:
         # It needs some patients whose labels had no part in selecting its genes.
-        selected, data = refitter.select(refitter.prepare(split), nodes)
-    data = replace(data, blocks=choice.final_blocks(), tuned_as=tuned_as)
-    (fitted,) = refitter.model.fit(data, [settings])
-    return _Fit(selected, data, fitted)
+        return refitter.fitter.fit(refitter.model, replace(spec, split=split))
+    return refitter.fitter.fit(refitter.model, spec, prepared)
 
 
-def _calibration(choice: Choice, refitter: Refitter, final: _Fit) -> State:
+def _calibration(choice: Choice, refitter: Refitter, final: Fit) -> State:
     """From fits that are tuned as the final one is, since a tuning changes the scores' shape."""
     cohort = refitter.inputs.cohort
     calibrator = cohort.task.calibrator
@@ -118,9 +101,14 @@ def _calibration(choice: Choice, refitter: Refitter, final: _Fit) -> State:
     for split in _first_repeat(refitter.inputs.splits):
         fit = _fit(choice, refitter, split, final.fitted.state)
         values, labels = fit.selected.data.parts["test"]
-        scale = fit.scale(calibrator)
-        tested.append(Tested(labels, scale.standardise(fit.scores(calibrator, values))))
-    return calibrator.fit(tested, final.scale(calibrator), list(cohort.sizes().values()))
+        scores = calibrator.scores(fit.fitted.predict(values))
+        tested.append(Tested(labels, _scale(fit, calibrator).standardise(scores)))
+    return calibrator.fit(tested, _scale(final, calibrator), list(cohort.sizes().values()))
+
+
+def _scale(fit: Fit, calibrator: Calibrator) -> ScoreScale:
+    """By its own patients, which are all that the final model has."""
+    return ScoreScale.of(calibrator.scores(fit.fitted.predict(fit.training.fitting.values)))
 
 
 def _first_repeat(splits: Sequence[Split]) -> Iterator[Split]:

@@ -73,7 +73,8 @@ def model_file_name(manifest: Manifest, choice: Choice) -> str:
     trials = choice.best_trials()["trial_id"].tolist()
     data = manifest.cohorts[choice.cohort].input_hash
     keys = manifest.study.cohort(choice.cohort).model_dump()
-    key = content_id(trials, choice.final_configuration(), choice.final_blocks(), data, keys)
+    configuration = (choice.best_trials()["nodes"].iloc[0], choice.final_settings())
+    key = content_id(trials, configuration, choice.final_blocks(), data, keys)
     return f"{safe_name(choice.cohort, choice.model, choice.graph)}-{key[:12]}.npz"
 
 

@@ -23,13 +23,14 @@ from omicsbench.io.keys import Layout
 from omicsbench.io.oddities import empty_samples
 from omicsbench.models.fitted import Predictor
 from omicsbench.models.linear.ridge import Ridge
-from omicsbench.results.results import Results
+from omicsbench.results.results import StoredResults
 from omicsbench.steps.preparation import Preparation, scale
-from omicsbench.steps.selection import GeneSelection
 from omicsbench.steps.step import PreparationRules
 from omicsbench.steps.transform import require_one_scale
 
-_LEAST_SAMPLES, _LEAST_GENES = 20, 10
+_LEAST_SAMPLES = 20  # from which a file's own means and SDs can stand in for the study's
+_LEAST_GENES = 10  # shared with the study; half of them will do for a smaller panel
+_SAMPLES_NAMED = 20  # in a note
 
 
 class _Standardised(NamedTuple):
@@ -42,12 +43,13 @@ class _Standardised(NamedTuple):
     notes: list[str]
 
 
-def best_for_transfer(results: Results, recommended: Choice) -> Choice:
+def best_for_transfer(results: StoredResults, recommended: Choice) -> Choice:
     """The study's ridge, in place of another classical model.
 
     It spreads its weight over all genes, so it matters little which a platform lacks.
     """
-    manifest, board = results.typed_manifest, results.leaderboard
+    manifest = results.typed_manifest
+    board = results.leaderboard
     variant = manifest.cohorts[recommended.cohort].variant(recommended.model)
     ridge = variant._replace(model=Ridge.name).name
     is_ridge = manifest.study.models.get(Ridge.name, {}).get("kind") == Ridge.name
@@ -60,38 +62,41 @@ def best_for_transfer(results: Results, recommended: Choice) -> Choice:
 def on_shared_genes(
     choice: Choice, refitter: Refitter, layouts: Mapping[str, Layout], *, shifted: bool
 ) -> tuple[FinalModel, Predictor, NewPatients]:
-    inputs, cohort = refitter.inputs, refitter.inputs.cohort
-    taken = GeneSelection.from_label(choice.final_configuration()[0]).layers or cohort.omics
-    if not (names := [name for name in taken if name != CLINICAL]):
+    inputs = refitter.inputs
+    cohort = inputs.cohort
+    names = [name for name in choice.final_selection().layers or cohort.omics if name != CLINICAL]
+    if not names:
         raise InputError(f"{choice.model} takes no omics; leave out --other-platform")
     require_layers(names, layouts)
-    read = {name: _standardised(inputs, name, layouts[name]) for name in names}
-    shared = {name: cohort.layers[name].take(one.z.genes) for name, one in read.items()}
+    files = {name: _standardised(inputs, name, layouts[name]) for name in names}
+    shared = {name: cohort.layers[name].take(file.z.genes) for name, file in files.items()}
     inputs = replace(inputs, cohort=replace(cohort, layers=cohort.layers | shared))
-    final, fitted = refit(choice, replace(refitter, inputs=inputs))
-    layers = {name: _for_model(one, final.layers[name]) for name, one in read.items()}
+    final, fitted = refit(choice, replace(refitter, fitter=replace(refitter.fitter, inputs=inputs)))
+    layers = {name: _for_model(file, final.layers[name]) for name, file in files.items()}
     return final, fitted.predict, joined_layers(layers, final.clinical, layouts, shifted=shifted)
 
 
-def _for_model(read: _Standardised, model: KeptLayer) -> NewLayer:
-    scaled, z = (one.take(model.genes).values for one in (read.scaled, read.z))
-    sparse = ~read.measured | model.ranges.too_sparse({"missing": np.isnan(scaled).mean(axis=1)})
-    notes = [*read.notes]
+def _for_model(file: _Standardised, model: KeptLayer) -> NewLayer:
+    scaled = file.scaled.take(model.genes).values
+    z = file.z.take(model.genes).values
+    sparse = ~file.measured | model.ranges.too_sparse({"missing": np.isnan(scaled).mean(axis=1)})
+    notes = [*file.notes]
     if sparse.any():
-        samples = some(np.array(read.joined.runs)[sparse], 20)
+        samples = some(np.array(file.joined.runs)[sparse], _SAMPLES_NAMED)
         notes.append(f"No prediction for {samples}: their values lack most of the model's genes.")
-    return NewLayer(read.joined, scaled, z, ~sparse, notes)
+    return NewLayer(file.joined, scaled, z, ~sparse, notes)
 
 
 def _standardised(inputs: CohortInputs, name: str, layout: Layout) -> _Standardised:
-    genes, collapse, keys = (
-        inputs.cohort.layers[name].genes,
-        inputs.scalings[name].collapse,
-        inputs.spec.of_layer(name),
-    )
-    columns = [*keys.outcome_columns(), *keys.clinical, *filter(None, [keys.group_column()])]
+    genes = inputs.cohort.layers[name].genes
+    collapse = inputs.scalings[name].collapse
+    keys = inputs.spec.of_layer(name)
+    columns = [*keys.outcome_columns(), *keys.clinical]
+    if group_column := keys.group_column():
+        columns.append(group_column)
     joined, raw, notes = read_features(layout, collapse, set(genes), genes, columns, alone=False)
-    usable, origin = ~empty_samples(raw.values), joined.table.origin
+    usable = ~empty_samples(raw.values)
+    origin = joined.table.origin
     if usable.sum() < _LEAST_SAMPLES:
         raise InputError(
             f"{origin} has {usable.sum()} measured samples, and standardising a cohort by itself "
@@ -100,14 +105,15 @@ def _standardised(inputs: CohortInputs, name: str, layout: Layout) -> _Standardi
     require_one_scale(np.array(joined.runs)[usable].tolist(), raw.values[usable])
     rules = PreparationRules(max_missing=keys.max_missing, impute=keys.impute, clip=keys.clip)
     collapsed = replace(collapse.transform(raw), scale=joined.table.scale)
-    scaled, _, said = scale(collapsed.sorted(np.arange(len(usable))), rules)
+    scaled, _, scaling_notes = scale(collapsed.sorted(np.arange(len(usable))), rules)
     z = Preparation.fit(scaled.rows(np.flatnonzero(usable)), rules).transform(scaled)
     if len(z.genes) < min(_LEAST_GENES, len(genes) / 2):
         raise InputError(f"{origin} shares only {len(z.genes)} usable genes with the study")
-    said.append(
+    notes = [*notes, *scaling_notes]
+    notes.append(
         f"Refitted on the {len(z.genes):,} of {len(genes):,} genes that {origin} shares, and "
         "standardised it by itself. That takes its patients to be a mix like the study's."
     )
     if adjusted := some(filter(None, [*keys.covariates, keys.batch])):
-        said.append(f"The study's genes were adjusted for {adjusted}, and these are not.")
-    return _Standardised(joined, scaled, z, usable, [*notes, *said])
+        notes.append(f"The study's genes were adjusted for {adjusted}, and these are not.")
+    return _Standardised(joined, scaled, z, usable, notes)

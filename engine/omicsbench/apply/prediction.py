@@ -24,9 +24,10 @@ from omicsbench.core.arms import arm_name
 from omicsbench.core.task import Calibrated
 from omicsbench.io.labels import named_positive
 from omicsbench.models.fitted import Predictor
+from omicsbench.report.results import Results
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.manifest import CohortFacts
-from omicsbench.results.results import Results
+from omicsbench.results.results import StoredResults
 from omicsbench.study.load import StudySource
 
 
@@ -191,7 +192,7 @@ def _table(samples: Sequence[str], calibrated: Calibrated) -> pd.DataFrame:
     return table
 
 
-def _notes_on_known_ids(results: Results, choice: Choice, new: NewPatients) -> list[str]:
+def _notes_on_known_ids(results: StoredResults, choice: Choice, new: NewPatients) -> list[str]:
     trained = results.splits["sample"][results.splits["cohort"] == choice.cohort]
     seen = set(trained).intersection(new.joined.runs)
     if not (new.joined.id_columns and seen):
@@ -203,7 +204,7 @@ def _notes_on_known_ids(results: Results, choice: Choice, new: NewPatients) -> l
 
 
 def _final_model(
-    folder: ResultFolder, results: Results, choice: Choice, study: StudySource | None
+    folder: ResultFolder, results: StoredResults, choice: Choice, study: StudySource | None
 ) -> tuple[FinalModel, Predictor, list[str]]:
     path = folder.models / model_file_name(results.typed_manifest, choice)
     name = arm_name(choice.model, choice.graph)

@@ -7,11 +7,11 @@ from omicsbench.core.calibration import ScoreScale, Tested
 from omicsbench.core.likelihoods import State
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.records import Records
-from omicsbench.results.results import Results
+from omicsbench.results.results import StoredResults
 from omicsbench.stats.held_out import HeldOut
 
 
-def calibrated_anew(results: Results, choice: Choice) -> State:
+def calibrated_anew(results: StoredResults, choice: Choice) -> State:
     """From the study's test predictions, which needs none of its files.
 
     The final model's scale is not known, so the median of its trials' stands in.

@@ -20,11 +20,16 @@ class Interval(NamedTuple):
     low: float
     high: float
 
-    def columns(self, name: str, least: float = -inf, most: float = inf) -> dict[str, float]:
-        """As a table shows it, cut to the possible range."""
+    def within(self, least: float, most: float) -> "Interval":
+        """With its ends cut to the possible range."""
         low = float(np.clip(self.low, least, most))
         high = float(np.clip(self.high, least, most))
-        return {name: self.value, f"{name}_low": low, f"{name}_high": high}
+        return Interval(self.value, low, high)
+
+    def columns(self, name: str, least: float = -inf, most: float = inf) -> dict[str, float]:
+        """As a table shows it."""
+        value, low, high = self.within(least, most)
+        return {name: value, f"{name}_low": low, f"{name}_high": high}
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +70,11 @@ class Estimate:
         """One-sided, at 95%."""
         _, high = self.bounds(2 * ALPHA)
         return self.value + self.caution * (high - self.value)
+
+    @property
+    def is_positive(self) -> bool:
+        """Whether the test puts it above zero, before any correction."""
+        return self.value > 0 and self.p < ALPHA
 
     def is_equivalent(self, margin: float) -> bool:
         """Whether two one-sided tests put it within ±`margin` of zero."""

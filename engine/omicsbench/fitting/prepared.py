@@ -37,37 +37,40 @@ class PreparedSplit:
         seed: int,
         selectors: Mapping[str, Selector] = SELECTORS,
     ) -> None:
-        self.cohort, self.split, self.seed = cohort, split, seed
-        self._rules, self._selectors = (
-            {name: rules.of_layer(name) for name in cohort.layers},
-            selectors,
-        )
-        self._preparations = {
-            name: Preparation.fit(layer.rows(split.train), self._rules[name])
-            for name, layer in cohort.layers.items()
-        }
-        # Of every patient. No row's z-scores depend on another row.
-        self._z = {
-            name: one.transform(cohort.layers[name]) for name, one in self._preparations.items()
-        }
+        self.cohort = cohort
+        self.split = split
+        self.seed = seed
+        self._selectors = selectors
+        self._rules = {name: rules.of_layer(name) for name in cohort.layers}
+        self._preparations = {}
+        self._z = {}  # of every patient; no row's z-scores depend on another row
+        for name, layer in cohort.layers.items():
+            preparation = Preparation.fit(layer.rows(split.train), self._rules[name])
+            self._preparations[name] = preparation
+            self._z[name] = preparation.transform(layer)
         self._scores: dict[tuple[object, ...], np.ndarray] = {}
 
     def select(self, selection: GeneSelection, labels: np.ndarray | None = None) -> SelectedGenes:
         """`labels` replace the cohort's, for a null."""
         labels = self.cohort.labels if labels is None else labels
         genes: list[str] = []
-        layers, columns, scores, preparations, by_labels = [], [], [], {}, False
+        layers = []
+        columns = []
+        scores = []
+        preparations = {}
+        by_labels = False
         for name in selection.layers or self.cohort.omics:
-            z, own = self._z[name], self._rules[name].selecting(selection)
-            positions, score = np.arange(len(z.genes)), np.full(len(z.genes), np.nan)
+            z = self._z[name]
+            positions = np.arange(len(z.genes))
+            score = np.full(len(z.genes), np.nan)
             if name != CLINICAL:
-                score, count = (
-                    self._score(name, own, labels),
-                    own.gene_count(len(self.split.train), len(z.genes)),
-                )
+                of_layer = self._rules[name].selecting(selection)
+                score = self._score(name, of_layer, labels)
+                count = of_layer.gene_count(len(self.split.train), len(z.genes))
                 # In name order, so that selectors that pick the same genes share their trials.
                 positions = np.sort(np.argsort(-score, kind="stable")[:count])
-                by_labels |= count < len(z.genes) and self._selectors[own.selector].reads_labels
+                reads_labels = self._selectors[of_layer.selector].reads_labels
+                by_labels |= reads_labels and count < len(z.genes)
             genes += [z.genes[position] for position in positions]
             layers += [name] * len(positions)
             columns.append(z.values[:, positions].astype(np.float32))
@@ -78,32 +81,33 @@ class PreparedSplit:
 
     def all_features(self, layers: Sequence[str] | None) -> tuple[Features, np.ndarray]:
         """Of these layers or else all omics, with the z-scores of every patient."""
-        own = {name: self._z[name] for name in layers or self.cohort.omics}
-        genes, names = zip(*((gene, name) for name in own for gene in own[name].genes), strict=True)
-        return Features(genes, names), np.hstack([z.values for z in own.values()])
+        by_layer = {name: self._z[name] for name in layers or self.cohort.omics}
+        genes = tuple(gene for z in by_layer.values() for gene in z.genes)
+        names = tuple(name for name, z in by_layer.items() for _ in z.genes)
+        return Features(genes, names), np.hstack([z.values for z in by_layer.values()])
 
     def _score(self, layer: str, selection: GeneSelection, labels: np.ndarray) -> np.ndarray:
-        rows, z, sd = self.split.train, self._z[layer], self._preparations[layer].sd
-        key = layer, selection.selector, selection.class_coding, labels.tobytes()
+        key = (layer, selection.selector, selection.class_coding, labels.tobytes())
         if key not in self._scores:
-            stream, outcome = (
-                [self.seed, self.split.number, seeds.SELECTION],
-                (self.cohort.task, labels[rows]),
-            )
             view = TrainingView(
-                z.genes, z.values[rows], sd, *outcome, selection.class_coding, stream
+                genes=self._z[layer].genes,
+                z=self._z[layer].values[self.split.train],
+                sd=self._preparations[layer].sd,
+                task=self.cohort.task,
+                labels=labels[self.split.train],
+                class_coding=selection.class_coding,
+                seed=[self.seed, self.split.number, seeds.SELECTION],
             )
             self._scores[key] = self._selectors[selection.selector].score(view)
         return self._scores[key]
 
     def _data(self, features: Features, values: np.ndarray, labels: np.ndarray) -> TrialData:
-        parts, samples = {}, {}
+        parts = {}
+        samples = {}
         for part in PARTS:
             rows = getattr(self.split, part)
             parts[part] = Labelled(np.ascontiguousarray(values[rows]), labels[rows])
             samples[part] = [self.cohort.samples[row] for row in rows]
-        seen = np.r_[self.split.train, self.split.validation]
-        groups = self.cohort.related()[seen]
-        return TrialData(
-            features, parts, samples, groups if len(set(groups)) < len(seen) else groups[:0]
-        )
+        groups = self.cohort.related()[np.r_[self.split.train, self.split.validation]]
+        are_single = len(set(groups)) == len(groups)
+        return TrialData(features, parts, samples, groups[:0] if are_single else groups)

@@ -5,73 +5,80 @@ from collections.abc import Iterator
 import pandas as pd
 
 from omicsbench.core.arms import NO_GRAPH, REAL
-from omicsbench.core.features import CLINICAL
-from omicsbench.report import sentences, vega
+from omicsbench.core.contrasts import GRAPH, SIGNAL
+from omicsbench.report import sentences, vega, words
 from omicsbench.report.blocks import CohortView, HtmlTable, Section, with_interval
 from omicsbench.report.figure import Figure
 from omicsbench.report.sentences import arm_names
 
-_KINDS = ["graph-free", "with a graph"]
+_GRAPH_FREE = "graph-free"
+_WITH_A_GRAPH = "with a graph"
 
 
 def answer_sections(cohort: CohortView) -> Iterator[Section]:
     yield _models(cohort)
-    if not (added := cohort["answers"].query("question not in ['signal', 'graph']")).empty:
-        yield _additions(cohort, added)
+    yield from _gains(cohort)
     if not cohort["verdicts"].empty:
         yield _graphs(cohort)
-    if not (sites := cohort["sites"]).empty:
-        yield _sites(cohort, sites)
-    if not (unscored := cohort["unscored"]).empty:
+    if not cohort["sites"].empty:
+        yield _sites(cohort)
+    if not cohort["unscored"].empty:
         shown = "part model graph control label samples recall"
-        table = HtmlTable("unscored", unscored, shown, ("model",))
+        table = HtmlTable("unscored", cohort["unscored"], shown, ("model",))
         text = f"These have no {cohort.metric.label}, and are left out of all means and tests."
         yield Section("Test parts that lack a class", text, table)
 
 
 def graphs_against_controls(cohort: CohortView) -> Figure | None:
-    verdicts, margin = cohort["verdicts"], cohort.study.margin
-    ends, controls = ("", "_low", "_high"), cohort.study.controls
-    parts = []
-    for control in controls:
-        gains = pd.DataFrame({f"gain{end}": verdicts[f"vs_{control}{end}"] for end in ends})
-        parts.append(gains.assign(row=arm_names(verdicts), control=f"against {control}"))
-    if not parts or (gains := pd.concat(parts).dropna().sort_index(kind="stable")).empty:
+    verdicts = cohort["verdicts"]
+    rivals = {control: f"against {control}" for control in cohort.study.controls}
+    if not rivals:
         return None
+    by_control = []
+    for control, rival in rivals.items():
+        columns = {f"gain{end}": verdicts[f"vs_{control}{end}"] for end in ("", "_low", "_high")}
+        by_control.append(pd.DataFrame(columns).assign(row=arm_names(verdicts), control=rival))
+    gains = pd.concat(by_control).dropna().sort_index(kind="stable")
+    if gains.empty:
+        return None
+    margin = cohort.study.margin
     title = f"{cohort.metric.heading} with the real graph, minus with the control"
-    by = vega.Series("control", [f"against {control}" for control in controls])
+    by = vega.Series("control", [*rivals.values()])
     spec = vega.forest(gains, "gain", title, by=by, dodge=True, guides=vega.margin_guides(margin))
     caption = "Right of the line, the real graph is ahead. Bars are 95% intervals; the band is"
     return Figure("graphs-against-controls", f"{caption} ±{margin:g}.", spec)
 
 
 def leaderboard_figure(cohort: CohortView) -> Figure | None:
-    board, task = cohort["leaderboard"], cohort.facts.task
+    board = cohort["leaderboard"]
+    task = cohort.facts.task
     real = board[(board["control"] == REAL) & board[task.metric.name].notna()]
-    kind = [_KINDS[graph != NO_GRAPH] for graph in real["graph"]]
-    rows, chance = real.assign(row=arm_names(real), kind=kind), vega.guide(x=task.chance)
-    spec = vega.score_forest(rows, task.metric, by=vega.Series("kind", _KINDS), guides=[chance])
-    return Figure("leaderboard", "The dashed line is chance.", spec) if len(real) else None
+    if real.empty:
+        return None
+    kinds = [_GRAPH_FREE if graph == NO_GRAPH else _WITH_A_GRAPH for graph in real["graph"]]
+    rows = real.assign(row=arm_names(real), kind=kinds)
+    by = vega.Series("kind", [_GRAPH_FREE, _WITH_A_GRAPH])
+    spec = vega.score_forest(rows, task.metric, by=by, guides=[vega.guide(x=task.chance)])
+    return Figure("leaderboard", "The dashed line is chance.", spec)
 
 
 def _models(cohort: CohortView) -> Section:
     board = cohort["leaderboard"]
     real = board[board["control"] == REAL]
-    stated = sentences.questions(cohort.results, cohort.name)
     how = "Every score is of patients whom the model had not seen."
-    if cohort.facts.task.logits > 1:
+    faults = ["diverged", "did not converge"]
+    if cohort.facts.task.classes:
         how += f" {sentences.STUDY_CALLS}"
+        faults.append("predicted a single class")
     if board["flagged_trials"].any():
-        one_class = ["predicted a single class"] * (cohort.facts.task.logits > 1)
-        faults = sentences.listed(["diverged", "did not converge", *one_class], "or")
-        how += f" Flagged counts the chosen trials that {faults}."
+        how += f" Flagged counts the chosen trials that {sentences.listed(faults, 'or')}."
     return Section(
         "Signal and models",
         "",
         leaderboard_figure(cohort),
         HtmlTable("leaderboard", real, _score_columns(cohort, real), ("model", "graph")),
         statements=[
-            *filter(None, [stated.get("signal")]),
+            sentences.questions(cohort.results, cohort.name)[SIGNAL],
             sentences.recommendation(cohort.results, cohort.name),
         ],
         how=how,
@@ -81,48 +88,64 @@ def _models(cohort: CohortView) -> Section:
 
 def _score_columns(cohort: CohortView, board: pd.DataFrame, arm: str = "model graph") -> str:
     """Those that would be the same in every row are left out."""
-    score, metrics = cohort.metric.name, cohort.facts.task.reported_metrics
-    others = [metric.name for metric in metrics if metric.name != score]
-    others += ["seed_sd"] if board["seed_sd"].notna().any() else []
-    others += ["splits"] if board["splits"].nunique() > 1 else []
-    others += ["flagged_trials"] if board["flagged_trials"].any() else []
+    score = cohort.metric.name
+    others = [metric.name for metric in cohort.facts.task.reported_metrics if metric.name != score]
+    if board["seed_sd"].notna().any():
+        others.append("seed_sd")
+    if board["splits"].nunique() > 1:
+        others.append("splits")
+    if board["flagged_trials"].any():
+        others.append("flagged_trials")
     return f"{arm} {with_interval(score)} {' '.join(others)}"
 
 
-def _additions(cohort: CohortView, added: pd.DataFrame) -> Section:
+def _gains(cohort: CohortView) -> Iterator[Section]:
+    """The answers that have no section to themselves."""
     stated = sentences.questions(cohort.results, cohort.name)
-    names = [
-        "the omics, to the clinical variables" if one == CLINICAL else one.removeprefix("layer:")
-        for one in added["question"]
-    ]
-    rows = added.assign(row=names).dropna(subset="difference")
-    title, guides = f"{cohort.metric.heading} added", vega.margin_guides(cohort.study.margin)
-    spec = vega.forest(rows, "difference", title, guides=guides)
-    return Section(
-        "What each kind of data adds",
-        "",
-        Figure("additions", "Bars are 95% intervals.", spec) if len(rows) > 1 else None,
-        statements=[stated[question] for question in added["question"]],
-        key="additions",
-    )
+    sections = []
+    names = []
+    for asked in map(cohort.facts.asked, cohort["answers"]["question"]):
+        question = words.words_of(asked.question)
+        sections.append(question.section)
+        names.append(question.row.format(title=cohort.manifest.title(asked), subject=asked.subject))
+    answers = cohort["answers"].assign(section=sections, row=names)
+    for key, title in words.SECTIONS.items():
+        rows = answers[answers["section"] == key]
+        if len(rows):
+            statements = [stated[question] for question in rows["question"]]
+            yield Section(
+                title, "", _gains_figure(cohort, rows, key), statements=statements, key=key
+            )
+
+
+def _gains_figure(cohort: CohortView, answers: pd.DataFrame, name: str) -> Figure | None:
+    tested = answers.dropna(subset="difference")
+    if len(tested) < 2:
+        return None
+    guides = vega.margin_guides(cohort.study.margin)
+    spec = vega.forest(tested, "difference", f"{cohort.metric.heading} added", guides=guides)
+    return Figure(name, "Bars are 95% intervals.", spec)
 
 
 def _graphs(cohort: CohortView) -> Section:
-    results, board = cohort.results, cohort["leaderboard"]
-    versus = " ".join(f"vs_{name}" for name in cohort.study.controls)
+    versus = " ".join(f"vs_{control}" for control in cohort.study.controls)
     shown = f"model graph verdict p_holm {versus} upper_bound patients_needed"
+    board = cohort["leaderboard"]
     controls = board[board["control"] != REAL]
     scores = _score_columns(cohort, controls, "model graph control")
-    main = sentences.main_verdicts(results, cohort.name)
-    against_others = sentences.questions(results, cohort.name).get("graph")
+    statements = sentences.main_verdicts(cohort.results, cohort.name)
+    every_verdict = sentences.verdicts(cohort.results, cohort.name)
+    folded = [verdict for verdict in every_verdict if verdict not in statements]
+    if against_others := sentences.questions(cohort.results, cohort.name).get(GRAPH):
+        statements.append(against_others)
     return Section(
         "Does the graph help?",
         "",
         graphs_against_controls(cohort),
         HtmlTable("verdicts", cohort["verdicts"], shown, ("verdict",)),
         HtmlTable("controls", controls, scores, ("model",), folded=True) if len(controls) else None,
-        statements=[*main, *filter(None, [against_others])],
-        folded=[one for one in sentences.verdicts(results, cohort.name) if one not in main],
+        statements=statements,
+        folded=folded,
         how="Each model is trained again on controls: empty has no edges, and the others are "
         f"shuffled graphs. Differences are in test {cohort.metric.label}. At most is the one-sided "
         "95% bound of the gain over no edges, and patients is about how many would settle it.",
@@ -130,12 +153,15 @@ def _graphs(cohort: CohortView) -> Section:
     )
 
 
-def _sites(cohort: CohortView, sites: pd.DataFrame) -> Section:
-    score, arm = cohort.metric.name, cohort.arms[0]
-    own = sites[pd.Series(arm_names(sites), sites.index) == arm].dropna(subset=score)
+def _sites(cohort: CohortView) -> Section:
+    sites = cohort["sites"]
+    score = cohort.metric.name
+    arm = cohort.arms[0]
+    of_arm = sites[pd.Series(arm_names(sites), sites.index) == arm].dropna(subset=score)
     text = "No model finished on every site."
-    if len(own):
-        worst, best = own.loc[own[score].idxmin()], own.loc[own[score].idxmax()]
+    if len(of_arm):
+        worst = of_arm.loc[of_arm[score].idxmin()]
+        best = of_arm.loc[of_arm[score].idxmax()]
         text = (
             f"{arm} scores from {worst[score]:.2f} on {worst['part']} to {best[score]:.2f} on "
             f"{best['part']}."

@@ -7,7 +7,7 @@ from omicsbench.report.blocks import CohortView, HtmlTable, Section
 from omicsbench.report.figure import Figure
 from omicsbench.report.sentences import STUDY_CALLS, amount
 from omicsbench.report.vega import layer, name, number
-from omicsbench.stats.behaviour import RISK_GROUPS
+from omicsbench.results.tables import RISK_GROUPS
 
 _TITLE = "How good are the predictions?"
 _SQUARE = {"width": 230, "height": 230}

@@ -14,7 +14,7 @@ from omicsbench.core.metrics import METRICS, Metric
 from omicsbench.report.figure import Figure
 from omicsbench.report.sentences import Statement, amount, arm_names, number
 from omicsbench.results.manifest import CohortFacts, Manifest, StoredStudy
-from omicsbench.results.results import Results
+from omicsbench.results.results import StoredResults
 
 _MOST_ROWS, _MOST_ROWS_WITH_MENUS = 400, 5000
 _HEADINGS = {
@@ -124,7 +124,7 @@ class Section:
 class CohortView:
     """One cohort's rows of the results."""
 
-    results: Results
+    results: StoredResults
     name: str
 
     @property

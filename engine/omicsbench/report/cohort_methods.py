@@ -2,33 +2,36 @@
 
 from collections import defaultdict
 from pathlib import PurePath
-from typing import Any
 
 import pandas as pd
 
+from omicsbase.errors import some
 from omicsbench.core.features import CLINICAL
-from omicsbench.core.tasks import Classification, Survival
 from omicsbench.report.blocks import CohortView
 from omicsbench.report.sentences import listed
+from omicsbench.results.labels import selections
+from omicsbench.results.manifest import CohortFacts, Keys
 from omicsbench.steps.selection import GeneSelection
 from omicsbench.steps.step import TRANSFORMS
 
 _SOURCES = {"wgcna": "Zhang and Horvath, 2005", "string": "Szklarczyk et al., 2023"}
-_NOT_SETTINGS = ("kind", "name", "aliases", "info", "columns")
+_NOT_SETTINGS: tuple[str, ...] = ("kind", "name", "aliases", "info", "columns")
 
 
 def cohort_paragraph(cohort: CohortView) -> str:
-    facts, keys, plan = cohort.facts, cohort.keys, cohort["plan"]
+    facts = cohort.facts
+    keys = cohort.study.cohort(cohort.name)
+    plan = cohort["plan"]
     groups = f" in {facts.groups:,} groups, which no split divided" if facts.groups else ""
     parts = [
         f"{cohort.name} had {facts.patients:,} samples{groups}.",
         facts.source,
-        _outcome(cohort),
+        _outcome(facts, cohort.keys),
     ]
     for name, layer in facts.layers.items():
-        subject = f"The {layer.genes:,} features" + (f" of {name}" * (len(facts.layers) > 1))
-        parts.append(f"{subject} were {TRANSFORMS[layer.transform]}.")
-        parts += _steps(cohort.study.cohort(cohort.name).of_layer(name))
+        of_layer = f" of {name}" if len(facts.layers) > 1 else ""
+        parts.append(f"The {layer.genes:,} features{of_layer} were {TRANSFORMS[layer.transform]}.")
+        parts += _steps(keys.of_layer(name))
     if facts.clinical:
         parts.append(
             f"The clinical variables were {listed(facts.clinical)}; they were encoded on the "
@@ -36,36 +39,36 @@ def cohort_paragraph(cohort: CohortView) -> str:
         )
     if facts.leak:
         parts.append(f"In these files, {facts.leak}.")
-    parts += _selections(plan[plan["model"].map(lambda one: one not in facts.variants)])
-    if graphs := [graph for graph in keys["graphs"] if graph["name"] in set(plan["graph"])]:
+    parts += _selections(plan[~plan["model"].isin(facts.variants)])
+    if graphs := [graph for graph in keys.graphs if graph["name"] in set(plan["graph"])]:
         parts.append(f"The graphs were {listed(map(_graph, graphs))}.")
     return " ".join(parts)
 
 
-def _outcome(cohort: CohortView) -> str:
-    facts, keys = cohort.facts, cohort.keys
-    column = f" was the column {keys['label']}, and" if keys.get("label") else ""
-    if isinstance(facts.task, Survival):
+def _outcome(facts: CohortFacts, keys: Keys) -> str:
+    if keys.get("time"):
         outcome = (
             f"The outcome was the time {keys['time']} to the event {keys['label']}, with "
-            f"{facts.class_sizes[0]:,} events."
+            f"{facts.sizes['events']:,} events."
         )
-        # Only the note has the value where it was found, not given.
-        return " ".join([outcome, *(one for one in facts.notes if one.startswith("An event is"))])
-    if not isinstance(facts.task, Classification):
+        if facts.event_values:
+            outcome += f" An event is {some(facts.event_values)} in the column {keys['label']!r}."
+        return outcome
+    column = f" was the column {keys['label']}, and" if keys.get("label") else ""
+    if not facts.classes:
         return f"The outcome{column} was taken as a number."
     sources = defaultdict(list)
     for value, name in (keys.get("classes") or {}).items():
         sources[name].append(value)
-    classes = [
-        f"{name} ({size:,}"
-        + (f"; from {listed(own)})" if (own := sources[name]) not in ([], [name]) else ")")
-        for name, size in zip(facts.classes, facts.class_sizes, strict=True)
-    ]
+    classes = []
+    for name, size in facts.sizes.items():
+        is_renamed = sources[name] not in ([], [name])
+        origin = f"; from {listed(sources[name])}" if is_renamed else ""
+        classes.append(f"{name} ({size:,}{origin})")
     return f"The label{column} had the classes {listed(classes)}."
 
 
-def _steps(keys: dict[str, Any]) -> list[str]:
+def _steps(keys: Keys) -> list[str]:
     steps = []
     if id_map := keys.get("id_map"):
         column = f", column {id_map['column']}" if id_map["column"] else ""
@@ -85,27 +88,29 @@ def _steps(keys: dict[str, Any]) -> list[str]:
     steps.append(
         f"Missing values took the training {keys['impute']}, and genes were standardised{clipped}."
     )
-    if own := [f"{key} {keys[key]}" for key in ("select", "count") if keys.get(key)]:
-        steps.append(f"This layer had a selection of its own: {listed(own)}.")
+    if selection := [f"{key} {keys[key]}" for key in ("select", "count") if keys.get(key)]:
+        steps.append(f"This layer had a selection of its own: {listed(selection)}.")
     return steps
 
 
 def _selections(plan: pd.DataFrame) -> list[str]:
     """From the plan, because a model may have `nodes` of its own."""
-    users = defaultdict(list)
-    for model, labels in plan.groupby("model", sort=False)["nodes"].unique().items():
-        points = [GeneSelection.from_label(label) for label in labels]
+    models_by_input = defaultdict(list)
+    for model, rows in plan.drop_duplicates(["model", "nodes"]).groupby("model", sort=False):
+        points = selections(rows).tolist()
         if points[0].layers != (CLINICAL,):
-            users[_selection(points)].append(model)
-    if len(users) == 1:
-        return [f"The models took {selection}." for selection in users]
-    return [f"For {listed(models)}, the input was {one}." for one, models in users.items()]
+            models_by_input[_selection(points)].append(model)
+    if len(models_by_input) == 1:
+        return [f"The models took {genes}." for genes in models_by_input]
+    return [
+        f"For {listed(models)}, the input was {genes}." for genes, models in models_by_input.items()
+    ]
 
 
 def _selection(points: list[GeneSelection]) -> str:
-    counts = [*dict.fromkeys(one.count for one in points if one.count)]
-    ratios = dict.fromkeys(one.samples_per_node for one in points if one.samples_per_node)
-    selectors = dict.fromkeys(one.selector for one in points)
+    counts = [*dict.fromkeys(point.count for point in points if point.count)]
+    ratios = dict.fromkeys(point.samples_per_node for point in points if point.samples_per_node)
+    selectors = dict.fromkeys(point.selector for point in points)
     if counts == ["all"]:
         return "all genes"
     sizes = listed(ratios or counts, "or")
@@ -113,11 +118,15 @@ def _selection(points: list[GeneSelection]) -> str:
     return f"{size}, selected by {listed(selectors, 'or')}"
 
 
-def _graph(recipe: dict[str, Any]) -> str:
-    hidden = (*_NOT_SETTINGS, "release") if recipe.get("path") else _NOT_SETTINGS
-    given = {k: v for k, v in recipe.items() if k not in hidden and v not in (None, False)}
-    file = [f"from {PurePath(given.pop('path')).name}"] if "path" in given else []
-    settings = file + [key if value is True else f"{key} {value}" for key, value in given.items()]
-    details = settings if recipe["kind"] == recipe["name"] else [recipe["kind"], *settings]
-    details += [_SOURCES[recipe["kind"]]] if recipe["kind"] in _SOURCES else []
-    return recipe["name"] + (f" ({', '.join(details)})" if details else "")
+def _graph(recipe: Keys) -> str:
+    details = [] if recipe["kind"] == recipe["name"] else [recipe["kind"]]
+    hidden = _NOT_SETTINGS
+    if recipe.get("path"):
+        details.append(f"from {PurePath(recipe['path']).name}")
+        hidden += ("path", "release")
+    for key, value in recipe.items():
+        if key not in hidden and value not in (None, False):
+            details.append(key if value is True else f"{key} {value}")
+    if recipe["kind"] in _SOURCES:
+        details.append(_SOURCES[recipe["kind"]])
+    return f"{recipe['name']} ({', '.join(details)})" if details else recipe["name"]

@@ -11,6 +11,7 @@ from omicsbench.report.blocks import CohortView, HtmlTable, Section
 from omicsbench.report.figure import Figure
 from omicsbench.report.sentences import edges_kept, listed
 from omicsbench.report.vega import layer, number
+from omicsbench.results.labels import selections
 from omicsbench.steps.selection import GeneSelection
 
 _ACROSS = {
@@ -48,7 +49,7 @@ def _pathways(pathways: pd.DataFrame) -> Section:
 
 def _stability(stability: pd.DataFrame) -> Section:
     what = ["genes" if one == NO_GRAPH else f"edges of {one}" for one in stability["graph"]]
-    rows = stability.assign(what=what, selection=stability["nodes"].map(_selection))
+    rows = stability.assign(what=what, selection=selections(stability).map(_selection))
     first = rows.iloc[0]
     return Section(
         "How stable are genes and edges?",
@@ -96,7 +97,7 @@ def _explorer(cohort: CohortView) -> Section:
         tops = hubs.drop_duplicates("graph").itertuples()
         named = listed(f"{one.symbol} in {one.graph} ({one.degree:.0f})" for one in tops)
         text = f"The gene with the most neighbours is {named}."
-    selection = _selection(cohort["graphs"]["nodes"].iloc[0])
+    selection = _selection(selections(cohort["graphs"]).iloc[0])
     how = f"Among the genes of the selection {selection}, over up to five splits."
     return Section("Graph explorer", text, *parts, how=how)
 
@@ -131,6 +132,5 @@ def _thresholds(cuts: pd.DataFrame) -> Figure:
     )
 
 
-def _selection(label: str) -> str:
-    selection = GeneSelection.from_label(label)
+def _selection(selection: GeneSelection) -> str:
     return f"{selection.selector}, {selection.size('patients per gene')}"

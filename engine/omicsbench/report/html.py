@@ -21,7 +21,7 @@ from omicsbench.report.page import render_page
 from omicsbench.report.references import references_in
 from omicsbench.report.settings import setting_sections
 from omicsbench.results.explanations import Explanation
-from omicsbench.results.results import Results
+from omicsbench.results.results import StoredResults
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class CohortPart:
     notes: list[str]
 
 
-def render_report(results: Results, explanations: Sequence[Explanation]) -> str:
+def render_report(results: StoredResults, explanations: Sequence[Explanation]) -> str:
     parts, paragraphs = cohort_parts(results, explanations), methods(results)
     return render_page(
         "report.html",
@@ -48,7 +48,7 @@ def render_report(results: Results, explanations: Sequence[Explanation]) -> str:
     )
 
 
-def cohort_parts(results: Results, explanations: Sequence[Explanation]) -> list[CohortPart]:
+def cohort_parts(results: StoredResults, explanations: Sequence[Explanation]) -> list[CohortPart]:
     parts = []
     for view in (CohortView(results, name) for name in results.typed_manifest.cohorts):
         sections = [*answer_sections(view), *filter(None, [behaviour_section(view)])]
@@ -60,7 +60,7 @@ def cohort_parts(results: Results, explanations: Sequence[Explanation]) -> list[
     return parts
 
 
-def main_figures(results: Results) -> list[Figure]:
+def main_figures(results: StoredResults) -> list[Figure]:
     """The pooled gains of several cohorts, or the figure that says most of a single one."""
     first, *others = results.typed_manifest.cohorts
     if others:

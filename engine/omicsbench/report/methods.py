@@ -1,26 +1,30 @@
 """The methods, written from the study that ran, in enough detail to repeat it."""
 
 import json
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import PurePath
-from typing import Any
 
 from omicsbase.errors import counted
+from omicsbench.core.contrasts import LAYER, VERDICT, Contrast
+from omicsbench.core.features import CLINICAL
 from omicsbench.core.tasks import Classification, Survival
 from omicsbench.datasets.ogbench.cohorts import CITATION
 from omicsbench.models.catalog import MODELS
 from omicsbench.report.blocks import CohortView
 from omicsbench.report.cohort_methods import cohort_paragraph
 from omicsbench.report.sentences import listed
-from omicsbench.results.manifest import StoredSplits
-from omicsbench.results.results import Results
+from omicsbench.results.manifest import Keys, Manifest, StoredSplits
+from omicsbench.results.results import StoredResults
 
 _NOT_AXES = ("kind", "class", "source_hash", "nodes")
+_CITED_CONTROLS = {"rewired": "rewired (Maslov and Sneppen, 2002)"}
 
 
-def methods(results: Results) -> list[str]:
+def methods(results: StoredResults) -> list[str]:
     manifest = results.typed_manifest
     software = listed(f"{package} {version}" for package, version in manifest.versions.items())
-    further = "further " if any(one.leak for one in manifest.cohorts.values()) else ""
+    further = "further " if any(cohort.leak for cohort in manifest.cohorts.values()) else ""
     return [
         *(cohort_paragraph(CohortView(results, name)) for name in manifest.cohorts),
         f"{_splits(manifest.study.splits)} All {further}preparation, gene selection and "
@@ -32,7 +36,7 @@ def methods(results: Results) -> list[str]:
     ]
 
 
-def _trials(results: Results) -> str:
+def _trials(results: StoredResults) -> str:
     finished = counted(len(results.trials) - len(results.failed), "finished trial")
     planned = results.plan["trial_id"].nunique()
     return finished if results.complete else f"{finished} of {planned:,} planned"
@@ -52,11 +56,13 @@ def _splits(rule: StoredSplits) -> str:
     )
 
 
-def _models(results: Results) -> str:
-    manifest, ran = results.typed_manifest, set(results.plan["model"])
-    study, tasks = manifest.study, {one.task.name: one.task for one in manifest.cohorts.values()}
-    models = {name: axes for name, axes in study.models.items() if name in ran}
-    text = f"The models were {listed(_model(*one) for one in models.items())}."
+def _models(results: StoredResults) -> str:
+    manifest = results.typed_manifest
+    study = manifest.study
+    tasks = {task.name: task for task in manifest.tasks}
+    planned = set(results.plan["model"])
+    models = {name: axes for name, axes in study.models.items() if name in planned}
+    text = f"The models were {listed(_model(name, axes) for name, axes in models.items())}."
     if study.search:
         text += (
             f" Of each grid, {study.search['samples']} settings were drawn at random "
@@ -73,95 +79,123 @@ def _models(results: Results) -> str:
         )
     if Survival.name in tasks:
         text += " Survival models assume proportional hazards (Cox, 1972)."
-    metrics = listed(
-        dict.fromkeys(one.task.metric.label for one in manifest.cohorts.values()), "or"
-    )
+    metrics = listed(dict.fromkeys(task.metric.label for task in manifest.tasks), "or")
     text += (
         f" The training seeds were {listed(study.seeds)}. In each split, a model chose its "
         f"settings by validation {metrics}, and was scored on the test patients."
     )
-    validated = results.trials.filter(like="validation_").notna().any(axis=1)
-    is_unvalidated = (results.trials["status"] == "ok") & ~validated
-    if whole := [name for name in models if name in set(results.trials["model"][is_unvalidated])]:
-        text += f" With nothing to choose, {listed(whole)} also trained on the validation patients."
+    is_validated = results.trials.filter(like="validation_").notna().any(axis=1)
+    unvalidated = set(results.trials["model"][(results.trials["status"] == "ok") & ~is_validated])
+    if names := [name for name in models if name in unvalidated]:
+        text += f" With nothing to choose, {listed(names)} also trained on the validation patients."
     return text
 
 
-def _model(name: str, axes: dict[str, Any]) -> str:
+def _model(name: str, axes: Keys) -> str:
     kind = axes.get("kind", "" if "class" in axes else name)
-    details = [kind] if kind and kind != name else []
-    details += [f"{axes['class']}, code {axes['source_hash'][:8]}"] if "class" in axes else []
-    details += [citation] if kind in MODELS and (citation := MODELS[kind].citation) else []
-    details += [f"{key} {_axis(one)}" for key, one in axes.items() if key not in _NOT_AXES]
+    details = []
+    if kind and kind != name:
+        details.append(kind)
+    if "class" in axes:
+        details.append(f"{axes['class']}, code {axes['source_hash'][:8]}")
+    if kind in MODELS and MODELS[kind].citation:
+        details.append(MODELS[kind].citation)
+    details += [f"{key} {_axis(values)}" for key, values in axes.items() if key not in _NOT_AXES]
     return f"{name} ({'; '.join(details)})" if details else name
 
 
-def _axis(values: Any) -> str:
+def _axis(values: object) -> str:
     if isinstance(values, dict):
         return f"{values['min']:g} to {values['max']:g}"
     if not isinstance(values, list):
         return str(values)
-    return listed((one if isinstance(one, str) else json.dumps(one) for one in values), "or")
+    texts = [value if isinstance(value, str) else json.dumps(value) for value in values]
+    return listed(texts, "or")
 
 
-def _tests(results: Results) -> str:
-    study, cohorts = results.typed_manifest.study, results.typed_manifest.cohorts.values()
-    has_survival = any(isinstance(one.task, Survival) for one in cohorts)
-    text = (
-        "Intervals and tests take the patient, or the group, as the unit. They come from each "
-        "one's influence on the score"
+def _tests(results: StoredResults) -> str:
+    manifest = results.typed_manifest
+    parts = [*_intervals(manifest), *_questions(results)]
+    if (results.pooled["cohorts"] > 1).any():
+        parts.append(
+            "Cohorts were pooled by random effects (Paule and Mandel, 1982; Hartung and Knapp, "
+            "2001)."
+        )
+    if files := [PurePath(path).name for path in results.manifest["study"]["gene_sets"]]:
+        parts.append(f"Gene sets came from {listed(files)}.")
+    parts.append(
+        "The intervals shown are not corrected for multiple tests. The recommended model's score "
+        "is corrected for its choice by a bootstrap over patients (after Tsamardinos et al., 2018)."
     )
-    if any(one.metric == "auroc" for one in cohorts):
-        text += ", which for AUROC is DeLong's (DeLong et al., 1988)"
-    if study.splits.column or study.splits.ogbench:
-        text += ", and hold for the models fitted on this one training set."
+    return " ".join(parts)
+
+
+def _intervals(manifest: Manifest) -> Iterator[str]:
+    splits = manifest.study.splits
+    has_survival = any(task.name == Survival.name for task in manifest.tasks)
+    influence = "They come from each one's influence on the score"
+    if any(task.metric.name == "auroc" for task in manifest.tasks):
+        influence += ", which for AUROC is DeLong's (DeLong et al., 1988)"
+    yield "Intervals and tests take the patient, or the group, as the unit."
+    if splits.column or splits.ogbench:
+        yield f"{influence}, and hold for the models fitted on this one training set."
     else:
-        text += (
-            ", summed over the splits. Since patients also train the models, the variance was "
-            "doubled, or tripled between models that do not share their genes"
-            f"{' and in upper bounds for survival' * has_survival}."
+        in_survival = " and in upper bounds for survival" if has_survival else ""
+        yield (
+            f"{influence}, summed over the splits. Since patients also train the models, the "
+            "variance was doubled, or tripled between models that do not share their genes"
+            f"{in_survival}."
         )
     if has_survival:
-        text += " The C-index is Harrell's (Harrell et al., 1982)."
-    text += (
-        " There is a signal when a model on the omics alone beats chance, at a two-sided 0.05 "
+        yield "The C-index is Harrell's (Harrell et al., 1982)."
+
+
+def _questions(results: StoredResults) -> Iterator[str]:
+    manifest = results.typed_manifest
+    study = manifest.study
+    asked: dict[str, list[Contrast]] = defaultdict(list)
+    for cohort in manifest.cohorts.values():
+        for contrast in cohort.contrasts:
+            asked[contrast.question].append(contrast)
+
+    yield (
+        "There is a signal when a model on the omics alone beats chance, at a two-sided 0.05 "
         "after Holm's correction (Holm, 1979) over the models."
     )
     if len(results.batches):
-        text += (
-            " Where a batch, the sequencing depth or another category went with the outcome, the "
+        yield (
+            "Where a batch, the sequencing depth or another category went with the outcome, the "
             "signal was scored again on the pairs of patients who shared a level."
         )
-    variants = [variant for one in cohorts for variant in one.variants.values()]
-    if any(one.with_clinical for one in variants):
-        text += (
-            " The omics add to the clinical variables when a model on both likewise beats a "
+    if CLINICAL in asked:
+        yield (
+            "The omics add to the clinical variables when a model on both likewise beats a "
             "regression on the clinical variables alone, which is the model clinical."
         )
-    if ablated := dict.fromkeys(one.model for one in variants if one.without):
-        text += (
-            f" A layer adds to the others when {listed(ablated)} on all layers beats itself "
+    if LAYER in asked:
+        judges = dict.fromkeys(contrast.arm.model for contrast in asked[LAYER])
+        yield (
+            f"A layer adds to the others when {listed(judges)} on all layers beats itself "
             "without that layer, after the same correction over the layers."
         )
-    if len(results.verdicts) and study.controls:
-        rewired = "rewired (Maslov and Sneppen, 2002)"
-        controls = listed(rewired if one == "rewired" else one for one in study.controls)
-        text += (
-            f" Each graph was compared with its {controls} controls, drawn anew per split. It "
+    if VERDICT in asked and study.controls:
+        controls = listed(_CITED_CONTROLS.get(control, control) for control in study.controls)
+        yield (
+            f"Each graph was compared with its {controls} controls, drawn anew per split. It "
             "helps when it beats all of them, at a two-sided 0.05 after Holm's correction "
             "over the cohort's models and graphs, "
             "and makes no difference when the 90% interval against no edges lies within "
             f"±{study.margin:g}. It brings no gain when that interval ends below {study.margin:g}."
         )
-    if (results.pooled["cohorts"] > 1).any():
-        text += (
-            " Cohorts were pooled by random effects (Paule and Mandel, 1982; Hartung and Knapp, "
-            "2001)."
-        )
-    if files := [PurePath(one).name for one in results.manifest["study"]["gene_sets"]]:
-        text += f" Gene sets came from {listed(files)}."
-    return (
-        f"{text} The intervals shown are not corrected for multiple tests. The recommended "
-        "model's score is corrected for its choice by a bootstrap over patients (after "
-        "Tsamardinos et al., 2018)."
-    )
+    for question in manifest.titles:
+        if pairs := dict.fromkeys(map(_pair, asked[question])):
+            yield (
+                f"The question {question} compared {listed(pairs)}, by the same test and with "
+                "Holm's correction over a cohort's comparisons."
+            )
+
+
+def _pair(contrast: Contrast) -> str:
+    rivals = [rival.name for rival in contrast.rivals] or ["chance"]
+    the_best = "the best of " if len(rivals) > 1 else ""
+    return f"{contrast.arm.name} with {the_best}{listed(rivals)}"

@@ -10,10 +10,10 @@ from omicsbench.report.over_cohorts import pooled_figures
 from omicsbench.report.page import render_fragment
 from omicsbench.results.explanations import read_explanations
 from omicsbench.results.folder import ResultFolder
-from omicsbench.results.results import Results
+from omicsbench.results.results import StoredResults
 
 
-def summary(results: Results) -> str:
+def summary(results: StoredResults) -> str:
     cohorts = results.typed_manifest.cohorts
     return render_fragment(
         "notebook.html",
@@ -25,7 +25,7 @@ def summary(results: Results) -> str:
     )
 
 
-def all_figures(results: Results) -> dict[str, Figure]:
+def all_figures(results: StoredResults) -> dict[str, Figure]:
     """A cohort's are named COHORT-FIGURE. Those of further explanations are numbered."""
     figures = {one.name: one for one in pooled_figures(results)}
     for part in cohort_parts(results, read_explanations(ResultFolder(results.path), results)):

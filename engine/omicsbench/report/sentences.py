@@ -1,6 +1,5 @@
 """The results in plain words, for the report and the terminal alike."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,24 +8,23 @@ import numpy as np
 import pandas as pd
 
 from omicsbase.errors import counted
-from omicsbench.core.arms import EMPTY, REAL, arm_name
+from omicsbench.core.arms import arm_name
+from omicsbench.core.contrasts import SIGNAL
 from omicsbench.core.metrics import METRICS, Metric
-from omicsbench.results.results import Results
+from omicsbench.core.priors import shuffles
+from omicsbench.report.phrasing import NEARLY_CERTAIN, advice_sentence
+from omicsbench.report.words import VERDICT_HEADLINES
+from omicsbench.results.answers import Advice
+from omicsbench.results.results import StoredResults
 from omicsbench.results.status import first_line
 from omicsbench.results.tables import Row
-from omicsbench.stats.advice import advice_sentence
 
-_HEADLINES = {
-    "helps": "The graph {graph} helps {model}.",
-    "hurts": "The graph {graph} hurts {model}.",
-    "no_difference": "The graph {graph} makes no difference to {model}.",
-    "no_gain": "The graph {graph} adds nothing worth having to {model}.",
-    "not_used": "{model} did not use the graph {graph}.",
-    "inconclusive": "It is inconclusive whether the graph {graph} helps {model}.",
-}
 # Past this share of original edges, a shuffled graph is too like the real one to be a fair null.
 _BARELY_SHUFFLED = 0.5
-_MOST_IN_FULL, _MOST_CAUSES = 2, 20
+_MOST_IN_FULL = 2  # verdicts, beyond which they would bury the other answers
+_MOST_CAUSES = 20  # of failures, which is about a screen
+SMALLEST_P = 0.001  # that three decimals can show
+_WHOLE_FROM = 100  # where three digits leave no decimal
 
 STUDY_CALLS = (
     "F1 and all other figures on calls are for each model's own calls, in which built-in models "
@@ -42,54 +40,66 @@ class Statement:
     detail: str
 
 
-def answers(results: Results, cohort: str) -> list[Statement]:
+def answers(results: StoredResults, cohort: str) -> list[Statement]:
     stated = questions(results, cohort)
-    signal = [stated.pop("signal")] if "signal" in stated else []
+    signal = stated.pop(SIGNAL)
     return [
-        *signal,
+        signal,
         *main_verdicts(results, cohort),
         *stated.values(),
         recommendation(results, cohort),
     ]
 
 
-def questions(results: Results, cohort: str) -> dict[str, Statement]:
-    return {row["question"]: _answer(row) for row in rows_of(results.answers, cohort)}
+def questions(results: StoredResults, cohort: str) -> dict[str, Statement]:
+    stated = {}
+    for row in rows_of(results.answers, cohort):
+        evidence = row["sentence"].removeprefix(row["conclusion"]).strip()
+        stated[row["question"]] = Statement(row["answer"], row["conclusion"], evidence)
+    return stated
 
 
-def main_verdicts(results: Results, cohort: str) -> list[Statement]:
+def main_verdicts(results: StoredResults, cohort: str) -> list[Statement]:
     """Where there are many, one sentence sums them up, and the clearest ones follow."""
-    rows, statements = rows_of(results.verdicts, cohort), verdicts(results, cohort)
-    metric = results.typed_manifest.cohorts[cohort].task.metric
+    statements = verdicts(results, cohort)
     if len(statements) <= _MOST_IN_FULL:
         return statements
-    clear = [n for n, row in enumerate(rows) if row["verdict"] in ("helps", "hurts")]
-    clearest = sorted(clear, key=lambda n: (rows[n]["verdict"], -rows[n][metric.name]))
-    return [_summary(rows), *(statements[n] for n in clearest[:_MOST_IN_FULL])]
+    rows = rows_of(results.verdicts, cohort)
+    metric = results.typed_manifest.cohorts[cohort].task.metric
+    clear = [place for place, row in enumerate(rows) if row["verdict"] in ("helps", "hurts")]
+    clear.sort(key=lambda place: (rows[place]["verdict"], -rows[place][metric.name]))
+    return [_summary(rows), *(statements[place] for place in clear[:_MOST_IN_FULL])]
 
 
-def pooled_in_short(results: Results) -> list[Statement]:
+def pooled_in_short(results: StoredResults) -> list[Statement]:
     """One statement for each metric."""
     statements = []
-    for metric, rows in results.pooled[results.pooled["cohorts"] > 1].groupby("metric"):
-        scope = f"Over the cohorts that are scored by {METRICS[metric].label},"
-        helped, most = rows[rows["verdict"] == "helps"], rows["upper_bound"].max()
+    for metric, rows in over_several(results).groupby("metric"):
+        helped = rows[rows["verdict"] == "helps"]
+        most = rows["upper_bound"].max()
+        detail = f"For any model and graph, the mean gain is at most {most:z.3f}."
         if len(helped):
-            kind, claim = "helps", f"a graph helps: {listed(arm_names(helped))}."
+            kind = "helps"
+            claim = f"a graph helps: {listed(arm_names(helped))}."
             detail = f"The largest mean gain is {helped['difference'].max():.3f}."
+        elif (rows["verdict"] == "inconclusive").any():
+            kind = "inconclusive"
+            claim = "no graph was shown to help."
         else:
-            is_open = (rows["verdict"] == "inconclusive").any()
-            kind = "inconclusive" if is_open else "no_gain"
-            claim = "no graph was shown to help." if is_open else "graphs add nothing worth having."
-            detail = f"For any model and graph, the mean gain is at most {most:z.3f}."
+            kind = "no_gain"
+            claim = "graphs add nothing worth having."
+        scope = f"Over the cohorts that are scored by {METRICS[metric].label},"
         statements.append(Statement(kind, f"{scope} {claim}", detail))
     return statements
 
 
-def pooled(results: Results, metric: str | None = None) -> list[Statement]:
+def pooled(results: StoredResults, metric: str | None = None) -> list[Statement]:
     """The verdicts that rest on several cohorts, of one metric or of all."""
-    statements, rows = [], results.pooled[results.pooled["cohorts"] > 1]
-    for row in (rows[rows["metric"] == metric] if metric else rows).to_dict("records"):
+    rows = over_several(results)
+    if metric:
+        rows = rows[rows["metric"] == metric]
+    statements = []
+    for row in rows.to_dict("records"):
         spread = interval(row["prediction_low"], row["prediction_high"], "+.3f")
         detail = (
             f"{_sentence(row['reason'])} Over {row['cohorts']} cohorts it adds "
@@ -97,30 +107,33 @@ def pooled(results: Results, metric: str | None = None) -> list[Statement]:
             f"{interval(row['difference_low'], row['difference_high'], '+.3f')}), and at most "
             f"{number(row['upper_bound'])}. In a further cohort, expect {spread}."
         )
-        statements.append(
-            Statement(row["verdict"], _HEADLINES[row["verdict"]].format(**row), detail)
-        )
+        statements.append(_verdict_statement(row, detail))
     return statements
 
 
-def verdicts(results: Results, cohort: str) -> list[Statement]:
-    metric, kept = results.typed_manifest.cohorts[cohort].task.metric, edges_kept(results, cohort)
+def over_several(results: StoredResults) -> pd.DataFrame:
+    return results.pooled[results.pooled["cohorts"] > 1]
+
+
+def verdicts(results: StoredResults, cohort: str) -> list[Statement]:
+    metric = results.typed_manifest.cohorts[cohort].task.metric
+    kept = edges_kept(results, cohort)
     rows = rows_of(results.verdicts, cohort)
     return [_verdict(row, kept.get(row["graph"], {}), metric) for row in rows]
 
 
-def edges_kept(results: Results, cohort: str) -> dict[str, dict[str, float]]:
+def edges_kept(results: StoredResults, cohort: str) -> dict[str, dict[str, float]]:
     """By graph and shuffled control, the mean share of real edges that the shuffle left."""
-    built, kept = results.graphs, defaultdict[str, dict[str, float]](dict)
-    shuffled = built[(built["cohort"] == cohort) & ~built["control"].isin([REAL, EMPTY])]
-    for (graph, control), left in (
-        shuffled.groupby(["graph", "control"])["edges_left"].mean().items()
-    ):
-        kept[graph][control] = left
+    built = results.graphs[results.graphs["cohort"] == cohort]
+    shuffled = built[built["control"].isin(shuffles(built["control"].unique()))]
+    means = shuffled.groupby(["graph", "control"])["edges_left"].mean()
+    kept: dict[str, dict[str, float]] = defaultdict(dict)
+    for (graph, control), share in means.items():
+        kept[graph][control] = share
     return kept
 
 
-def problems(results: Results) -> list[str]:
+def problems(results: StoredResults) -> list[str]:
     """Trials that failed, by cause, and trials that have not run."""
     failed = results.failed
     causes = [first_line(error) for error in failed["error"]]
@@ -145,6 +158,21 @@ def problems(results: Results) -> list[str]:
     return lines
 
 
+def recommendation(results: StoredResults, cohort: str) -> Statement:
+    (row,) = rows_of(results.recommendations, cohort)
+    if pd.isna(row["model"]):
+        return Statement("recommendation", "No model is recommended.", _sentence(row["reason"]))
+    metric = results.typed_manifest.cohorts[cohort].task.metric
+    low = min(row[f"{metric.name}_low"], NEARLY_CERTAIN)
+    ends = interval(low, row[f"{metric.name}_high"], ".2f")
+    expected = (
+        f"On new patients like these, expect {row[metric.name]:.2f} {metric.label} (95% interval "
+        f"{ends}), corrected for the choice."
+    )
+    headline = f"Use {arm_name(row['model'], row['graph'])}."
+    return Statement("recommendation", headline, f"{_sentence(row['reason'])} {expected}")
+
+
 def rows_of(table: pd.DataFrame, cohort: str) -> list[Row]:
     return table[table["cohort"] == cohort].to_dict("records")
 
@@ -159,12 +187,15 @@ def listed(items: Iterable[object], last: str = "and") -> str:
 
 
 def number(value: float, spec: str = ".3f") -> str:
-    return "n/a" if pd.isna(value) else format(value, f"{spec[:-3]}z{spec[-3:]}")
+    """`spec` ends in a precision such as .3f. A value that rounds to zero gets no minus."""
+    sign = spec[:-3]
+    precision = spec[-3:]
+    return "n/a" if pd.isna(value) else format(value, f"{sign}z{precision}")
 
 
 def amount(value: float) -> str:
     """To three digits, for a number in the user's own unit, which may have any size."""
-    if abs(value) >= 100:
+    if abs(value) >= _WHOLE_FROM:
         return f"{value:,.0f}"
     return np.format_float_positional(value, 3, fractional=False, trim="-")
 
@@ -173,71 +204,61 @@ def interval(low: float, high: float, spec: str = ".3f") -> str:
     return "n/a" if pd.isna(low) else f"{number(low, spec)} to {number(high, spec)}"
 
 
-def _answer(row: Row) -> Statement:
-    """Its sentence starts with the conclusion."""
-    headline, *detail = re.split(r"(?<=:) ", row["sentence"], maxsplit=1)
-    return Statement(row["answer"], headline, "".join(detail))
-
-
 def _verdict(row: Row, kept: dict[str, float], metric: Metric) -> Statement:
+    score = row[metric.name]
     parts = [_sentence(row["reason"])]
-    if pd.notna(row.get("vs_empty")) and row["verdict"] != "not_used":
+    if pd.notna(row["difference"]) and row["verdict"] != "not_used":
         parts.append(
-            f"{metric.heading} is {row[metric.name]:.2f} with the graph and "
-            f"{row[metric.name] - row['vs_empty']:.2f} with no edges ({_difference(row, 'empty')})."
+            f"{metric.heading} is {score:.2f} with the graph and "
+            f"{score - row['difference']:.2f} with no edges ({_difference(row, 'difference')})."
         )
     if row["verdict"] in ("helps", "hurts"):
-        p = "< 0.001" if row["p_holm"] < 0.001 else f"= {row['p_holm']:.3f}"
+        p = f"< {SMALLEST_P}" if row["p_holm"] < SMALLEST_P else f"= {row['p_holm']:.3f}"
         parts.append(f"After Holm's correction, p {p}.")
-    if advice := advice_sentence(row, "The graph"):
-        parts.append(advice)
-    for control, left in kept.items():
-        if left > _BARELY_SHUFFLED:
-            parts.append(f"The {control} control is weak: it keeps {left:.0%} of the real edges.")
+    if pd.notna(row["patients_needed"]):
+        parts.append(advice_sentence(_advice(row), "The graph"))
+    for control, share in kept.items():
+        if share > _BARELY_SHUFFLED:
+            parts.append(f"The {control} control is weak: it keeps {share:.0%} of the real edges.")
     if pd.notna(row["vs_baseline"]):
-        rival = row[f"baseline_{metric.name}"]
+        rival_score = row[f"baseline_{metric.name}"]
         parts.append(
-            f"The best graph-free model, {row['baseline']}, scores {rival:.2f} "
-            f"({row['model']} against it: {_difference(row, 'baseline')})."
+            f"The best graph-free model, {row['baseline']}, scores {rival_score:.2f} "
+            f"({row['model']} against it: {_difference(row, 'vs_baseline')})."
         )
-    elif pd.notna(row[metric.name]):
+    elif pd.notna(score):
         parts.append("There is no graph-free result to compare with.")
-    return Statement(row["verdict"], _HEADLINES[row["verdict"]].format(**row), " ".join(parts))
+    return _verdict_statement(row, " ".join(parts))
+
+
+def _verdict_statement(row: Row, detail: str) -> Statement:
+    return Statement(row["verdict"], VERDICT_HEADLINES[row["verdict"]].format(**row), detail)
 
 
 def _summary(rows: list[Row]) -> Statement:
     table = pd.DataFrame(rows)
     tally = table["verdict"].value_counts()
-    counts = [f"{tally[one]} {one.replace('_', ' ')}" for one in _HEADLINES if one in tally]
+    verdicts_found = [verdict for verdict in VERDICT_HEADLINES if verdict in tally]
+    counts = [f"{tally[verdict]} {verdict.replace('_', ' ')}" for verdict in verdicts_found]
     parts = [f"Of {len(rows)} pairs of a model and a graph, the verdicts are: {', '.join(counts)}."]
-    if table["reason"].nunique() == 1 and "inconclusive" in tally:
-        parts.append(_sentence(table["reason"].iloc[0]))
-    if len(open_ones := table.dropna(subset="patients_needed")):
-        typical = open_ones.sort_values("upper_bound").iloc[len(open_ones) // 2]
+    if table["reason_code"].nunique() == 1 and "inconclusive" in tally:
+        parts += map(_sentence, table["reason"].unique())
+    advised = table.dropna(subset="patients_needed").sort_values("upper_bound")
+    if len(advised):
+        typical = _advice(advised.iloc[len(advised) // 2])
         parts.append(advice_sentence(typical, "In a typical inconclusive one, the graph"))
     if "helps" in tally:
         return Statement("helps", "A graph helps some models here.", " ".join(parts))
     return Statement("inconclusive", "No graph was shown to help any model.", " ".join(parts))
 
 
-def recommendation(results: Results, cohort: str) -> Statement:
-    (row,) = rows_of(results.recommendations, cohort)
-    metric = results.typed_manifest.cohorts[cohort].task.metric
-    if pd.isna(row["model"]):
-        return Statement("recommendation", "No model is recommended.", _sentence(row["reason"]))
-    score, low, high = (row[f"{metric.name}{end}"] for end in ("", "_low", "_high"))
-    bounds = interval(min(low, 0.99), high, ".2f")  # rounding must not make it a certainty
-    expected = (
-        f"On new patients like these, expect {score:.2f} {metric.label} (95% interval "
-        f"{bounds}), corrected for the choice."
-    )
-    headline = f"Use {arm_name(row['model'], row['graph'])}."
-    return Statement("recommendation", headline, f"{_sentence(row['reason'])} {expected}")
+def _advice(verdict: Row) -> Advice:
+    return Advice(*(verdict[column] for column in Advice._fields))
 
 
-def _difference(row: Row, rival: str) -> str:
-    bounds = interval(row[f"vs_{rival}_low"], row[f"vs_{rival}_high"], "+.2f")
-    return f"{number(row[f'vs_{rival}'], '+.2f')}, 95% interval {bounds}"
+def _difference(row: Row, column: str) -> str:
+    ends = interval(row[f"{column}_low"], row[f"{column}_high"], "+.2f")
+    return f"{number(row[column], '+.2f')}, 95% interval {ends}"
 
 
 def _sentence(clause: str) -> str:

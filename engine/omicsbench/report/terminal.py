@@ -19,7 +19,7 @@ from omicsbench.report import sentences
 from omicsbench.report.progress import Progress, remarks
 from omicsbench.results.explanations import Explanation
 from omicsbench.results.folder import ResultFolder
-from omicsbench.results.results import Results
+from omicsbench.results.results import StoredResults
 
 _STYLES = {"helps": "bold green", "hurts": "bold red", "inconclusive": "bold yellow"}
 _STYLES |= {"yes": _STYLES["helps"], "confounded": _STYLES["hurts"]}
@@ -62,7 +62,7 @@ class Terminal(Progress):
             self._bar.stop()
         self._bar = None
 
-    def show(self, results: Results) -> None:
+    def show(self, results: StoredResults) -> None:
         for cohort in results.typed_manifest.cohorts:
             self.say("")
             self._console.print(_text(cohort, "bold underline"))
@@ -140,7 +140,7 @@ def _ranking(what: str, rows: pd.DataFrame) -> Table:
     return shown
 
 
-def _leaderboard(results: Results, cohort: str) -> Table:
+def _leaderboard(results: StoredResults, cohort: str) -> Table:
     facts = results.typed_manifest.cohorts[cohort]
     metric, second = facts.task.metric, facts.task.second_metric
     table = _table("model", metric.label, "95% interval", second.label)

@@ -14,7 +14,7 @@ from omicsbase.paths import children
 from omicsbase.staging import staging
 from omicsbench.core.arms import REAL
 from omicsbench.results.folder import ResultFolder
-from omicsbench.results.results import Results
+from omicsbench.results.results import StoredResults
 from omicsbench.results.spreadsheet import read_csv, to_csv
 from omicsbench.results.tables import EXPLAINED_EDGES, EXPLAINED_GENES, EXPLAINED_SETS, ResultTable
 
@@ -65,7 +65,9 @@ def safe_name(*names: str) -> str:
     return "-".join(re.sub(r"[^A-Za-z0-9]", "_", name)[:30] for name in names)
 
 
-def write_explanation(folder: ResultFolder, results: Results, explanation: Explanation) -> str:
+def write_explanation(
+    folder: ResultFolder, results: StoredResults, explanation: Explanation
+) -> str:
     """Returns where its tables are."""
     arm = explanation.cohort, explanation.model, explanation.graph
     facts = (*arm, explanation.splits, explanation.permutations)
@@ -85,7 +87,7 @@ def write_explanation(folder: ResultFolder, results: Results, explanation: Expla
     return str(folder.path / place)
 
 
-def read_explanations(folder: ResultFolder, results: Results) -> list[Explanation]:
+def read_explanations(folder: ResultFolder, results: StoredResults) -> list[Explanation]:
     """Those that explain the folder's present finished trials."""
     found = []
     for place in children(folder.explanations):
@@ -115,7 +117,7 @@ def _read_tables(place: Path, version: int) -> list[pd.DataFrame]:
     return [genes, edges, EXPLAINED_SETS.frame([])]
 
 
-def _trials_hash(results: Results, about: dict[str, Any]) -> str:
+def _trials_hash(results: StoredResults, about: dict[str, Any]) -> str:
     plan, arm = results.plan, ["cohort", "model", "graph"]
     own = (plan[arm] == [about[key] for key in arm]).all(axis=1) & (plan["control"] == REAL)
     finished = results.trials["trial_id"][results.trials["status"] == "ok"]

@@ -14,11 +14,11 @@ from omicsbase.staging import Stage, remove_abandoned, replace_file, staging
 from omicsbench.results import migrations
 from omicsbench.results.lock import locked
 from omicsbench.results.manifest import Manifest
-from omicsbench.results.results import PlanTables, Results
+from omicsbench.results.results import PlanTables, StoredResults
 from omicsbench.results.spreadsheet import read_csv, to_csv
 from omicsbench.results.tables import ANALYSES, ANSWERS, LARGE, PLAN_TABLES, TRIALS
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 
 _FORMAT = {"format": "omicsbench", "format_version": FORMAT_VERSION}
 _MANIFEST, _REPORT, _ANALYSES = "manifest.json", "report.html", "analyses"
@@ -97,7 +97,7 @@ class ResultFolder:
             raise InputError(f"{self.path} is not a result folder: it has no manifest.json of ours")
         return manifest
 
-    def write_results(self, stage: Stage, results: Results, report: str) -> None:
+    def write_results(self, stage: Stage, results: StoredResults, report: str) -> None:
         """`stage` holds the large tables already."""
         tables = {t.file: results.analyses[t.name] for t in ANALYSES if t.name in results.analyses}
         tables |= {name: getattr(results, Path(name).stem) for name in _ANSWERS[::-1]}
@@ -109,7 +109,7 @@ class ResultFolder:
             (self.path / name).unlink(missing_ok=True)
         stage.publish(*LARGE, _REPORT, *tables)
 
-    def read_results(self) -> Results:
+    def read_results(self) -> StoredResults:
         manifest, planned = self.read_plan()
         # An earlier version's folder gets these from `report`.
         later = migrations.lacking_in(self._required_manifest()["format_version"])
@@ -125,7 +125,9 @@ class ResultFolder:
         analyses = {Path(name).stem: self.read_table(name) for name in self._analysis_files()}
         migrations.migrate_derived(answers | analyses)
         tables = vars(planned) | answers | {"analyses": analyses}
-        return Results(path=self.path, typed_manifest=manifest, _read=self.large_tables(), **tables)
+        return StoredResults(
+            path=self.path, typed_manifest=manifest, _read=self.large_tables(), **tables
+        )
 
     def large_tables(self) -> Callable[[str], pd.DataFrame]:
         """Reads one of the large tables as it is now, or says that it was replaced."""
@@ -175,28 +177,6 @@ class ResultFolder:
             raise InputError(
                 f"{self.path / name} is missing or damaged; run the study again"
             ) from None
-
-
-def load_results(out: PathName) -> Results:
-    """Open a finished study's result folder. This needs neither Ray nor torch.
-
-    Parameters
-    ----------
-    out
-        The folder, as a path or a URL.
-
-    Returns
-    -------
-    Results
-        Its tables.
-
-    Examples
-    --------
-    >>> import omicsbench
-    >>> omicsbench.load_results("results/planted").recommendations["model"].tolist()
-    ['graphlinear']
-    """
-    return ResultFolder(out).read_results()
 
 
 def _manifest_text(content: dict[str, Any]) -> bytes:

@@ -5,6 +5,7 @@ They become text where a table is written, and are read back by `arm_trials` and
 
 import json
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 import pandas as pd
@@ -17,6 +18,7 @@ _USES = "uses_"  # before the name of an optional block of the model that a tria
 _USUAL_CODING = "indicators"
 
 
+@cache
 def nodes_label(selection: GeneSelection) -> str:
     """For the column `nodes`."""
     keys: dict[str, object] = {"select": selection.selector}

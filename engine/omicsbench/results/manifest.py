@@ -8,10 +8,13 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from omicsbench.core.arms import Variant
+from omicsbench.core.contrasts import Asked, Contrast
 from omicsbench.core.positive_class import likely_positive
 from omicsbench.core.printable import cohort_size
 from omicsbench.core.task import Task
 from omicsbench.core.tasks import stored_task
+
+Keys = dict[str, Any]  # of a study file or of a task, as JSON has them
 
 
 class Stored(BaseModel):
@@ -26,9 +29,9 @@ class StoredCohortKeys(Stored):
     batch: str | None
     max_missing: int | float  # as it was written, because kept models are named by a hash of it
     impute: str
-    graphs: list[dict[str, Any]]  # each graph's keys
+    graphs: list[Keys]  # each graph's keys
 
-    def of_layer(self, name: str) -> dict[str, Any]:
+    def of_layer(self, name: str) -> Keys:
         """The keys that were in effect for one layer."""
         keys = self.model_dump()
         return keys | keys.get("layers", {}).get(name, {})
@@ -50,12 +53,12 @@ class StoredStudy(Stored):
     splits: StoredSplits
     controls: list[str]
     search: dict[str, int] | None
-    models: dict[str, dict[str, Any]]  # each model's axes
+    models: dict[str, Keys]  # each model's axes
     seeds: list[int]
     margin: float
 
     def cohort(self, name: str) -> StoredCohortKeys:
-        return next(one for one in self.cohorts if one.name == name)
+        return next(cohort for cohort in self.cohorts if cohort.name == name)
 
 
 class LayerFacts(Stored):
@@ -69,12 +72,14 @@ class CohortFacts(Stored):
     network_hashes: dict[str, str] = {}
     patients: int
     genes: int  # of the first layer, as is `transform`
-    outcome: dict[str, Any]  # the task's state
+    outcome: Keys  # the task's state
     layers: dict[str, LayerFacts]  # of omics
     clinical: list[str]
-    variants: dict[str, Variant]  # by name, the models that take other layers than all omics
-    classes: list[str]  # in survival, events and censored; in regression, none
-    class_sizes: list[int]
+    variants: dict[str, Variant]  # by name, those that questions added
+    contrasts: list[Contrast]
+    classes: list[str]  # in the order of the probabilities; empty for the other tasks
+    sizes: dict[str, int]  # what its task counts: each class, or the events and the censored
+    event_values: list[str]  # in survival, the cells that were read as an event
     positive: str | None  # the class that the study names as such
     groups: int | None
     transform: str
@@ -90,9 +95,10 @@ class CohortFacts(Stored):
     def task(self) -> Task:
         return stored_task(self.outcome).decided_by(self.metric)
 
-    @property
-    def sizes(self) -> dict[str, int]:
-        return dict(zip(self.classes, self.class_sizes, strict=True))
+    def asked(self, answer_id: str) -> Asked:
+        """What an entry in the column `question` of answers.csv stands for."""
+        by_id = {contrast.asked.id: contrast.asked for contrast in self.contrasts}
+        return by_id.get(answer_id, Asked(answer_id))
 
     def variant(self, model: str) -> Variant:
         """What a name in the results' column `model` stands for."""
@@ -100,23 +106,40 @@ class CohortFacts(Stored):
 
     def positive_class(self) -> str | None:
         """None unless the outcome is one of two classes."""
-        if self.task.logits != 2:
+        if len(self.classes) != 2:
             return None
-        sizes = dict(zip(self.classes, self.class_sizes, strict=True))
-        return self.positive or likely_positive(sizes)
+        return self.positive or likely_positive(self.sizes)
 
     def size(self) -> str:
-        sizes = dict(zip(self.classes, self.class_sizes, strict=True))
         genes = {name: layer.genes for name, layer in self.layers.items()}
-        return cohort_size(self.patients, bool(self.groups), sizes, genes, len(self.clinical))
+        return cohort_size(self.patients, bool(self.groups), self.sizes, genes, len(self.clinical))
 
 
 class Manifest(Stored):
     study: StoredStudy
-    source: dict[str, Any] | None  # for `reload_study`; None if a table was given in memory
+    source: Keys | None  # for `reload_study`; None if a table was given in memory
     cohorts: dict[str, CohortFacts]
     families: dict[str, str]  # by model
-    graph_is_optional: list[str]  # the models that flag what they take from a graph
+    graph_is_optional: list[str]  # the models that name what they take from a graph
+    titles: dict[str, str]  # of the questions that were registered from outside, by name
     precision: str
     store: str
     versions: dict[str, str]
+
+    @property
+    def tasks(self) -> list[Task]:
+        return [cohort.task for cohort in self.cohorts.values()]
+
+    def title(self, asked: Asked) -> str:
+        """Of a question from outside."""
+        title = self.titles.get(asked.question) or asked.question
+        return f"{title} ({asked.subject})" if asked.subject else title
+
+    def independent_cohorts(self) -> list[str]:
+        """Those without a leak and, of those with one metric that share patients, the largest."""
+        counted: dict[str, CohortFacts] = {}
+        for name, cohort in sorted(self.cohorts.items(), key=lambda item: -item[1].patients):
+            sharing = (counted[other] for other in cohort.shares_patients_with if other in counted)
+            if not cohort.leak and all(other.metric != cohort.metric for other in sharing):
+                counted[name] = cohort
+        return [name for name in self.cohorts if name in counted]

@@ -1,13 +1,21 @@
 """Reads a folder of an earlier format as one of the present format. No file is changed."""
 
+import ast
+import re
 from typing import Any
 
 import pandas as pd
 
+from omicsbench.core.arms import ARM, ArmKey, Variant
 from omicsbench.core.confounder import BATCH
 from omicsbench.core.features import DATA
 from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
+from omicsbench.results.old_reasons import add_reason_codes
 from omicsbench.results.tables import BATCHES, DROPPED
+from omicsbench.study.questions import BUILT_IN_QUESTIONS, PlannedArm, declared_contrasts
+
+Json = dict[str, Any]  # a manifest or a part of one, with the keys of whichever version
+Tables = dict[str, pd.DataFrame]  # by name
 
 # The tables, by the version that has them first.
 ADDED_IN = {
@@ -15,31 +23,39 @@ ADDED_IN = {
     3: ("batches", "answers", "pooled"),
     4: ("dropped",),
 }
+_ENDS = ("", "_low", "_high")
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")  # as `repr` writes text
 
 
 def lacking_in(version: int) -> list[str]:
     return [name for first, names in ADDED_IN.items() if first > version for name in names]
 
 
-def migrate(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
-    steps = (_from_version_1, _from_version_2, _from_version_3, _from_version_4)
+def migrate(manifest: Json, tables: Tables) -> None:
+    steps = (_from_version_1, _from_version_2, _from_version_3, _from_version_4, _from_version_5)
     for step in steps[manifest["format_version"] - 1 :]:
         step(manifest, tables)
 
 
-def migrate_derived(tables: dict[str, pd.DataFrame]) -> None:
+def migrate_derived(tables: Tables) -> None:
     """`report` renews these and leaves the version, so their columns tell their age."""
-    if "score" not in (board := tables["leaderboard"]):
-        board["metric"] = "f1_macro"
-        for end in ("", "_low", "_high"):
-            board[f"score{end}"] = board[f"f1_macro{end}"]
-    if "confounder" not in (answers := tables["answers"]):
-        answers["confounder"] = None
-    if "hubs" in tables and "symbol" not in (hubs := tables["hubs"]):
-        hubs["symbol"] = hubs["gene"]
+    leaderboard = tables["leaderboard"]
+    if "score" not in leaderboard:
+        leaderboard["metric"] = "f1_macro"
+        for end in _ENDS:
+            leaderboard[f"score{end}"] = leaderboard[f"f1_macro{end}"]
+    verdicts = tables["verdicts"]
+    if "difference" not in verdicts:
+        for end in _ENDS:
+            verdicts[f"difference{end}"] = verdicts.get(f"vs_empty{end}", float("nan"))
+    if "confounder" not in tables["answers"]:
+        tables["answers"]["confounder"] = None
+    if "hubs" in tables and "symbol" not in tables["hubs"]:
+        tables["hubs"]["symbol"] = tables["hubs"]["gene"]
+    add_reason_codes(tables)
 
 
-def _from_version_1(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+def _from_version_1(manifest: Json, tables: Tables) -> None:
     """Version 1 had no groups, adjustments or search, and every test part had every class."""
     study = manifest["study"]
     study["splits"] |= {"leave_out": None, "ogbench": False}
@@ -54,10 +70,10 @@ def _from_version_1(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -
     tables |= {name: pd.DataFrame({"cohort": []}, dtype=str) for name in ADDED_IN[2]}
 
 
-def _from_version_2(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+def _from_version_2(manifest: Json, tables: Tables) -> None:
     """Macro-F1 decided, no batches were kept, and only their ids can show shared patients."""
     manifest["study"]["metric"] = "f1_macro"
-    samples = {name: set(own) for name, own in tables["splits"].groupby("cohort")["sample"]}
+    samples = {name: set(ids) for name, ids in tables["splits"].groupby("cohort")["sample"]}
     for name, cohort in manifest["cohorts"].items():
         sharing = [other for other in samples if other != name and samples[other] & samples[name]]
         cohort |= {"metric": "f1_macro", "shares_patients_with": sharing, "split_names": {}}
@@ -70,7 +86,7 @@ def _from_version_2(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -
     tables["batches"] = BATCHES.frame([])
 
 
-def _from_version_3(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+def _from_version_3(manifest: Json, tables: Tables) -> None:
     """Every cohort had classes and one layer, and no clinical variables, symbols or dropped.csv.
 
     OgBench's cohorts were read from its files as first published.
@@ -85,8 +101,33 @@ def _from_version_3(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -
     tables["dropped"] = DROPPED.frame([])
 
 
-def _from_version_4(manifest: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+def _from_version_4(manifest: Json, tables: Tables) -> None:
     """No study named its positive class, and batches were the only confounders."""
     for cohort in manifest["cohorts"].values():
         cohort["positive"] = None
     tables["batches"] = tables["batches"].assign(kind=BATCH)
+
+
+def _from_version_5(manifest: Json, tables: Tables) -> None:
+    """Only the built-in questions were asked, and events and censored patients were classes."""
+    manifest["titles"] = {}
+    for name, cohort in manifest["cohorts"].items():
+        cohort["sizes"] = dict(zip(cohort["classes"], cohort.pop("class_sizes"), strict=True))
+        cohort["classes"] = cohort["outcome"].get("classes", [])
+        cohort["event_values"] = _event_values(cohort["notes"])
+        plan = tables["plan"][tables["plan"]["cohort"] == name]
+        arms = []
+        for model, graph, control in plan[ARM].drop_duplicates().to_numpy():
+            variant = Variant(*cohort["variants"].get(model, [model]))
+            family = manifest["families"][model]
+            arms.append(PlannedArm(ArmKey(model, graph, control), variant, family))
+        cohort["contrasts"] = declared_contrasts(arms, BUILT_IN_QUESTIONS)
+
+
+def _event_values(notes: list[str]) -> list[str]:
+    """Only a note had them, before the name of their column."""
+    for note in notes:
+        if note.startswith("An event is "):
+            *values, _ = map(ast.literal_eval, _QUOTED.findall(note))
+            return values
+    return []

@@ -1,22 +1,14 @@
 """A result folder's tables, in memory."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from omicsbase.errors import InputError
-from omicsbench.results.manifest import Manifest
+from omicsbench.results.manifest import Keys, Manifest
 from omicsbench.results.tables import PLAN_TABLES
-
-if TYPE_CHECKING:
-    from omicsbench.report.figure import Figure
-
-# Folders of versions 1 and 2 have no answers, and lack columns that figures draw.
-_NEEDS_REPORT = "This folder is of an earlier release; omicsbench report adds answers and figures"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,40 +26,13 @@ class PlanTables:
     dropped: pd.DataFrame
 
     def of_cohort(self, name: str) -> "PlanTables":
-        tables = (getattr(self, table.name) for table in PLAN_TABLES)
-        return PlanTables(*(one[one["cohort"] == name] for one in tables))
+        tables = {table.name: getattr(self, table.name) for table in PLAN_TABLES}
+        return PlanTables(**{key: rows[rows["cohort"] == name] for key, rows in tables.items()})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Results(PlanTables):
-    """A result folder's tables, as `run` and `load_results` return them.
-
-    Each is a DataFrame named after its file. docs/results.md gives their columns.
-
-    Attributes
-    ----------
-    answers, leaderboard, verdicts, recommendations, pooled
-        The answers.
-    analyses
-        The further analyses, in a dictionary by name.
-    trials, predictions, curves
-        What each trial returned.
-    plan, splits, genes, graphs, stability, thresholds, gene_sets, batches, dropped
-        What the run knew before it trained.
-    manifest
-        The study as it ran: the content of manifest.json.
-    figures
-        The report's figures by name, each a `Figure`.
-    path
-        The folder.
-
-    Examples
-    --------
-    >>> import omicsbench
-    >>> results = omicsbench.load_results("results/planted")
-    >>> results.leaderboard["control"][0], results.manifest["cohorts"]["planted"]["classes"]
-    ('real', ['coupled', 'independent'])
-    """
+class StoredResults(PlanTables):
+    """All that a finished folder holds. `omicsbench.Results` can also show it."""
 
     path: Path
     typed_manifest: Manifest
@@ -79,23 +44,9 @@ class Results(PlanTables):
     pooled: pd.DataFrame
     analyses: dict[str, pd.DataFrame]
     _read: Callable[[str], pd.DataFrame]
-    _study: Mapping[str, Any] | None = None  # its keys, if they hold what no file can
 
     @cached_property
-    def figures(self) -> dict[str, "Figure"]:
-        from omicsbench.report.notebook import all_figures
-
-        if self.answers.empty:
-            raise InputError(_NEEDS_REPORT)
-        return all_figures(self)
-
-    def _repr_html_(self) -> str:
-        from omicsbench.report.notebook import summary
-
-        return f"<p>{_NEEDS_REPORT}</p>" if self.answers.empty else summary(self)
-
-    @cached_property
-    def manifest(self) -> dict[str, Any]:
+    def manifest(self) -> Keys:
         return self.typed_manifest.model_dump()
 
     # The two tables that can outgrow the memory are read on first use.

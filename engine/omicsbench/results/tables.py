@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from omicsbench.core.arms import EMPTY
+from omicsbench.core.priors import shuffles
 from omicsbench.core.task import Task
 from omicsbench.models.grid import expand
 from omicsbench.results.records import EPOCH
@@ -21,7 +21,7 @@ class ResultTable:
 
     {score} is the metric that decides, {other} each further one, and {any} each of both. {usual} is
     {score} and the task's usual ones, and {curve} those of a learning curve.
-    {part} is validation and test, {control} each control, and {shuffled} each but the empty one.
+    {part} is validation and test, {control} each control, and {shuffled} each that shuffles.
     """
 
     def __init__(self, file: str, *lines: str) -> None:
@@ -40,7 +40,7 @@ class ResultTable:
             ],
             "part": HELD_OUT,
             "control": controls,
-            "shuffled": [control for control in controls if control != EMPTY],
+            "shuffled": shuffles(controls),
         }
         columns: list[str] = []
         for line in self._lines:
@@ -57,6 +57,7 @@ class ResultTable:
 
 
 HELD_OUT = ("validation", "test")
+RISK_GROUPS = ("low", "middle", "high")
 
 # The columns of CSV files that hold users' names or other text, whatever it looks like.
 TEXT_COLUMNS = (
@@ -64,6 +65,7 @@ TEXT_COLUMNS = (
     *("other_model", "other_graph", "label", "predicted", "gene", "other_gene", "part", "sample"),
     *("collection", "metric", "question", "answer", "sentence", "layer", "risk_group"),
     *("name", "symbol", "other_symbol", "direction", "gene_set", "genes_found", "confounder"),
+    "conclusion",
 )
 
 _PLANNED = "trial_id cohort split model graph control seed nodes settings stored_as"
@@ -109,21 +111,25 @@ ANSWERS = (
         "edges_left_{shuffled}",
         "edges baseline baseline_{score}",
         "vs_baseline vs_baseline_low vs_baseline_high vs_baseline_p",
+        "reason_code difference difference_low difference_high",
     ),
     ResultTable(
         "recommendations.csv",
         "cohort model graph reason",
         "{usual} {usual}_low {usual}_high",
-        "optimism",
+        "optimism reason_code",
     ),
     ResultTable(
-        "answers.csv", f"cohort question answer {_EVIDENCE} sentence model graph confounder"
+        "answers.csv",
+        f"cohort question answer {_EVIDENCE} sentence model graph confounder",
+        "reason_code conclusion",
     ),
     ResultTable(
         "pooled.csv",
         f"metric model graph cohorts verdict reason {_EVIDENCE} p_holm upper_bound",
         "tau i2 prediction_low prediction_high mean_rank",
         _VERSUS,
+        "reason_code",
     ),
 )
 ANALYSES = tuple(

@@ -1,23 +1,21 @@
 """Puts each split's graphs and their controls into the store, unless they are there already."""
 
-import tempfile
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from omicsbase.hashing import content_id
 from omicsbase.paths import remove_folder
-from omicsbench.core import seeds
 from omicsbench.core.arms import REAL
+from omicsbench.core.priors import Prior
+from omicsbench.core.splits import Split
 from omicsbench.fitting.data import TrialData
+from omicsbench.fitting.fitter import Fitter
+from omicsbench.fitting.graphs import GraphSource
 from omicsbench.runner.workspace import Workspace
-from omicsgraph.graphs.controls import control_graph, control_recipe
 from omicsgraph.graphs.graph import Graph
-from omicsgraph.kinds.base import FromMatrix, Recipe
-from omicsgraph.measures.association import Association
-from omicsgraph.storage.matrix import Matrix
+from omicsgraph.kinds.base import FromMatrix
 from omicsgraph.storage.tiles import Scheduler
 from omicsgraph.store.graph_store import GraphStore
 
@@ -35,73 +33,49 @@ SplitGraphs = dict[tuple[str, str], StoredGraph]  # by the graph's name in the s
 class GraphMaker:
     """For one cohort."""
 
-    recipes: Sequence[Recipe]
-    networks: Mapping[str, Graph]  # by name, the graphs that do not depend on the split
+    fitter: Fitter
     controls: Sequence[str]
-    seed: int
     keep_matrices: bool
     workspace: Workspace
 
-    def for_split(self, split: int, data: TrialData, scheduler: Scheduler) -> SplitGraphs:
-        seed, graphs, store = (
-            [self.seed, split, seeds.CONTROL],
-            {},
-            GraphStore(self.workspace.store),
-        )
+    def for_split(
+        self, prior: Prior, split: Split, data: TrialData, scheduler: Scheduler
+    ) -> SplitGraphs:
+        """All that a model with this prior runs on."""
+        store = GraphStore(self.workspace.store)
         scratch = self.workspace.cache / f"zarr-{uuid.uuid4().hex}"
-        for recipe in self.recipes:
-            matrices = store if self.keep_matrices else GraphStore(scratch)
-            real = graphs[recipe.name, REAL] = self._real(recipe, data, store, matrices, scheduler)
-            for control in self.controls:
-                draw = partial(control_graph, real.content, control, seed=seed)
-                origin = control_recipe(control, seed), real.content.content_hash
-                graphs[recipe.name, control] = _stored(store, *origin, draw)
+        seed = self.fitter.control_seed(split)
+        names = [recipe.name for recipe in self.fitter.inputs.graphs]
+        graphs = {}
+        for name, control in prior.arms(names, self.controls):
+            if control == REAL:
+                matrices = store if self.keep_matrices else GraphStore(scratch)
+                source = self.fitter.graph_source(name, data)
+                graphs[name, REAL] = self._real(source, store, matrices, scheduler)
+            else:
+                real = graphs[name, REAL].content
+                recipe = prior.control_recipe(control, seed)
+                draw = partial(prior.draw_control, real, control, seed)
+                graphs[name, control] = _stored(store, recipe, real.content_hash, draw)
         remove_folder(scratch)
         return graphs
 
     def _real(
-        self,
-        recipe: Recipe,
-        data: TrialData,
-        store: GraphStore,
-        matrices: GraphStore,
-        scheduler: Scheduler,
+        self, source: GraphSource, store: GraphStore, matrices: GraphStore, scheduler: Scheduler
     ) -> StoredGraph:
-        if not isinstance(recipe, FromMatrix):
-            graph = self.networks[recipe.name].subgraph(data.features.nodes)
-            return _stored(store, recipe.identity(), graph.content_hash, lambda: graph)
-
-        association = Association(data.on_nodes, data.features.nodes, recipe.measure)
-        store.require_room(edges=recipe.known_size(len(data.features.nodes))[1])
-        matrix = partial(
-            association.compute, matrices, association.default_name, scheduler=scheduler
-        )
-        if self.keep_matrices:
-            matrix()
-
-        def build() -> Graph:
-            return recipe.build(matrix(), matrices, scheduler)
-
-        return _stored(store, recipe.identity(), association.input_hash, build)
+        if isinstance(source.recipe, FromMatrix):
+            _, edges = source.recipe.known_size(len(source.data.features.nodes))
+            store.require_room(edges=edges)
+            if self.keep_matrices:  # also where the graph is stored already
+                source.matrix(matrices, scheduler)
+        build = partial(source.build, matrices, scheduler)
+        return _stored(store, source.recipe.identity(), source.input_hash, build)
 
 
 def _stored(
-    store: GraphStore, recipe: dict[str, Any], input_hash: str, build: Callable[[], Graph]
+    store: GraphStore, recipe: dict[str, object], input_hash: str, build: Callable[[], Graph]
 ) -> StoredGraph:
     name = f"{recipe['kind']}-{content_id(recipe, input_hash)}"
     if store.has("graphs", name):
         return StoredGraph(name, store.graph(name))
     return StoredGraph(name, store.write_graph(name, build(), recipe=recipe, input_hash=input_hash))
-
-
-def unstored_graph(recipe: Recipe, networks: Mapping[str, Graph], data: TrialData) -> Graph:
-    if not isinstance(recipe, FromMatrix):
-        return networks[recipe.name].subgraph(data.features.nodes)
-    with tempfile.TemporaryDirectory() as scratch:
-        store = GraphStore(scratch)
-        return recipe.build(training_matrix(recipe, data, store), store)
-
-
-def training_matrix(recipe: FromMatrix, data: TrialData, store: GraphStore) -> Matrix:
-    association = Association(data.on_nodes, data.features.nodes, recipe.measure)
-    return association.compute(store, association.default_name)

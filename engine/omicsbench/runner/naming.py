@@ -1,64 +1,77 @@
 """Makes the points of a grid into trials, each under an id that hashes all that determines it."""
 
-import json
 from collections.abc import Iterator
 
 import numpy as np
 
 from omicsbase.hashing import content_id
-from omicsbench.core import seeds
+from omicsbench.core.task import Task
+from omicsbench.core.tasks import Classification
+from omicsbench.fitting.spec import FitSpec
 from omicsbench.inputs.study_inputs import CohortInputs
-from omicsbench.models.data import Settings
 from omicsbench.models.model import TrialSize
+from omicsbench.results.labels import settings_label
 from omicsbench.runner.split_work import TrialInputs
 from omicsbench.runner.trial import Trial
-from omicsbench.study.trials import GridPoint, TrialGrid
+from omicsbench.study.grids import GridPoint, TrialGrid
 
 ArmTrial = tuple[GridPoint, Trial]  # several arms may have the same trial
-
-
-def settings_label(settings: Settings) -> str:
-    """The JSON that stands for them in ids, and in the result tables' column `settings`."""
-    return json.dumps(settings, sort_keys=True)
 
 
 def trials_of(
     grid: TrialGrid, inputs: CohortInputs, shared: TrialInputs, precision: str
 ) -> Iterator[ArmTrial]:
     """Result folders are resumed by these ids. They hold no name and no path."""
-    model, split, task = grid.spec.model, shared.split, inputs.cohort.task
-    precision, on_validation = model.precision(precision), grid.trains_on_validation
-    patients = len(split.train) + on_validation * len(split.validation)
-    genes = len(shared.features.nodes if model.prior else shared.features)
-    further: list[object] = []
-    if model.neural and model.needs_validation and task.metric.name != "f1_macro":
-        further.append(task.metric.name)  # which picks its epoch; ids that name none mean macro-F1
-    if task.name != "classification":
-        further.append(task.state())
-    if task.prediction_type is np.float64:
-        further.append("float64")  # ids that name none mean predictions in single precision
-    if on_validation or model.tunes_itself:
-        further.append([on_validation, model.tunes_itself and shared.by_labels])
+    model = grid.spec.model
+    split = shared.split
+    task = inputs.cohort.task
+    patients = len(split.train) + (len(split.validation) if grid.trains_on_validation else 0)
+    layer_sizes = [columns.stop - columns.start for columns in shared.features.columns.values()]
+    genes = model.prior.features_reached(layer_sizes)
+    departures = _departures(grid, task, shared.by_labels)
     for point in grid.points():
-        graph = shared.graphs.get((point.graph, point.control))
-        seed = None if point.seed is None else seeds.training_seed(point.seed, split.number)
+        spec = FitSpec.of_trial(grid, point, split, shared.selection, precision)
+        graph = shared.graphs.get((spec.graph, spec.control))
         size = TrialSize(patients, genes, graph.edges if graph else 0)
-        content = (shared.data_hash, graph and graph.content_hash, seed, precision, *further)
+        trial_id = content_id(
+            model.identity(),
+            settings_label(spec.settings),
+            shared.data_hash,
+            graph.content_hash if graph else None,
+            spec.seed,
+            spec.precision,
+            *departures,
+        )
         trial = Trial(
-            id=content_id(model.identity(), settings_label(point.settings), *content),
+            id=trial_id,
             cohort=inputs.name,
-            split=split.number,
             task=task,
             model_name=grid.variant.name,
             model=model,
-            settings=point.settings,
+            spec=spec,
             data=shared.data_hash,
             graph=graph.stored_as if graph else None,
-            seed=seed,
-            precision=precision,
-            seconds=model.seconds(size, point.settings),
-            memory=model.memory(size, point.settings),
             labels_chose_genes=shared.by_labels,
-            trains_on_validation=on_validation,
+            seconds=model.seconds(size, spec.settings),
+            memory=model.memory(size, spec.settings),
         )
         yield point, trial
+
+
+def _departures(grid: TrialGrid, task: Task, labels_chose_genes: bool) -> list[object]:
+    """What an id names only where it differs from what an id without it means.
+
+    That is classification, with epochs picked by macro-F1, predictions in single precision, and a
+    fit on the training patients alone.
+    """
+    model = grid.spec.model
+    departures: list[object] = []
+    if model.neural and model.needs_validation and task.metric.name != "f1_macro":
+        departures.append(task.metric.name)
+    if task.name != Classification.name:
+        departures.append(task.state())
+    if task.prediction_type is np.float64:
+        departures.append("float64")
+    if grid.trains_on_validation or model.tunes_itself:
+        departures.append([grid.trains_on_validation, model.tunes_itself and labels_chose_genes])
+    return departures

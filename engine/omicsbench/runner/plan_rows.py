@@ -1,7 +1,6 @@
 """Collects the tables that a run knows before it trains."""
 
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,11 +10,13 @@ from omicsbench.inputs.confounders import confounders_to_check
 from omicsbench.inputs.dropped import all_dropped
 from omicsbench.inputs.study_inputs import CohortInputs
 from omicsbench.results import tables
+from omicsbench.results.labels import nodes_label, settings_label
 from omicsbench.results.results import PlanTables
 from omicsbench.results.tables import ResultTable, Row
 from omicsbench.runner.diagnostics import SplitDiagnostics, stability_rows
-from omicsbench.runner.naming import ArmTrial, settings_label
 from omicsbench.runner.split_work import SplitPlan, TrialInputs
+from omicsbench.runner.trial import Trial
+from omicsbench.study.grids import GridPoint
 
 
 class PlanRows:
@@ -29,13 +30,15 @@ class PlanRows:
         self._symbols: dict[str, dict[str, str]] = {}  # of its genes, by layer
 
     def start_cohort(self, inputs: CohortInputs) -> None:
-        self._diagnostics, self._on_graphs = [], set()
+        self._diagnostics = []
+        self._on_graphs = set()
         self._symbols = {name: layer.symbols() for name, layer in inputs.cohort.layers.items()}
-        dropped = (one._asdict() for one in all_dropped(inputs))
-        self._rows[tables.DROPPED] += [{"cohort": inputs.name} | one for one in dropped]
+        for dropped in all_dropped(inputs):
+            self._rows[tables.DROPPED].append({"cohort": inputs.name} | dropped._asdict())
 
     def add_split(self, inputs: CohortInputs, split: Split, plan: SplitPlan) -> None:
-        cohort, part = inputs.cohort, np.empty(len(inputs.cohort.samples), dtype=object)
+        cohort = inputs.cohort
+        part = np.empty(len(cohort.samples), dtype=object)
         for name in PARTS:
             part[getattr(split, name)] = name
         where: Row = {"cohort": inputs.name, "split": split.number}
@@ -43,12 +46,12 @@ class PlanRows:
         self._splits.append(pd.DataFrame(where | samples).dropna(subset="part"))  # some may be out
         self._diagnostics.append(plan.diagnostics)
         for shared in plan.inputs.values():
-            self._add_inputs(where | {"nodes": shared.selection.label}, shared)
+            self._add_inputs(where | {"nodes": nodes_label(shared.selection)}, shared)
 
     def _add_inputs(self, where: Row, shared: TrialInputs) -> None:
         features = shared.features
-        own = {"gene": features.genes, "score": shared.scores, "layer": features.layers}
-        genes = pd.DataFrame(where | own)
+        columns = {"gene": features.genes, "score": shared.scores, "layer": features.layers}
+        genes = pd.DataFrame(where | columns)
         pairs = zip(features.layers, features.genes, strict=True)
         genes["symbol"] = [self._symbols[layer].get(gene, gene) for layer, gene in pairs]
         self._genes.append(genes.sort_values("score", ascending=False, kind="stable"))
@@ -59,17 +62,25 @@ class PlanRows:
             self._rows[tables.GRAPHS].append(size | where | named | facts)
             self._on_graphs.update(features.nodes)
 
-    def add_trials(self, shared: TrialInputs, trials: list[ArmTrial]) -> None:
-        nodes = {"nodes": shared.selection.label}
-        for point, trial in trials:
-            own: Row = {"trial_id": trial.id, "cohort": trial.cohort, "split": trial.split}
-            own |= {"model": trial.model_name, "stored_as": trial.graph}
-            settings = {"settings": settings_label(point.settings)}
-            self._rows[tables.PLAN].append(point._asdict() | nodes | settings | own)
+    def add_trial(self, point: GridPoint, trial: Trial) -> None:
+        row = {
+            "trial_id": trial.id,
+            "cohort": trial.cohort,
+            "split": trial.split,
+            "model": trial.model_name,
+            "graph": point.graph,
+            "control": point.control,
+            "seed": point.seed,
+            "nodes": nodes_label(trial.spec.selection),
+            "settings": settings_label(point.settings),
+            "stored_as": trial.graph,
+        }
+        self._rows[tables.PLAN].append(row)
 
     def finish_cohort(self, inputs: CohortInputs) -> None:
-        members = (one._asdict() for one in inputs.gene_sets if one.gene in self._on_graphs)
-        self._rows[tables.GENE_SETS] += [{"cohort": inputs.name} | member for member in members]
+        for member in inputs.gene_sets:
+            if member.gene in self._on_graphs:
+                self._rows[tables.GENE_SETS].append({"cohort": inputs.name} | member._asdict())
         for confounder in confounders_to_check(inputs.cohort):
             where = {"cohort": inputs.name, "column": confounder.name, "kind": confounder.kind}
             for sample, level in zip(inputs.cohort.samples, confounder.levels, strict=True):
@@ -78,8 +89,12 @@ class PlanRows:
         self._rows[tables.THRESHOLD_STATISTICS] += self._diagnostics[0].thresholds
 
     def as_tables(self) -> PlanTables:
-        rows: dict[ResultTable, Any] = self._rows.copy()
-        rows[tables.SPLITS], rows[tables.GENES] = pd.concat(self._splits), pd.concat(self._genes)
-        found = {t.name: t.frame(rows[t]).reset_index(drop=True) for t in tables.PLAN_TABLES}
-        found["plan"] = found["plan"].astype({"seed": "Int64", "stored_as": "string"})
-        return PlanTables(**found)
+        rows: dict[ResultTable, list[Row] | pd.DataFrame] = defaultdict(list, self._rows)
+        rows[tables.SPLITS] = pd.concat(self._splits)
+        rows[tables.GENES] = pd.concat(self._genes)
+        frames = {
+            table.name: table.frame(rows[table]).reset_index(drop=True)
+            for table in tables.PLAN_TABLES
+        }
+        frames["plan"] = frames["plan"].astype({"seed": "Int64", "stored_as": "string"})
+        return PlanTables(**frames)

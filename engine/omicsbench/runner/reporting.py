@@ -2,16 +2,20 @@
 
 from dataclasses import replace
 
+import pandas as pd
+
 from omicsbase.paths import PathName
 from omicsbase.staging import staging
+from omicsbench.report.answer_tables import answer_rows
 from omicsbench.report.html import render_report
+from omicsbench.report.results import Results
 from omicsbench.results.derived import derive_tables
 from omicsbench.results.explanations import read_explanations
 from omicsbench.results.folder import ResultFolder
+from omicsbench.results.manifest import Manifest
 from omicsbench.results.records import Records
-from omicsbench.results.results import Results
-from omicsbench.results.tables import LARGE
-from omicsbench.stats.analysis import analyse
+from omicsbench.results.tables import ANALYSES, ANSWERS, LARGE
+from omicsbench.stats.analysis import Analysis, analyse
 
 
 def redo_report(out: PathName) -> Results:
@@ -28,13 +32,31 @@ def write_report(folder: ResultFolder, *, keep_reported: bool = False) -> Result
     if keep_reported:
         records.require(folder.reported_ids())
     with staging(folder.path) as stage:
-        trials = derive_tables(planned.plan, records, manifest.cohorts, *map(stage.path, LARGE))
-        store = folder.graph_store(manifest)
-        answers, analyses = analyse(manifest, planned, trials, records, store)
-        tables = vars(planned) | answers | {"trials": trials, "analyses": analyses}
+        predictions, curves = map(stage.path, LARGE)
+        trials = derive_tables(planned.plan, records, manifest.cohorts, predictions, curves)
+        analysis = analyse(manifest, planned, trials, records, folder.graph_store(manifest))
         results = Results(
-            path=folder.path, typed_manifest=manifest, _read=folder.read_table, **tables
+            path=folder.path,
+            typed_manifest=manifest,
+            trials=trials,
+            analyses=_analyses(analysis, manifest),
+            _read=folder.read_table,
+            **vars(planned),
+            **_answers(analysis, manifest),
         )
         page = render_report(results, read_explanations(folder, results))
         folder.write_results(stage, results, page)
     return replace(results, _read=folder.large_tables())
+
+
+def _answers(analysis: Analysis, manifest: Manifest) -> dict[str, pd.DataFrame]:
+    rows = analysis.rows | answer_rows(manifest, analysis.cohorts, analysis.pooled)
+    controls = manifest.study.controls
+    return {
+        table.name: table.frame(rows[table.name], manifest.tasks, controls) for table in ANSWERS
+    }
+
+
+def _analyses(analysis: Analysis, manifest: Manifest) -> dict[str, pd.DataFrame]:
+    filled = [table for table in ANALYSES if analysis.rows.get(table.name)]
+    return {table.name: table.frame(analysis.rows[table.name], manifest.tasks) for table in filled}

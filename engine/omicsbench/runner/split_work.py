@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from omicsbench.core.features import Features
+from omicsbench.core.priors import Prior
 from omicsbench.core.splits import Split
-from omicsbench.fitting.prepared import PreparedSplit
-from omicsbench.inputs.study_inputs import CohortInputs
+from omicsbench.fitting.fitter import Fitter
 from omicsbench.runner.diagnostics import SplitDiagnostics, diagnose
 from omicsbench.runner.graphs import GraphMaker, SplitGraphs, StoredGraph
 from omicsbench.steps.selection import GeneSelection
-from omicsbench.steps.selectors import Selector
 from omicsgraph.storage.tiles import Scheduler
 
 
@@ -55,31 +54,37 @@ class SplitPlan:
 class SplitWork:
     """The same for all splits of a cohort. It holds no model, whose code workers may lack."""
 
-    inputs: CohortInputs
-    selections: Mapping[GeneSelection, bool]  # and whether any model takes graphs on each
-    selectors: Mapping[str, Selector]  # carried along, since another process lacks a script's own
+    fitter: Fitter
+    selections: Mapping[GeneSelection, Sequence[Prior]]  # and the priors that models take on each
     graphs: GraphMaker
     nulls: Sequence[np.ndarray]  # permuted labels
 
     def prepare(self, number: int, scheduler: Scheduler = "synchronous") -> SplitPlan:
         """`scheduler` is for the tiles of its graphs."""
-        cohort, split = self.inputs.cohort, self.inputs.splits[number]
-        prepared = PreparedSplit(cohort, split, self.inputs.spec, self.graphs.seed, self.selectors)
-        by_nodes: dict[Sequence[str], SplitGraphs] = {}
+        split = self.fitter.inputs.splits[number]
+        prepared = self.fitter.prepare(split)
+        # Selections that pick the same genes share their graphs.
+        built: dict[tuple[str, Sequence[str]], SplitGraphs] = {}
+        graphs: dict[GeneSelection, SplitGraphs] = {}
         shared = {}
-        for selection, takes_graphs in self.selections.items():
+        for selection, priors in self.selections.items():
             selected = prepared.select(selection)
-            data, nodes = selected.data, selected.data.features.nodes
+            data = selected.data
             self.graphs.workspace.save_data(data)
-            if takes_graphs and nodes not in by_nodes:
-                by_nodes[nodes] = self.graphs.for_split(split.number, data, scheduler)
-            graphs = (
-                {key: GraphFacts.of(one) for key, one in by_nodes[nodes].items()}
-                if takes_graphs
-                else {}
+            graphs[selection] = {}
+            for prior in priors:
+                key = (prior.name, data.features.nodes)
+                if key not in built:
+                    built[key] = self.graphs.for_split(prior, split, data, scheduler)
+                graphs[selection] |= built[key]
+            shared[selection] = TrialInputs(
+                split=split,
+                selection=selection,
+                data_hash=data.content_hash,
+                features=data.features,
+                scores=selected.scores,
+                by_labels=selected.by_labels,
+                graphs={arm: GraphFacts.of(graph) for arm, graph in graphs[selection].items()},
             )
-            about = data.content_hash, data.features, selected.scores, selected.by_labels
-            shared[selection] = TrialInputs(split, selection, *about, graphs)
-        first = shared.get(self.inputs.nodes.selections()[0])
-        diagnosed = by_nodes[first.features.nodes] if first and first.graphs else {}
-        return SplitPlan(shared, diagnose(self.inputs, prepared, diagnosed, self.nulls))
+        diagnosed = graphs.get(self.fitter.inputs.nodes.selections()[0], {})
+        return SplitPlan(shared, diagnose(self.fitter, prepared, diagnosed, self.nulls))

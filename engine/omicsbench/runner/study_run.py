@@ -9,10 +9,10 @@ from omicsbase.errors import InputError, counted
 from omicsbase.paths import PathName
 from omicsbench.inputs.study_inputs import read_inputs
 from omicsbench.report.progress import Progress, default_progress
+from omicsbench.report.results import Results
 from omicsbench.results.data_files import forget_outdated
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.records import compact
-from omicsbench.results.results import Results
 from omicsbench.results.status import Status, announced
 from omicsbench.runner.default_folder import folder_of_call
 from omicsbench.runner.default_study import study_of_call

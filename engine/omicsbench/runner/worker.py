@@ -44,6 +44,7 @@ Report = Callable[[list[Event], Scores], None]  # saved trials, and the last one
 _NO_MEMORY = "out of memory|ALLOC_FAILED"  # in the words of torch, and of cuBLAS and its kin
 # Trials that end within this are saved together, since a file takes longer than some do.
 _SECONDS_UNSAVED = 0.4
+# A collection takes longer than a small trial, so it waits until there is this much to gain.
 _GPU_BYTES_UNCOLLECTED = 256 * 2**20
 
 
@@ -75,7 +76,9 @@ def run_pack(
             if records and time.monotonic() - saved_at + next_seconds > _SECONDS_UNSAVED:
                 save_records(workspace.records, records)
                 report(events, scores)
-                records, events, saved_at = [], [], time.monotonic()
+                records = []
+                events = []
+                saved_at = time.monotonic()
 
 
 def _fit_pack(pack: Pack, workspace: Workspace, device: str) -> Generator[_Ended, None, None]:
@@ -92,9 +95,13 @@ def _fit_all(pack: Pack, workspace: Workspace, store: GraphStore, device: str) -
     for content_hash, on_data in groupby(pack, lambda trial: trial.data):
         data = workspace.load_data(content_hash)
         for _, together in groupby(on_data, lambda trial: trial.shared_fit):
-            first, *_ = trials = [*together]
+            trials = [*together]
+            first = trials[0]
             graph = store.graph(first.graph) if first.graph else None
-            yield from _fit_each(trials, first.training_data(data, graph, device), data)
+            training = first.spec.training_data(
+                first.task, data, graph, labels_chose_genes=first.labels_chose_genes, device=device
+            )
+            yield from _fit_each(trials, training, data)
 
 
 def _fit_each(trials: list[Trial], training: TrainingData, data: TrialData) -> Iterator[_Ended]:
@@ -103,11 +110,13 @@ def _fit_each(trials: list[Trial], training: TrainingData, data: TrialData) -> I
     for position, trial in enumerate(trials):
         started = time.perf_counter()
         try:
-            fits = fits or trial.model.fit(training, [one.settings for one in trials[position:]])
+            if fits is None:
+                fits = trial.model.fit(training, [later.settings for later in trials[position:]])
             outcome, scores = _outcome(next(fits), trial, data)
         except (Exception, SystemExit) as error:
-            cause = f"{type(error).__name__}: {error}\n\n{traceback.format_exc()}"
-            fits, outcome, scores = None, {"error": cause}, []
+            fits = None
+            outcome = {"error": f"{type(error).__name__}: {error}\n\n{traceback.format_exc()}"}
+            scores = []
         yield _Ended(trial, time.perf_counter() - started, outcome, scores)
 
 
@@ -115,15 +124,16 @@ def _release_gpu_memory() -> None:
     """torch keeps what it has freed, which the other trials on this GPU may need."""
     import torch
 
-    # A collection takes longer than a small trial, so it waits until there is much to gain.
     if torch.cuda.memory_allocated() > _GPU_BYTES_UNCOLLECTED:
         gc.collect()
     torch.cuda.empty_cache()
 
 
 def _outcome(fitted: Fitted, trial: Trial, data: TrialData) -> tuple[Row, Scores]:
-    stored, scores, task = [], fitted.curve, trial.task
-    for part in ["test"] if trial.trains_on_validation else HELD_OUT:
+    task = trial.task
+    scores = fitted.curve
+    stored = []
+    for part in ["test"] if trial.spec.trains_on_validation else HELD_OUT:
         values, labels = data.parts[part]
         predictions = fitted.predict(values).astype(task.prediction_type)
         if predictions.shape != (len(values), len(task.outputs)):
@@ -134,8 +144,9 @@ def _outcome(fitted: Fitted, trial: Trial, data: TrialData) -> tuple[Row, Scores
         if part == "validation" and not scores:
             scores = [task.validation_scores(labels, predictions)]
     outcome = {
+        "predictions": pa.concat_arrays(stored),
         "curve": fitted.curve,
         "best_epoch": fitted.best_epoch,
         "flags": flag_words(fitted.flags, fitted.blocks),
     }
-    return outcome | {"predictions": pa.concat_arrays(stored)}, scores
+    return outcome, scores

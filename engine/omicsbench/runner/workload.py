@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from omicsbench.core.arms import EMPTY, NO_GRAPH
+from omicsbench.core.arms import NO_GRAPH
 from omicsbench.core.features import CLINICAL, DATA
 from omicsbench.core.splits import VALIDATION_SHARE
 from omicsbench.inputs.study_inputs import CohortInputs
@@ -13,8 +13,9 @@ from omicsbench.models.gnn.grids import ReadoutGrid
 from omicsbench.models.model import TrialSize
 from omicsbench.steps.selection import GeneSelection
 from omicsbench.study.cohorts import CohortSpec
+from omicsbench.study.grids import TrialGrid
 from omicsbench.study.schema import Study
-from omicsbench.study.trials import TrialGrid, trial_grids
+from omicsbench.study.trials import trial_grids
 from omicsgraph.graphs.graph import pair_count
 from omicsgraph.kinds.base import DEFAULT_DENSITY, FromMatrix, Recipe
 
@@ -117,14 +118,19 @@ def _distinct_trials(
     grid: TrialGrid, cohort: CohortSize
 ) -> Iterator[tuple[TrialSize, Settings, int]]:
     """Each size and settings, and how many trials with different ids have them."""
-    # Further layers hardly add to what a graph model costs.
-    taken = 1 if grid.spec.model.prior else None
-    counts = [(one.selector, sum(cohort.selected(one)[:taken])) for one in grid.selections]
-    # Where all genes are kept, every selector picks the same. All graphs share one empty control.
-    selections = {(selector if genes != cohort.genes else "", genes) for selector, genes in counts}
-    arms = {(NO_GRAPH if control == EMPTY else graph, control) for graph, control in grid.arms}
+    prior = grid.spec.model.prior
+    selections = set()
+    for selection in grid.selections:
+        genes = prior.features_reached(cohort.selected(selection))
+        # Where all genes are kept, every selector picks the same.
+        selections.add((selection.selector if genes != cohort.genes else "", genes))
+    selectors_by_genes = Counter(genes for _, genes in selections)
+    # Without its prior a model is the same, whichever that was.
+    arms = {
+        (NO_GRAPH if control == prior.removal else graph, control) for graph, control in grid.arms
+    }
     distinct = replace(grid, arms=sorted(arms), seeds=[None])
-    for genes, selectors in sorted(Counter(genes for _, genes in selections).items()):
+    for genes, selectors in sorted(selectors_by_genes.items()):
         edges = {recipe.name: cohort.edges(recipe, genes) for recipe in cohort.spec.graphs or []}
         for point in distinct.points():
             size = TrialSize(cohort.training, genes, edges.get(point.graph, 0))

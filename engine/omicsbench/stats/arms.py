@@ -1,28 +1,17 @@
 """An arm is a model on one graph or control. In each split it picks its best configuration."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import sqrt
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from omicsbench.core.arms import ARM, CONFIGURATION, REAL
-from omicsbench.core.estimate import Estimate, Interval
+from omicsbench.core.arms import ARM, CONFIGURATION, REAL, ArmKey
+from omicsbench.core.estimate import Estimate
 from omicsbench.core.task import Task
-from omicsbench.core.tasks import Survival
-from omicsbench.stats.design import OWN_GENES, SHARED_GENES, Design
-
-
-class ArmKey(NamedTuple):
-    model: str
-    graph: str
-    control: str
-
-    def named(self, prefix: str = "") -> dict[str, str]:
-        return {f"{prefix}model": self.model, f"{prefix}graph": self.graph}
+from omicsbench.stats.design import DIGITS, OWN_GENES, SHARED_GENES, Design
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +19,7 @@ class Arm:
     chosen: pd.DataFrame  # the trials, over all splits and seeds, of the chosen configurations
     grid: frozenset[tuple[object, ...]]  # each split and configuration whose seeds all finished
     complete: bool  # whether every split had a configuration to choose
-    scores: np.ndarray
+    scores: np.ndarray  # see `Design`
 
     @cached_property
     def selections(self) -> set[tuple[int, str]]:
@@ -52,42 +41,56 @@ class Arms:
         is_kept = self.ranked["model"].isin({key.model for key in by_key})
         return replace(self, by_key=by_key, ranked=self.ranked[is_kept])
 
+    def by_concordance(self) -> "Arms":
+        """The real ones with the same choices, but scored by the order of the patients."""
+        metric = self.task.concordance
+        by_key = {}
+        for key in self.real():
+            arm = self.by_key[key]
+            by_key[key] = replace(arm, scores=self.design.scores(arm.chosen, metric))
+        return replace(self, by_key=by_key, task=replace(self.task, metric=metric))  # type: ignore[type-var]
+
     @property
     def validated(self) -> pd.DataFrame:
         """`ranked`, without the trials that trained on their validation patients."""
         return self.ranked.dropna(subset=self.task.metric.column("validation"))
 
-    def score(self, key: ArmKey) -> Interval:
-        return self.design.estimate(self.by_key[key].scores).interval
+    def real(self) -> list[ArmKey]:
+        """The arms that are no control, and finished on every split."""
+        return [key for key, arm in self.by_key.items() if key.control == REAL and arm.complete]
 
-    def difference(self, key: ArmKey, other: ArmKey) -> Estimate:
-        one, rival = self.by_key[key], self.by_key[other]
-        if one.selections != rival.selections:
-            return self.design.estimate(one.scores - rival.scores, inflation=OWN_GENES)
-        found = self.design.estimate(one.scores - rival.scores, inflation=SHARED_GENES)
-        # By bad luck in its few events a model learns nothing of a gain, and so looks steady.
-        is_frail = isinstance(self.task, Survival) and not self.design.is_single
-        return replace(found, caution=sqrt(OWN_GENES / SHARED_GENES)) if is_frail else found
+    def score(self, key: ArmKey) -> Estimate:
+        return self.design.estimate(self.by_key[key].scores)
+
+    def inflation(self, key: ArmKey, rival: ArmKey) -> float:
+        """Of the variance of a difference between these two."""
+        share_genes = self.by_key[key].selections == self.by_key[rival].selections
+        return SHARED_GENES if share_genes else OWN_GENES
+
+    def difference(self, key: ArmKey, rival: ArmKey) -> Estimate:
+        inflation = self.inflation(key, rival)
+        scores = self.by_key[key].scores - self.by_key[rival].scores
+        difference = self.design.estimate(scores, inflation=inflation)
+        if self.task.rests_on_few and not self.design.is_single:
+            # By bad luck in its few events a model learns nothing of a gain, and so looks steady.
+            return replace(difference, caution=sqrt(OWN_GENES / inflation))
+        return difference
 
     def above_chance(self, key: ArmKey) -> bool:
-        return self.score(key).low > self.task.chance
+        return self.score(key).interval.low > self.task.chance
 
-    def best(self, keys: list[ArmKey]) -> ArmKey | None:
+    def best(self, keys: Iterable[ArmKey]) -> ArmKey | None:
         """Of the complete arms among `keys`, the one with the highest test score."""
+
+        def mean_score(key: ArmKey) -> float:
+            return round(self.by_key[key].scores[0], DIGITS)
+
         complete = sorted(key for key in keys if self.by_key[key].complete)
-        return max(complete, key=lambda key: round(self.by_key[key].scores[0], 12), default=None)
+        return max(complete, key=mean_score, default=None)
 
     def score_by_seed(self, chosen: pd.DataFrame) -> pd.Series:
         """The mean test score of each seed. Their spread shows training noise alone."""
         return chosen.groupby("seed")[self.task.metric.column("test")].mean()
-
-    def unfinished(self) -> list[ArmKey]:
-        """The arms that are no control, and lack some split."""
-        return [key for key, arm in self.by_key.items() if key.control == REAL and not arm.complete]
-
-    def real(self) -> list[ArmKey]:
-        """The arms that are no control, and finished on every split."""
-        return [key for key, arm in self.by_key.items() if key.control == REAL and arm.complete]
 
 
 def rank_configurations(trials: pd.DataFrame, task: Task) -> pd.DataFrame:
@@ -96,8 +99,9 @@ def rank_configurations(trials: pd.DataFrame, task: Task) -> pd.DataFrame:
     The mean validation scores over seeds decide, and then the name. Ranks compare within a split.
     """
     keys = ["split", *CONFIGURATION, *ARM]
-    whole = (trials["status"] == "ok").groupby([trials[key] for key in keys]).transform("all")
-    usable = trials[whole]
+    is_ok = trials["status"] == "ok"
+    has_every_seed = is_ok.groupby([trials[key] for key in keys]).transform("all")
+    usable = trials[has_every_seed]
     by_configuration = usable.groupby(keys)
     order = best_first(by_configuration[task.validation_columns].mean(), task)
     return usable.assign(rank=np.argsort(order)[by_configuration.ngroup()])
@@ -110,21 +114,23 @@ def best_first(validation_scores: pd.DataFrame, task: Task) -> np.ndarray:
 
 def choose(ranked: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """The trials of the best configuration, for each split and each value of the columns `by`."""
-    return ranked[ranked["rank"] == ranked.groupby([*by, "split"])["rank"].transform("min")]
+    best_rank = ranked.groupby([*by, "split"])["rank"].transform("min")
+    return ranked[ranked["rank"] == best_rank]
 
 
 def collect_arms(trials: pd.DataFrame, design: Design, task: Task) -> Arms:
     """`trials` has a row per arm and planned trial of one cohort."""
-    ranked, splits = rank_configurations(trials, task), trials["split"].nunique()
-    usable = dict(list(ranked.groupby(ARM)))
+    ranked = rank_configurations(trials, task)
+    split_count = trials["split"].nunique()
+    usable_by_arm = dict(list(ranked.groupby(ARM)))
     by_key = {}
     for key in trials[ARM].drop_duplicates().itertuples(index=False, name=None):
-        own = usable.get(key, ranked[:0])
-        chosen = choose(own, [])
+        usable = usable_by_arm.get(key, ranked[:0])
+        chosen = choose(usable, [])
         by_key[ArmKey(*key)] = Arm(
             chosen=chosen,
-            grid=frozenset(own[["split", *CONFIGURATION]].itertuples(index=False, name=None)),
-            complete=chosen["split"].nunique() == splits,
+            grid=frozenset(usable[["split", *CONFIGURATION]].itertuples(index=False, name=None)),
+            complete=chosen["split"].nunique() == split_count,
             scores=design.scores(chosen),
         )
     return Arms(by_key, ranked, design, task)

@@ -6,52 +6,20 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from omicsbench.core.arms import ArmKey
 from omicsbench.core.confounder import DEPTH, OTHER
-from omicsbench.core.estimate import ALPHA, Estimate, least_error
-from omicsbench.core.tasks import Classification
-from omicsbench.stats.arms import ArmKey, Arms
-from omicsbench.stats.design import OWN_GENES, SHARED_GENES
-
-# Only these can tell signal from batch: the patients whose batch is mostly of another class or,
-# without classes, those with an event or an outcome who were tested beside another of their batch.
-_FEWEST_EXCEPTIONS = 10
+from omicsbench.core.estimate import Estimate, least_error
+from omicsbench.results.answers import FEWEST_EXCEPTIONS, WithinBatches
+from omicsbench.stats.arms import Arms
+from omicsbench.stats.design import SHARED_GENES
 
 
-class WithinBatches(NamedTuple):
-    column: str
-    overall: float  # the concordance, such as the AUROC
-    within: Estimate  # that over the pairs that share a split and a batch
-    drop: Estimate
+class _Concordances(NamedTuple):
+    """Of one arm. The first two are scores, as `Design` has them."""
+
+    overall: np.ndarray
+    within: np.ndarray  # NaN if no pair shares a batch
     exceptions: int
-    is_gain: bool = False  # of one arm over another, and no arm's own score
-    does_as_well: bool = False  # whether the levels by themselves score as high as the arm
-
-    @property
-    def survives(self) -> bool:
-        return self.within.interval.low > self._chance
-
-    @property
-    def is_halved(self) -> bool:
-        return self.within.value - self._chance < (self.overall - self._chance) / 2
-
-    @property
-    def _chance(self) -> float:
-        return 0 if self.is_gain else 0.5
-
-    @property
-    def vanishes(self) -> bool:
-        is_lower = self.drop.bounds(2 * ALPHA)[0] > 0
-        # A real gain is often too small to be shown anew on the few pairs within batches.
-        is_lower &= not self.is_gain or self.is_halved
-        return not self.exceptions or ((is_lower or self.does_as_well) and not self.survives)
-
-    @property
-    def is_undecidable(self) -> bool:
-        return self.exceptions < _FEWEST_EXCEPTIONS and not self.survives
-
-    @property
-    def is_in_doubt(self) -> bool:
-        return self.vanishes or self.is_undecidable
 
 
 def worst_batch(
@@ -65,14 +33,16 @@ def worst_batch(
     if len(checks) > 1:
         # Within the levels of one column, a model can still score by another.
         table = batches.pivot(index="sample", columns="column", values="level")
-        crossed = table.groupby([*table]).ngroup()
-        check = within_batches(arms, key, " and ".join(table), crossed, rival)
+        crossed_levels = table.groupby([*table]).ngroup()
+        crossed = within_batches(arms, key, " and ".join(table), crossed_levels, rival)
         # Crossed levels are small, so their lack of pairs says nothing.
-        if check.exceptions >= _FEWEST_EXCEPTIONS and check.vanishes:
-            checks.append(check)
-    return max(
-        checks, key=lambda one: (one.vanishes, one.is_undecidable, not one.survives), default=None
-    )
+        if crossed.exceptions >= FEWEST_EXCEPTIONS and crossed.vanishes:
+            checks.append(crossed)
+    return max(checks, key=_severity, default=None)
+
+
+def _severity(check: WithinBatches) -> tuple[bool, bool, bool]:
+    return check.vanishes, check.is_undecidable, not check.survives
 
 
 def explaining_columns(arms: Arms, key: ArmKey, batches: pd.DataFrame) -> list[WithinBatches]:
@@ -82,7 +52,7 @@ def explaining_columns(arms: Arms, key: ArmKey, batches: pd.DataFrame) -> list[W
     explaining = [
         check
         for check in checks
-        if check.exceptions >= _FEWEST_EXCEPTIONS and check.vanishes and check.is_halved
+        if check.exceptions >= FEWEST_EXCEPTIONS and check.vanishes and check.is_halved
     ]
     return sorted(explaining, key=lambda check: check.within.value)
 
@@ -113,47 +83,60 @@ def within_batches(
     arms: Arms, key: ArmKey, column: str, levels: pd.Series, rival: ArmKey | None = None
 ) -> WithinBatches:
     """Of the arm's score, or of its gain over `rival`. `levels` numbers each sample's batch."""
-    design, inflation, is_gain = arms.design, SHARED_GENES, rival is not None
+    is_gain = rival is not None
     overall, within, exceptions = _concordances(arms, key, levels)
+    inflation = SHARED_GENES
     if rival:
-        rivals_overall, rivals_within, _ = _concordances(arms, rival, levels)
-        overall, within = overall - rivals_overall, within - rivals_within
-        if arms.by_key[key].selections != arms.by_key[rival].selections:
-            inflation = OWN_GENES
+        of_rival = _concordances(arms, rival, levels)
+        overall = overall - of_rival.overall
+        within = within - of_rival.within
+        inflation = arms.inflation(key, rival)
     if np.isnan(within[0]):
         return WithinBatches(column, overall[0], Estimate(), Estimate(), exceptions, is_gain)
+
+    score = arms.design.estimate(within, inflation=inflation)
     # Both rest on the same fitted models, so their training adds nothing to the drop's variance.
-    estimates = (
-        design.estimate(within, inflation=inflation),
-        design.estimate(overall - within, inflation=1),
-    )
+    drop = arms.design.estimate(overall - within, inflation=1)
     # The exceptions carry these, however many patients there are.
-    score, drop = (replace(one, df=min(one.df, max(exceptions - 1, 1))) for one in estimates)
-    score = replace(score, standard_error=max(score.standard_error, least_error(exceptions or 1)))
+    most_df = max(exceptions - 1, 1)
+    error = max(score.standard_error, least_error(exceptions or 1))
+    score = replace(score, df=min(score.df, most_df), standard_error=error)
+    drop = replace(drop, df=min(drop.df, most_df))
     return WithinBatches(column, overall[0], score, drop, exceptions, is_gain)
 
 
-def _concordances(arms: Arms, key: ArmKey, levels: pd.Series) -> tuple[np.ndarray, np.ndarray, int]:
-    """The scores overall and within batches, and the number of exceptions."""
-    design, parts = arms.design, arms.design.held_out.parts
+def _concordances(arms: Arms, key: ArmKey, levels: pd.Series) -> _Concordances:
+    design = arms.design
+    metric = arms.task.concordance
     predictions = design.predictions(arms.by_key[key].chosen)
-    pooled, places = design.pooled(predictions)
-    samples = np.concatenate([parts[s].samples for s, own in predictions.items() for _ in own])
-    batch = levels[samples].to_numpy()
-    metric, cells = arms.task.concordance, pooled.trial * (batch.max() + 1) + batch
     overall = design.scores_of(predictions, metric)
-    wins, pairs = metric.pairs_in_order(pooled._replace(trial=cells))
-    units = pd.DataFrame({"unit": places % design.patients, "batch": batch})
-    units["kind"] = metric.counted(pooled.labels)
-    if isinstance(arms.task, Classification):
-        counts = pd.crosstab(*units.drop_duplicates()[["batch", "kind"]].to_numpy().T)
-        exceptions = int(counts.to_numpy().sum() - counts.max(axis=1).sum())
-    elif all(arms.task.lacking(pooled.labels[batch == one]) for one in np.unique(batch)):
-        exceptions = 0
-    else:
-        exceptions = max(units["unit"][(units["kind"] >= 0) & (pairs > 0)].nunique(), 1)
+
+    pooled, places = design.pooled(predictions)
+    parts = design.held_out.parts
+    samples = [parts[split].samples for split, by_seed in predictions.items() for _ in by_seed]
+    batch = levels[np.concatenate(samples)].to_numpy()
+    trial_and_batch = pooled.trial * (batch.max() + 1) + batch
+    wins, pairs = metric.pairs_in_order(pooled._replace(trial=trial_and_batch))
+    exceptions = _exceptions(arms, pooled.labels, places % design.patients, batch, pairs > 0)
     if not pairs.any():
-        return overall, np.full_like(overall, np.nan), exceptions
+        return _Concordances(overall, np.full_like(overall, np.nan), exceptions)
+
     share = wins.sum() / pairs.sum()
     departures = (wins - share * pairs) / pairs.sum()  # in which each pair counts for both patients
-    return overall, design.as_score(share, departures, 2 * departures, places), exceptions
+    within = design.as_score(share, departures, 2 * departures, places)
+    return _Concordances(overall, within, exceptions)
+
+
+def _exceptions(
+    arms: Arms, labels: np.ndarray, units: np.ndarray, batch: np.ndarray, has_pair: np.ndarray
+) -> int:
+    """How many patients can tell signal from batch. Each array has an entry per prediction."""
+    task = arms.task
+    kinds = task.concordance.counted(labels)
+    if task.classes:
+        distinct = pd.DataFrame({"unit": units, "batch": batch, "kind": kinds}).drop_duplicates()
+        counts = pd.crosstab(distinct["batch"].to_numpy(), distinct["kind"].to_numpy())
+        return int(counts.to_numpy().sum() - counts.max(axis=1).sum())
+    if all(task.lacking(labels[batch == level]) for level in np.unique(batch)):
+        return 0
+    return max(len(np.unique(units[(kinds >= 0) & has_pair])), 1)

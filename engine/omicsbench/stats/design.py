@@ -14,16 +14,29 @@ import pandas as pd
 
 from omicsbench.core.estimate import Estimate, least_error
 from omicsbench.core.metrics import Metric, Pooled, classes_of
-from omicsbench.stats.held_out import HeldOut
+from omicsbench.results.answers import Minimum
+from omicsbench.stats.held_out import HeldOut, HeldOutPart
 
 PredictionsBySplit = Mapping[int, Sequence[np.ndarray]]  # each seed's, for the test patients
 
-# In cross-validation each patient also trains the models that judge the others, and arms with
-# genes of their own may be lucky in those. The variance is multiplied by these.
-SHARED_GENES, OWN_GENES = 2, 3
-_LEAST_PATIENTS_OF_ONE_SPLIT, _LEAST_OF_A_KIND = 20, 3
+# In cross-validation each patient also trains the models that judge the others, so the variance is
+# multiplied by this.
+SHARED_GENES: float = 2
+# And by this between arms that select their genes differently, since one may be lucky in those.
+OWN_GENES: float = 3
+# Equal scores from different predictions may differ in the last bits.
+DIGITS = 12
+
+# The variance within a class cannot be told from fewer of its patients.
+_LEAST_OF_A_KIND = 3
+# One split has only its own test patients to show how they vary.
+_LEAST_PATIENTS_OF_ONE_SPLIT = 20
+# So that the jackknife's enlargement at most doubles a patient's influence.
 _MOST_LEVERAGE = 0.5
-_SMALL_PART_UNDER = 15  # patients or groups
+# The outcomes of fewer patients or groups may happen to hardly vary, which R² divides by.
+_SMALL_PART_UNDER = 15
+
+_UNCOUNTED = -1  # the kind of a patient whom a score does not rest on, such as a censored one
 
 
 class Design:
@@ -32,46 +45,65 @@ class Design:
     def __init__(
         self, metric: Metric, held_out: HeldOut, splits: Sequence[int], *, by_size: bool = False
     ) -> None:
-        self.metric, self.held_out, self.splits = metric, held_out, [*splits]
-        self.is_single, self.by_size = len(splits) == 1 and not by_size, by_size
+        self.metric = metric
+        self.held_out = held_out
+        self.splits = [*splits]
+        self.by_size = by_size
+        self.is_single = len(splits) == 1 and not by_size
         parts = {split: held_out.parts[split] for split in splits if split in held_out.parts}
-        classes, kinds = defaultdict(set), defaultdict(set)
+        self._has_small_parts = any(
+            len(set(part.groups)) < _SMALL_PART_UNDER for part in parts.values()
+        )
+        units = self._describe_units(parts)
+        self._place_units(parts, units)
+
+    def _describe_units(self, parts: Mapping[int, HeldOutPart]) -> list[int]:
+        """Counts the tested groups by their kinds, and returns their numbers in order."""
+        classes = defaultdict(set)
+        kinds = defaultdict(set)
         for part in parts.values():
-            own_kinds = np.where(metric.can_score(part.labels), metric.counted(part.labels), -1)
-            about = part.groups, classes_of(part.labels), own_kinds
-            for group, label, kind in np.transpose(about).tolist():
+            can_score = self.metric.can_score(part.labels)
+            part_kinds = np.where(can_score, self.metric.counted(part.labels), _UNCOUNTED)
+            by_sample = np.transpose([part.groups, classes_of(part.labels), part_kinds])
+            for group, label, kind in by_sample.tolist():
                 classes[group].add(label)
-                kinds[group].add(kind)
+                if kind != _UNCOUNTED:
+                    kinds[group].add(kind)
         units = sorted(classes)
         self.patients = len(units)
         # Units are drawn within these: all that have the same classes.
-        self._strata = pd.factorize(pd.Series([frozenset(classes[one]) for one in units]))[0]
-        counted = [kind for own in kinds.values() for kind in own if kind >= 0]
+        self._strata, _ = pd.factorize(pd.Series([frozenset(classes[unit]) for unit in units]))
+
+        counted = [kind for of_unit in kinds.values() for kind in of_unit]
         counts = np.bincount(counted, minlength=1)  # each class's units, or the events
         self.rarest = int(counts.min())
         # Of a mean over classes, a unit sways its own terms, and at most as much of the others.
-        most_kinds = max((len(own - {-1}) for own in kinds.values()), default=1)
-        self._most_swayed = min(2 * max(most_kinds, 1) / len(counts), 1)
+        most_kinds = max(map(len, kinds.values()), default=1)
+        self._most_swayed = min(2 * most_kinds / len(counts), 1)
+        return units
 
-        self._has_small_parts = any(len(set(p.groups)) < _SMALL_PART_UNDER for p in parts.values())
-        times_tested, self._places = np.zeros(len(units), int), {}
+    def _place_units(self, parts: Mapping[int, HeldOutPart], units: list[int]) -> None:
+        """Gives each test sample its place among a score's influences: by repeat, then by unit."""
+        times_tested = np.zeros(len(units), int)
+        self._places = {}
         for split, part in parts.items():
-            own = np.searchsorted(units, part.groups)
-            self._places[split] = times_tested[own] * len(units) + own
-            times_tested[own] += 1
+            tested = np.searchsorted(units, part.groups)
+            self._places[split] = times_tested[tested] * len(units) + tested
+            times_tested[tested] += 1
         self.repeats = int(times_tested.max(initial=1))
         self._split_of_place = np.zeros(self.repeats * len(units), int)
         for number, places in enumerate(self._places.values()):
             self._split_of_place[places] = number
 
     @property
-    def untestable(self) -> str | None:
-        """Why no difference can be tested, if so."""
-        least = _LEAST_PATIENTS_OF_ONE_SPLIT if self.is_single else 2 * _LEAST_OF_A_KIND
-        if self.patients < least or self.rarest < _LEAST_OF_A_KIND:
-            rarest = f"{_LEAST_OF_A_KIND} {self.metric.counted_as}"
-            return f"a test needs {least} test patients and {rarest}"
-        return None
+    def minimum(self) -> Minimum:
+        patients = _LEAST_PATIENTS_OF_ONE_SPLIT if self.is_single else 2 * _LEAST_OF_A_KIND
+        return Minimum(patients, _LEAST_OF_A_KIND)
+
+    @property
+    def untestable(self) -> bool:
+        """Whether the patients are too few to test any difference."""
+        return self.patients < self.minimum.patients or self.rarest < self.minimum.of_each_kind
 
     @property
     def least_error(self) -> float:
@@ -99,8 +131,12 @@ class Design:
     def scores_of(
         self, predictions: PredictionsBySplit, metric: Metric | None = None
     ) -> np.ndarray:
-        metric, parts = metric or self.metric, self.held_out.parts
-        usable = {s: own for s, own in predictions.items() if metric.can_score(parts[s].labels)}
+        metric = metric or self.metric
+        usable = {
+            split: by_seed
+            for split, by_seed in predictions.items()
+            if metric.can_score(self.held_out.parts[split].labels)
+        }
         if not usable:
             return np.full(1 + len(self._places) + self.repeats * self.patients, nan)
         pooled, places = self.pooled(usable)
@@ -114,22 +150,25 @@ class Design:
 
     def pooled(self, predictions: PredictionsBySplit) -> tuple[Pooled, np.ndarray]:
         """All the predictions in one, and where each one's influence goes in a score."""
-        trials = [(split, one) for split, own in predictions.items() for one in own]
-        sizes = np.array([len(one) for _, one in trials])
-        weights = 1 / np.array([len(predictions[split]) for split, _ in trials])
-        weights *= sizes if self.by_size else 1
-        labels = np.concatenate([self.held_out.parts[split].labels for split, _ in trials])
-        values = np.concatenate([one for _, one in trials]).astype(np.float64)
+        splits = [split for split, by_seed in predictions.items() for _ in by_seed]
+        by_trial = [values for by_seed in predictions.values() for values in by_seed]
+        sizes = np.array([len(values) for values in by_trial])
+        weights = 1 / np.array([len(predictions[split]) for split in splits])
+        if self.by_size:
+            weights *= sizes
+        labels = np.concatenate([self.held_out.parts[split].labels for split in splits])
+        values = np.concatenate(by_trial).astype(np.float64)
         trial = np.arange(len(sizes)).repeat(sizes)
         pooled = Pooled(labels, values, trial, weights / weights.sum(), self._has_small_parts)
-        return pooled, np.concatenate([self._places[split] for split, _ in trials])
+        return pooled, np.concatenate([self._places[split] for split in splits])
 
     def as_score(
         self, value: float, departures: np.ndarray, influence: np.ndarray, places: np.ndarray
     ) -> np.ndarray:
         """From each prediction's part in its split's departure, and in its unit's influence."""
         by_split = np.bincount(self._split_of_place[places], departures, len(self._places))
-        return np.r_[value, by_split, np.bincount(places, influence, self.repeats * self.patients)]
+        by_place = np.bincount(places, influence, self.repeats * self.patients)
+        return np.r_[value, by_split, by_place]
 
     def _by_repeat(self, scores: np.ndarray) -> np.ndarray:
         return scores[1 + len(self._places) :].reshape(self.repeats, -1)
@@ -142,15 +181,19 @@ class Design:
         self, scores: np.ndarray, *, inflation: float = SHARED_GENES, unit: float = 1
     ) -> Estimate:
         """`unit` is what a change of 1 in a score makes of this combination."""
-        value = round(float(scores[0]), 12)
-        if np.isnan(value) or self.untestable:
-            return Estimate(value, nan if np.isnan(value) else inf, 1)
+        value = round(float(scores[0]), DIGITS)
+        if np.isnan(value):
+            return Estimate(value, nan, 1)
+        if self.untestable:
+            return Estimate(value, inf, 1)
         variances, degrees = self._between_patients(scores)
-        variances *= 1 if self.is_single else inflation
+        if not self.is_single:
+            variances *= inflation
         variances = np.r_[variances, self._between_fits(scores)]
         degrees = np.r_[degrees, max(len(self._places) - 1, 1)]
-        if variances.sum() <= (least := unit * self.least_error) ** 2:
-            return Estimate(value, least, self.rarest - 1)
+        floor = unit * self.least_error
+        if variances.sum() <= floor**2:
+            return Estimate(value, floor, self.rarest - 1)
         df = variances.sum() ** 2 / (variances**2 / degrees).sum()  # Satterthwaite's
         return Estimate(value, sqrt(variances.sum()), float(df))
 
@@ -158,24 +201,29 @@ class Design:
         """The variance that comes from each stratum, and its degrees of freedom."""
         sizes = np.bincount(self._strata)
         degrees = np.maximum(sizes - 1, 1)
-        return np.bincount(self._strata, self.influence(scores) ** 2) * sizes / degrees, degrees
+        squares = np.bincount(self._strata, self.influence(scores) ** 2)
+        return squares * sizes / degrees, degrees
 
     def _between_fits(self, scores: np.ndarray) -> float:
         """The variance between splits beyond what their test patients explain.
 
         A lucky fit moves all of a split's patients together, and more patients do not undo that.
         """
-        if not self.is_repeatable or (splits := len(self._places)) < 2:
+        splits = len(self._places)
+        if not self.is_repeatable or splits < 2:
             return 0.0
         between_splits = (scores[1 : 1 + splits] ** 2).sum() * splits / (splits - 1)
         return max(between_splits - (self._by_repeat(scores) ** 2).sum(), 0)
 
     def share_left_by_repeats(self, scores: np.ndarray) -> float:
         """Of the standard error, the part that endless repeats would leave. NaN after only one."""
-        by_repeat, total = self._by_repeat(scores), (self.influence(scores) ** 2).sum()
-        if self.repeats < 2 or not total > 0:
-            return nan if self.repeats < 2 else 1.0
-        lasting = max(total - self.repeats * by_repeat.var(axis=0, ddof=1).sum(), 0)
+        if self.repeats < 2:
+            return nan
+        total = (self.influence(scores) ** 2).sum()
+        if not total > 0:
+            return 1.0
+        between_repeats = self._by_repeat(scores).var(axis=0, ddof=1).sum()
+        lasting = max(total - self.repeats * between_repeats, 0)
         return sqrt(lasting / (total + self._between_fits(scores) / SHARED_GENES))
 
     def score_columns(self, scores: np.ndarray, metric: Metric | None = None) -> dict[str, float]:

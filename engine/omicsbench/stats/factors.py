@@ -3,19 +3,19 @@
 A cell is one combination of them. It picks its remaining settings on validation patients.
 """
 
-import json
 from collections.abc import Container, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from statsmodels.regression.linear_model import OLS
 
-from omicsbench.core.arms import ARM, EMPTY, NO_GRAPH, REAL
+from omicsbench.core.arms import ARM, NO_GRAPH, REAL
 from omicsbench.core.estimate import holm
+from omicsbench.core.priors import REMOVALS
 from omicsbench.results.tables import Row
 from omicsbench.stats.arms import Arms, choose
 from omicsbench.stats.design import OWN_GENES, SHARED_GENES
-from omicsbench.steps.selection import GeneSelection
 
 NO_EDGES = "no edges"
 
@@ -25,16 +25,20 @@ _FACTOR_NAMES = {"select": "selector", "size": "genes"}  # where the table has a
 _VIEWS = {"model": [], "selection": ["select", "size"], "readout": ["readout"], "graph": ["graph"]}
 
 
+class _CodedFactor(NamedTuple):
+    name: str
+    levels: list[str]
+    coding: np.ndarray  # [levels, levels - 1], whose columns sum to zero
+    columns: slice  # of the design matrix
+
+
 def with_factors(trials: pd.DataFrame, patients_per_gene: dict[str, float]) -> pd.DataFrame:
     """`patients_per_gene` is by the label in `nodes`."""
-    nodes = {label: GeneSelection.from_label(label) for label in trials["nodes"].unique()}
-    settings = {label: json.loads(label) for label in trials["settings"].unique()}
-    readouts = {label: str(one.get("readout", _NOT_APPLICABLE)) for label, one in settings.items()}
     return trials.assign(
-        select=trials["nodes"].map({label: one.selector for label, one in nodes.items()}),
-        size=trials["nodes"].map({label: one.size("per gene") for label, one in nodes.items()}),
+        select=[selection.selector for selection in trials["selection"]],
+        size=[selection.size("per gene") for selection in trials["selection"]],
         patients_per_gene=trials["nodes"].map(patients_per_gene),
-        readout=trials["settings"].map(readouts),
+        readout=[str(keys.get("readout", _NOT_APPLICABLE)) for keys in trials["parameters"]],
     )
 
 
@@ -56,55 +60,68 @@ def breakdown_rows(arms: Arms) -> Iterator[Row]:
 
 def trend_rows(arms: Arms) -> list[Row]:
     """Per model and graph, the line of the test score on training patients per gene."""
-    rows, by = [], ["select", "size", "readout"]
+    rows = []
     for (model, graph), trials in _finished(arms, [REAL]).groupby(["model", "graph"]):
         if trials["patients_per_gene"].nunique() < 2:
             continue
-        cells, scores = _cells(arms, trials, by)
-        x = cells["patients_per_gene"].to_numpy()
-        if len(set(x)) > 1:
-            intercept, rise = _coefficients(scores, np.c_[x**0, x])
-            slope = arms.design.estimate(rise, inflation=OWN_GENES, unit=1 / np.ptp(x))
-            line = {"intercept": intercept[0], "from": x.min(), "to": x.max(), "p": slope.p}
-            rows.append({"model": model, "graph": graph, **slope.interval.columns("slope"), **line})
+        cells, scores = _cells(arms, trials, ["select", "size", "readout"])
+        ratios = cells["patients_per_gene"].to_numpy()
+        if len(set(ratios)) < 2:
+            continue
+        intercept, rise = _coefficients(scores, np.c_[np.ones(len(ratios)), ratios])
+        slope = arms.design.estimate(rise, inflation=OWN_GENES, unit=1 / np.ptp(ratios))
+        line = {"intercept": intercept[0], "from": ratios.min(), "to": ratios.max(), "p": slope.p}
+        rows.append({"model": model, "graph": graph, **slope.interval.columns("slope"), **line})
     return _with_holm(rows)
 
 
-def effect_rows(arms: Arms, own_nodes: Container[str]) -> list[Row]:
+def effect_rows(arms: Arms, select_differently: Container[str]) -> list[Row]:
     """Each level's distance from the average of its factor's levels, with the others held.
 
-    A model to which a factor does not apply counts as that average. `own_nodes` are the models
-    that select their genes in their own way.
+    A model to which a factor does not apply counts as that average. The models in
+    `select_differently` have `nodes` of their own.
     """
-    trials = _finished(arms, [REAL, EMPTY])
-    apart = trials["model"].map(own_nodes.__contains__).astype(bool)
+    trials = _finished(arms, [REAL, *REMOVALS])
+    is_apart = np.array([model in select_differently for model in trials["model"]], bool)
     graph = trials["graph"].replace(NO_GRAPH, _NOT_APPLICABLE)
     trials = trials.assign(
-        graph=graph.mask(trials["control"] == EMPTY, NO_EDGES),
-        **{column: trials[column].mask(apart, _NOT_APPLICABLE) for column in ("select", "size")},
+        graph=graph.mask(trials["control"] != REAL, NO_EDGES),
+        select=trials["select"].mask(is_apart, _NOT_APPLICABLE),
+        size=trials["size"].mask(is_apart, _NOT_APPLICABLE),
     )
     cells, scores = _cells(arms, trials, _FACTORS)
-    design, coded = np.ones((len(cells), 1)), {}
+    matrix, factors = _design_matrix(cells)
+    if not factors:
+        return []
+    coefficients = _coefficients(scores, matrix)
+    inflation = OWN_GENES if trials["nodes"].nunique() > 1 else SHARED_GENES
+    rows = []
+    for factor in factors:
+        unit = 1 - 1 / len(factor.levels)
+        by_level = factor.coding @ coefficients[factor.columns]
+        for level, score in zip(factor.levels, by_level, strict=True):
+            effect = arms.design.estimate(score, inflation=inflation, unit=unit)
+            size = effect.interval.columns("effect")
+            rows.append({"factor": factor.name, "level": level, **size, "p": effect.p})
+    return _with_holm(rows)
+
+
+def _design_matrix(cells: pd.DataFrame) -> tuple[np.ndarray, list[_CodedFactor]]:
+    matrix = np.ones((len(cells), 1))
+    factors = []
     for column in _FACTORS:
         levels = sorted(set(cells[column]) - {_NOT_APPLICABLE})
         if len(levels) < 2:
             continue
-        contrasts = np.r_[np.eye(len(levels) - 1), -np.ones((1, len(levels) - 1))]
+        coding = np.r_[np.eye(len(levels) - 1), -np.ones((1, len(levels) - 1))]
         indicators = cells[column].to_numpy()[:, None] == np.array(levels, object)
-        wider = np.c_[design, indicators @ contrasts]
+        wider = np.c_[matrix, indicators @ coding]
         # A factor that the earlier ones give away has no effect of its own to estimate.
         if np.linalg.matrix_rank(wider) == wider.shape[1]:
-            factor = _FACTOR_NAMES.get(column, column)
-            coded[factor] = levels, contrasts, slice(design.shape[1], wider.shape[1])
-            design = wider
-    rows, inflation = [], OWN_GENES if trials["nodes"].nunique() > 1 else SHARED_GENES
-    coefficients = _coefficients(scores, design) if coded else np.zeros(0)
-    for factor, (levels, contrasts, columns) in coded.items():
-        for level, score in zip(levels, contrasts @ coefficients[columns], strict=True):
-            effect = arms.design.estimate(score, inflation=inflation, unit=1 - 1 / len(levels))
-            size = effect.interval.columns("effect")
-            rows.append({"factor": factor, "level": level, **size, "p": effect.p})
-    return _with_holm(rows)
+            columns = slice(matrix.shape[1], wider.shape[1])
+            factors.append(_CodedFactor(_FACTOR_NAMES.get(column, column), levels, coding, columns))
+            matrix = wider
+    return matrix, factors
 
 
 def _finished(arms: Arms, controls: list[str]) -> pd.DataFrame:
@@ -115,7 +132,8 @@ def _finished(arms: Arms, controls: list[str]) -> pd.DataFrame:
 
 def _cells(arms: Arms, trials: pd.DataFrame, by: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
     """The cells that have every split, and their scores, one in each row."""
-    cells, scores = [], []
+    cells = []
+    scores = []
     for levels, cell in choose(trials, by).groupby(by):
         if cell["split"].nunique() == len(arms.design.splits):
             cells.append((*levels, cell["patients_per_gene"].mean()))
@@ -123,9 +141,9 @@ def _cells(arms: Arms, trials: pd.DataFrame, by: list[str]) -> tuple[pd.DataFram
     return pd.DataFrame(cells, columns=[*by, "patients_per_gene"]), np.array(scores)
 
 
-def _coefficients(scores: np.ndarray, design: np.ndarray) -> np.ndarray:
+def _coefficients(scores: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """The coefficients are linear in the scores, and so are scores themselves."""
-    return OLS(scores, design).fit().params.reshape(design.shape[1], -1)
+    return OLS(scores, matrix).fit().params.reshape(matrix.shape[1], -1)
 
 
 def _with_holm(rows: list[Row]) -> list[Row]:

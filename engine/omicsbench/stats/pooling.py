@@ -1,7 +1,8 @@
 """One answer over several cohorts, by random effects."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from math import sqrt
 
 import numpy as np
@@ -9,79 +10,89 @@ import pandas as pd
 from scipy import stats
 from statsmodels.stats.meta_analysis import combine_effects
 
-from omicsbench.core.arms import EMPTY, REAL
+from omicsbench.core.arms import REAL, ArmKey
 from omicsbench.core.estimate import ALPHA, Estimate, holm
 from omicsbench.core.metrics import Metric
-from omicsbench.results.manifest import CohortFacts
-from omicsbench.results.tables import Row
-from omicsbench.stats.verdicts import Gains, claim_p, decide, evidence
+from omicsbench.core.reasons import Reason
+from omicsbench.results.answers import Answer, CohortAnswers, Heterogeneity, PooledVerdict
+from omicsbench.stats.judge import claim_p, decide
 
-ARM = ["model", "graph"]
-
-
-def independent_cohorts(cohorts: Mapping[str, CohortFacts]) -> list[str]:
-    """Those without a leak and, of those that share patients, only the largest."""
-    counted: list[str] = []
-    for name in sorted(cohorts, key=lambda one: -cohorts[one].patients):
-        if not cohorts[name].leak and not set(cohorts[name].shares_patients_with).intersection(
-            counted
-        ):
-            counted.append(name)
-    return [name for name in cohorts if name in counted]
+_MODEL_AND_GRAPH = ["model", "graph"]
+_RANKED_DIGITS = 9  # scores that agree in so many share a rank
 
 
-def pool(estimates: list[Estimate]) -> tuple[Estimate, Row]:
+def pool(estimates: Sequence[Estimate]) -> tuple[Estimate, Heterogeneity]:
     """The mean effect with Hartung and Knapp's error, and the heterogeneity by Paule and Mandel."""
-    if (count := len(estimates)) == 1:
-        return estimates[0], {}
-    values, errors = np.array([(one.value, one.standard_error) for one in estimates]).T
+    if len(estimates) == 1:
+        return estimates[0], Heterogeneity()
+    df = len(estimates) - 1
+    values = np.array([estimate.value for estimate in estimates])
+    errors = np.array([estimate.standard_error for estimate in estimates])
     # In units of the errors, since its tolerance is fixed. A finer one lets rounding give tau = 0.
     unit = errors.mean()
     with np.errstate(invalid="ignore", divide="ignore"):  # where all values are equal
-        found = combine_effects(values / unit, (errors / unit) ** 2, method_re="pm", maxiter=500)
-    quantile = stats.t.isf(ALPHA / 2, count - 1)
+        fit = combine_effects(values / unit, (errors / unit) ** 2, method_re="pm", maxiter=500)
+
+    quantile = stats.t.isf(ALPHA / 2, df)
     # A few cohorts may agree by luck, so the interval is never narrower than with one fixed effect.
-    least = found.sd_eff_w_fe * stats.norm.isf(ALPHA / 2) / quantile
-    error, caution = max(found.sd_eff_w_re_hksj, least), max(one.caution for one in estimates)
-    mean = Estimate(unit * found.mean_effect_re, unit * error, count - 1, caution)
-    tau = unit * sqrt(found.tau2)
+    least_error = fit.sd_eff_w_fe * stats.norm.isf(ALPHA / 2) / quantile
+    error = max(fit.sd_eff_w_re_hksj, least_error)
+    caution = max(estimate.caution for estimate in estimates)
+    mean = Estimate(unit * fit.mean_effect_re, unit * error, df, caution)
+
+    tau = unit * sqrt(fit.tau2)
+    i2 = max(1 - df / fit.q, 0) if fit.q else 0.0
     reach = quantile * np.hypot(tau, mean.standard_error)
-    ends = {"prediction_low": mean.value - reach, "prediction_high": mean.value + reach}
-    return mean, {"tau": tau, "i2": max(1 - (count - 1) / found.q, 0) if found.q else 0.0, **ends}
+    return mean, Heterogeneity(tau, i2, mean.value - reach, mean.value + reach)
 
 
-def pooled_rows(
-    gains: Mapping[str, Gains], standings: pd.DataFrame, metric: Metric, *, margin: float
-) -> list[Row]:
-    """A row per model and graph. `gains` are those of independent cohorts with the same metric."""
-    collected: dict[tuple[str, str], dict[str, list[Estimate]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
-    for of_cohort in gains.values():
-        for key, by_control in of_cohort.items():
-            for control, estimate in by_control.items():
-                collected[key.model, key.graph][control].append(estimate)
-    pooled = {arm: {name: pool(own) for name, own in one.items()} for arm, one in collected.items()}
-    means = {arm: {name: own[0] for name, own in one.items()} for arm, one in pooled.items()}
-    adjusted = dict(zip(means, holm([*map(claim_p, means.values())]), strict=True))
-    rows = []
-    for arm, rank in standings.groupby(ARM)["mean_rank"].first().sort_values().items():
-        row: Row = dict(zip(ARM, arm, strict=True)) | {"mean_rank": rank, "cohorts": 0}
-        if versus := means.get(arm):
-            row["verdict"], row["reason"] = decide(versus, adjusted[arm], margin)
-            row |= {"cohorts": len(collected[arm][EMPTY]), "p_holm": adjusted[arm]}
-            row |= (
-                versus[EMPTY].interval.columns("difference", *metric.difference_bounds)
-                | pooled[arm][EMPTY][1]
+def pooled_verdicts(
+    cohorts: Iterable[CohortAnswers], standings: pd.DataFrame, metric: Metric, *, margin: float
+) -> list[PooledVerdict]:
+    """One per model and graph, by mean rank. `cohorts` are independent, and have this metric."""
+    by_arm = _answers_by_arm(cohorts)
+    gains = {}
+    spreads = {}
+    over_controls = {}
+    for arm, answers in by_arm.items():
+        gains[arm], spreads[arm] = pool([answer.gain for answer in answers])
+        over_controls[arm] = {
+            control: pool([answer.over_controls[control] for answer in answers])[0]
+            for control in answers[0].over_controls
+        }
+    p_values = [claim_p(gains[arm], over_controls[arm]) for arm in by_arm]
+    p_holm = dict(zip(by_arm, holm(p_values), strict=True))
+
+    verdicts = []
+    mean_ranks = standings.groupby(_MODEL_AND_GRAPH)["mean_rank"].first().sort_values()
+    for (model, graph), mean_rank in mean_ranks.items():
+        arm = ArmKey(model, graph)
+        verdict = PooledVerdict(metric, arm, mean_rank)
+        if arm in by_arm:
+            answer = Answer(
+                by_arm[arm][0].asked,
+                decide(gains[arm], over_controls[arm], p_holm[arm], margin),
+                arm=arm,
+                gain=gains[arm],
+                over_controls=over_controls[arm],
+                p_holm=p_holm[arm],
             )
-            row |= {
-                "p": versus[EMPTY].p,
-                "upper_bound": min(versus[EMPTY].upper_bound, metric.difference_bounds[1]),
-            }
-            for control, estimate in versus.items():
-                row |= evidence(control, estimate, metric)
-        rows.append(row)
-    return rows
+            count = len(by_arm[arm])
+            verdict = replace(verdict, cohorts=count, answer=answer, heterogeneity=spreads[arm])
+        verdicts.append(verdict)
+    return verdicts
+
+
+def _answers_by_arm(cohorts: Iterable[CohortAnswers]) -> dict[ArmKey, list[Answer]]:
+    by_arm = defaultdict(list)
+    for cohort in cohorts:
+        signal = cohort.answers[0]
+        if signal.reason == Reason.BATCH:
+            continue  # what a model learns from a batch says nothing about a graph's worth
+        for verdict in cohort.verdicts:
+            if verdict.speaks_of_its_graph:
+                by_arm[verdict.arm].append(verdict.answer)
+    return dict(by_arm)
 
 
 def standings(leaderboard: pd.DataFrame, counted: list[str]) -> pd.DataFrame:
@@ -90,7 +101,8 @@ def standings(leaderboard: pd.DataFrame, counted: list[str]) -> pd.DataFrame:
     # A score over some of the splits cannot be ranked against one over all.
     is_whole = table["splits"] == table.groupby("cohort")["splits"].transform("max")
     is_counted = table["cohort"].isin(counted) & is_whole
-    everywhere = is_counted.groupby([table[key] for key in ARM]).transform("sum") == len(counted)
-    scores = table["score"].round(9).where(is_counted & everywhere)
+    cohorts_of_arm = is_counted.groupby([table["model"], table["graph"]]).transform("sum")
+    is_ranked = is_counted & (cohorts_of_arm == len(counted))
+    scores = table["score"].round(_RANKED_DIGITS).where(is_ranked)
     table = table.assign(rank=scores.groupby(table["cohort"]).rank(ascending=False))
-    return table.assign(mean_rank=table.groupby(ARM)["rank"].transform("mean"))
+    return table.assign(mean_rank=table.groupby(_MODEL_AND_GRAPH)["rank"].transform("mean"))

@@ -1,112 +1,123 @@
 """Which model to use: the best of the simplest family, unless another beats it."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import norm
 
+from omicsbench.core.arms import ArmKey
 from omicsbench.core.estimate import ALPHA, Estimate, Interval, holm
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.metrics import Metric
-from omicsbench.results.tables import Row
-from omicsbench.stats.arms import ArmKey, Arms
-from omicsbench.stats.questions import CONFOUNDED, RANKS_WELL
+from omicsbench.core.priors import PRIORS
+from omicsbench.core.reasons import Reason
+from omicsbench.results.answers import Recommendation
+from omicsbench.stats.arms import Arms
 
-Leads = dict[ArmKey, float]  # by how much each arm must be ahead of a simpler default
+Families = Mapping[str, str]  # by model
+Leads = dict[ArmKey, float]  # by how much each arm must be ahead of the best of a simpler family
 
-_SIMPLEST_FIRST = {
-    CLINICAL: CLINICAL,
-    "classical": "classical",
-    "neural": "graph-free",
-    "graph": "graph",
-}
-_RESAMPLES = 1000
+_SIMPLEST_FIRST = (CLINICAL, "classical", "neural", *PRIORS)
+_RESAMPLES = 1000  # which leaves the optimism about a thirtieth of a resample's noise
+_TIE = 1e-12  # a lead under this is rounding
 
 
 class Contest(NamedTuple):
-    default: ArmKey  # the best arm of the simplest family
+    simplest: ArmKey  # the best arm of the simplest family
     rivals: dict[ArmKey, Estimate]  # every other arm's difference from it
     better: list[ArmKey]  # the rivals that clearly beat it
 
     @property
     def leads(self) -> Leads:
-        """How far each rival must be ahead of the default for Holm's first test to prefer it."""
+        """How far each rival must be ahead for Holm's first test to prefer it."""
         widening = norm.isf(ALPHA / 2 / max(len(self.rivals), 1)) / norm.isf(ALPHA / 2)
-        ends = {key: one.interval for key, one in self.rivals.items()}
-        return {key: widening * (one.high - one.low) / 2 for key, one in ends.items()}
+        intervals = {key: lead.interval for key, lead in self.rivals.items()}
+        return {key: widening * (ends.high - ends.low) / 2 for key, ends in intervals.items()}
 
 
 def recommend(
-    arms: Arms, families: dict[str, str], signal: Row, unused: Sequence[ArmKey] = ()
-) -> Row:
+    arms: Arms, families: Families, signal: Reason, unused: Container[ArmKey] = ()
+) -> Recommendation:
     """Validation scores cannot rank families, because a neural one is a maximum over epochs.
 
-    `signal` is the answer to that question. The arms in `unused` took nothing from their graphs.
+    `signal` is the reason of that answer. The arms in `unused` took nothing from their graphs.
     """
-    if not (candidates := arms.real()):
-        return {"reason": "no model finished on every split"}
+    candidates = arms.real()
+    if not candidates:
+        return Recommendation(Reason.UNFINISHED)
     if arms.design.untestable:
-        return {"reason": arms.design.untestable}
-    if signal["answer"] == CONFOUNDED:
-        return {"reason": "the models tell the batches apart, and not the patients within them"}
-    metric = arms.task.metric
-    default, rivals, better = contest = _contest(arms, families, candidates)
-    family = families[default.model]
+        return Recommendation(Reason.TOO_FEW_PATIENTS)
+    if signal == Reason.BATCH:
+        return Recommendation(Reason.BATCH)
+
+    contest = _contest(arms, families, candidates)
+    simplest = contest.simplest
+    family = families[simplest.model]
     above_chance = [key for key in candidates if arms.above_chance(key)]
-    if not signal.get("p", 1) < ALPHA:
-        above = "clearly above chance"
-        if RANKS_WELL in signal["sentence"]:
-            above += f" in {metric.label}, though a model {RANKS_WELL}"
-        if family != CLINICAL:
-            return {"reason": f"no model is {above}"}
-        # Omics and clinical variables may predict together what neither does alone.
-        if not {default, *better}.intersection(above_chance):
-            return {"reason": f"neither omics nor clinical variables are {above}"}
-    role = "the baseline" if family == CLINICAL else f"the best {_SIMPLEST_FIRST[family]} model"
+    omics_predict = signal in (Reason.AHEAD, Reason.MAY_BE_BATCH)
+    # Omics and clinical variables may predict together what neither does alone.
+    clinical_predict = family == CLINICAL and {simplest, *contest.better} & {*above_chance}
+    if not (omics_predict or clinical_predict):
+        reason = Reason.RANKS_WELL if signal == Reason.RANKS_WELL else Reason.AT_CHANCE
+        return Recommendation(reason, simplest=simplest, simplest_family=family)
+
     rounds = [contest.leads]
-    if family == CLINICAL and (others := [k for k in rivals if families[k.model] != CLINICAL]):
-        rounds.append(_contest(arms, families, others).leads)
+    with_omics = [key for key in contest.rivals if families[key.model] != CLINICAL]
+    if family == CLINICAL and with_omics:
+        rounds.append(_contest(arms, families, with_omics).leads)
 
     def choose(keys: list[ArmKey]) -> ArmKey | None:
         # That omics beat the clinical variables is no reason to prefer a network to a ridge.
         if family == CLINICAL and keys:
-            again = _contest(arms, families, keys)
-            return arms.best(again.better) or again.default
+            second = _contest(arms, families, keys)
+            return arms.best(second.better) or second.simplest
         return arms.best(keys)
 
-    if chosen := choose([key for key in better if key in above_chance]):
-        reason = f"it beats {default.model}, {role}, by {rivals[chosen].value:.2f} {metric.label}"
-    elif default in above_chance:
-        chosen, reason = default, f"it is {role}, and no other model clearly beats it"
-        reason = reason if rivals else "it is the only model that finished on every split"
+    if chosen := choose([key for key in contest.better if key in above_chance]):
+        reason = Reason.AHEAD
+    elif simplest in above_chance:
+        chosen = simplest
+        reason = Reason.SIMPLEST if contest.rivals else Reason.ONLY_MODEL
     else:
-        chosen = choose([k for k in above_chance if k not in unused]) or above_chance[0]
-        reason = f"it is clearly above chance, and {role}, {default.model}, is not"
-        rounds[0] = {}
-
-    row: Row = {**chosen.named(), "reason": reason}
-    for shown in (metric, *(one for one in arms.task.usual_metrics if one.name != metric.name)):
-        optimism = _optimism(arms, families, rounds, chosen, shown)
-        score = arms.design.estimate(arms.design.scores(arms.by_key[chosen].chosen, shown))
-        corrected = Interval(*(number - optimism for number in score.interval))
-        row = corrected.columns(shown.name, *shown.bounds) | {"optimism": optimism} | row
-    return row
+        chosen = choose([key for key in above_chance if key not in unused]) or above_chance[0]
+        reason = Reason.SIMPLEST_AT_CHANCE
+        rounds[0] = {}  # any lead over it was enough
+    lead = contest.rivals[chosen].value if chosen != simplest else 0
+    recommendation = Recommendation(reason, chosen, simplest, family, lead)
+    return _with_scores(recommendation, chosen, arms, families, rounds)
 
 
-def _contest(arms: Arms, families: dict[str, str], keys: list[ArmKey]) -> Contest:
-    family = next(f for f in _SIMPLEST_FIRST if any(families[key.model] == f for key in keys))
-    simplest = [key for key in keys if families[key.model] == family]
-    default = arms.best(simplest)
-    assert default is not None
-    rivals = {key: arms.difference(key, default) for key in keys if key != default}
-    adjusted = holm([one.p for one in rivals.values()])
-    better = [k for k, p in zip(rivals, adjusted, strict=True) if p < ALPHA and rivals[k].value > 0]
-    return Contest(default, rivals, better)
+def _contest(arms: Arms, families: Families, keys: list[ArmKey]) -> Contest:
+    family = min((families[key.model] for key in keys), key=_SIMPLEST_FIRST.index)
+    simplest = arms.best(key for key in keys if families[key.model] == family)
+    assert simplest is not None
+    rivals = {key: arms.difference(key, simplest) for key in keys if key != simplest}
+    p_holm = dict(zip(rivals, holm([lead.p for lead in rivals.values()]), strict=True))
+    better = [key for key, lead in rivals.items() if p_holm[key] < ALPHA and lead.value > 0]
+    return Contest(simplest, rivals, better)
+
+
+def _with_scores(
+    recommendation: Recommendation,
+    chosen: ArmKey,
+    arms: Arms,
+    families: Families,
+    rounds: list[Leads],
+) -> Recommendation:
+    metrics = {metric.name: metric for metric in (*arms.task.usual_metrics, arms.task.metric)}
+    scores = {}
+    optimism = {}
+    for name, metric in metrics.items():
+        optimism[name] = _optimism(arms, families, rounds, chosen, metric)
+        score = arms.design.estimate(arms.design.scores(arms.by_key[chosen].chosen, metric))
+        scores[name] = Interval(*(number - optimism[name] for number in score.interval))
+    return replace(recommendation, scores=scores, optimism=optimism[arms.task.metric.name])
 
 
 def _optimism(
-    arms: Arms, families: dict[str, str], rounds: list[Leads], chosen: ArmKey, metric: Metric
+    arms: Arms, families: Families, rounds: list[Leads], chosen: ArmKey, metric: Metric
 ) -> float:
     """How much of the chosen arm's `metric` is the luck that got it chosen.
 
@@ -114,23 +125,40 @@ def _optimism(
     patients out of the bag (after Tsamardinos, Greasidou and Borboudakis 2018). A resample's score
     follows from its patients' influence.
     """
-    keys, design, patients = arms.real(), arms.design, arms.design.patients
+    keys = arms.real()
+    design = arms.design
+    patients = design.patients
 
-    def resampled(times: np.ndarray, scores: list[np.ndarray]) -> np.ndarray:
-        return np.array(scores)[:, 0] + times @ np.transpose([*map(design.influence, scores)])
+    def resampled(weights: np.ndarray, scores: list[np.ndarray]) -> np.ndarray:
+        """[resamples, arms]"""
+        influences = np.transpose([design.influence(score) for score in scores])
+        return np.array(scores)[:, 0] + weights @ influences
 
-    drawn = np.random.default_rng(0).multinomial(patients, [1 / patients] * patients, _RESAMPLES)
-    left = (drawn == 0) / np.maximum((drawn == 0).mean(axis=1, keepdims=True), 1 / patients)
-    inside = resampled(drawn, [arms.by_key[key].scores for key in keys])
-    outside = resampled(left, [design.scores(arms.by_key[key].chosen, metric) for key in keys])
-    complexity = np.array([[*_SIMPLEST_FIRST].index(families[key.model]) for key in keys])
-    running = np.ones(inside.shape, bool)
-    # A round leaves the rivals that beat the simplest family or, without any, that family.
-    for leads in rounds:
-        is_simplest = complexity == np.where(running, complexity, np.inf).min(axis=1, keepdims=True)
-        default = np.where(running & is_simplest, inside, -np.inf).max(axis=1, keepdims=True)
-        beats = running & (inside - default > [leads.get(key, 0) + 1e-12 for key in keys])
-        running = np.where(beats.any(axis=1, keepdims=True), beats, running & is_simplest)
-    winners = np.where(running, inside, -np.inf).argmax(axis=1)
-    lost = outside[:, keys.index(chosen)] - outside[np.arange(_RESAMPLES), winners]
+    rng = np.random.default_rng(0)
+    times_drawn = rng.multinomial(patients, [1 / patients] * patients, _RESAMPLES)
+    is_left = times_drawn == 0
+    weights_left = is_left / np.maximum(is_left.mean(axis=1, keepdims=True), 1 / patients)
+    in_bag = resampled(times_drawn, [arms.by_key[key].scores for key in keys])
+    scores = [design.scores(arms.by_key[key].chosen, metric) for key in keys]
+    out_of_bag = resampled(weights_left, scores)
+
+    complexity = np.array([_SIMPLEST_FIRST.index(families[key.model]) for key in keys])
+    needed = [np.array([leads.get(key, 0) + _TIE for key in keys]) for leads in rounds]
+    winners = _winners(in_bag, complexity, needed)
+    lost = out_of_bag[:, keys.index(chosen)] - out_of_bag[np.arange(_RESAMPLES), winners]
     return max(float(lost.mean()), 0.0)
+
+
+def _winners(scores: np.ndarray, complexity: np.ndarray, rounds: list[np.ndarray]) -> np.ndarray:
+    """The arm that is chosen in each row of `scores`. A round gives the lead that each arm needs.
+
+    It leaves the rivals that beat the simplest family or, without any, that family.
+    """
+    is_running = np.ones(scores.shape, bool)
+    for leads in rounds:
+        least = np.where(is_running, complexity, np.inf).min(axis=1, keepdims=True)
+        is_simplest = is_running & (complexity == least)
+        to_beat = np.where(is_simplest, scores, -np.inf).max(axis=1, keepdims=True)
+        beats = is_running & (scores - to_beat > leads)
+        is_running = np.where(beats.any(axis=1, keepdims=True), beats, is_simplest)
+    return np.where(is_running, scores, -np.inf).argmax(axis=1)

@@ -20,20 +20,20 @@ from omicsbase.schema import (
 )
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.metrics import METRICS
+from omicsbench.core.priors import GENE_GRAPH, KNOWN_CONTROLS
 from omicsbench.models.training.grid import TrainingGrid
 from omicsbench.study.cohorts import CohortSpec
 from omicsbench.study.graphs import GRAPH_KINDS, Graphs, named_apart
 from omicsbench.study.models import ModelSpec, require_search
 from omicsbench.study.nodes import Nodes
+from omicsbench.study.questions import JUDGE_OF_LAYERS
 from omicsbench.study.search import Search, Seed, is_range, with_ends
 from omicsbench.study.splits import Splits
 from omicsbench.study.tracking import Tracking
-from omicsgraph.graphs.controls import CONTROLS
 from omicsgraph.kinds.base import Recipe
 from omicsgraph.kinds.string import String
 
 DEFAULT_MODELS = ["resgcn", "ridge", "forest", "blend", "mlp", "elastic_net", "graphlinear"]
-JUDGE_OF_LAYERS = "ridge"  # the model that is also run without each layer
 
 
 def _named_splits(given: Any) -> Any:
@@ -74,7 +74,9 @@ class Study(Schema):
     splits: Annotated[Splits, pydantic.BeforeValidator(_named_splits)] = Splits()
     nodes: Nodes = Nodes()
     graphs: Graphs = pydantic.Field(default=["wgcna"], validate_default=True)
-    controls: Listed[Annotated[str, one_of(CONTROLS, "control")]] = ["empty", "rewired"]
+    controls: Listed[Annotated[str, one_of(KNOWN_CONTROLS, "control")]] = [
+        *GENE_GRAPH.usual_controls
+    ]
     search: Search | None = None
     training: Annotated[dict[str, Any], pydantic.BeforeValidator(_read_training)] = {}
     models: dict[Name, ModelEntry] = pydantic.Field(

@@ -1,0 +1,54 @@
+"""From a cohort's arms to its answers, its verdicts and its recommendation."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from omicsbench.core.arms import NO_GRAPH
+from omicsbench.core.contrasts import SIGNAL, VERDICT, Contrast
+from omicsbench.core.reasons import Reason
+from omicsbench.results.answers import CohortAnswers
+from omicsbench.results.manifest import CohortFacts, Manifest
+from omicsbench.results.results import PlanTables
+from omicsbench.stats.arms import Arms
+from omicsbench.stats.judge import Evidence, judge
+from omicsbench.stats.recommendation import recommend
+from omicsbench.stats.signal import judge_signal
+from omicsbench.stats.verdicts import judge_verdicts, sparse_graphs, unused_graphs
+
+
+def answer_cohort(
+    arms: Arms, facts: CohortFacts, manifest: Manifest, planned: PlanTables
+) -> CohortAnswers:
+    families: dict[str, list[Contrast]] = defaultdict(list)
+    for contrast in facts.contrasts:
+        families[contrast.question].append(contrast)
+    of_signal = families.pop(SIGNAL, [])
+    of_verdicts = families.pop(VERDICT, [])
+
+    graphs = planned.graphs.drop_duplicates("stored_as").set_index("stored_as")
+    unused = unused_graphs(arms, manifest.graph_is_optional)
+    evidence = Evidence(
+        arms, manifest.study.margin, planned.batches, unused, sparse_graphs(arms, graphs)
+    )
+    signal = judge_signal(of_signal, evidence)
+    evidence = replace(evidence, is_confounded=signal.reason == Reason.BATCH)
+
+    answers = [signal]
+    for family in families.values():
+        answers += judge(family, evidence)
+    baseline = arms.best([key for key in of_omics(arms, facts).by_key if key.graph == NO_GRAPH])
+    verdicts = judge_verdicts(of_verdicts, evidence, graphs, baseline)
+    recommendation = recommend(candidates(arms, facts), manifest.families, signal.reason, unused)
+    return CohortAnswers(answers, verdicts, recommendation, arms.design.minimum)
+
+
+def of_omics(arms: Arms, facts: CohortFacts) -> Arms:
+    """Those of the models that the signal is asked of, with their controls."""
+    of_signal = (contrast for contrast in facts.contrasts if contrast.question == SIGNAL)
+    return arms.only({contrast.arm.model for contrast in of_signal})
+
+
+def candidates(arms: Arms, facts: CohortFacts) -> Arms:
+    """Those that a user could choose."""
+    models = {key.model for key in arms.by_key}
+    return arms.only({model for model in models if not facts.variant(model).is_only_a_rival})
