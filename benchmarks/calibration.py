@@ -14,12 +14,12 @@ import pandas as pd
 from scipy import stats
 
 from harness import verdict
+from omicsbench.core.arms import ArmKey
+from omicsbench.core.contrasts import SIGNAL, VERDICT, Contrast
 from omicsbench.core.estimate import ALPHA, Estimate
 from omicsbench.core.metrics import MacroF1
-from omicsbench.results.tables import BATCHES
-from omicsbench.stats import questions
-from omicsbench.stats.arms import ArmKey
-from omicsbench.stats.verdicts import claim_p, decide, verdict_rows
+from omicsbench.stats.judge import Evidence, claim_p, decide, judge
+from omicsbench.stats.signal import judge_signal
 from simulated_studies import FOLDS, Scenario, simulate
 
 SIZES, MARGIN = (80, 200, 500), 0.02
@@ -51,18 +51,21 @@ PLANTED = {
     **{f"{name}, planted": replace(one, kind="planted") for name, one in OTHER_TASKS.items()},
 }
 REAL, EMPTY = (ArmKey("ridge", "graph", control) for control in ("real", "empty"))
-GRAPHS = pd.DataFrame({"genes": 60, "edges": 120, "edges_left": 0}, index=["g"])
 
 
-def judge(scenario, patients, number):
+def outcome(scenario, patients, number):
     arms, noise, true = simulate(scenario, patients, number)
-    (row,), _ = verdict_rows(arms, GRAPHS, margin=MARGIN)
-    signal = questions.signal(noise, BATCHES.frame([]), margin=MARGIN)["answer"]
-    gain, score = arms.difference(REAL, EMPTY), arms.score(REAL)
+    controls = tuple(key for key in arms.by_key if key != REAL)
+    contrast = Contrast(VERDICT, REAL, controls, removal=EMPTY.control)
+    (answer,) = judge([contrast], Evidence(arms, MARGIN))
+    of_noise = [Contrast(SIGNAL, key) for key in noise.by_key]
+    signal = judge_signal(of_noise, Evidence(noise, MARGIN)).reason.answer
+    gain, score, found = answer.gain, answer.score.interval, answer.reason.verdict
     if scenario.genes:  # Such arms are rivals, and no graph's controls, so only the test applies.
-        row["verdict"], _ = decide({"empty": gain}, gain.p, MARGIN)
-    ours = facts(row["verdict"], signal == "yes", gain, score, true, arms.task.metric.name)
-    ours |= {"settled": row["verdict"] != "inconclusive", "advised": row.get("patients_needed")}
+        found = decide(gain, {"empty": gain}, gain.p, MARGIN).verdict
+    ours = facts(found, signal == "yes", gain, score, true, arms.task.metric.name)
+    advised = answer.advice.patients_needed if answer.advice else None
+    ours |= {"settled": found != "inconclusive", "advised": advised}
     former = {"0.2.0": former_test(arms, noise, true)} if arms.task.logits > 1 else {}
     return {"ours": ours} | former
 
@@ -98,7 +101,7 @@ def former_test(arms, noise, true):
     leaning = "helps" if versus["empty"].value > 0 else "hurts"
     chance = 1 / len(arms.task.classes)
     is_signal = any(corrected(by_split(noise, key)).interval.low > chance for key in noise.by_key)
-    found = leaning if claim_p(versus) < ALPHA else None
+    found = leaning if claim_p(versus["empty"], versus) < ALPHA else None
     score = corrected(scores["real"]).interval
     return facts(found, is_signal, versus["empty"], score, true, "f1_macro")
 
@@ -112,7 +115,7 @@ def rates(cohorts, is_null):
 
 
 def run(scenario, patients, cohorts):
-    tasks = (joblib.delayed(judge)(scenario, patients, number) for number in range(cohorts))
+    tasks = (joblib.delayed(outcome)(scenario, patients, number) for number in range(cohorts))
     found = joblib.Parallel(-1)(tasks)
     return {test: pd.DataFrame([one[test] for one in found]) for test in found[0]}
 

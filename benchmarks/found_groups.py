@@ -11,8 +11,8 @@ import pandas as pd
 
 from harness import verdict
 from omicsbench.core.similarity import Similarity
-from omicsbench.io.cohort_files import read_measurements
 from omicsbench.io.keys import Layout
+from omicsbench.io.unlabelled import read_measurements
 
 REPLICATES = 20
 

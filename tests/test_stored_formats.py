@@ -15,6 +15,7 @@ from omicsbench.apply.choice import choose_model
 from omicsbench.apply.model_file import read_model
 from omicsbench.apply.new_patients import read_new_patients
 from omicsbench.apply.other_platform import best_for_transfer
+from omicsbench.core.reasons import Reason
 from omicsbench.datasets.planted import planted
 from omicsbench.io.keys import Layout
 from omicsbench.results.data_files import forget_outdated
@@ -34,6 +35,8 @@ RESULTS_V3 = TESTS / "fixtures/results-v3"  # two cohorts with sites, and a cali
 RESULTS_V4 = TESTS / "fixtures/results-v4"
 # Counts with confounders, times, and levels near 1e8. Each has a kept model of version 4.
 RESULTS_V5 = TESTS / "fixtures/results-v5"
+# Survival and classes, with every built-in question and one that was registered from outside.
+RESULTS_V6 = TESTS / "fixtures/results-v6"
 # Written by 0.2.0: a trial of every built-in model, and each kept with every step of preparation.
 EVERY_MODEL = TESTS / "fixtures/every-model"
 KEPT_V2 = TESTS / "fixtures/kept-v2"  # a model, and the data files of one of RESULTS_V2's trials
@@ -105,6 +108,47 @@ def test_result_folder_version_5_opens_whole(tmp_path):
     redone = redo_report(copy)
     pd.testing.assert_frame_equal(redone.predictions, results.predictions)
     assert redone.answers["answer"].tolist() == ["yes", "yes", "inconclusive"]
+
+
+def test_result_folder_version_6_opens_whole(tmp_path):
+    results = omicsbench.load_results(copy := shutil.copytree(RESULTS_V6, tmp_path / "copy"))
+    sizes = {"plan": 48, "trials": 48, "answers": 9, "verdicts": 2, "pooled": 14}
+    assert {table: len(getattr(results, table)) for table in sizes} == sizes
+    facts = results.typed_manifest.cohorts["times"]
+    assert (facts.classes, facts.event_values) == ([], ["1"])
+    assert facts.sizes == {"events": 40, "censored": 20}
+    asked = {contrast.question for contrast in facts.contrasts}
+    assert asked == {"signal", "clinical", "layer", "graph", "verdict", "selection"}
+    assert "Do the selected genes beat random ones?" in results._repr_html_()
+    redone = redo_report(copy)
+    for table in ("answers", "verdicts", "recommendations"):
+        expected = getattr(results, table)["reason_code"].tolist()
+        assert getattr(redone, table)["reason_code"].tolist() == expected
+
+
+@pytest.mark.parametrize("fixture", [RESULTS_V1, RESULTS_V2, RESULTS_V3, RESULTS_V4, RESULTS_V5])
+def test_an_earlier_folders_reasons_have_codes_that_fit_their_verdicts(fixture):
+    results = omicsbench.load_results(fixture)
+    verdicts = pd.concat([results.verdicts, results.pooled.dropna(subset="verdict")])
+    assert [Reason(code).verdict for code in verdicts["reason_code"]] == [*verdicts["verdict"]]
+    answers = results.answers
+    assert [Reason(code).answer for code in answers["reason_code"]] == [*answers["answer"]]
+    assert results.recommendations["reason_code"].isin([*Reason]).all()
+
+
+@pytest.mark.parametrize("fixture", [RESULTS_V4, RESULTS_V5])
+def test_the_codes_from_an_earlier_folders_words_are_those_from_its_predictions(tmp_path, fixture):
+    stored = omicsbench.load_results(fixture)
+    redone = redo_report(shutil.copytree(fixture, tmp_path / "copy"))
+    for table in ("answers", "verdicts", "recommendations"):
+        expected = getattr(redone, table)["reason_code"].tolist()
+        assert getattr(stored, table)["reason_code"].tolist() == expected
+    facts = stored.typed_manifest.cohorts["times"]
+    assert (facts.classes, [*facts.sizes], facts.event_values) == (
+        [],
+        ["events", "censored"],
+        ["1"],
+    )
 
 
 def test_kept_models_of_version_4_open(tmp_path):

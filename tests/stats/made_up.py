@@ -5,11 +5,13 @@ import pandas as pd
 from scipy import stats
 from scipy.special import expit
 
+from omicsbench.core.arms import Variant
 from omicsbench.core.tasks import Classification
 from omicsbench.results.tables import BATCHES
 from omicsbench.stats.arms import collect_arms
 from omicsbench.stats.design import Design
 from omicsbench.stats.held_out import HeldOut, HeldOutPart
+from omicsbench.study.questions import QUESTIONS, PlannedArm
 
 TASK = Classification(("case", "control"))
 
@@ -21,6 +23,16 @@ def probabilities(logits):
 def plates(levels):
     samples = [f"s{row}" for row in range(len(levels))]
     return BATCHES.frame({"column": "plate", "sample": samples, "level": levels, "kind": "batch"})
+
+
+def declared(question, arms, variants=None):
+    """The contrasts that a built-in question declares among these arms."""
+    planned = []
+    for key in arms.by_key:
+        family = "graph" if key.graph != "none" else "classical"
+        variant = (variants or {}).get(key.model, Variant(key.model))
+        planned.append(PlannedArm(key, variant, "clinical" if key.model == "clinical" else family))
+    return list(QUESTIONS[question].contrasts(planned))
 
 
 def single_split(labels, groups=None, metric=TASK.metric):
@@ -69,8 +81,9 @@ class MadeUp:
         for trial, test in zip(ids, self.tests, strict=True):
             self.predictions[trial] = probabilities((logits + unsteady * self.noise())[test])
         usual = {"nodes": "", "settings": "", "seed": 0, "status": "ok", "stored_as": "g"}
-        usual |= {"flags": "", "validation_auroc": 0.5, "validation_log_loss": 0.5}
+        usual |= {"validation_auroc": 0.5, "validation_log_loss": 0.5}
         key = {"trial_id": ids, "model": model, "graph": graph, "control": control}
+        usual |= {"flags": [()] * len(ids), "blocks": [()] * len(ids)}
         self.rows.append(pd.DataFrame({"split": range(len(ids)), **key, **usual, **columns}))
         return self
 

@@ -16,13 +16,13 @@ METAFOR = json.loads((TESTS / "oracles/pooling.json").read_text())
 @pytest.mark.parametrize("case", METAFOR)
 def test_pooling_equals_metafor_unless_that_is_narrower_than_a_fixed_effect(case):
     mean, spread = pool([*map(Estimate, case["values"], case["errors"])])
-    assert (mean.value, spread["tau"], spread["i2"]) == pytest.approx(
+    assert (mean.value, spread.tau, spread.i2) == pytest.approx(
         (case["mean"], case["tau"], case["i2"]), abs=1e-5
     )
     if np.ptp(case["interval"]) < case["fixed_width"]:
         assert np.ptp(mean.interval) == pytest.approx(case["fixed_width"])
     else:
-        ours = (*mean.interval[1:], mean.p, spread["prediction_low"], spread["prediction_high"])
+        ours = (*mean.interval[1:], mean.p, spread.prediction_low, spread.prediction_high)
         assert ours == pytest.approx((*case["interval"], case["p"], *case["prediction"]), abs=1e-5)
 
 
@@ -31,14 +31,14 @@ def test_the_heterogeneity_always_solves_paule_and_mandels_equation():
     for cohorts in rng.integers(2, 60, 300):
         values, errors = rng.normal(0, 0.1, cohorts), rng.uniform(0.001, 0.05, cohorts)
         mean, spread = pool([*map(Estimate, values, errors)])
-        q = ((values - mean.value) ** 2 / (errors**2 + spread["tau"] ** 2)).sum()
+        q = ((values - mean.value) ** 2 / (errors**2 + spread.tau**2)).sum()
         assert q == pytest.approx(cohorts - 1, abs=1e-4) or q < cohorts - 1
 
 
 def test_cohorts_that_agree_exactly_still_leave_doubt():
     mean, spread = pool([Estimate(0.01, 0.02)] * 4)
     assert mean.interval == pytest.approx((0.01, 0.01 - 0.0196, 0.01 + 0.0196), abs=1e-5)
-    assert spread["tau"] == 0
+    assert spread.tau == 0
 
 
 def test_a_pooled_bound_is_as_cautious_as_those_of_its_cohorts():

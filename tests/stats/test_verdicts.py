@@ -1,17 +1,16 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from made_up import TASK, MadeUp, plates
+from made_up import MadeUp, declared, plates
+from omicsbench.core.arms import ArmKey
 from omicsbench.core.estimate import Estimate
-from omicsbench.report import sentences
-from omicsbench.results.tables import ANSWERS, GRAPHS
+from omicsbench.core.reasons import Reason
 from omicsbench.stats.advice import what_would_settle
-from omicsbench.stats.arms import ArmKey, Arms
-from omicsbench.stats.verdicts import unused_graphs, verdict_rows
+from omicsbench.stats.arms import Arms
+from omicsbench.stats.judge import Evidence
+from omicsbench.stats.verdicts import judge_verdicts, sparse_graphs, unused_graphs
 
 REAL, EMPTY = ArmKey("gcn", "ppi", "real"), ArmKey("gcn", "ppi", "empty")
 
@@ -19,7 +18,15 @@ REAL, EMPTY = ArmKey("gcn", "ppi", "real"), ArmKey("gcn", "ppi", "empty")
 def verdicts(study, edges=100, optional=(), **keys):
     graphs = pd.DataFrame({"genes": 100, "edges": edges, "edges_left": 0.1}, index=["g"])
     arms = study.arms()
-    return verdict_rows(arms, graphs, unused_graphs(arms, optional), margin=0.02, **keys)[0]
+    unused, sparse = unused_graphs(arms, optional), sparse_graphs(arms, graphs)
+    evidence = Evidence(arms, 0.02, unused=unused, sparse=sparse, **keys)
+    baseline = arms.best(key for key in arms.by_key if key.graph == "none")
+    return judge_verdicts(declared("verdict", arms), evidence, graphs, baseline)
+
+
+def answer(study, **keys):
+    (verdict,) = verdicts(study, **keys)
+    return verdict.answer
 
 
 def gcn(study, graph="ppi", own=0.05, **separations):
@@ -31,73 +38,69 @@ def gcn(study, graph="ppi", own=0.05, **separations):
 @pytest.mark.parametrize(
     ("patients", "arms", "verdict", "reason"),
     [
-        (200, {"real": 2, "empty": 1, "rewired": 1}, "helps", "every control"),
-        (200, {"real": 2, "empty": 1}, "helps", "(empty)"),
-        (200, {"real": 2, "empty": 1, "rewired": 2}, "inconclusive", "shuffled"),
-        (200, {"real": 2, "empty": 1, "rewired": 3}, "inconclusive", "shuffled"),
-        (200, {"real": 1, "empty": 2, "rewired": 1}, "hurts", "no edges"),
+        (200, {"real": 2, "empty": 1, "rewired": 1}, "helps", "ahead"),
+        (200, {"real": 2, "empty": 1}, "helps", "ahead"),
+        (200, {"real": 2, "empty": 1, "rewired": 2}, "inconclusive", "shuffle_not_beaten"),
+        (200, {"real": 2, "empty": 1, "rewired": 3}, "inconclusive", "shuffle_not_beaten"),
+        (200, {"real": 1, "empty": 2, "rewired": 1}, "hurts", "behind"),
         (600, {"real": 1, "empty": 1}, "no_difference", "equivalent"),
-        (200, {"real": 1, "empty": 1.05}, "no_gain", "less than 0.02"),
-        (200, {"real": 1.5, "empty": 1.5, "own": 1}, "inconclusive", "within the noise"),
-        (200, {"real": 2, "rewired": 1}, "inconclusive", "no empty control"),
-        (200, {"real": 0, "empty": -1}, "inconclusive", "chance"),
+        (200, {"real": 1, "empty": 1.05}, "no_gain", "under_margin"),
+        (200, {"real": 1.5, "empty": 1.5, "own": 1}, "inconclusive", "within_noise"),
+        (200, {"real": 2, "rewired": 1}, "inconclusive", "no_control"),
+        (200, {"real": 0, "empty": -1}, "inconclusive", "at_chance"),
     ],
 )
 def test_each_rule(patients, arms, verdict, reason):
-    (row,) = verdicts(gcn(MadeUp(patients), **arms))
-    assert row["verdict"] == verdict
-    assert reason in row["reason"]
+    found = answer(gcn(MadeUp(patients), **arms))
+    assert (found.reason.verdict, found.reason) == (verdict, reason)
+    assert set(found.over_controls) == arms.keys() - {"real", "own"}
 
 
 def test_no_graph_helps_where_the_signal_is_a_batchs():
-    (row,) = verdicts(gcn(MadeUp(200), real=2, empty=1), is_confounded=True)
-    assert (row["verdict"], "confounded" in row["reason"]) == ("inconclusive", True)
+    reason = answer(gcn(MadeUp(200), real=2, empty=1), is_confounded=True).reason
+    assert (reason.verdict, reason) == ("inconclusive", Reason.SIGNAL_CONFOUNDED)
 
 
 @pytest.mark.parametrize(
-    ("of_batch", "of_class", "verdict"), [(4, 1, "inconclusive"), (0, 3, "helps")]
+    ("of_batch", "of_class", "expected"), [(4, 1, "inconclusive"), (0, 3, "helps")]
 )
-def test_a_graph_must_help_within_batches(of_batch, of_class, verdict):
+def test_a_graph_must_help_within_batches(of_batch, of_class, expected):
     study = gcn(MadeUp(), empty=1)
     batch = study.labels ^ (np.arange(200) < 40)
     study.add(study.logits(of_class) + of_batch * batch)
-    (row,) = verdicts(study, batches=plates(batch))
-    assert (row["verdict"], row["vs_empty_low"] > 0) == (verdict, True)
+    (verdict,) = verdicts(study, batches=plates(batch))
+    assert (verdict.answer.reason.verdict, verdict.answer.gain.is_positive) == (expected, True)
+    assert verdict.speaks_of_its_graph == (expected == "helps")
 
 
 def test_ten_patients_on_whom_two_arms_tie_prove_no_equivalence():
-    (row,) = verdicts(gcn(MadeUp(10), real=9, empty=8))
-    assert (row["verdict"], row["vs_empty"]) == ("inconclusive", 0)
-    assert row["vs_empty_high"] > 0.25
+    found = answer(gcn(MadeUp(10), real=9, empty=8))
+    assert (found.reason, found.gain.value) == (Reason.WITHIN_NOISE, 0)
+    assert found.gain.interval.high > 0.25
 
 
 def test_a_model_that_ignored_the_graph_says_nothing_about_it():
-    (row,) = verdicts(gcn(MadeUp(600), real=1, empty=1, own=0))
-    assert row["verdict"] == "not_used"
+    assert answer(gcn(MadeUp(600), real=1, empty=1, own=0)).reason.verdict == "not_used"
 
 
 @pytest.mark.parametrize(("splits_using", "verdict"), [(0, "not_used"), (1, "no_difference")])
-def test_a_model_that_may_leave_the_graph_out_is_taken_at_its_flags(splits_using, verdict):
+def test_a_model_that_may_leave_the_graph_out_is_taken_at_its_word(splits_using, verdict):
     study = gcn(MadeUp(600), empty=1)
-    study.add(
-        study.logits(1, 0.05), flags=["uses_pooled"] * splits_using + [""] * (15 - splits_using)
-    )
-    (row,) = verdicts(study, optional=["gcn"])
-    assert row["verdict"] == verdict
+    blocks = [("pooled",)] * splits_using + [()] * (15 - splits_using)
+    study.add(study.logits(1, 0.05), blocks=blocks)
+    assert answer(study, optional=["gcn"]).reason.verdict == verdict
 
 
 def test_a_graph_with_almost_no_edges_gets_no_verdict():
-    (row,) = verdicts(gcn(MadeUp(), real=1, empty=1), edges=4)
-    assert row["verdict"] == "inconclusive"
-    assert "almost no edges" in row["reason"]
+    assert answer(gcn(MadeUp(), real=1, empty=1), edges=4).reason == Reason.TOO_FEW_EDGES
 
 
 def test_holm_corrects_over_the_cohorts_rows():
     study = gcn(MadeUp(), real=1.09, empty=1)
-    (alone,) = verdicts(study)
-    beside, _ = verdicts(gcn(study, "other", real=1, empty=1))
-    assert (alone["verdict"], beside["verdict"]) == ("helps", "inconclusive")
-    assert beside["p_holm"] == pytest.approx(2 * alone["p_holm"])
+    alone = answer(study)
+    beside = verdicts(gcn(study, "other", real=1, empty=1))[0].answer
+    assert (alone.reason, beside.reason) == (Reason.AHEAD, Reason.LOST_TO_CORRECTION)
+    assert beside.p_holm == pytest.approx(2 * alone.p_holm)
 
 
 @pytest.mark.parametrize(("own", "unsteady", "repeats_help"), [(1, 0, False), (0, 1.5, True)])
@@ -105,10 +108,10 @@ def test_an_inconclusive_verdict_says_what_would_settle_it(own, unsteady, repeat
     study = MadeUp()
     for control in ("real", "empty"):
         study.add(study.logits(1.5, own), control=control, unsteady=unsteady)
-    (row,) = verdicts(study)
-    assert (row["verdict"], row["more_repeats_help"]) == ("inconclusive", repeats_help)
-    assert 0.02 < row["upper_bound"] < row["vs_empty_high"]
-    assert row["patients_needed"] > 200
+    found = answer(study)
+    assert (found.reason.verdict, found.advice.more_repeats_help) == ("inconclusive", repeats_help)
+    assert 0.02 < found.advice.upper_bound < found.gain.interval.high
+    assert found.advice.patients_needed > 200
 
 
 def test_arms_with_genes_of_their_own_get_half_as_much_variance_again():
@@ -124,32 +127,26 @@ def test_a_control_that_lost_part_of_its_grid_gives_no_verdict():
     study = gcn(MadeUp(), real=2, empty=1)
     study.add(study.logits(2), settings="wide")
     study.add(study.logits(1), control="empty", settings="wide", status="failed")
-    (row,) = verdicts(study)
-    assert row["verdict"] == "inconclusive"
-    assert "failed" in row["reason"]
+    assert answer(study).reason == Reason.UNFINISHED
 
 
 @pytest.mark.parametrize("controls", [["empty"], []])
 def test_an_unfinished_graph_gets_no_figures_from_other_splits(controls):
     study = gcn(MadeUp(), **dict.fromkeys(controls, 1))
     study.add(study.logits(2), status=["ok"] * 2 + [None] * 13).add(study.logits(1), "mlp", "none")
-    table = ANSWERS[1].frame(verdicts(study), [TASK], controls).assign(cohort="toy")
-    study, facts = SimpleNamespace(controls=controls), SimpleNamespace(task=TASK)
-    manifest = SimpleNamespace(study=study, cohorts={"toy": facts})
-    results = SimpleNamespace(verdicts=table, typed_manifest=manifest, graphs=GRAPHS.frame([]))
-    (said,) = sentences.verdicts(results, "toy")
-    assert said.detail == (
-        "Trials failed or are missing, so the graph and its controls cannot be compared."
-    )
+    (verdict,) = verdicts(study)
+    assert (verdict.answer.reason, verdict.baseline) == (Reason.UNFINISHED, None)
+    assert np.isnan([verdict.answer.score.value, verdict.answer.gain.value]).all()
 
 
 def test_the_best_graph_free_model_stands_beside_the_verdict():
     study = gcn(MadeUp(), real=2, empty=1)
     study.add(study.logits(1.5), "mlp", "none").add(study.logits(3), "elastic_net", "none")
-    (row,) = verdicts(study)
-    assert (row["verdict"], row["baseline"]) == ("helps", "elastic_net")
-    assert row["vs_baseline"] == pytest.approx(row["auroc"] - row["baseline_auroc"])
-    assert row["vs_baseline_high"] < 0
+    (verdict,) = verdicts(study)
+    model, score, gain = verdict.baseline
+    assert (verdict.answer.reason, model) == (Reason.AHEAD, "elastic_net")
+    assert gain.value == pytest.approx(verdict.answer.score.value - score)
+    assert gain.interval.high < 0
 
 
 def test_configurations_are_chosen_on_validation_over_seeds_and_never_on_test():
@@ -172,5 +169,5 @@ def test_configurations_are_chosen_on_validation_over_seeds_and_never_on_test():
 
 def test_the_patients_needed_allow_for_a_cautious_upper_bound(monkeypatch):
     monkeypatch.setattr(Arms, "difference", lambda *_: Estimate(0, 0.02, 1000, caution=1.5))
-    row = what_would_settle(gcn(MadeUp(200), real=1, empty=1).arms(), REAL, EMPTY, margin=0.02)
-    assert row["patients_needed"] == pytest.approx(200 * (1.5 * 1.645 + 0.842) ** (1 / 0.6), 0.04)
+    advice = what_would_settle(gcn(MadeUp(200), real=1, empty=1).arms(), REAL, EMPTY, margin=0.02)
+    assert advice.patients_needed == pytest.approx(200 * (1.5 * 1.645 + 0.842) ** (1 / 0.6), 0.04)

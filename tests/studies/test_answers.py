@@ -5,7 +5,11 @@ import pandas as pd
 import pytest
 
 import omicsbench
+from omicsbench.report import sentences
+from omicsbench.report.headlines import headlines
+from omicsbench.report.words import BATCH_CAVEAT
 from omicsbench.runner.reporting import redo_report
+from outcomes import layered_study, layered_tables
 from support import make_tables, omicsbench_command, write_study
 
 pytestmark = pytest.mark.usefixtures("trained")
@@ -21,8 +25,7 @@ def test_a_batch_effect_is_told_from_a_signal(tmp_path, heading, effect, answer)
     data.iloc[:, 10:20] += 2 * is_first.to_numpy()[:, None]
     samples[heading] = np.where(is_first, "first", "second")
     study = write_study(tmp_path, (data, samples), models={"elastic_net": RIDGE})
-    said = " ".join(omicsbench_command("run", study, "-o", tmp_path / "out").stdout.split())
-    assert f"The label goes with {heading!r}" in said
+    assert repr(heading) in omicsbench_command("run", study, "-o", tmp_path / "out").stdout
     redo_report(tmp_path / "out")
     results = omicsbench.load_results(tmp_path / "out")
     assert results.answers["answer"].tolist() == [answer]
@@ -36,8 +39,28 @@ def test_a_recommendation_says_if_a_batch_is_not_ruled_out(tmp_path, exceptions,
     study = write_study(tmp_path, (data, samples), models={"elastic_net": RIDGE})
     results = omicsbench.run(study, tmp_path / "out")
     assert results.recommendations["model"].item() == "elastic_net"
-    assert ("a batch" in results.recommendations["reason"].item()) == is_in_doubt
-    assert ("But some of its score" in (results.path / "report.html").read_text()) == is_in_doubt
+    assert results.answers["reason_code"].item() == ("may_be_batch" if is_in_doubt else "ahead")
+    assert (BATCH_CAVEAT in results.recommendations["reason"].item()) == is_in_doubt
+    assert (BATCH_CAVEAT in headlines(results, "toy")[-1].detail) == is_in_doubt
+
+
+def test_a_colon_in_a_name_does_not_cut_the_conclusion(tmp_path):
+    layers, samples = layered_tables()
+    tables = {"RNA: day 1": layers["rna"], "cnv": layers["cnv"]}, samples
+    study = layered_study("classification", tables, models=["ridge"])
+    stated = sentences.questions(omicsbench.run(study, tmp_path / "out"), "toy")["layer:RNA: day 1"]
+    assert ("RNA: day 1" in stated.headline, "day" in stated.detail) == (True, False)
+
+
+def test_a_study_of_the_clinical_variables_alone_leaves_the_signal_open(tmp_path):
+    layers, samples = layered_tables(age=2)
+    tables = layers["rna"], samples
+    study = layered_study("classification", tables, {"clinical": ["age"]}, models=["clinical"])
+    results = omicsbench.run(study, tmp_path / "out")
+    assert results.answers[["question", "answer"]].to_numpy().tolist() == [
+        ["signal", "inconclusive"]
+    ]
+    assert results.recommendations["reason_code"].item() == "only_model"
 
 
 def test_sites_weigh_by_their_size_and_each_has_a_row(tmp_path):
@@ -56,7 +79,7 @@ def test_a_model_that_ignored_the_graph_says_nothing_about_it(tmp_path):
     study = write_study(tmp_path, make_tables(effect=4), models=models)
     results = omicsbench.run(study, tmp_path / "out")
     assert results.verdicts["verdict"].tolist() == ["not_used"]
-    assert results.answers["answer"].tolist() == ["yes", "inconclusive"]
+    assert results.answers["reason_code"].tolist() == ["ahead", "not_used"]
 
 
 def test_cohorts_are_pooled_and_shared_patients_count_once(tmp_path):

@@ -1,4 +1,4 @@
-"""A model, a selector and a metric from outside the package: a class and a registration each."""
+"""A model, a selector, a metric and a question from outside: a class and a registration each."""
 
 import re
 from pathlib import Path
@@ -19,17 +19,18 @@ from omicsbench.models.gnn.mlp import MLP
 from omicsbench.models.model import Model
 from omicsbench.models.training.neural import NeuralModel
 from omicsbench.steps.selectors import SELECTORS
+from omicsbench.study.questions import QUESTIONS
 from support import TESTS, make_tables, omicsbench_command, run_python, write_study
 
 PAGE = (TESTS.parent / "docs/development.md").read_text()
-(EXAMPLE,) = re.findall(r"^```python\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
+EXAMPLE, QUESTION = re.findall(r"^```python\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
 KEYS = {"models": {"centroids": {"softness": [1, 5]}}, "nodes": {"select": "range", "count": 8}}
 
 
 @pytest.fixture(autouse=True)
 def _registrations_end_with_the_test(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    before = [(registry, set(registry)) for registry in (MODELS, SELECTORS, METRICS)]
+    before = [(registry, set(registry)) for registry in (MODELS, SELECTORS, METRICS, QUESTIONS)]
     yield
     for registry, names in before:
         for name in set(registry) - names:
@@ -69,6 +70,38 @@ def test_the_manuals_three_classes_work_in_every_command(tmp_path, trained):
     del MODELS["centroids"]
     with pytest.raises(omicsbench.InputError, match="'centroids' is not registered"):
         omicsbench.predict("out", data[48:])
+
+
+@pytest.mark.parametrize(("count", "reason"), [(4, "ahead"), ("all", "within_noise")])
+def test_the_manuals_question_is_answered_everywhere(tmp_path, trained, count, reason):
+    exec(QUESTION, {"__name__": "example"})
+    title, control = QUESTIONS["selection"].title, "elastic_net (random genes)"
+    tables = make_tables(patients=150, genes=200)
+    models, splits = {"elastic_net": {"C": 1, "l1_ratio": 0}}, {"folds": 5, "repeats": 2}
+    study = write_study(tmp_path, tables, models=models, nodes={"count": count}, splits=splits)
+    assert title in omicsbench_command("run", study, "-o", "out").stdout
+
+    results = omicsbench.load_results("out")
+    answer = pd.read_csv("out/answers.csv").set_index("question").loc["selection"]
+    scores = results.leaderboard.set_index("model")["auroc"]
+    assert answer["reason_code"] == reason
+    assert answer["difference"] == pytest.approx(scores["elastic_net"] - scores[control])
+    assert results.recommendations["reason_code"].item() == "only_model"
+    page = Path("out/report.html").read_text()
+    assert f'<a href="#part-1-questions">{title}</a>' in page
+    assert 'id="part-1-questions"' in page
+    assert f"elastic_net with {control}" in page  # in the methods
+
+    del QUESTIONS["selection"]
+    assert title in omicsbench_command("report", "out").stdout
+    assert Path("out/report.html").read_text() == page
+
+
+def test_a_question_that_names_an_unplanned_arm_is_refused_before_any_training(tmp_path, trained):
+    exec(QUESTION.replace('ArmKey("elastic_net")', 'ArmKey("lasso")'), {"__name__": "example"})
+    with pytest.raises(ValueError, match=r"the question selection names .*lasso"):
+        omicsbench.run(write_study(tmp_path, models=["elastic_net"]), "out")
+    assert not trained
 
 
 def test_a_registered_selector_reaches_the_processes_of_explain(tmp_path, trained, monkeypatch):

@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 import omicsbench
-from omicsbench.report import vega
+from omicsbench.core.reasons import Reason
+from omicsbench.report import vega, words
 from omicsbench.report.headlines import headlines
 from omicsbench.report.methods import methods
 from omicsbench.report.terminal import Terminal
 from omicsbench.results.explanations import Explanation
-from omicsbench.stats import questions
 from outcomes import layered_study, layered_tables
 from support import run_here
 
@@ -48,61 +48,47 @@ def said(results, question, **tables):
     """The headline, with some columns of the tables replaced."""
     changed = {name: getattr(results, name).assign(**own) for name, own in tables.items()}
     lines = headlines(replace(results, **changed), "toy")
-    return next(f"{one.answer} {one.detail}" for one in lines if question in one.question)
+    return next(line for line in lines if question in line.question)
 
 
-def test_a_signal_that_was_not_tested_is_not_called_weak(results):
-    untested = {"answer": "inconclusive", "p": np.nan}
-    assert said(results, "signal", answers=untested) == "Not shown. It could not be tested."
+def test_no_headline_reads_a_stored_sentence(results):
+    reworded = results.answers.assign(sentence="Batch: day", conclusion="Batch:")
+    assert headlines(replace(results, answers=reworded), "toy") == headlines(results, "toy")
 
 
-def test_a_model_that_ranks_well_is_not_said_to_do_no_better_than_guessing(results):
-    ranks = {"answer": "inconclusive", "p": 1.0, "sentence": f"Yet ridge {questions.RANKS_WELL}."}
-    assert "in a better order than guessing" in said(results, "signal", answers=ranks)
+@pytest.mark.parametrize("reason", ["unfinished", "too_few_patients"])
+def test_a_signal_that_was_not_tested_is_not_called_weak(results, reason):
+    line = said(results, "signal", answers={"reason_code": reason})
+    assert (line.kind, line.detail) == ("inconclusive", words.NOT_TESTED)
 
 
 def test_a_graph_that_no_model_used_is_not_ruled_out(results):
-    assert said(results, "graph", verdicts={"verdict": "not_used"}).startswith("Not shown.")
+    assert said(results, "graph", verdicts={"reason_code": "not_used"}).kind == "inconclusive"
+    assert said(results, "graph", verdicts={"reason_code": "under_margin"}).kind == "no"
 
 
 def test_a_bound_on_a_model_at_chance_is_not_a_gain_that_was_missed(results):
-    at_chance = {"verdict": "inconclusive", "reason": "the model is at chance"}
+    at_chance = {"reason_code": "at_chance", "reason": "WHY"}
     at_chance |= {"upper_bound": -0.01, "patients_needed": 100}
-    assert said(results, "graph", verdicts=at_chance).endswith("since the model is at chance.")
+    assert said(results, "graph", verdicts=at_chance).detail.endswith("WHY.")
 
 
 def test_what_adds_to_a_batch_effect_is_no_plain_yes(results):
-    answers = {"answer": "confounded"}
+    answers = {"reason_code": "batch"}
     for question in ("clinical", "cnv", "graph"):
-        line = said(results, question, answers=answers, verdicts={"verdict": "helps"})
-        assert line.startswith("Misleading.")
-        assert line.endswith("But the gain may come from recognising a batch or site.")
+        line = said(results, question, answers=answers, verdicts={"reason_code": "ahead"})
+        assert (line.kind, line.detail.endswith(words.OF_A_BATCH)) == ("confounded", True)
 
 
 def test_a_confounded_gain_leaves_the_signal_as_it_is(results):
-    answers = {"answer": np.where(results.answers["question"] == "signal", "yes", "confounded")}
-    assert said(results, "signal", answers=answers).startswith("Yes.")
+    answers = {"reason_code": np.where(results.answers["question"] == "signal", "ahead", "batch")}
+    assert said(results, "signal", answers=answers).kind == "yes"
 
 
-@pytest.mark.parametrize(
-    ("answer", "words"),
-    [
-        ("yes", "But not among patients with the same 'ward': a batch, or biology."),
-        ("inconclusive", "The outcome goes with 'ward', and the two cannot be told apart."),
-        ("confounded", "The models recognise 'ward', and not the outcome within it."),
-    ],
-)
-def test_a_signals_headline_names_its_confounder(results, answer, words):
-    answers = {"answer": answer, "confounder": "ward", "p": 0.001}
-    assert said(results, "signal", answers=answers).endswith(words)
-
-
-def test_a_gain_that_fails_the_correction_is_not_called_too_wide(results):
-    lucky = {"answer": "inconclusive", "difference_low": 0.01, "difference_high": 0.09}
-    assert said(results, "clinical", answers=lucky) == (
-        "Not shown. With the omics, the best score changes by +0.01 to +0.09; among several "
-        "comparisons, that could be luck."
-    )
+@pytest.mark.parametrize("reason", [Reason.AHEAD, Reason.MAY_BE_BATCH, Reason.BATCH])
+def test_a_signals_headline_names_its_confounder(results, reason):
+    line = said(results, "signal", answers={"reason_code": reason, "confounder": "ward {0}"})
+    assert (line.kind, "'ward {0}'" in line.detail) == (reason.answer, True)
 
 
 def test_figures_are_drawn_whatever_the_names_and_units(results):
