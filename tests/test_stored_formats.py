@@ -129,8 +129,8 @@ def test_result_folder_version_6_opens_whole(tmp_path):
 @pytest.mark.parametrize("fixture", [RESULTS_V1, RESULTS_V2, RESULTS_V3, RESULTS_V4, RESULTS_V5])
 def test_an_earlier_folders_reasons_have_codes_that_fit_their_verdicts(fixture):
     results = omicsbench.load_results(fixture)
-    verdicts = pd.concat([results.verdicts, results.pooled.dropna(subset="verdict")])
-    assert [Reason(code).verdict for code in verdicts["reason_code"]] == [*verdicts["verdict"]]
+    for verdicts in (results.verdicts, results.pooled.dropna(subset="verdict")):
+        assert [Reason(code).verdict for code in verdicts["reason_code"]] == [*verdicts["verdict"]]
     answers = results.answers
     assert [Reason(code).answer for code in answers["reason_code"]] == [*answers["answer"]]
     assert results.recommendations["reason_code"].isin([*Reason]).all()
