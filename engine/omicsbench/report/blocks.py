@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import starmap
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -12,11 +11,13 @@ import pandas as pd
 from omicsbench.core.arms import REAL
 from omicsbench.core.metrics import METRICS, Metric
 from omicsbench.report.figure import Figure
-from omicsbench.report.sentences import Statement, amount, arm_names, number
-from omicsbench.results.manifest import CohortFacts, Manifest, StoredStudy
+from omicsbench.report.sentences import SMALLEST_P, Statement, amount, arm_names, number
+from omicsbench.results.manifest import CohortFacts, Keys, Manifest, StoredStudy
 from omicsbench.results.results import StoredResults
 
-_MOST_ROWS, _MOST_ROWS_WITH_MENUS = 400, 5000
+_MOST_ROWS = 400  # of a table on the page; the rest is only in its file
+_MOST_ROWS_WITH_MENUS = 5000  # of an unfolded table whose menus narrow it down
+_ONE_DECIMAL_FROM = 10  # smaller numbers show three decimals
 _HEADINGS = {
     "p": "p",
     "part": "Test part",
@@ -75,7 +76,7 @@ class HtmlTable:
 
     @property
     def columns(self) -> dict[str, str]:
-        return {one: self.headings.get(one) or _heading(one) for one in self.shown.split()}
+        return {name: self.headings.get(name) or _heading(name) for name in self.shown.split()}
 
     @property
     def hidden_rows(self) -> int:
@@ -84,9 +85,12 @@ class HtmlTable:
 
     def menus(self) -> list[Menu]:
         menus = []
-        for columns in map(str.split, self.filters):
-            if len(options := sorted({*map(str, self.data[columns].to_numpy().ravel())})) > 1:
-                places = [[*self.columns].index(column) for column in columns]
+        for names in self.filters:
+            columns = names.split()
+            values = self.data[columns].to_numpy().ravel()
+            options = sorted({str(value) for value in values})
+            if len(options) > 1:
+                places = [list(self.columns).index(column) for column in columns]
                 menus.append(Menu(self.columns[columns[0]], places, options))
         return menus
 
@@ -95,7 +99,8 @@ class HtmlTable:
 
     def rows(self) -> list[list[Cell]]:
         shown = self.data[: len(self.data) - self.hidden_rows]
-        return [[*starmap(_cell, row.items())] for row in shown[[*self.columns]].to_dict("records")]
+        records = shown[list(self.columns)].to_dict("records")
+        return [[_cell(column, value) for column, value in row.items()] for row in records]
 
 
 class Section:
@@ -114,8 +119,12 @@ class Section:
         how: str = "",
         key: str = "",
     ) -> None:
-        self.title, self.text, self.how, self.key = title, text, how, key
-        self.statements, self.folded = statements, folded
+        self.title = title
+        self.text = text
+        self.how = how
+        self.key = key
+        self.statements = statements
+        self.folded = folded
         self.figures = [part for part in parts if isinstance(part, Figure)]
         self.tables = [part for part in parts if isinstance(part, HtmlTable)]
 
@@ -132,20 +141,23 @@ class CohortView:
         return self.results.typed_manifest
 
     @cached_property
-    def keys(self) -> dict[str, Any]:
+    def keys(self) -> Keys:
         """Its entry in the study."""
         return self.study.cohort(self.name).model_dump()
 
     @cached_property
     def arms(self) -> list[str]:
         """The names of the real ones: the recommended first, and then by their scores."""
-        board, advice = self["leaderboard"], self["recommendations"].dropna(subset="model")
-        return [*dict.fromkeys(arm_names(advice) + arm_names(board[board["control"] == REAL]))]
+        board = self["leaderboard"]
+        recommended = arm_names(self["recommendations"].dropna(subset="model"))
+        by_score = arm_names(board[board["control"] == REAL])
+        return list(dict.fromkeys(recommended + by_score))
 
     def by_arm(self, table: str) -> pd.DataFrame:
         """The rows of the real arms, in the order of `arms`, with their names under `arm`."""
         rows = self[table]
-        rows = rows[rows["control"] == REAL] if "control" in rows else rows
+        if "control" in rows:
+            rows = rows[rows["control"] == REAL]
         place = {arm: position for position, arm in enumerate(self.arms)}
         named = rows.assign(arm=arm_names(rows)).drop(columns=["cohort", "model", "graph"])
         return named.sort_values("arm", key=lambda arms: arms.map(place), kind="stable")
@@ -179,11 +191,16 @@ def _cell(column: str, value: Any) -> Cell:
         return Cell(f"{value:,.0f}", value)
     if not isinstance(value, float):
         return Cell(str(value), None)
+    return Cell(_float_text(column, value), float(f"{value:.6g}"))
+
+
+def _float_text(column: str, value: float) -> str:
     if column in METRICS and METRICS[column].has_unit:
-        return Cell(amount(value), float(f"{value:.6g}"))
-    is_tiny_p = (column in ("p", "fdr") or column.startswith("p_")) and value < 0.001
-    text = "<0.001" if is_tiny_p else number(value, ".1f" if abs(value) >= 10 else ".3f")
-    return Cell(text, float(f"{value:.6g}"))
+        return amount(value)
+    is_p = column in ("p", "fdr") or column.startswith("p_")
+    if is_p and value < SMALLEST_P:
+        return f"<{SMALLEST_P}"
+    return number(value, ".1f" if abs(value) >= _ONE_DECIMAL_FROM else ".3f")
 
 
 def with_interval(column: str) -> str:
@@ -193,8 +210,10 @@ def with_interval(column: str) -> str:
 def _heading(column: str) -> str:
     if column in METRICS:
         return METRICS[column].heading
-    if column.endswith(("_low", "_high")):
-        return "95% from" if column.endswith("_low") else "to"
-    return (
-        _HEADINGS.get(column) or re.sub("^vs_", "against ", column).replace("_", " ").capitalize()
-    )
+    if column.endswith("_low"):
+        return "95% from"
+    if column.endswith("_high"):
+        return "to"
+    if column in _HEADINGS:
+        return _HEADINGS[column]
+    return re.sub("^vs_", "against ", column).replace("_", " ").capitalize()

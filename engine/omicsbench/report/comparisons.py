@@ -15,11 +15,14 @@ from omicsbench.report.vega import layer, number
 
 
 def comparison_sections(cohort: CohortView) -> Iterator[Section]:
-    if not (pairs := cohort["comparisons"]).empty:
+    pairs = cohort["comparisons"]
+    if not pairs.empty:
         yield _pairs(cohort, pairs)
-    name = cohort.facts.published_as if cohort.metric.name == "f1_macro" else None
-    if name and (paper := OGBENCH_COHORTS[name].published):
-        yield _published(cohort, paper)
+    published_as = cohort.facts.published_as
+    if published_as and cohort.metric.name == "f1_macro":
+        paper = OGBENCH_COHORTS[published_as].published
+        if paper:
+            yield _published(cohort, paper)
     if not cohort["learning"].empty:
         yield _learning(cohort)
 
@@ -39,20 +42,28 @@ def _pairs(cohort: CohortView, pairs: pd.DataFrame) -> Section:
 
 
 def _published(cohort: CohortView, paper: Published) -> Section:
-    views, best = cohort["breakdown"], pd.Series()
+    views = cohort["breakdown"]
+    best = pd.Series()
     if len(views):
         best = views[views["view"] == "model"].set_index("model")[cohort.metric.name]
     gnns = best.filter(GNNS)
-    ours = np.array([*map(best.get, GRAPH_FREE_MODELS), gnns.min(), gnns.max()], float)
-    data = pd.DataFrame({"model": [*GRAPH_FREE_MODELS, "worst GNN", "best GNN"]})
-    data = data.assign(this_study=ours, paper=[*paper.graph_free, *paper.gnn_range])
+    graph_free = [best.get(model) for model in GRAPH_FREE_MODELS]
+    data = pd.DataFrame(
+        {
+            "model": [*GRAPH_FREE_MODELS, "worst GNN", "best GNN"],
+            "this_study": np.array([*graph_free, gnns.min(), gnns.max()], float),
+            "paper": [*paper.graph_free, *paper.gnn_range],
+        }
+    )
     gap = (data["this_study"] - data["paper"]).abs().max()
+    if pd.notna(gap):
+        text = f"The largest gap to OgBench's scores is {gap:.2f}."
+    else:
+        text = "None of OgBench's models ran here."
     same = "as here" if cohort.study.splits.ogbench else "unlike this study"
     return Section(
         "Beside the published figures",
-        f"The largest gap to OgBench's scores is {gap:.2f}."
-        if pd.notna(gap)
-        else "None of OgBench's models ran here.",
+        text,
         HtmlTable("published", data, "model this_study paper", headings={"paper": "OgBench"}),
         how=f"Test {cohort.metric.label} of each model's validation-best configuration. OgBench's "
         f"are over eight GNNs and on its one split, {same}; a test set of that size leaves about "
@@ -61,7 +72,8 @@ def _published(cohort: CohortView, paper: Published) -> Section:
 
 
 def _learning(cohort: CohortView) -> Section:
-    names = {m.column("validation"): f"validation {m.label}" for m in cohort.facts.task.metrics}
+    metrics = cohort.facts.task.metrics
+    names = {metric.column("validation"): f"validation {metric.label}" for metric in metrics}
     names["training_loss"] = "training loss"
     recorded = cohort.by_arm("learning").dropna(axis=1, how="all").rename(columns=names)
     first = recorded[recorded["arm"] == recorded["arm"].iloc[0]].set_index("epoch")

@@ -14,7 +14,7 @@ from omicsbench.report.vega import layer, number
 from omicsbench.results.labels import selections
 from omicsbench.steps.selection import GeneSelection
 
-_ACROSS = {
+_STATISTIC_TITLES = {
     "density": "density",
     "degree_mean": "mean degree",
     "components": "components",
@@ -25,20 +25,25 @@ _ACROSS = {
 def graph_sections(cohort: CohortView) -> Iterator[Section]:
     if not cohort["degrees"].empty:
         yield _explorer(cohort)
-    if not (pathways := cohort["pathways"]).empty and pathways["enrichment"].notna().any():
+    pathways = cohort["pathways"]
+    if not pathways.empty and pathways["enrichment"].notna().any():
         yield _pathways(pathways)
-    if not (stability := cohort["stability"]).empty:
+    stability = cohort["stability"]
+    if not stability.empty:
         yield _stability(stability)
 
 
 def _pathways(pathways: pd.DataFrame) -> Section:
-    ratios = pathways[pathways["control"] == REAL].groupby("graph", sort=False)["enrichment"].mean()
-    found = [f"{ratio:.1f} times as often in {graph}" for graph, ratio in ratios.dropna().items()]
+    real = pathways[pathways["control"] == REAL]
+    ratios = real.groupby("graph", sort=False)["enrichment"].mean().dropna()
+    found = [f"{ratio:.1f} times as often in {graph}" for graph, ratio in ratios.items()]
+    if found:
+        text = f"An edge joins two genes of one pathway {listed(found)} as in a shuffled graph."
+    else:
+        text = "Too few of the graphs' genes are in any pathway to tell."
     return Section(
         "Do the graphs follow known pathways?",
-        f"An edge joins two genes of one pathway {listed(found)} as in a shuffled graph."
-        if found
-        else "Too few of the graphs' genes are in any pathway to tell.",
+        text,
         HtmlTable("pathways", pathways, " ".join(pathways.columns.drop("cohort"))),
         how="Voting: how well a pathway's hidden third is found from its neighbours in the rest. "
         "Its null is what degree alone finds, not 0.5. "
@@ -48,7 +53,7 @@ def _pathways(pathways: pd.DataFrame) -> Section:
 
 
 def _stability(stability: pd.DataFrame) -> Section:
-    what = ["genes" if one == NO_GRAPH else f"edges of {one}" for one in stability["graph"]]
+    what = ["genes" if graph == NO_GRAPH else f"edges of {graph}" for graph in stability["graph"]]
     rows = stability.assign(what=what, selection=selections(stability).map(_selection))
     first = rows.iloc[0]
     return Section(
@@ -62,7 +67,8 @@ def _stability(stability: pd.DataFrame) -> Section:
 
 
 def graph_notes(cohort: CohortView) -> list[str]:
-    notes, described = [], set(cohort["degrees"].get("graph", ()))
+    notes = []
+    described = set(cohort["degrees"].get("graph", ()))
     for graph, built in cohort["graphs"].groupby("graph", sort=False):
         # A model with the clinical variables lists its graph again.
         real = built[built["control"] == REAL].drop_duplicates(["split", "stored_as"])
@@ -72,7 +78,8 @@ def graph_notes(cohort: CohortView) -> list[str]:
         )
         for control, left in edges_kept(cohort.results, cohort.name)[graph].items():
             note += f" Its {control} control keeps {left:.0%} of them."
-        if unfit := int(real["scale_free"].eq(False).sum()):
+        unfit = int(real["scale_free"].eq(False).sum())
+        if unfit:
             note += (
                 f" In {unfit} of {len(real)} builds no power reached the scale-free R² cut, "
                 "and the best-fitting one was taken."
@@ -87,15 +94,26 @@ def _explorer(cohort: CohortView) -> Section:
     figures = {"degrees": _degrees, "scale_free": _scale_free_fit, "thresholds": _thresholds}
     parts: list[Figure | HtmlTable] = []
     for table, draw in figures.items():
-        if not (data := cohort[table]).empty:
+        data = cohort[table]
+        if not data.empty:
             figure = draw(data.drop(columns="cohort"))
             parts.append(replace(figure, spec=vega.with_choice(figure.spec, "graph", "Graph")))
     text = "No gene has a neighbour."
-    if not (hubs := cohort["hubs"]).empty:
-        shown = f"graph symbol {'gene' * any(hubs['gene'] != hubs['symbol'])} degree selected"
-        parts.append(HtmlTable("hubs", hubs, shown, ("graph",), True, {"gene": "Feature"}))
-        tops = hubs.drop_duplicates("graph").itertuples()
-        named = listed(f"{one.symbol} in {one.graph} ({one.degree:.0f})" for one in tops)
+    hubs = cohort["hubs"]
+    if not hubs.empty:
+        has_ids = any(hubs["gene"] != hubs["symbol"])
+        names = "symbol gene" if has_ids else "symbol"
+        table_of_hubs = HtmlTable(
+            "hubs",
+            hubs,
+            f"graph {names} degree selected",
+            filters=("graph",),
+            folded=True,
+            headings={"gene": "Feature"},
+        )
+        parts.append(table_of_hubs)
+        top_hubs = hubs.drop_duplicates("graph").itertuples()
+        named = listed(f"{hub.symbol} in {hub.graph} ({hub.degree:.0f})" for hub in top_hubs)
         text = f"The gene with the most neighbours is {named}."
     selection = _selection(selections(cohort["graphs"]).iloc[0])
     how = f"Among the genes of the selection {selection}, over up to five splits."
@@ -103,7 +121,8 @@ def _explorer(cohort: CohortView) -> Section:
 
 
 def _degrees(bins: pd.DataFrame) -> Figure:
-    x, y = number("from", "Degree", zero=True), number("share", "Share of genes", zero=True)
+    x = number("from", "Degree", zero=True)
+    y = number("share", "Share of genes", zero=True)
     bars = layer("rect", {"stroke": "white"}, x=x, x2={"field": "to"}, y=y, y2={"datum": 0})
     spec = vega.chart(bins, **bars, width=300, height=170)
     return Figure("degrees", "How many neighbours the genes have.", spec)
@@ -120,9 +139,10 @@ def _scale_free_fit(fits: pd.DataFrame) -> Figure:
 
 
 def _thresholds(cuts: pd.DataFrame) -> Figure:
-    named = cuts.rename(columns=_ACROSS)
-    long = named.melt(["graph", "threshold"], [*_ACROSS.values()], "statistic")
-    x, y = number("threshold", "Threshold"), number("value", None, zero=True)
+    named = cuts.rename(columns=_STATISTIC_TITLES)
+    long = named.melt(["graph", "threshold"], list(_STATISTIC_TITLES.values()), "statistic")
+    x = number("threshold", "Threshold")
+    y = number("value", None, zero=True)
     mark = layer("line", {"point": True}, x=x, y=y)
     return Figure(
         "thresholds",

@@ -34,13 +34,14 @@ class CohortPart:
 
 
 def render_report(results: StoredResults, explanations: Sequence[Explanation]) -> str:
-    parts, paragraphs = cohort_parts(results, explanations), methods(results)
+    parts = cohort_parts(results, explanations)
+    paragraphs = methods(results)
     return render_page(
         "report.html",
         cohorts=parts,
         main_figures=main_figures(results),
         pooled=sentences.pooled_in_short(results),
-        pooled_sections=[*pooled_sections(results)],
+        pooled_sections=list(pooled_sections(results)),
         sizes=_sizes([part.view for part in parts]),
         problems=sentences.problems(results),
         methods=paragraphs,
@@ -50,10 +51,15 @@ def render_report(results: StoredResults, explanations: Sequence[Explanation]) -
 
 def cohort_parts(results: StoredResults, explanations: Sequence[Explanation]) -> list[CohortPart]:
     parts = []
-    for view in (CohortView(results, name) for name in results.typed_manifest.cohorts):
-        sections = [*answer_sections(view), *filter(None, [behaviour_section(view)])]
-        for explanation in (one for one in explanations if one.cohort == view.name):
-            sections += gene_sections(view, explanation)
+    for name in results.typed_manifest.cohorts:
+        view = CohortView(results, name)
+        sections = list(answer_sections(view))
+        behaviour = behaviour_section(view)
+        if behaviour:
+            sections.append(behaviour)
+        for explanation in explanations:
+            if explanation.cohort == name:
+                sections += gene_sections(view, explanation)
         further = [*comparison_sections(view), *setting_sections(view), *graph_sections(view)]
         notes = [*view.facts.notes, *_dropped(view), *graph_notes(view)]
         parts.append(CohortPart(view, headlines(results, view.name), sections, further, notes))
@@ -66,21 +72,20 @@ def main_figures(results: StoredResults) -> list[Figure]:
     if others:
         return pooled_figures(results)
     view = CohortView(results, first)
-    return [*filter(None, [graphs_against_controls(view) or leaderboard_figure(view)])]
+    figure = graphs_against_controls(view) or leaderboard_figure(view)
+    return [figure] if figure else []
 
 
 def _dropped(view: CohortView) -> list[str]:
     counts = view["dropped"].drop_duplicates(["what", "name", "layer"])["what"].value_counts()
-    named = (
-        sentences.listed(counted(count, what) for what, count in counts.items())
-        if len(counts)
-        else ""
-    )
-    return [f"dropped.csv, beside this report, names the {named} left out."] if named else []
+    if counts.empty:
+        return []
+    named = sentences.listed(counted(count, what) for what, count in counts.items())
+    return [f"dropped.csv, beside this report, names the {named} left out."]
 
 
 def _sizes(views: list[CohortView]) -> Section:
-    sizes = [(one.name, one.facts.patients, one.facts.genes) for one in views]
+    sizes = [(view.name, view.facts.patients, view.facts.genes) for view in views]
     data = pd.DataFrame(sizes, columns=["cohort", "patients", "genes"])
     data["ratio"] = data["patients"] / data["genes"]
     headings = {"patients": "Samples", "ratio": "Samples per gene"}

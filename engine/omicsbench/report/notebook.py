@@ -1,5 +1,6 @@
 """What `Results` shows in a notebook, and its figures as objects."""
 
+from collections.abc import Container
 from dataclasses import replace
 
 from omicsbench.report import sentences
@@ -17,7 +18,7 @@ def summary(results: StoredResults) -> str:
     cohorts = results.typed_manifest.cohorts
     return render_fragment(
         "notebook.html",
-        cohorts=[(name, one.size(), headlines(results, name)) for name, one in cohorts.items()],
+        cohorts=[(name, facts.size(), headlines(results, name)) for name, facts in cohorts.items()],
         pooled=sentences.pooled_in_short(results),
         problems=sentences.problems(results),
         figures=main_figures(results),
@@ -27,11 +28,20 @@ def summary(results: StoredResults) -> str:
 
 def all_figures(results: StoredResults) -> dict[str, Figure]:
     """A cohort's are named COHORT-FIGURE. Those of further explanations are numbered."""
-    figures = {one.name: one for one in pooled_figures(results)}
-    for part in cohort_parts(results, read_explanations(ResultFolder(results.path), results)):
-        for figure in (one for each in (*part.sections, *part.further) for one in each.figures):
-            name, number = f"{part.view.name}-{figure.name}", 1
-            while (unique := f"{name}-{number}" if number > 1 else name) in figures:
-                number += 1
-            figures[unique] = replace(figure, name=unique)
+    figures = {figure.name: figure for figure in pooled_figures(results)}
+    explanations = read_explanations(ResultFolder(results.path), results)
+    for part in cohort_parts(results, explanations):
+        for section in part.sections + part.further:
+            for figure in section.figures:
+                name = _unused_name(f"{part.view.name}-{figure.name}", figures)
+                figures[name] = replace(figure, name=name)
     return figures
+
+
+def _unused_name(wanted: str, taken: Container[str]) -> str:
+    name = wanted
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{wanted}-{number}"
+    return name

@@ -13,7 +13,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from omicsbase.errors import counted
-from omicsbench.core.arms import ARM, REAL, arm_name
+from omicsbench.core.arms import REAL, arm_name
 from omicsbench.core.printable import printable
 from omicsbench.report import sentences
 from omicsbench.report.progress import Progress, remarks
@@ -21,10 +21,17 @@ from omicsbench.results.explanations import Explanation
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.results import StoredResults
 
-_STYLES = {"helps": "bold green", "hurts": "bold red", "inconclusive": "bold yellow"}
-_STYLES |= {"yes": _STYLES["helps"], "confounded": _STYLES["hurts"]}
-_SECONDS_BETWEEN_LOG_LINES = 20
-_TOP_EXPLAINED, _TOP_SETS, _WIDEST_GENE = 10, 5, 22
+_STYLES = {
+    "helps": "bold green",
+    "yes": "bold green",
+    "hurts": "bold red",
+    "confounded": "bold red",
+    "inconclusive": "bold yellow",
+}
+_SECONDS_BETWEEN_LOG_LINES = 20  # of progress, where there is no live bar
+_TOP_EXPLAINED = 10  # genes or edges that are printed; their files have all
+_TOP_SETS = 5  # gene sets that are printed
+_WIDEST_GENE = 22  # characters, beyond which a name goes on in the next line
 
 
 class Terminal(Progress):
@@ -33,7 +40,9 @@ class Terminal(Progress):
     def __init__(self) -> None:
         self._console = Console(highlight=False)
         self._bar: Bar | None = None
-        self._task, self._total, self._logged_at = "", 0, 0.0
+        self._task = ""
+        self._total = 0
+        self._logged_at = 0.0
 
     def say(self, line: str) -> None:
         self._console.print(_text(line), soft_wrap=True)
@@ -42,10 +51,18 @@ class Terminal(Progress):
         self._console.print(_text(line, "yellow"), soft_wrap=True)
 
     def begin(self, task: str, total: int) -> None:
-        self._task, self._total, self._logged_at = task, total, time.monotonic()
+        self._task = task
+        self._total = total
+        self._logged_at = time.monotonic()
         if self._console.is_interactive:
-            columns = (BarColumn(), MofNCompleteColumn(), TextColumn("{task.fields[status]}"))
-            self._bar = Bar(TextColumn(task), *columns, console=self._console, transient=True)
+            self._bar = Bar(
+                TextColumn(task),
+                BarColumn(),
+                MofNCompleteColumn(),
+                TextColumn("{task.fields[status]}"),
+                console=self._console,
+                transient=True,
+            )
             self._bar.add_task(task, total=total, status="")
             self._bar.start()
 
@@ -68,7 +85,8 @@ class Terminal(Progress):
             self._console.print(_text(cohort, "bold underline"))
             self._console.print(_leaderboard(results, cohort))
             self._state(sentences.answers(results, cohort))
-        if pooled := sentences.pooled(results):
+        pooled = sentences.pooled(results)
+        if pooled:
             self.say("")
             self._console.print(_text("Over all cohorts", "bold underline"))
             self._state(pooled)
@@ -80,9 +98,9 @@ class Terminal(Progress):
         self.say(f"Report: {ResultFolder(results.path).report}")
 
     def _state(self, statements: list[sentences.Statement]) -> None:
-        for one in statements:
-            self._console.print(_text(one.headline, _STYLES.get(one.kind, "bold")))
-            self._console.print(Padding(_text(one.detail), (0, 0, 0, 2), expand=False))
+        for statement in statements:
+            self._console.print(_text(statement.headline, _STYLES.get(statement.kind, "bold")))
+            self._console.print(Padding(_text(statement.detail), (0, 0, 0, 2), expand=False))
 
     def show_prediction(
         self, table: pd.DataFrame, scores: pd.DataFrame | None, notes: list[str], out: Path
@@ -95,11 +113,12 @@ class Terminal(Progress):
                 ends = sentences.interval(row.low, row.high)
                 shown.add_row(row.metric, sentences.number(row.score), ends)
             self._console.print(shown)
-        calls = counted(int(table.iloc[:, 1].notna().sum()), "sample")
-        if table.dtypes.iloc[1].kind != "f":
-            calls = ", ".join(
-                f"{n:,} {name}" for name, n in table["predicted"].value_counts().items()
-            )
+        predictions = table.iloc[:, 1]
+        if predictions.dtype.kind == "f":
+            calls = counted(int(predictions.notna().sum()), "sample")
+        else:
+            counts = table["predicted"].value_counts()
+            calls = ", ".join(f"{count:,} {name}" for name, count in counts.items())
         self.say(f"Predicted {calls}: {out}")
 
     def show_explanation(self, explanation: Explanation) -> None:
@@ -108,57 +127,74 @@ class Terminal(Progress):
             if len(rows):
                 self._console.print(_ranking(what, rows[:_TOP_EXPLAINED]))
                 self.say(f"{name}: {rows['passes_null'].sum():,} of {len(rows):,} passed the null.")
-        if len(sets := explanation.gene_sets):
-            shown = _table("gene set", "in the list", "expected", "FDR", "passes")
-            for row in sets[:_TOP_SETS].itertuples():
-                numbers = str(row.listed), f"{row.expected:.1f}", f"{row.fdr:.2g}"
-                shown.add_row(_text(row.gene_set), *numbers, "yes" if row.passes_null else "no")
-            self._console.print(shown)
+        if len(explanation.gene_sets):
+            self._console.print(_gene_sets(explanation.gene_sets[:_TOP_SETS]))
+
+
+def _gene_sets(sets: pd.DataFrame) -> Table:
+    shown = _table("gene set", "in the list", "expected", "FDR", "passes")
+    for row in sets.itertuples():
+        shown.add_row(
+            _text(row.gene_set),
+            str(row.listed),
+            f"{row.expected:.1f}",
+            f"{row.fdr:.2g}",
+            "yes" if row.passes_null else "no",
+        )
+    return shown
 
 
 def _ranking(what: str, rows: pd.DataFrame) -> Table:
     names = [" - ".join(row) for row in rows.filter(["symbol", "other_symbol"]).to_numpy()]
     shown = _table(what, "importance", "passes", "stability")
-    if "effect" in rows:
+    has_effects = "effect" in rows
+    if has_effects:
         # Of 80 columns, the words of a direction would else take as many as the names.
-        shown.columns[0].width = min(max(map(len, [what, *names])), _WIDEST_GENE)
-        shown.pad_edge, shown.collapse_padding = False, True
+        longest = max(len(text) for text in [what, *names])
+        shown.columns[0].width = min(longest, _WIDEST_GENE)
+        shown.pad_edge = False
+        shown.collapse_padding = True
         shown.add_column("direction")
         shown.add_column(rows["effect_measure"].iloc[0], justify="right")
     for name, row in zip(names, rows.to_dict("records"), strict=True):
-        shown.add_row(
+        cells: list[Text | str] = [
             _text(name),
             sentences.number(row["importance"]),
             "yes" if row["passes_null"] else "no",
             f"{row['stability']:.0%}",
-            *(
-                [_text(str(row["direction"])), _text(f"{row['effect']:.2f}")]
-                if "effect" in row
-                else []
-            ),
-        )
+        ]
+        if has_effects:
+            cells.append(_text(str(row["direction"])))
+            cells.append(_text(f"{row['effect']:.2f}"))
+        shown.add_row(*cells)
     return shown
 
 
 def _leaderboard(results: StoredResults, cohort: str) -> Table:
     facts = results.typed_manifest.cohorts[cohort]
-    metric, second = facts.task.metric, facts.task.second_metric
+    metric = facts.task.metric
+    second = facts.task.second_metric
     table = _table("model", metric.label, "95% interval", second.label)
-    plan, unscored = results.plan, facts.unscored_splits
-    splits = plan["split"][plan["cohort"] == cohort].nunique() - len(unscored)
-    rows = sentences.rows_of(results.leaderboard, cohort)
-    for row in (row for row in rows if row["control"] == REAL):
-        partly = f", {row['splits']} of {splits} splits" if row["splits"] < splits else ""
-        name = _text(arm_name(*(row[key] for key in ARM)) + partly)
-        score, other = sentences.number(row[metric.name]), sentences.number(row[second.name])
-        ends = sentences.interval(row[f"{metric.name}_low"], row[f"{metric.name}_high"])
-        table.add_row(name, score, ends, other)
+    planned_splits = results.plan["split"][results.plan["cohort"] == cohort].nunique()
+    splits = planned_splits - len(facts.unscored_splits)
+    for row in sentences.rows_of(results.leaderboard, cohort):
+        if row["control"] != REAL:
+            continue
+        name = arm_name(row["model"], row["graph"], row["control"])
+        if row["splits"] < splits:
+            name += f", {row['splits']} of {splits} splits"
+        table.add_row(
+            _text(name),
+            sentences.number(row[metric.name]),
+            sentences.interval(row[f"{metric.name}_low"], row[f"{metric.name}_high"]),
+            sentences.number(row[second.name]),
+        )
     return table
 
 
 def _table(first: str, *numbers: str) -> Table:
     """A name that does not fit goes on below. Cut short, it could be any of a layer's genes."""
-    columns = (Column(one, justify="right") for one in numbers)
+    columns = [Column(heading, justify="right") for heading in numbers]
     return Table(Column(first, overflow="fold"), *columns, box=box.SIMPLE_HEAD)
 
 
