@@ -28,7 +28,7 @@ from omicsbench.models.catalog import MODELS
 from omicsbench.models.data import Settings
 from omicsbench.models.fitted import KeptFit
 from omicsbench.results.explanations import safe_name
-from omicsbench.results.manifest import Manifest
+from omicsbench.results.manifest import Keys, Manifest
 from omicsbench.steps.collapse import Collapse
 from omicsbench.steps.preparation import SPLIT_STEPS, Preparation, Scaling
 from omicsbench.steps.standardisation import Standardisation
@@ -37,8 +37,12 @@ from omicsgraph.graphs.graph import Graph
 
 FORMAT_VERSION = 4
 
-Groups = dict[str, dict[str, Any]]
+StepState = dict[str, Any]  # what a step learnt, under its `stored_keys`
+Groups = dict[str, State]  # the arrays named GROUP/KEY, by group
+_OlderAbout = dict[str, Any]  # the entry `about`, with the keys of an earlier version
 
+_HASH_DIGITS = 12  # in a file's name, by which it is found again
+_UNKNOWN_FLAT_SHARE = 0.5  # what Laplace's rule gives without any sample
 _DAMAGED = "is damaged; delete it, and the model is fitted again"
 
 
@@ -52,7 +56,7 @@ class _StoredLayer(TypedDict):
 
     name: str
     genes: Sequence[str]
-    scaling: NotRequired[dict[str, Any]]  # the states of the collapse and the transform
+    scaling: NotRequired[StepState]  # of the collapse and the transform
     usual: NotRequired[_StoredRanges]
     batch: NotRequired[str | None]
     unseen_batch: NotRequired[str]
@@ -62,8 +66,8 @@ class _StoredAbout(TypedDict):
     format_version: int
     kind: str  # the model's name
     settings: Settings
-    outcome: dict[str, Any]  # the task's state
-    reading: dict[str, Any]  # `KeptKeys`
+    outcome: Keys  # the task's state
+    reading: Keys  # `KeptKeys`
     layers: list[_StoredLayer]
     is_miscalibrated: NotRequired[bool]  # in no file; a migration adds it
 
@@ -75,7 +79,7 @@ def model_file_name(manifest: Manifest, choice: Choice) -> str:
     keys = manifest.study.cohort(choice.cohort).model_dump()
     configuration = (choice.best_trials()["nodes"].iloc[0], choice.final_settings())
     key = content_id(trials, configuration, choice.final_blocks(), data, keys)
-    return f"{safe_name(choice.cohort, choice.model, choice.graph)}-{key[:12]}.npz"
+    return f"{safe_name(choice.cohort, choice.model, choice.graph)}-{key[:_HASH_DIGITS]}.npz"
 
 
 def model_bytes(final: FinalModel) -> bytes:
@@ -148,14 +152,14 @@ def read_model(path: Path) -> FinalModel:
         raise InputError(f"{path} {_DAMAGED}") from None
 
 
-def _from_version_1(about: dict[str, Any], arrays: State) -> None:
+def _from_version_1(about: _OlderAbout, arrays: State) -> None:
     """It measured no factor, so every sample's is 1."""
     arrays["usual/factor_weights"] = np.zeros(len(about["genes"]))
     for ranges in about["usual"].values():
         ranges["factor"] = [1, 1]
 
 
-def _from_version_2(about: dict[str, Any], arrays: State) -> None:
+def _from_version_2(about: _OlderAbout, arrays: State) -> None:
     """It had classes and a single layer."""
     layer = {key: about[key] for key in ("genes", "scaling", "usual")}
     layer |= {key: about["reading"].pop(key) for key in ("batch", "unseen_batch")}
@@ -168,7 +172,7 @@ def _from_version_2(about: dict[str, Any], arrays: State) -> None:
     arrays["0.filter/genes"] = np.array(about["genes"])
 
 
-def _from_version_3(about: dict[str, Any], arrays: State) -> None:
+def _from_version_3(about: _OlderAbout, arrays: State) -> None:
     """Of the training values it kept each gene's mean and SD, from which the rest is bounded."""
     about["is_miscalibrated"] = "recalibration/slope" in arrays
     for number in range(len(about["layers"])):
@@ -177,7 +181,7 @@ def _from_version_3(about: dict[str, Any], arrays: State) -> None:
         arrays[f"{number}.usual/lowest"] = mean + FAR_BELOW * sd
         # The most zeros that Cantelli's inequality allows.
         arrays[f"{number}.usual/commonest"] = 1 / (1 + (mean / sd) ** 2)
-        arrays[f"{number}.usual/flat_share"] = np.array(0.5)
+        arrays[f"{number}.usual/flat_share"] = np.array(_UNKNOWN_FLAT_SHARE)
 
 
 _MIGRATIONS = (_from_version_1, _from_version_2, _from_version_3)

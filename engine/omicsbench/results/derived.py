@@ -22,7 +22,8 @@ from omicsbench.results.tables import CURVES, HELD_OUT, PREDICTIONS, TRIALS, Row
 
 Cohorts = dict[str, CohortFacts]
 
-_ROWS_PER_BATCH, _MOST_TRIALS_PER_BATCH = 200_000, 2000
+_ROWS_PER_BATCH = 200_000  # of predictions, if each trial predicts half of its cohort
+_MOST_TRIALS_PER_BATCH = 2000  # however small the cohort is
 
 
 def derive_tables(
@@ -47,18 +48,21 @@ def derive_tables(
             of_epochs.write_table(curve_rows(read))
             epochs[batch.index] = pc.list_value_length(read["curve"])
     scored = trials.assign(epochs=epochs).join(_scores(predictions, cohorts), "trial_id")
+    calls_one_class = scored.pop("one_class") == 1
     scored["flags"] = [
-        " ".join([*flags, "one_class"] if is_one == 1 else flags)
-        for flags, is_one in zip(scored["flags"], scored.pop("one_class"), strict=True)
+        " ".join([*flags, "one_class"] if is_one_class else flags)
+        for flags, is_one_class in zip(scored["flags"], calls_one_class, strict=True)
     ]
     scored["best_epoch"] = scored["best_epoch"].astype("Int64")
-    return TRIALS.frame(scored, [one.task for one in cohorts.values()])
+    return TRIALS.frame(scored, [facts.task for facts in cohorts.values()])
 
 
 def batches(trials: pd.DataFrame, cohorts: Cohorts) -> Iterator[tuple[str, pd.DataFrame]]:
     for cohort, rows in trials.groupby("cohort", sort=False):
-        size = min(max(2 * _ROWS_PER_BATCH // cohorts[cohort].patients, 1), _MOST_TRIALS_PER_BATCH)
-        yield from ((cohort, rows.iloc[span]) for span in spans(len(rows), size))
+        trials_that_fit = 2 * _ROWS_PER_BATCH // cohorts[cohort].patients
+        size = min(max(trials_that_fit, 1), _MOST_TRIALS_PER_BATCH)
+        for span in spans(len(rows), size):
+            yield cohort, rows.iloc[span]
 
 
 def unnested(records: pa.Table, column: str) -> tuple[np.ndarray, pa.Table]:
@@ -90,13 +94,15 @@ def _scores(predictions: Path, cohorts: Cohorts) -> pd.DataFrame:
     blank = pd.DataFrame(
         index=pd.Index([], dtype=str), columns=[*columns, "one_class"], dtype=float
     )
-    if not (groups := pq.read_metadata(predictions).num_row_groups):
+    groups = pq.read_metadata(predictions).num_row_groups
+    if not groups:
         return blank
 
     def partition(group: int) -> pd.DataFrame:
         with pq.ParquetFile(predictions) as file:
             rows = file.read_row_group(group, use_threads=False)
-        scores = _score_rows(cohorts[rows["cohort"][0].as_py()].task, rows)
+        cohort = rows["cohort"][0].as_py()
+        scores = _score_rows(cohorts[cohort].task, rows)
         return scores.reindex(columns=blank.columns).astype(float)
 
     scores = dd.from_map(partition, range(groups), meta=blank, enforce_metadata=False)
@@ -106,26 +112,29 @@ def _scores(predictions: Path, cohorts: Cohorts) -> pd.DataFrame:
 def _score_rows(task: Task, rows: pa.Table) -> pd.DataFrame:
     """The trials of a split that predict as many patients have the same, and are scored as one."""
     labels, predictions = read_table_columns(task, rows)
-    trials, is_test = (
-        rows["trial_id"].combine_chunks().dictionary_encode(),
-        pc.equal(rows["part"], "test").to_numpy(),
-    )
+    trials = rows["trial_id"].combine_chunks().dictionary_encode()
+    is_test = pc.equal(rows["part"], "test").to_numpy()
     _, starts, sizes = np.unique(trials.indices, return_index=True, return_counts=True)
-    spans_of = pd.DataFrame(
+    trial_spans = pd.DataFrame(
         {"split": rows["split"].to_numpy()[starts], "size": sizes, "start": starts},
         trials.dictionary.to_pylist(),
     )
     scored = []
-    for (_, size), own in spans_of.groupby(["split", "size"]):
-        places = own["start"].to_numpy()[:, None] + np.arange(size)
+    for (_, size), alike in trial_spans.groupby(["split", "size"]):
+        places = alike["start"].to_numpy()[:, None] + np.arange(size)  # [trials, patients]
+        is_test_patient = is_test[places[0]]
         columns: Row = {}
-        for part, members in zip(HELD_OUT, (~is_test[places[0]], is_test[places[0]]), strict=True):
-            truth, stacked = labels[places[0, members]], predictions[places[:, members]]
-            for metric in () if task.lacking(truth) else task.metrics:
+        for part in HELD_OUT:
+            members = is_test_patient if part == "test" else ~is_test_patient
+            truth = labels[places[0, members]]
+            if task.lacking(truth):
+                continue
+            stacked = predictions[places[:, members]]
+            for metric in task.metrics:
                 # Validation patients without a score must still break ties.
                 if part != "test" or metric.can_score(truth):
                     columns[metric.column(part)] = metric.score_each(truth, stacked)
         calls = predictions[places].argmax(axis=2)
         columns["one_class"] = (np.ptp(calls, axis=1) == 0) & (task.logits > 1)
-        scored.append(pd.DataFrame(columns, own.index))
+        scored.append(pd.DataFrame(columns, alike.index))
     return pd.concat(scored)

@@ -5,7 +5,7 @@ import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import pandas as pd
 
@@ -22,7 +22,20 @@ FORMAT_VERSION = 2
 TOP = 20  # the ranks that count towards stability
 
 _ABOUT = "about.json"
-_ABOUT_KEYS = ("cohort", "model", "graph", "splits", "permutations")  # files hold these
+_LONGEST_NAME = 30  # characters of each name within a file's
+_HASH_DIGITS = 6  # which tell apart the folders of arms with the same safe name
+
+
+class _About(TypedDict):
+    """The content of about.json."""
+
+    cohort: str
+    model: str
+    graph: str
+    splits: int
+    permutations: int
+    trials: str  # a hash of the finished trials that were explained
+    format_version: int  # absent in version 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,24 +75,33 @@ class Explanation:
 
 def safe_name(*names: str) -> str:
     """For a file. Different names may give the same, so add a hash."""
-    return "-".join(re.sub(r"[^A-Za-z0-9]", "_", name)[:30] for name in names)
+    return "-".join(re.sub(r"[^A-Za-z0-9]", "_", name)[:_LONGEST_NAME] for name in names)
 
 
 def write_explanation(
     folder: ResultFolder, results: StoredResults, explanation: Explanation
 ) -> str:
     """Returns where its tables are."""
-    arm = explanation.cohort, explanation.model, explanation.graph
-    facts = (*arm, explanation.splits, explanation.permutations)
-    about = dict(zip(_ABOUT_KEYS, facts, strict=True))
-    stamps = {"trials": _trials_hash(results, about), "format_version": FORMAT_VERSION}
+    cohort = explanation.cohort
+    model = explanation.model
+    graph = explanation.graph
+    about = _About(
+        cohort=cohort,
+        model=model,
+        graph=graph,
+        splits=explanation.splits,
+        permutations=explanation.permutations,
+        trials=_trials_hash(results, cohort, model, graph),
+        format_version=FORMAT_VERSION,
+    )
     contents = {
         EXPLAINED_GENES.file: to_csv(explanation.genes),
         EXPLAINED_EDGES.file: to_csv(explanation.edges),
         EXPLAINED_SETS.file: to_csv(explanation.gene_sets),
-        _ABOUT: json.dumps(about | stamps).encode(),
+        _ABOUT: json.dumps(about).encode(),
     }
-    place = f"{folder.explanations.name}/{safe_name(*arm)}-{content_id(arm)[:6]}"
+    arm_hash = content_id((cohort, model, graph))[:_HASH_DIGITS]
+    place = f"{folder.explanations.name}/{safe_name(cohort, model, graph)}-{arm_hash}"
     with staging(folder.path) as stage:
         for name, content in contents.items():
             stage.path(f"{place}/{name}").write_bytes(content)
@@ -92,33 +114,45 @@ def read_explanations(folder: ResultFolder, results: StoredResults) -> list[Expl
     found = []
     for place in children(folder.explanations):
         try:
-            about = json.loads((place / _ABOUT).read_bytes())
-            if about.pop("trials") == _trials_hash(results, about):
-                tables = _read_tables(place, about.get("format_version", 1))
-                found.append(Explanation(*(about[key] for key in _ABOUT_KEYS), *tables))
+            about: _About = json.loads((place / _ABOUT).read_bytes())
+            present_trials = _trials_hash(results, about["cohort"], about["model"], about["graph"])
+            if about["trials"] == present_trials:
+                found.append(_read_explanation(place, about))
         except (FileNotFoundError, NotADirectoryError, ValueError):
             continue  # none of ours
     return found
 
 
-def _read_tables(place: Path, version: int) -> list[pd.DataFrame]:
+def _read_explanation(place: Path, about: _About) -> Explanation:
     """Version 1 had no symbols, effects or gene sets."""
 
     def read(table: ResultTable) -> pd.DataFrame:
         return table.frame(read_csv(io.BytesIO((place / table.file).read_bytes())))
 
-    genes, edges = read(EXPLAINED_GENES), read(EXPLAINED_EDGES)
-    if version > 1:
-        return [genes, edges, read(EXPLAINED_SETS)]
-    genes["symbol"], edges[["symbol", "other_symbol"]] = (
-        genes["gene"],
-        edges[["gene", "other_gene"]],
+    genes = read(EXPLAINED_GENES)
+    edges = read(EXPLAINED_EDGES)
+    if about.get("format_version", 1) > 1:
+        gene_sets = read(EXPLAINED_SETS)
+    else:
+        genes["symbol"] = genes["gene"]
+        edges[["symbol", "other_symbol"]] = edges[["gene", "other_gene"]]
+        gene_sets = EXPLAINED_SETS.frame([])
+    return Explanation(
+        cohort=about["cohort"],
+        model=about["model"],
+        graph=about["graph"],
+        splits=about["splits"],
+        permutations=about["permutations"],
+        genes=genes,
+        edges=edges,
+        gene_sets=gene_sets,
     )
-    return [genes, edges, EXPLAINED_SETS.frame([])]
 
 
-def _trials_hash(results: StoredResults, about: dict[str, Any]) -> str:
-    plan, arm = results.plan, ["cohort", "model", "graph"]
-    own = (plan[arm] == [about[key] for key in arm]).all(axis=1) & (plan["control"] == REAL)
+def _trials_hash(results: StoredResults, cohort: str, model: str, graph: str) -> str:
+    plan = results.plan
+    arm_columns = plan[["cohort", "model", "graph", "control"]]
+    is_of_arm = (arm_columns == [cohort, model, graph, REAL]).all(axis=1)
     finished = results.trials["trial_id"][results.trials["status"] == "ok"]
-    return content_id(plan["trial_id"][own & plan["trial_id"].isin(finished)].tolist())
+    is_finished = plan["trial_id"].isin(finished)
+    return content_id(plan["trial_id"][is_of_arm & is_finished].tolist())

@@ -21,10 +21,12 @@ from omicsbench.results.tables import ANALYSES, ANSWERS, LARGE, PLAN_TABLES, TRI
 FORMAT_VERSION = 6
 
 _FORMAT = {"format": "omicsbench", "format_version": FORMAT_VERSION}
-_MANIFEST, _REPORT, _ANALYSES = "manifest.json", "report.html", "analyses"
+_MANIFEST = "manifest.json"
+_REPORT = "report.html"
+_ANALYSES = "analyses"
 _PLANNED = tuple(table.file for table in PLAN_TABLES)
 _ANSWERS = tuple(table.file for table in (TRIALS, *ANSWERS))
-_LARGEST_READ_AT_ONCE = 5 * 2**20  # bytes
+_LARGEST_READ_AT_ONCE = 5 * 2**20  # bytes; a larger table is read only when it is asked for
 
 
 class ResultFolder:
@@ -43,19 +45,7 @@ class ResultFolder:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Make the folder ours, unless that would replace someone's files, and hold it."""
-        above = [] if remote(self.path) else self.path.parents
-        if files := [path for path in (self.path, *above) if path.is_file()]:
-            raise InputError(f"{files[0]} is a file, and results need a folder")
-        if self._read_manifest() is None:
-            ours = [self.records.name, self.status.name, self.ray_log.name, _REPORT, _MANIFEST]
-            present = {path.name for path in children(self.path)}
-            names = (*ours, *_PLANNED, *LARGE, *_ANSWERS, _ANALYSES)
-            # Read again, since another run may have made the folder its own meanwhile.
-            if (taken := [n for n in names if n in present]) and self._read_manifest() is None:
-                raise InputError(
-                    f"{self.path} is not a result folder, and a run would replace its "
-                    f"{some(taken)}; choose another folder"
-                )
+        self._require_nothing_in_the_way()
         make_folder(self.path)
         with locked(self.path) as self.require_ours:
             remove_abandoned(self.path)
@@ -65,12 +55,30 @@ class ResultFolder:
             remove_abandoned(self.records)
             yield
 
+    def _require_nothing_in_the_way(self) -> None:
+        above = [] if remote(self.path) else self.path.parents
+        files = [path for path in (self.path, *above) if path.is_file()]
+        if files:
+            raise InputError(f"{files[0]} is a file, and results need a folder")
+        if self._read_manifest() is not None:
+            return
+        ours = [self.records.name, self.status.name, self.ray_log.name, _REPORT, _MANIFEST]
+        ours += [*_PLANNED, *LARGE, *_ANSWERS, _ANALYSES]
+        present = {path.name for path in children(self.path)}
+        taken = [name for name in ours if name in present]
+        # Read again, since another run may have made the folder its own meanwhile.
+        if taken and self._read_manifest() is None:
+            raise InputError(
+                f"{self.path} is not a result folder, and a run would replace its "
+                f"{some(taken)}; choose another folder"
+            )
+
     def write_plan(self, manifest: Manifest, tables: PlanTables) -> None:
         """Make this the folder's study. Another's report and answers stay until it has its own."""
         with staging(self.path) as stage:
             _stage_tables(stage, {name: getattr(tables, Path(name).stem) for name in _PLANNED})
             stage.path(_MANIFEST).write_bytes(_manifest_text(manifest.model_dump()))
-            if all(_is_same(stage.path(n), self.path / n) for n in (_MANIFEST, *_PLANNED)):
+            if all(_is_same(stage.path(name), self.path / name) for name in (_MANIFEST, *_PLANNED)):
                 return
             self.require_ours()
             replace_file(self.path / _MANIFEST, _manifest_text({}))
@@ -85,21 +93,28 @@ class ResultFolder:
         return "study" in self._required_manifest()
 
     def read_plan(self) -> tuple[Manifest, PlanTables]:
-        if "study" not in (stored := self._required_manifest()):
+        stored = self._required_manifest()
+        if "study" not in stored:
             raise InputError(f"the run in {self.path} has not finished planning; run it again")
         absent = migrations.lacking_in(stored["format_version"])
-        tables = {t.name: self.read_table(t.file) for t in PLAN_TABLES if t.name not in absent}
+        tables = {
+            table.name: self.read_table(table.file)
+            for table in PLAN_TABLES
+            if table.name not in absent
+        }
         migrations.migrate(stored, tables)
         return Manifest.model_validate(stored), PlanTables(**tables)
 
-    def _required_manifest(self) -> dict[str, Any]:
-        if (manifest := self._read_manifest()) is None:
+    def _required_manifest(self) -> migrations.Json:
+        manifest = self._read_manifest()
+        if manifest is None:
             raise InputError(f"{self.path} is not a result folder: it has no manifest.json of ours")
         return manifest
 
     def write_results(self, stage: Stage, results: StoredResults, report: str) -> None:
         """`stage` holds the large tables already."""
-        tables = {t.file: results.analyses[t.name] for t in ANALYSES if t.name in results.analyses}
+        analyses = results.analyses
+        tables = {table.file: analyses[table.name] for table in ANALYSES if table.name in analyses}
         tables |= {name: getattr(results, Path(name).stem) for name in _ANSWERS[::-1]}
         _stage_tables(stage, tables)
         stage.path(_REPORT).write_text(report, encoding="utf-8")
@@ -113,8 +128,13 @@ class ResultFolder:
         manifest, planned = self.read_plan()
         # An earlier version's folder gets these from `report`.
         later = migrations.lacking_in(self._required_manifest()["format_version"])
-        blank = [t for t in ANSWERS if t.name in later and not (self.path / t.file).exists()]
-        stored = [name for name in _ANSWERS if name not in (table.file for table in blank)]
+        blank = [
+            table
+            for table in ANSWERS
+            if table.name in later and not (self.path / table.file).exists()
+        ]
+        blank_files = {table.file for table in blank}
+        stored = [name for name in _ANSWERS if name not in blank_files]
         if not all((self.path / name).exists() for name in (*stored, *LARGE)):
             raise InputError(
                 f"the study in {self.path} is unfinished; run it again, "
@@ -158,7 +178,7 @@ class ResultFolder:
         present = {path.name for path in children(self.path / _ANALYSES)}
         return [table.file for table in ANALYSES if Path(table.file).name in present]
 
-    def _read_manifest(self) -> dict[str, Any] | None:
+    def _read_manifest(self) -> migrations.Json | None:
         try:
             manifest = json.loads(read_changing(self.path / _MANIFEST))
         except (FileNotFoundError, NotADirectoryError, ValueError):
@@ -179,7 +199,7 @@ class ResultFolder:
             ) from None
 
 
-def _manifest_text(content: dict[str, Any]) -> bytes:
+def _manifest_text(content: migrations.Json) -> bytes:
     return json.dumps({**_FORMAT, **content}, indent=2).encode() + b"\n"
 
 

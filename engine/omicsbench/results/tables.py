@@ -25,19 +25,24 @@ class ResultTable:
     """
 
     def __init__(self, file: str, *lines: str) -> None:
-        self.file, self.name, self._lines = file, Path(file).stem, lines
+        self.file = file
+        self.name = Path(file).stem
+        self._lines = lines
 
     def columns(self, tasks: Sequence[Task] = (), controls: Sequence[str] = ()) -> list[str]:
         deciding = [task.metric.name for task in tasks]
         metrics = [metric.name for task in tasks for metric in task.metrics]
+        usual = [metric.name for task in tasks for metric in task.usual_metrics]
+        in_curves = []
+        for task in tasks:
+            in_curves += [metric.name for metric in task.usual_metrics]
+            in_curves.append(task.tie_breaker.name)
         values = {
             "score": deciding,
             "other": [name for name in metrics if name not in deciding],
             "any": metrics,
-            "usual": deciding + [one.name for task in tasks for one in task.usual_metrics],
-            "curve": [
-                one.name for task in tasks for one in (*task.usual_metrics, task.tie_breaker)
-            ],
+            "usual": deciding + usual,
+            "curve": in_curves,
             "part": HELD_OUT,
             "control": controls,
             "shuffled": shuffles(controls),
@@ -45,9 +50,9 @@ class ResultTable:
         columns: list[str] = []
         for line in self._lines:
             placeholders = dict.fromkeys(re.findall(r"{(\w+)}", line))
-            for filled in expand({key: [*values[key]] for key in placeholders}):
+            for filled in expand({key: list(values[key]) for key in placeholders}):
                 columns += line.format(**filled).split()
-        return [*dict.fromkeys(columns)]
+        return list(dict.fromkeys(columns))
 
     def frame(
         self, rows: Any, tasks: Sequence[Task] = (), controls: Sequence[str] = ()
@@ -61,10 +66,37 @@ RISK_GROUPS = ("low", "middle", "high")
 
 # The columns of CSV files that hold users' names or other text, whatever it looks like.
 TEXT_COLUMNS = (
-    *("cohort", "model", "graph", "control", "verdict", "reason", "baseline", "level", "size"),
-    *("other_model", "other_graph", "label", "predicted", "gene", "other_gene", "part", "sample"),
-    *("collection", "metric", "question", "answer", "sentence", "layer", "risk_group"),
-    *("name", "symbol", "other_symbol", "direction", "gene_set", "genes_found", "confounder"),
+    "cohort",
+    "model",
+    "graph",
+    "control",
+    "verdict",
+    "reason",
+    "baseline",
+    "level",
+    "size",
+    "other_model",
+    "other_graph",
+    "label",
+    "predicted",
+    "gene",
+    "other_gene",
+    "part",
+    "sample",
+    "collection",
+    "metric",
+    "question",
+    "answer",
+    "sentence",
+    "layer",
+    "risk_group",
+    "name",
+    "symbol",
+    "other_symbol",
+    "direction",
+    "gene_set",
+    "genes_found",
+    "confounder",
     "conclusion",
 )
 
@@ -86,7 +118,15 @@ GENE_SETS = ResultTable("gene_sets.parquet", "collection gene_set gene cohort")
 BATCHES = ResultTable("batches.parquet", "cohort column sample level kind")
 DROPPED = ResultTable("dropped.csv", "cohort what name reason layer")
 PLAN_TABLES = (
-    *(PLAN, SPLITS, GENES, GRAPHS, STABILITY, THRESHOLD_STATISTICS, GENE_SETS, BATCHES, DROPPED),
+    PLAN,
+    SPLITS,
+    GENES,
+    GRAPHS,
+    STABILITY,
+    THRESHOLD_STATISTICS,
+    GENE_SETS,
+    BATCHES,
+    DROPPED,
 )
 
 # What is derived from the records.
@@ -132,42 +172,52 @@ ANSWERS = (
         "reason_code",
     ),
 )
+_ANALYSIS_COLUMNS = {
+    "standings": "metric model graph score score_low score_high rank mean_rank",
+    "sites": f"part samples model graph {_SCORE}",
+    "comparisons": "model graph other_model other_graph difference difference_low "
+    "difference_high p p_holm verdict smallest_detectable p_t_training_noise_only "
+    "p_wilcoxon_training_noise_only",
+    "breakdown": f"view model level size {_SCORE} seed_sd",
+    "trends": "model graph slope slope_low slope_high intercept from to p p_holm",
+    "effects": "factor level effect effect_low effect_high p p_holm",
+    "ensembles": f"model top {_SCORE} seed_sd",
+    "ranks": "rank validation_{score} {score}",
+    "drops": "model graph validation_{score} {score} drop drop_low drop_high",
+    "calibration": "model graph confidence accuracy share",
+    "confusion": "model graph label predicted share",
+    "unscored": "part model graph control label samples recall",
+    "roc": "model graph label false_positive_rate sensitivity",
+    "risk_groups": "model graph risk_group time survival at_risk",
+    "agreement": "model graph observed prediction share",
+    "learning": "model graph epoch training_loss validation_{curve}",
+    "degrees": "graph from to share",
+    "hubs": "graph gene degree selected symbol",
+    "scale_free": "graph power r2 slope mean_k median_k max_k chosen",
+    "pathways": "collection graph control gene_sets voting_auroc degree_auroc edges_inside "
+    "null_edges_inside enrichment circular",
+}
 ANALYSES = tuple(
     ResultTable(f"analyses/{name}.csv", f"cohort {columns}")
-    for name, columns in {
-        "standings": "metric model graph score score_low score_high rank mean_rank",
-        "sites": f"part samples model graph {_SCORE}",
-        "comparisons": "model graph other_model other_graph difference difference_low "
-        "difference_high p p_holm verdict smallest_detectable p_t_training_noise_only "
-        "p_wilcoxon_training_noise_only",
-        "breakdown": f"view model level size {_SCORE} seed_sd",
-        "trends": "model graph slope slope_low slope_high intercept from to p p_holm",
-        "effects": "factor level effect effect_low effect_high p p_holm",
-        "ensembles": f"model top {_SCORE} seed_sd",
-        "ranks": "rank validation_{score} {score}",
-        "drops": "model graph validation_{score} {score} drop drop_low drop_high",
-        "calibration": "model graph confidence accuracy share",
-        "confusion": "model graph label predicted share",
-        "unscored": "part model graph control label samples recall",
-        "roc": "model graph label false_positive_rate sensitivity",
-        "risk_groups": "model graph risk_group time survival at_risk",
-        "agreement": "model graph observed prediction share",
-        "learning": "model graph epoch training_loss validation_{curve}",
-        "degrees": "graph from to share",
-        "hubs": "graph gene degree selected symbol",
-        "scale_free": "graph power r2 slope mean_k median_k max_k chosen",
-        "pathways": "collection graph control gene_sets voting_auroc degree_auroc edges_inside "
-        "null_edges_inside enrichment circular",
-    }.items()
+    for name, columns in _ANALYSIS_COLUMNS.items()
 )
 
 # These two can outgrow the memory, and are written a batch at a time under their Arrow schemas.
 LARGE = ("predictions.parquet", "curves.parquet")
 PREDICTIONS = pa.schema(
-    {"trial_id": pa.string(), "cohort": pa.string(), "split": pa.int64()}
-    | dict.fromkeys(("sample", "part", "label", "predicted"), pa.string())
-    | {"probabilities": pa.list_(pa.float32())}
-    | {"observed": pa.float64(), "event": pa.bool_(), "prediction": pa.float64()}
+    {
+        "trial_id": pa.string(),
+        "cohort": pa.string(),
+        "split": pa.int64(),
+        "sample": pa.string(),
+        "part": pa.string(),
+        "label": pa.string(),
+        "predicted": pa.string(),
+        "probabilities": pa.list_(pa.float32()),
+        "observed": pa.float64(),
+        "event": pa.bool_(),
+        "prediction": pa.float64(),
+    }
 )
 CURVES = pa.schema([("trial_id", pa.string()), ("epoch", pa.int64()), *EPOCH])
 
