@@ -1,7 +1,7 @@
 """The commands that plan and run a study, and report on it."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +10,9 @@ from omicsbench.cli.cohort_options import COHORT, NETWORK_SETTINGS, as_in_a_stud
 from omicsbench.cli.exits import INCOMPLETE, command, plain_errors
 from omicsbench.cli.options import Keys, OnceEach, flag, option, out_option, with_options
 from omicsbench.core.printable import printable
+
+if TYPE_CHECKING:
+    from omicsbench.study.schema import StudyKeys
 
 commands = typer.Typer()
 
@@ -59,7 +62,8 @@ def run(
 
         if model:
             raise InputError("--model goes with --debug; a study's models are those in its file")
-        terminal, source = Terminal(), _source(study, keys)
+        terminal = Terminal()
+        source = _source(study, keys)
         out = out or str(default_folder(source))
         results = study_run.run(
             source, out, device=device, store=store, address=address, wait=wait, progress=terminal
@@ -102,10 +106,11 @@ def status(folder: Folder) -> None:
     """Show how far a study is, and what failed. This works during a run, from any machine."""
     from omicsbench.results.status import read_status
 
-    typer.echo("\n".join(map(printable, read_status(folder).lines())))
+    lines = read_status(folder).lines()
+    typer.echo("\n".join(printable(line) for line in lines))
 
 
-def _source(study: str | None, keys: Keys) -> str | dict[str, Any]:
+def _source(study: str | None, keys: Keys) -> "str | StudyKeys":
     """The study that the arguments stand for."""
     if study is not None:
         if "data" in keys:
@@ -114,14 +119,16 @@ def _source(study: str | None, keys: Keys) -> str | dict[str, Any]:
             given = next(iter(keys)).replace("_", "-")
             raise InputError(f"--{given} goes with --data; a study file has its own keys")
         return study
-    if "data" not in keys or not keys.keys() & {"label", "time", "event"}:
+    has_outcome = any(key in keys for key in ("label", "time", "event"))
+    if "data" not in keys or not has_outcome:
         raise InputError("give a STUDY, or --data FILE and --label COLUMN (or --time and --event)")
     from omicsbench.runner.default_study import default_study
 
     keys = as_in_a_study(keys)
     data = keys["data"]
-    name = file_stem(data if isinstance(data, str) else next(iter(data.values()))) or "cohort"
-    networks = [Path(one) for one in keys.pop("network", [])]
+    first_file = data if isinstance(data, str) else next(iter(data.values()))
+    name = file_stem(first_file) or "cohort"
+    networks = [Path(network) for network in keys.pop("network", [])]
     settings = {key: keys.pop(key) for key in NETWORK_SETTINGS if key in keys}
     metric = {"metric": keys.pop("metric")} if "metric" in keys else {}
     return default_study({"name": name, **keys}, networks, settings) | metric

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from omicsbase.hashing import content_id
 from omicsbench.inputs.study_inputs import CohortInputs
@@ -12,6 +11,7 @@ from omicsbench.results.explanations import safe_name
 from omicsbench.results.folder import ResultFolder
 from omicsbench.study.cohorts import CohortSpec
 from omicsbench.study.load import StudySource
+from omicsbench.study.schema import StudyKeys
 
 _LONGEST_LABEL = 50  # characters of the label in a folder's name
 # How much of a hash ends the name of a folder, to tell it from that of other data or questions.
@@ -40,7 +40,7 @@ def folder_of_call(study: StudySource, inputs: list[CohortInputs]) -> Path:
     return Path("results", f"{safe_name(inputs[0].name)}-{content[:_CONTENT_DIGITS]}")
 
 
-def default_folder(study: str | dict[str, Any]) -> Path:
+def default_folder(study: str | StudyKeys) -> Path:
     """Named after a study's file, or after the data and label. No other question gets it."""
     if isinstance(study, str):
         return Path("results", Path(study).stem)

@@ -14,7 +14,7 @@ from omicsbench.inputs.cohorts import load_cohort
 from omicsbench.inputs.study_inputs import cohort_inputs
 from omicsbench.runner.workload import CohortSize, workload
 from omicsbench.study.load import StudySource, load_study
-from omicsbench.study.schema import Study
+from omicsbench.study.schema import Study, StudyKeys
 from omicsgraph.kinds import GRAPH_KINDS
 from omicsgraph.networks.gmt import is_gmt
 from omicsgraph.networks.ids import all_forms
@@ -52,7 +52,7 @@ _EFFORTS = [
 ]
 
 
-def study_of_call(given: Any, keys: dict[str, Any]) -> StudySource:
+def study_of_call(given: Any, keys: StudyKeys) -> StudySource:
     """What the first argument of `run` and its further keywords stand for."""
     if isinstance(given, str | os.PathLike | Mapping):
         if keys:
@@ -68,14 +68,12 @@ def study_of_call(given: Any, keys: dict[str, Any]) -> StudySource:
     return default_study(cohort, networks=[], settings={}) | study_keys
 
 
-def default_study(
-    cohort: dict[str, Any], networks: Sequence[Path], settings: dict[str, Any]
-) -> dict[str, Any]:
+def default_study(cohort: StudyKeys, networks: Sequence[Path], settings: StudyKeys) -> StudyKeys:
     """The keys of a study file, for the cohort with these keys. Paths in it are absolute.
 
     Each network takes those of `settings` that its kind has.
     """
-    keys: dict[str, Any] = {"cohorts": [cohort]}
+    keys: StudyKeys = {"cohorts": [cohort]}
     loaded = load_cohort(load_study(keys).cohorts[0])
     genes = all_forms(loaded.cohort.layer.network_names())
     graphs = _graphs_in(networks, settings, genes)
@@ -104,9 +102,7 @@ def default_study(
     return candidate
 
 
-def _graphs_in(
-    paths: Sequence[Path], settings: dict[str, Any], genes: set[str]
-) -> list[dict[str, Any]]:
+def _graphs_in(paths: Sequence[Path], settings: StudyKeys, genes: set[str]) -> list[StudyKeys]:
     """Each is named by its kind or, where several have one kind, by its file."""
     kinds = {path: _kind_of(path, genes) for path in paths}
     files_of_kind = Counter(kinds.values())

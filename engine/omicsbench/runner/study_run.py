@@ -33,7 +33,7 @@ from omicsbench.runner.workspace import Resources, Workspace, cache_folder
 from omicsbench.study.load import StudySource, load_study
 from omicsgraph.store.graph_store import GraphStore
 
-_RECORDS_BETWEEN_MERGES = 2000
+_RECORDS_BETWEEN_MERGES = 2000  # trials that end before their records are merged during a run
 
 
 def run(
@@ -99,15 +99,17 @@ def run(
         raise InputError(f"a study cannot go through {address}; run it on the head, with auto")
     study = study_of_call(study, keys)
     resolved = load_study(study)
-    if device == "auto" and not any(one.model.neural for one in resolved.models.values()):
+    if device == "auto" and not any(spec.model.neural for spec in resolved.models.values()):
         device = "cpu"  # so that no GPU is tested, or started, for nothing
     hardware = None if address else choose_hardware(device)
     inputs = read_inputs(resolved)
     folder = ResultFolder(out or folder_of_call(study, inputs))
     store_path = GraphStore(store or folder.store).path
     with ExitStack() as stack:
-        cluster = stack.enter_context(joined(address, wait)) if address else None
-        hardware = cluster.hardware(device, progress.say) if cluster else hardware
+        cluster = None
+        if address:
+            cluster = stack.enter_context(joined(address, wait))
+            hardware = cluster.hardware(device, progress.say)
         assert hardware is not None
         if hardware.why_no_gpu:
             progress.warn(f"The study runs on CPUs, since {hardware.why_no_gpu}.")
@@ -120,7 +122,8 @@ def run(
                 workspace = Workspace(cache, store_path, folder.records)
                 scheduler = cluster.scheduler if cluster else "threads"
                 resources = Resources(workspace, hardware, scheduler)
-                if outdated := forget_outdated(folder.records):
+                outdated = forget_outdated(folder.records)
+                if outdated:
                     progress.say(
                         f"{counted(outdated, 'trial')} read a file that has changed since."
                     )
@@ -138,7 +141,8 @@ def run(
                     _train(job, folder, status, progress, Patience(wait))
         finally:
             progress.end()
-        status.state, status.running = "reporting", 0
+        status.state = "reporting"
+        status.running = 0
         folder.require_ours()
         compact(folder.records, status.total)
         in_memory = study if resolved._source is None and isinstance(study, Mapping) else None
@@ -146,36 +150,46 @@ def run(
 
 
 def _what_is_left(status: Status, hardware: Hardware) -> str:
-    gpus = f" and {counted(hardware.gpus, 'GPU')}" if hardware.gpus else ""
-    left = f"{status.total - status.done:,} to run on {counted(hardware.cpus, 'core')}{gpus}"
     done = f"{counted(status.total, 'trial')}: {status.done:,} already done"
-    return f"{done}, {left if status.done < status.total else 'nothing to train'}"
+    if status.done >= status.total:
+        return f"{done}, nothing to train"
+    devices = counted(hardware.cpus, "core")
+    if hardware.gpus:
+        devices += f" and {counted(hardware.gpus, 'GPU')}"
+    return f"{done}, {status.total - status.done:,} to run on {devices}"
 
 
 def _train(
     job: Job, folder: ResultFolder, status: Status, progress: Progress, patience: Patience
 ) -> None:
-    watch, named = Watch(trial for pack in job.packs for trial in pack), set[str]()
-    total = merged_at = len(watch.waiting)
+    watch = Watch(trial for pack in job.packs for trial in pack)
+    named_as_overdue: set[str] = set()
+    total = len(watch.waiting)
+    left_at_last_merge = total
 
     def on_events(events: list[Event]) -> None:
-        nonlocal merged_at
+        nonlocal left_at_last_merge
         for event in events:
-            if (trial := watch.hear(event)) and event["error"]:
-                status.add_failure(trial.cohort, trial.model_name, event["error"])
-            elif trial:
+            ended = watch.hear(event)
+            if not ended:
+                continue
+            if event["error"]:
+                status.add_failure(ended.cohort, ended.model_name, event["error"])
+            else:
                 status.done += 1
-        status.running, status.seconds_left = watch.running, watch.seconds_left()
-        patience.check(is_waiting=bool(job.address and not (watch.running or events)))
+        status.running = watch.running
+        status.seconds_left = watch.seconds_left()
+        is_idle = not watch.running and not events
+        patience.check(is_waiting=bool(job.address) and is_idle)
         overdue = watch.overdue()
-        status.warnings = [*overdue.values()]
-        for trial_id in overdue.keys() - named:
-            named.add(trial_id)
+        status.warnings = list(overdue.values())
+        for trial_id in overdue.keys() - named_as_overdue:
+            named_as_overdue.add(trial_id)
             progress.say(overdue[trial_id])
         left = len(watch.waiting)
         progress.update(total - left, failed=status.failed, seconds_left=status.seconds_left)
-        if merged_at - left >= _RECORDS_BETWEEN_MERGES:
-            merged_at = left
+        if left_at_last_merge - left >= _RECORDS_BETWEEN_MERGES:
+            left_at_last_merge = left
             folder.require_ours()
             compact(folder.records, status.total)
 

@@ -19,9 +19,10 @@ from omicsbench.study.trials import trial_grids
 from omicsgraph.graphs.graph import pair_count
 from omicsgraph.kinds.base import DEFAULT_DENSITY, FromMatrix, Recipe
 
-_USUAL_NETWORK_DENSITY = 0.015
-_OGBENCH_TRAINING_SHARE = 0.7
-_COPIES_OF_THE_DATA = 5
+_USUAL_NETWORK_DENSITY = 0.015  # assumed for a network that was not read
+_OGBENCH_TRAINING_SHARE = 0.7  # of the patients, in OgBench's one split
+_COPIES_OF_THE_DATA = 5  # assumed to be in memory while a split is prepared
+_BYTES_PER_VALUE = 8  # float64
 _DRIVER_BYTES = 2**30  # the libraries, and Ray's own processes
 
 
@@ -41,30 +42,37 @@ class CohortSize:
     def of(cls, inputs: CohortInputs) -> "CohortSize":
         samples, genes = inputs.cohort.layer.values.shape
         training = round(sum(len(split.train) for split in inputs.splits) / len(inputs.splits))
-        densities = {n: g.edge_count / pair_count(genes) for n, g in inputs.networks.items()}
+        pairs = pair_count(genes)
+        densities = {name: graph.edge_count / pairs for name, graph in inputs.networks.items()}
         layers = {name: len(layer.genes) for name, layer in inputs.cohort.omics.items()}
         return cls(inputs.spec, samples, genes, len(inputs.splits), training, densities, layers)
 
     @classmethod
     def as_published(cls, spec: CohortSpec, study: Study) -> "CohortSize":
         assert spec.built_in is not None
-        (samples, genes), rule = spec.built_in.shape, study.splits
-        share = (1 - 1 / rule.folds) * (1 - VALIDATION_SHARE)
+        samples, genes = spec.built_in.shape
+        rule = study.splits
         if rule.is_single:
-            return cls(spec, samples, genes, 1, int(_OGBENCH_TRAINING_SHARE * samples), {})
-        return cls(spec, samples, genes, rule.folds * rule.repeats, int(share * samples), {})
+            splits = 1
+            training_share = _OGBENCH_TRAINING_SHARE
+        else:
+            splits = rule.folds * rule.repeats
+            training_share = (1 - 1 / rule.folds) * (1 - VALIDATION_SHARE)
+        return cls(spec, samples, genes, splits, int(training_share * samples), densities={})
 
     def selected(self, selection: GeneSelection) -> list[int]:
         """How many features it takes of each layer."""
         sizes = (self.layers or {DATA: self.genes}) | {CLINICAL: len(self.spec.clinical)}
-        return [
-            self.spec.of_layer(name).selecting(selection).gene_count(self.training, sizes[name])
-            for name in selection.layers or self.spec.layer_names
-        ]
+        counts = []
+        for name in selection.layers or self.spec.layer_names:
+            of_layer = self.spec.of_layer(name).selecting(selection)
+            counts.append(of_layer.gene_count(self.training, sizes[name]))
+        return counts
 
     def edges(self, recipe: Recipe, genes: int) -> int:
         if isinstance(recipe, FromMatrix):
-            return recipe.known_size(genes)[1] or round(DEFAULT_DENSITY * pair_count(genes))
+            _, known_edges = recipe.known_size(genes)
+            return known_edges or round(DEFAULT_DENSITY * pair_count(genes))
         return round(self.densities.get(recipe.name, _USUAL_NETWORK_DENSITY) * pair_count(genes))
 
 
@@ -86,19 +94,20 @@ class Workload:
 
 def preparation_bytes(cells: int) -> int:
     """While one split of a cohort with so many values is prepared."""
-    return _COPIES_OF_THE_DATA * 8 * cells
+    return _COPIES_OF_THE_DATA * _BYTES_PER_VALUE * cells
 
 
 def workload(study: Study, cohorts: list[CohortSize]) -> Workload:
     total = Workload()
-    grids = [one.grid for one in study.models.values() if isinstance(one.grid, ReadoutGrid)]
+    grids = [spec.grid for spec in study.models.values() if isinstance(spec.grid, ReadoutGrid)]
     readouts = len({readout for grid in grids for readout in grid.readout})
     for cohort in cohorts:
         cells = cohort.samples * (sum(cohort.layers.values()) or cohort.genes)
         driver = _DRIVER_BYTES + preparation_bytes(cells)
         total.driver_bytes = max(total.driver_bytes, driver)
         for grid in trial_grids(study, cohort.spec):
-            model, trials = grid.spec.model, 0
+            model = grid.spec.model
+            trials = 0
             for size, settings, copies in _distinct_trials(grid, cohort):
                 trials += copies
                 total.seconds += copies * model.seconds(size, settings)

@@ -19,7 +19,7 @@ from omicsbench.results.folder import ResultFolder
 from omicsbench.runner.devices import Hardware
 from omicsgraph.storage.tiles import Scheduler
 
-_NONCE_BYTES = 12
+_NONCE_BYTES = 12  # the length that AES-GCM is designed for
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ class Workspace:
 
     def load_data(self, content_hash: str) -> TrialData:
         sealed = (self.cache / content_hash).read_bytes()
-        nonce, content = sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:]
+        nonce = sealed[:_NONCE_BYTES]
+        content = sealed[_NONCE_BYTES:]
         return TrialData.from_bytes(AESGCM(self.key).decrypt(nonce, content, None))
 
 
@@ -66,7 +67,8 @@ def cache_folder(folder: ResultFolder, *, shared: bool) -> Iterator[Path]:
         return
     make_folder(folder.cache, 0o700)
     # A folder of its own, which the last workers of a killed run cannot reach.
-    make_folder(cache := folder.cache / uuid.uuid4().hex[:8])
+    cache = folder.cache / uuid.uuid4().hex[:8]
+    make_folder(cache)
     try:
         yield cache
     finally:

@@ -24,17 +24,20 @@ class CohortSpec(CohortFiles):
         given = self.model_fields_set & CohortFiles.model_fields.keys()
         if self.name in DATASETS and self.data is None:
             simulated = DATASETS[self.name].files is None
-            if stray := given if simulated else given & Layout.model_fields.keys():
+            stray = given if simulated else given & Layout.model_fields.keys()
+            if stray:
                 raise ValueError(f"{self.name} is built in, and takes no {some(sorted(stray))}")
         elif self.as_published:
             raise ValueError("as_published is a key of built-in cohorts")
         elif not given:
             require_known(self.name, DATASETS, "built-in cohort")
-        elif missing := [key for key in ("data", "label") if getattr(self, key) is None]:
-            raise ValueError(
-                f"a cohort with {some(sorted(given))} is read from files, "
-                f"and also needs {some(missing)}"
-            )
+        else:
+            missing = [key for key in ("data", "label") if getattr(self, key) is None]
+            if missing:
+                raise ValueError(
+                    f"a cohort with {some(sorted(given))} is read from files, "
+                    f"and also needs {some(missing)}"
+                )
         return self
 
     @property

@@ -16,12 +16,13 @@ class TrueGraph(Recipe):
 
 
 GRAPH_KINDS: dict[str, type[Recipe]] = {**kinds.GRAPH_KINDS, "true_graph": TrueGraph}
+_MOST_KINDS_NAMED = 15  # in a message
 
 
 def _graph_of_its_kind(given: Any, info: ValidationInfo) -> Recipe:
     given = shorthand("kind")(given)
     if not isinstance(given, dict) or "kind" not in given:
-        raise ValueError(f"a graph needs a kind: one of {some(GRAPH_KINDS, 15)}")
+        raise ValueError(f"a graph needs a kind: one of {some(GRAPH_KINDS, _MOST_KINDS_NAMED)}")
     kind = GRAPH_KINDS[require_known(str(given["kind"]), GRAPH_KINDS, "kind")]
     return kind.model_validate({"name": given["kind"], **given}, context=info.context)
 

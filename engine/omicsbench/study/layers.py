@@ -16,8 +16,18 @@ from omicsbench.steps.step import PreparationRules
 from omicsbench.study.nodes import GeneCount
 
 _OF_THE_WHOLE_COHORT = {
-    *("samples", "samples_sheet", "label", "time", "event_value", "task", "classes", "positive"),
-    *("group", "group_pattern", "clinical", "allow_clinical"),
+    "samples",
+    "samples_sheet",
+    "label",
+    "time",
+    "event_value",
+    "task",
+    "classes",
+    "positive",
+    "group",
+    "group_pattern",
+    "clinical",
+    "allow_clinical",
 }
 
 
@@ -27,7 +37,8 @@ class LayerKeys(ReadingKeys, PreparationRules):
 
     @model_validator(mode="after")
     def _only_its_own(self) -> Self:
-        if stray := self.model_fields_set & _OF_THE_WHOLE_COHORT:
+        stray = self.model_fields_set & _OF_THE_WHOLE_COHORT
+        if stray:
             raise ValueError(f"{some(sorted(stray))} is a key of the cohort, and not of one layer")
         if self.data is None:
             raise ValueError("a layer with keys of its own names its file under data")
@@ -37,8 +48,10 @@ class LayerKeys(ReadingKeys, PreparationRules):
         """A model that takes all genes takes them of every layer."""
         if selection.count == "all":
             return selection
-        size: dict[str, Any] = {"count": self.count, "samples_per_node": None} if self.count else {}
-        return replace(selection, selector=self.select or selection.selector, **size)
+        selector = self.select or selection.selector
+        if self.count:
+            return replace(selection, selector=selector, count=self.count, samples_per_node=None)
+        return replace(selection, selector=selector)
 
 
 def with_keys(given: Any) -> Any:
@@ -55,7 +68,8 @@ class CohortFiles(ReadingKeys, PreparationRules):
     def _data_as_layers(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        if "layers" in given or isinstance(layers := given.get("data"), list | tuple):
+        layers = given.get("data")
+        if "layers" in given or isinstance(layers, list | tuple):
             raise ValueError("layers stand under data, by name, as in {rna: FILE, cnv: FILE}")
         if not isinstance(layers, dict):
             return given
@@ -64,13 +78,11 @@ class CohortFiles(ReadingKeys, PreparationRules):
                 f"data takes one or more layers, and none named {CLINICAL!r}; list the clinical "
                 "variables under that key"
             )
-        return given | {
-            "layers": layers,
-            "data": with_keys(next(iter(layers.values()))).get("data"),
-        }
+        first_layer = with_keys(next(iter(layers.values())))
+        return given | {"layers": layers, "data": first_layer.get("data")}
 
     @field_serializer("layers")
-    def _keys_in_effect(self, layers: Any, info: SerializationInfo) -> dict[str, Any]:
+    def _keys_in_effect(self, layers: Any, info: SerializationInfo) -> dict[str, object]:
         """A layer's own defaults would hide what it takes from the cohort."""
         return {
             name: self.of_layer(name).model_dump(mode=info.mode, exclude=_OF_THE_WHOLE_COHORT)
@@ -84,9 +96,10 @@ class CohortFiles(ReadingKeys, PreparationRules):
 
     def of_layer(self, name: str) -> LayerKeys:
         """The cohort's keys, but for those that the layer has of its own."""
-        keys = {key: one for key, one in self if key in LayerKeys.model_fields}
-        if own := self.layers.get(name):
-            keys |= {key: one for key, one in own if key in own.model_fields_set}
-            if isinstance(own.data, InMemory):
-                keys["data"] = replace(own.data, name=f"the table of {name}")
+        keys = {key: value for key, value in self if key in LayerKeys.model_fields}
+        layer = self.layers.get(name)
+        if layer:
+            keys |= {key: value for key, value in layer if key in layer.model_fields_set}
+            if isinstance(layer.data, InMemory):
+                keys["data"] = replace(layer.data, name=f"the table of {name}")
         return LayerKeys.model_construct(**keys)

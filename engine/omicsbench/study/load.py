@@ -14,12 +14,13 @@ from omicsbase.paths import PathName, typed_path
 from omicsbase.scalars import Unquoted
 from omicsbase.schema import validate
 from omicsbase.text.lines import read_text
-from omicsbench.study.schema import Study
+from omicsbench.study.schema import KeptSource, Study
 
 StudySource = PathName | Mapping[str, Any]
 
 PRESETS = {path.stem: path for path in Path(__file__).with_name("presets").glob("*.yaml")}
-_MOST_VALUES, _LONGEST_TEXT = 50_000, 1_000_000
+_MOST_VALUES = 50_000  # in a study file, with each alias counted as all that it names
+_LONGEST_TEXT = 1_000_000  # characters; a longer file is taken for a table of data
 
 
 class _Loader(yaml.SafeLoader):
@@ -40,7 +41,8 @@ class _Loader(yaml.SafeLoader):
         for _ in range(_MOST_VALUES):
             if not waiting:
                 return super().construct_document(node)
-            if isinstance(last := waiting.pop(), yaml.MappingNode):
+            last = waiting.pop()
+            if isinstance(last, yaml.MappingNode):
                 waiting += [value for _, value in last.value]
             elif isinstance(last, yaml.SequenceNode):
                 waiting += last.value
@@ -74,9 +76,10 @@ def load_study(source: StudySource) -> Study:
     return _parse(read_text(path), str(source), path.absolute().parent)
 
 
-def reload_study(source: dict[str, Any]) -> Study:
+def reload_study(source: KeptSource) -> Study:
     """The study that a result folder's manifest keeps."""
-    origin, folder = "the folder's study", Path(source["folder"])
+    origin = "the folder's study"
+    folder = Path(source["folder"])
     if "text" in source:
         return _parse(source["text"], origin, folder)
     return validate(Study, source["keys"], origin, folder)

@@ -19,6 +19,8 @@ from omicsbench.models.user.loading import user_model
 from omicsbench.study.nodes import Nodes
 from omicsbench.study.search import Range, Search, is_range, read_range, sample, with_ends
 
+ModelKeys = dict[str, Any]  # a model's settings as a study file has them: values, lists or ranges
+
 
 class _OwnNodes(Schema):
     nodes: Nodes | None
@@ -35,10 +37,11 @@ class ModelSpec:
 
     @classmethod
     def read(
-        cls, name: str, given: Any, training: dict[str, Any], search: Search | None, folder: Path
+        cls, name: str, given: Any, training: ModelKeys, search: Search | None, folder: Path
     ) -> "ModelSpec":
         """`training` holds the study's settings for the networks that train by epochs."""
-        given = {"class": given} if isinstance(given, type) else given
+        if isinstance(given, type):
+            given = {"class": given}
         if not isinstance(given or {}, dict):
             raise InputError(f"expected keys and values, not {given!r:.60}")
         written = dict(given or {})
@@ -49,11 +52,11 @@ class ModelSpec:
         if "class" in keys:
             nodes = keys.pop("nodes", None)
             model, own_axes = user_model(keys, with_ends(training), folder)
-            keys = {
-                key: keys[key] for key in keys if key in model.grid.model_fields.keys() - own_axes
-            }
+            grid_keys = model.grid.model_fields.keys() - own_axes
+            keys = {key: value for key, value in keys.items() if key in grid_keys}
         else:
-            model = MODELS[require_known(str(keys.pop("kind", name)), MODELS, "model")]
+            kind = str(keys.pop("kind", name))
+            model = MODELS[require_known(kind, MODELS, "model")]
             nodes = keys.pop("nodes", model.nodes)
         if "max_epochs" not in model.grid.model_fields:
             # A rate that suits many epochs would leave a few fixed steps all but untrained.
@@ -63,43 +66,53 @@ class ModelSpec:
         checked = model.grid.model_validate(with_ends(inherited) | keys)
         axes = checked.model_dump() | own_axes
         ranges = {
-            key: read_range(key, one, axes[key])
-            for key, one in (training | written).items()
-            if search and key in axes and is_range(one)
+            key: read_range(key, value, axes[key])
+            for key, value in (training | written).items()
+            if search and key in axes and is_range(value)
         }
         return cls(model, checked, own_axes, _OwnNodes(nodes=nodes).nodes, search, ranges)
 
     @classmethod
     def built_in(cls, name: str) -> "ModelSpec":
-        return cls.read(name, {}, {}, None, Path())
+        return cls.read(name, given={}, training={}, search=None, folder=Path())
 
     @cached_property
     def configurations(self) -> list[Settings]:
         if self.search:
             return sample(self._axes() | self.ranges, self.search, self._settle)
-        own = expand(self.own_axes)
-        return [settings | more for settings, more in product(self.grid.configurations(), own)]
+        pairs = product(self.grid.configurations(), expand(self.own_axes))
+        return [settings | arguments for settings, arguments in pairs]
 
     def most_configurations(self) -> int:
-        return self.search.samples if self.search else prod(map(len, self._axes().values()))
+        if self.search:
+            return self.search.samples
+        return prod(len(axis) for axis in self._axes().values())
 
-    def describe(self) -> dict[str, Any]:
-        ranges = {k: {"min": r.low, "max": r.high, "log": r.log} for k, r in self.ranges.items()}
+    def describe(self) -> ModelKeys:
+        ranges = {
+            key: {"min": span.low, "max": span.high, "log": span.log}
+            for key, span in self.ranges.items()
+        }
         described = self._axes() | ranges | self.model.describe()
-        return described | ({"nodes": self.nodes.model_dump()} if self.nodes else {})
+        if self.nodes:
+            described["nodes"] = self.nodes.model_dump()
+        return described
 
-    def _axes(self) -> dict[str, Any]:
+    def _axes(self) -> ModelKeys:
         return self.grid.model_dump() | self.own_axes
 
     def _settle(self, drawn: Settings) -> Settings | None:
-        own = {key: drawn.pop(key) for key in self.own_axes}
+        arguments = {key: drawn.pop(key) for key in self.own_axes}
         try:
-            one = type(self.grid).model_validate({key: [value] for key, value in drawn.items()})
+            grid = type(self.grid).model_validate({key: [value] for key, value in drawn.items()})
         except ValidationError:  # such as a width that its heads do not divide
             return None
-        return one.configurations()[0] | own
+        return grid.configurations()[0] | arguments
 
 
-def require_search(keys: dict[str, Any], search: Search | None) -> None:
-    if not search and (ranged := [key for key, one in keys.items() if is_range(one)]):
-        raise InputError(f"{ranged[0]} is a range, which needs search: {{samples: N}} in the study")
+def require_search(keys: ModelKeys, search: Search | None) -> None:
+    if search:
+        return
+    for key, value in keys.items():
+        if is_range(value):
+            raise InputError(f"{key} is a range, which needs search: {{samples: N}} in the study")

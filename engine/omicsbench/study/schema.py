@@ -33,35 +33,51 @@ from omicsbench.study.tracking import Tracking
 from omicsgraph.kinds.base import Recipe
 from omicsgraph.kinds.string import String
 
+StudyKeys = dict[str, Any]  # the keys of a study file or of an entry in it, with their values
+# Enough to read a study again: its "folder", and its "text" or, if they are plain, its "keys".
+KeptSource = dict[str, Any]
+
 DEFAULT_MODELS = ["resgcn", "ridge", "forest", "blend", "mlp", "elastic_net", "graphlinear"]
 
 
 def _named_splits(given: Any) -> Any:
-    return {require_known(given, ["ogbench"], "splits"): True} if isinstance(given, str) else given
+    if isinstance(given, str):
+        return {require_known(given, ["ogbench"], "splits"): True}
+    return given
 
 
 def _deciding_metric(name: str) -> str:
     """It must have a level of chance to be above."""
-    able = [n for n, one in METRICS.items() if one.higher_is_better and not isnan(one.chance(2))]
+    able = [
+        known
+        for known, metric in METRICS.items()
+        if metric.higher_is_better and not isnan(metric.chance(2))
+    ]
     return require_known(name, able, "metric for verdicts")
 
 
-def _read_training(given: Any, info: pydantic.ValidationInfo) -> dict[str, Any]:
+def _read_training(given: Any, info: pydantic.ValidationInfo) -> StudyKeys:
     """The keys that were given, as axes or ranges."""
+    axes = given
     if isinstance(given, dict):
         require_search(given, info.data.get("search"))
-    checked = TrainingGrid.model_validate(with_ends(given) if isinstance(given, dict) else given)
-    ranges = {key: one for key, one in (given or {}).items() if is_range(one)}
+        axes = with_ends(given)
+    checked = TrainingGrid.model_validate(axes)
+    ranges = {key: value for key, value in (given or {}).items() if is_range(value)}
     return checked.model_dump(exclude_unset=True) | ranges
 
 
 def _named_model(given: Any) -> tuple[str, Any]:
-    return (given.__name__, given) if isinstance(given, type) else (str(given), None)
+    if isinstance(given, type):
+        return given.__name__, given
+    return str(given), None
 
 
 def _read_model(named: tuple[str, Any], info: pydantic.ValidationInfo) -> ModelSpec:
-    shared, search = info.data.get("training", {}), info.data.get("search")
-    return ModelSpec.read(*named, shared, search, info.context or Path())
+    name, given = named
+    training = info.data.get("training", {})
+    search = info.data.get("search")
+    return ModelSpec.read(name, given, training, search, info.context or Path())
 
 
 ModelEntry = Annotated[
@@ -74,11 +90,11 @@ class Study(Schema):
     splits: Annotated[Splits, pydantic.BeforeValidator(_named_splits)] = Splits()
     nodes: Nodes = Nodes()
     graphs: Graphs = pydantic.Field(default=["wgcna"], validate_default=True)
-    controls: Listed[Annotated[str, one_of(KNOWN_CONTROLS, "control")]] = [
-        *GENE_GRAPH.usual_controls
-    ]
+    controls: Listed[Annotated[str, one_of(KNOWN_CONTROLS, "control")]] = list(
+        GENE_GRAPH.usual_controls
+    )
     search: Search | None = None
-    training: Annotated[dict[str, Any], pydantic.BeforeValidator(_read_training)] = {}
+    training: Annotated[StudyKeys, pydantic.BeforeValidator(_read_training)] = {}
     models: dict[Name, ModelEntry] = pydantic.Field(
         default=DEFAULT_MODELS, min_length=1, validate_default=True
     )
@@ -89,14 +105,13 @@ class Study(Schema):
     gene_sets: Listed[InputFile] = []
     keep_matrices: bool = False
     tracking: Tracking | None = None
-    # Enough to read the study again: its folder, and its text or, if they are plain, its keys.
-    _source: dict[str, Any] | None = None
+    _source: KeptSource | None = None
 
     @pydantic.field_validator("models", mode="before")
     @classmethod
     def _pair_with_names(cls, given: Any) -> Any:
         listed = given if isinstance(given, dict) else dict(map(_named_model, as_list(given)))
-        return {name: (str(name), own) for name, own in listed.items()}
+        return {name: (str(name), entry) for name, entry in listed.items()}
 
     @pydantic.model_validator(mode="after")
     def _resolve_cohorts(self) -> Self:
@@ -106,7 +121,8 @@ class Study(Schema):
             cohort.nodes = cohort.nodes or self.nodes
             if cohort.graphs is None:
                 cohort.graphs = named_apart([*_own_graphs(cohort, self.graphs), *self.graphs])
-            if species := cohort.built_in and cohort.built_in.species:
+            species = cohort.built_in.species if cohort.built_in else None
+            if species:
                 cohort.graphs = [_of_species(graph, species) for graph in cohort.graphs]
             if not self.graph_models():
                 cohort.graphs = []
@@ -123,7 +139,8 @@ class Study(Schema):
             if is_needed and name not in self.models:
                 self.models[name] = ModelSpec.built_in(name)
         baselines = [name for name, spec in self.models.items() if spec.model.family == CLINICAL]
-        if baselines != ([CLINICAL] if has_clinical else []):
+        expected = [CLINICAL] if has_clinical else []
+        if baselines != expected:
             raise ValueError(
                 f"the model {CLINICAL!r} takes the variables that a cohort lists under clinical, "
                 "and joins the study by itself under that name"
@@ -136,8 +153,9 @@ class Study(Schema):
 
 
 def _of_species(graph: Recipe, species: int) -> Recipe:
-    is_open = isinstance(graph, String) and graph.species is None
-    return graph.model_copy(update={"species": species}) if is_open else graph
+    if isinstance(graph, String) and graph.species is None:
+        return graph.model_copy(update={"species": species})
+    return graph
 
 
 def _own_graphs(cohort: CohortSpec, listed: Iterable[Recipe]) -> list[Recipe]:
