@@ -129,6 +129,8 @@ def test_a_graph_model_that_ignored_its_graph_does_not_answer_for_it():
     unused = [ArmKey("gcn", "ppi")]
     assert ask("graph", arms, unused=unused).reason == Reason.NOT_USED
     assert ask("signal", arms, unused=unused).arm == unused[0]
+    few = models(MadeUp(4, folds=2), gcn=2, elastic_net=1)
+    assert ask("graph", few, unused=unused).reason == Reason.TOO_FEW_PATIENTS
 
 
 @pytest.mark.parametrize(

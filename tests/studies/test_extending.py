@@ -97,9 +97,18 @@ def test_the_manuals_question_is_answered_everywhere(tmp_path, trained, count, r
     assert Path("out/report.html").read_text() == page
 
 
-def test_a_question_that_names_an_unplanned_arm_is_refused_before_any_training(tmp_path, trained):
-    exec(QUESTION.replace('ArmKey("elastic_net")', 'ArmKey("lasso")'), {"__name__": "example"})
-    with pytest.raises(ValueError, match=r"the question selection names .*lasso"):
+@pytest.mark.parametrize(
+    ("mistake", "complaint"),
+    [
+        (('ArmKey("elastic_net")', 'ArmKey("lasso")'), "names .*lasso"),
+        (("(arm.key,)", '(arm.key,), removal="random genes"'), "sets removal"),
+    ],
+)
+def test_a_contrast_that_cannot_be_judged_is_refused_before_any_training(
+    tmp_path, trained, mistake, complaint
+):
+    exec(QUESTION.replace(*mistake), {"__name__": "example"})
+    with pytest.raises(ValueError, match=f"the question selection {complaint}"):
         omicsbench.run(write_study(tmp_path, models=["elastic_net"]), "out")
     assert not trained
 

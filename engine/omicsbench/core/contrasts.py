@@ -37,8 +37,8 @@ class Contrast:
     rivals: tuple[ArmKey, ...] = ()  # it must beat the best of these or, without any, chance
     subject: str = ""
     is_about_prior: bool = False  # if so, an arm that took nothing from its prior cannot answer
-    # If the rivals are the arm's controls: the one that takes the prior away. The arm must then
-    # beat them all, and it is also tested for losing to this one.
+    # Of a verdict alone, whose rivals are the arm's controls: the one that takes the prior away.
+    # The arm must beat them all, and is also tested for losing to this one.
     removal: str = ""
 
     @property

@@ -60,7 +60,7 @@ class FitSpec:
         labels_chose_genes: bool,
         device: str,
     ) -> TrainingData:
-        """The one place where a model's view is made. It leaves the test rows of `data` out."""
+        """A model's view of a cohort is made here alone. It leaves the test rows of `data` out."""
         return TrainingData(
             task=task,
             features=data.features,

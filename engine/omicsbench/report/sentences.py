@@ -241,8 +241,8 @@ def _summary(rows: list[Row]) -> Statement:
     verdicts_found = [verdict for verdict in VERDICT_HEADLINES if verdict in tally]
     counts = [f"{tally[verdict]} {verdict.replace('_', ' ')}" for verdict in verdicts_found]
     parts = [f"Of {len(rows)} pairs of a model and a graph, the verdicts are: {', '.join(counts)}."]
-    if table["reason_code"].nunique() == 1 and "inconclusive" in tally:
-        parts += map(_sentence, table["reason"].unique())
+    if "inconclusive" in tally and table["reason"].nunique() == 1:  # it is said once for all
+        parts.append(_sentence(rows[0]["reason"]))
     advised = table.dropna(subset="patients_needed").sort_values("upper_bound")
     if len(advised):
         typical = _advice(advised.iloc[len(advised) // 2])

@@ -139,7 +139,10 @@ def _answer(
         return Answer(asked, Reason.UNFINISHED)
     tested = [result for result in finished if not _is_unused(result.contrast, evidence)]
     if not tested:
-        return _described(finished[0], Reason.NOT_USED, evidence.arms)
+        # One model's idleness is a fact. That of all is no answer where no test could be made.
+        is_too_few = evidence.arms.design.untestable and not finished[0].contrast.removal
+        reason = Reason.TOO_FEW_PATIENTS if is_too_few else Reason.NOT_USED
+        return _described(finished[0], reason, evidence.arms)
     if obstacle := _obstacle(tested[0], evidence):
         return _described(tested[0], obstacle, evidence.arms)
 
@@ -152,7 +155,8 @@ def _answer(
     widest = max(tested, key=lambda result: result.gain.upper_bound)
     reason = finding(leading)
     if reason == Reason.UNDER_MARGIN and finding(widest) != reason:
-        reason = Reason.WITHIN_NOISE  # a no must hold for every arm
+        # A no must hold for every arm.
+        reason = Reason.LOST_TO_CORRECTION if leading.gain.is_positive else Reason.WITHIN_NOISE
     answer = _described(leading, reason, evidence.arms)
     answer = replace(answer, p_holm=p_holm[leading.contrast], arms_tried=len(tested))
 

@@ -123,6 +123,11 @@ def declared_contrasts(arms: Sequence[PlannedArm], questions: Iterable[Question]
     contrasts = [contrast for question in questions for contrast in question.contrasts(arms)]
     planned = {arm.key for arm in arms}
     for contrast in contrasts:
+        if contrast.removal and contrast.question != VERDICT:
+            raise ValueError(
+                f"the question {contrast.question} sets removal, which is for verdicts; give its "
+                "control as a rival"
+            )
         for key in {contrast.arm, *contrast.rivals} - planned:
             raise ValueError(f"the question {contrast.question} names {key}, which is not planned")
     return contrasts
