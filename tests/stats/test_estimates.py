@@ -96,7 +96,9 @@ def test_cross_validation_doubles_the_variance_of_the_patients_mean_placements(f
         placements[0, split] = pd.Series(in_order.mean(axis=0), test[~is_case])
     expected = by_the_docs(pd.concat(placements, names=["label", "split", "sample"]), 2)
     arms = study.arms()
-    assert arms.score(*arms.by_key) == pytest.approx((expected.mean(), *expected.interval(0.95)))
+    assert arms.score(*arms.by_key).interval == pytest.approx(
+        (expected.mean(), *expected.interval(0.95))
+    )
 
 
 def test_many_patients_do_not_hide_that_some_fits_failed():
@@ -110,7 +112,7 @@ def test_many_patients_do_not_hide_that_some_fits_failed():
     ]
     arms = study.arms()
     expected = stats.ttest_1samp(by_split, 0).confidence_interval()
-    assert arms.score(*arms.by_key)[1:] == pytest.approx(tuple(expected), abs=0.005)
+    assert arms.score(*arms.by_key).interval[1:] == pytest.approx(tuple(expected), abs=0.005)
 
 
 def test_an_estimate_follows_students_t():
@@ -134,7 +136,7 @@ def test_repeated_samples_of_a_patient_do_not_narrow_the_interval():
 def test_six_cases_that_are_all_ranked_first_leave_room_for_missing_some():
     study = MadeUp(labels=np.repeat([0, 1], [114, 6]))
     arms = study.add(study.logits(20)).arms()
-    score = arms.score(*arms.by_key)
+    score = arms.score(*arms.by_key).interval
     assert score.value == 1
     assert 0.6 < score.low < 0.8
 

@@ -184,7 +184,7 @@ def test_no_graph_helps_on_a_linear_signal(tmp_path, model):
 
 def test_one_command_runs_a_default_study(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(default, "_LADDER", [(8, 1, {"max_epochs": 1}, 1)])
+    monkeypatch.setattr(default, "_EFFORTS", [default._Effort(8, 1, 1, {"max_epochs": 1})])
     monkeypatch.setattr(
         "omicsbench.models.linear.elastic_net.ElasticNetGrid.configurations",
         lambda _: [RIDGE["elastic_net"]],
