@@ -27,11 +27,6 @@ class TrialData:
             content += [self.features.layers, self.groups]
         return content_id(*content)
 
-    @property
-    def on_nodes(self) -> np.ndarray:
-        """The training patients' values of the first layer, which is all that a graph may see."""
-        return np.ascontiguousarray(self.parts["train"].values[:, : len(self.features.nodes)])
-
     def to_bytes(self) -> bytes:
         arrays = {
             "genes": np.array(self.features.genes),

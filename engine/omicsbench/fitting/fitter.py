@@ -12,7 +12,6 @@ from typing import NamedTuple
 from omicsbench.core import seeds
 from omicsbench.core.arms import NO_GRAPH, REAL
 from omicsbench.core.splits import Split
-from omicsbench.fitting.data import TrialData
 from omicsbench.fitting.graphs import GraphSource
 from omicsbench.fitting.prepared import PreparedSplit, SelectedGenes
 from omicsbench.fitting.spec import FitSpec
@@ -45,9 +44,9 @@ class Fitter:
     def prepare(self, split: Split) -> PreparedSplit:
         return PreparedSplit(self.inputs.cohort, split, self.inputs.spec, self.seed, self.selectors)
 
-    def graph_source(self, name: str, data: TrialData) -> GraphSource:
+    def graph_source(self, name: str, selected: SelectedGenes) -> GraphSource:
         recipes = {recipe.name: recipe for recipe in self.inputs.graphs}
-        return GraphSource(recipes[name], self.inputs.networks, data)
+        return GraphSource(recipes[name], self.inputs.networks, selected)
 
     def control_seed(self, split: Split) -> list[int]:
         return [self.seed, split.number, seeds.CONTROL]
@@ -65,7 +64,7 @@ class Fitter:
         selected = prepared.select(spec.selection, spec.labels)
         graph = None
         if spec.graph != NO_GRAPH:
-            graph = self.graph_source(spec.graph, selected.data).build_in_passing()
+            graph = self.graph_source(spec.graph, selected).build_in_passing()
             if spec.control != REAL:
                 graph = model.prior.draw_control(graph, spec.control, self.control_seed(spec.split))
         task = self.inputs.cohort.task

@@ -1,11 +1,14 @@
 """A split's graph, over its selected genes and from its training patients alone."""
 
 import tempfile
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from omicsbench.fitting.data import TrialData
+import numpy as np
+
+from omicsbase.hashing import content_id
+from omicsbench.fitting.prepared import SelectedGenes
 from omicsgraph.graphs.graph import Graph
 from omicsgraph.kinds.base import FromMatrix, Recipe
 from omicsgraph.measures.association import Association
@@ -20,22 +23,35 @@ class GraphSource:
 
     recipe: Recipe
     networks: Mapping[str, Graph]  # by name, the graphs that do not depend on the split
-    data: TrialData
+    selected: SelectedGenes
+
+    @property
+    def _nodes(self) -> Sequence[str]:
+        return self.selected.data.features.nodes
+
+    @property
+    def _links_all(self) -> bool:
+        return len(self.selected.linked) == len(self._nodes)
 
     @cached_property
     def _association(self) -> Association:
         assert isinstance(self.recipe, FromMatrix)
-        return Association(self.data.on_nodes, self.data.features.nodes, self.recipe.measure)
+        linked = self.selected.linked
+        values = np.take(self.selected.data.parts["train"].values, linked, axis=1)
+        genes = tuple(self._nodes[position] for position in linked)
+        return Association(values, genes, self.recipe.measure)
 
     @cached_property
     def _subnetwork(self) -> Graph:
-        return self.networks[self.recipe.name].subgraph(self.data.features.nodes)
+        return self.networks[self.recipe.name].subgraph(self._nodes)
 
     @property
     def input_hash(self) -> str:
-        if isinstance(self.recipe, FromMatrix):
+        if not isinstance(self.recipe, FromMatrix):
+            return self._subnetwork.content_hash
+        if self._links_all:
             return self._association.input_hash
-        return self._subnetwork.content_hash
+        return content_id(self._association.input_hash, self._nodes)
 
     def matrix(self, matrices: GraphStore, scheduler: Scheduler = "threads") -> Matrix:
         """Of a graph that is cut from one."""
@@ -46,7 +62,10 @@ class GraphSource:
         """`matrices` takes those that it needs on the way."""
         if not isinstance(self.recipe, FromMatrix):
             return self._subnetwork
-        return self.recipe.build(self.matrix(matrices, scheduler), matrices, scheduler)
+        graph = self.recipe.build(self.matrix(matrices, scheduler), matrices, scheduler)
+        if self._links_all:
+            return graph
+        return replace(graph.subgraph(self._nodes), attrs=graph.attrs)
 
     def build_in_passing(self) -> Graph:
         """Nothing of it stays on the disk."""

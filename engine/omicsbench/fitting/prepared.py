@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,6 +25,13 @@ class SelectedGenes:
     scores: np.ndarray  # the selectors', of `data.features`
     preparations: dict[str, Preparation]  # by layer, of those genes alone
     by_labels: bool  # whether the training labels had a part in it
+
+    @cached_property
+    def linked(self) -> tuple[int, ...]:
+        """The positions of the nodes that a graph from the data may link: the most variable."""
+        sd = self.preparations[self.data.features.layers[0]].sd
+        most_variable = np.argsort(-sd, kind="stable")[: self.selection.linked_count(len(sd))]
+        return tuple(np.sort(most_variable).tolist())
 
 
 class PreparedSplit:

@@ -2,7 +2,7 @@
 
 from omicsbench.core.registry import Registry
 from omicsbench.models.gnn import models as networks
-from omicsbench.models.linear import clinical, elastic_net, graphlinear, ridge, svm
+from omicsbench.models.linear import clinical, elastic_net, graphlinear, graphridge, ridge, svm
 from omicsbench.models.model import Model
 from omicsbench.models.trees import forest
 
@@ -26,6 +26,7 @@ _BUILT_IN: tuple[type[Model], ...] = (
     svm.Svm,
     elastic_net.ElasticNet,
     graphlinear.GraphLinear,
+    graphridge.GraphRidge,
     svm.SvmAllGenes,
     elastic_net.ElasticNetAllGenes,
 )

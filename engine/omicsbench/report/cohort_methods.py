@@ -111,11 +111,14 @@ def _selection(points: list[GeneSelection]) -> str:
     counts = [*dict.fromkeys(point.count for point in points if point.count)]
     ratios = dict.fromkeys(point.samples_per_node for point in points if point.samples_per_node)
     selectors = dict.fromkeys(point.selector for point in points)
+    linked = ""
+    if points[0].linked:
+        linked = f" (co-expression edges among at most the {points[0].linked:,} most variable)"
     if counts == ["all"]:
-        return "all genes"
+        return f"all genes{linked}"
     sizes = listed(ratios or counts, "or")
     size = f"one gene per {sizes} training patients" if ratios else f"{sizes} genes"
-    return f"{size}, selected by {listed(selectors, 'or')}"
+    return f"{size}, selected by {listed(selectors, 'or')}{linked}"
 
 
 def _graph(recipe: Keys) -> str:

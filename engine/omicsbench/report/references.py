@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from omicsbench.datasets.ogbench.cohorts import CITATION
 
 _WORKS = {
+    "Blondel et al., 2008": "Blondel VD, Guillaume JL, Lambiotte R, Lefebvre E. Fast unfolding of "
+    "communities in large networks. J Stat Mech, P10008 (2008).",
     "Brody et al., 2022": "Brody S, Alon U, Yahav E. How attentive are graph attention networks? "
     "ICLR 2022.",
     "Cox, 1972": "Cox DR. Regression models and life-tables. J R Stat Soc B 34, 187-220 (1972).",

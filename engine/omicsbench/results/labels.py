@@ -30,6 +30,8 @@ def nodes_label(selection: GeneSelection) -> str:
         keys["class_coding"] = selection.class_coding
     if selection.layers:
         keys["layers"] = selection.layers
+    if selection.linked:
+        keys["linked"] = selection.linked
     return json.dumps(keys)
 
 
@@ -77,6 +79,7 @@ def _selection(label: str) -> GeneSelection:
         samples_per_node=keys.get("samples_per_node"),
         class_coding=keys.get("class_coding", _USUAL_CODING),
         layers=tuple(keys.get("layers", ())),
+        linked=keys.get("linked"),
     )
 
 

@@ -64,13 +64,14 @@ def diagnose(
     selections = inputs.nodes.selections()
     for labelling, labels in enumerate([None, *nulls]):
         for selection in selections:
-            data = prepared.select(selection, labels).data
+            selected = prepared.select(selection, labels)
+            data = selected.data
             genes = np.array([position[gene] for gene in data.features.nodes])
             diagnostics.items.setdefault(Chosen(selection, NO_GRAPH), []).append(genes)
             if selection != selections[0] or labelling > 1 or len(genes) > _MOST_GENES:
                 continue
             for name, stored in real_graphs.items():
-                source = fitter.graph_source(name, data)
+                source = fitter.graph_source(name, selected)
                 graph = stored.content
                 if graph.node != data.features.nodes:
                     graph = source.build_in_passing()

@@ -10,9 +10,9 @@ from omicsbase.paths import remove_folder
 from omicsbench.core.arms import REAL
 from omicsbench.core.priors import Prior
 from omicsbench.core.splits import Split
-from omicsbench.fitting.data import TrialData
 from omicsbench.fitting.fitter import Fitter
 from omicsbench.fitting.graphs import GraphSource
+from omicsbench.fitting.prepared import SelectedGenes
 from omicsbench.runner.workspace import Workspace
 from omicsgraph.graphs.graph import Graph
 from omicsgraph.kinds.base import FromMatrix
@@ -39,7 +39,7 @@ class GraphMaker:
     workspace: Workspace
 
     def for_split(
-        self, prior: Prior, split: Split, data: TrialData, scheduler: Scheduler
+        self, prior: Prior, split: Split, selected: SelectedGenes, scheduler: Scheduler
     ) -> SplitGraphs:
         """All that a model with this prior runs on."""
         store = GraphStore(self.workspace.store)
@@ -50,7 +50,7 @@ class GraphMaker:
         for name, control in prior.arms(names, self.controls):
             if control == REAL:
                 matrices = store if self.keep_matrices else GraphStore(scratch)
-                source = self.fitter.graph_source(name, data)
+                source = self.fitter.graph_source(name, selected)
                 graphs[name, REAL] = self._real(source, store, matrices, scheduler)
             else:
                 real = graphs[name, REAL].content
@@ -64,7 +64,7 @@ class GraphMaker:
         self, source: GraphSource, store: GraphStore, matrices: GraphStore, scheduler: Scheduler
     ) -> StoredGraph:
         if isinstance(source.recipe, FromMatrix):
-            _, edges = source.recipe.known_size(len(source.data.features.nodes))
+            _, edges = source.recipe.known_size(len(source.selected.linked))
             store.require_room(edges=edges)
             if self.keep_matrices:  # also where the graph is stored already
                 source.matrix(matrices, scheduler)

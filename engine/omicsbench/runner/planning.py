@@ -117,7 +117,8 @@ def _suits_several_at_once(work: SplitWork) -> bool:
     inputs = work.fitter.inputs
     samples, genes = inputs.cohort.layer.values.shape
     on_graphs = [selection for selection, priors in work.selections.items() if priors]
-    nodes = max((selection.gene_count(samples, genes) for selection in on_graphs), default=0)
+    sizes = [chosen.linked_count(chosen.gene_count(samples, genes)) for chosen in on_graphs]
+    nodes = max(sizes, default=0)
     if len(inputs.splits) == 1 or nodes > _MOST_GENES_OF_A_SMALL_GRAPH:
         return False
     cells = sum(layer.values.size for layer in inputs.cohort.layers.values())

@@ -64,7 +64,7 @@ class SplitWork:
         split = self.fitter.inputs.splits[number]
         prepared = self.fitter.prepare(split)
         # Selections that pick the same genes share their graphs.
-        built: dict[tuple[str, Sequence[str]], SplitGraphs] = {}
+        built: dict[tuple[object, ...], SplitGraphs] = {}
         graphs: dict[GeneSelection, SplitGraphs] = {}
         shared = {}
         for selection, priors in self.selections.items():
@@ -73,9 +73,9 @@ class SplitWork:
             self.graphs.workspace.save_data(data)
             graphs[selection] = {}
             for prior in priors:
-                key = (prior.name, data.features.nodes)
+                key = (prior.name, data.features.nodes, selected.linked)
                 if key not in built:
-                    built[key] = self.graphs.for_split(prior, split, data, scheduler)
+                    built[key] = self.graphs.for_split(prior, split, selected, scheduler)
                 graphs[selection] |= built[key]
             shared[selection] = TrialInputs(
                 split=split,

@@ -69,10 +69,11 @@ class CohortSize:
             counts.append(of_layer.gene_count(self.training, sizes[name]))
         return counts
 
-    def edges(self, recipe: Recipe, genes: int) -> int:
+    def edges(self, recipe: Recipe, genes: int, selection: GeneSelection) -> int:
         if isinstance(recipe, FromMatrix):
-            _, known_edges = recipe.known_size(genes)
-            return known_edges or round(DEFAULT_DENSITY * pair_count(genes))
+            linked = selection.linked_count(genes)
+            _, known_edges = recipe.known_size(linked)
+            return known_edges or round(DEFAULT_DENSITY * pair_count(linked))
         return round(self.densities.get(recipe.name, _USUAL_NETWORK_DENSITY) * pair_count(genes))
 
 
@@ -140,7 +141,10 @@ def _distinct_trials(
     }
     distinct = replace(grid, arms=sorted(arms), seeds=[None])
     for genes, selectors in sorted(selectors_by_genes.items()):
-        edges = {recipe.name: cohort.edges(recipe, genes) for recipe in cohort.spec.graphs or []}
+        edges = {
+            recipe.name: cohort.edges(recipe, genes, grid.selections[0])
+            for recipe in cohort.spec.graphs or []
+        }
         for point in distinct.points():
             size = TrialSize(cohort.training, genes, edges.get(point.graph, 0))
             yield size, point.settings, cohort.splits * selectors * len(grid.seeds)

@@ -12,6 +12,7 @@ class GeneSelection:
     samples_per_node: float | None = None  # in place of `count`
     class_coding: str = "indicators"
     layers: tuple[str, ...] = ()  # that it selects from, each on its own; by default all omics
+    linked: int | None = None  # the most genes that get edges in a graph from the data
 
     def gene_count(self, patients: int, genes: int) -> int:
         """How many of `genes` it keeps, with so many training patients."""
@@ -19,6 +20,9 @@ class GeneSelection:
             wanted = int(min(patients / self.samples_per_node, genes))
             return min(max(wanted, _FEWEST_GENES), genes)
         return min(self.count, genes) if isinstance(self.count, int) else genes
+
+    def linked_count(self, nodes: int) -> int:
+        return min(self.linked or nodes, nodes)
 
     def size(self, per_gene: str) -> str:
         """In words, such as "300 genes". `per_gene` follows a ratio."""

@@ -25,6 +25,7 @@ class Nodes(Schema):
     count: Axis[GeneCount] = [300]
     samples_per_node: Axis[Positive] | None = None
     class_coding: Literal["indicators", "code"] = "indicators"
+    linked: Annotated[int, Field(ge=2)] | None = None
 
     @model_validator(mode="after")
     def _one_size(self) -> Self:
@@ -36,5 +37,7 @@ class Nodes(Schema):
         sizes: list[tuple[Any, Any]] = [(count, None) for count in self.count]
         if self.samples_per_node:
             sizes = [(None, ratio) for ratio in self.samples_per_node]
-        points = product(self.select, sizes)
-        return [GeneSelection(by, count, ratio, self.class_coding) for by, (count, ratio) in points]
+        return [
+            GeneSelection(selector, count, ratio, self.class_coding, linked=self.linked)
+            for selector, (count, ratio) in product(self.select, sizes)
+        ]

@@ -96,6 +96,15 @@ class Spectrum:
         """The genes' effective degrees of freedom."""
         return float(self.shrinkage(penalty).sum())
 
+    def whiten(self, columns: np.ndarray) -> np.ndarray:
+        """What a ridge with a penalty of 1 leaves of `columns`, with uncorrelated errors.
+
+        Least squares on such columns tests an unpenalised term beside the ridge.
+        """
+        columns = columns - self.unpenalised_basis @ (self.unpenalised_basis.T @ columns)
+        removed = 1 - np.sqrt(1 - self.shrinkage(1))
+        return columns - self.components @ (removed[:, None] * (self.components.T @ columns))
+
     def left_out_error(
         self, targets: np.ndarray, judged: list[np.ndarray], penalty: float
     ) -> float:
@@ -113,24 +122,25 @@ class Spectrum:
         return squared_error
 
 
-class _Tuning(NamedTuple):
+class Tuning(NamedTuple):
     layer_penalties: np.ndarray
-    spectrum: Spectrum | None  # of the genes under `_scales`, if it is of the patients to fit on
+    spectrum: Spectrum  # of the patients to fit on, with genes so scaled that the penalty is 1
 
 
-def fit_ridge(data: TrainingData) -> State:
-    """The penalty is tuned on the likelihood's quadratic approximation, and the fit is exact."""
+def tune_ridge(data: TrainingData) -> Tuning:
+    """On the likelihood's quadratic approximation."""
     if data.tuned_as is None:
-        layer_penalties, spectrum = _tune(data)
-    else:
-        layer_penalties = data.tuned_as["layer_penalties"]
-        spectrum = None
+        return _tune(data)
+    return _with_penalties(data, data.tuned_as["layer_penalties"])
+
+
+def fit_ridge(data: TrainingData, tuning: Tuning | None = None) -> State:
+    """The exact fit, under the penalties of `tune_ridge`."""
+    layer_penalties, spectrum = tuning or tune_ridge(data)
     values, labels = data.fitting
     scales = _scales(data.features, layer_penalties)
     genes = values[:, : data.features.omics] * scales
     clinical = values[:, data.features.omics :]
-    if spectrum is None:
-        spectrum = Spectrum.of(genes, clinical)
 
     # The fit is on the clinical terms and the genes' principal components.
     likelihood = data.task.likelihood(labels)
@@ -156,11 +166,11 @@ def fit_ridge(data: TrainingData) -> State:
     }
 
 
-def _tune(data: TrainingData) -> _Tuning:
+def _tune(data: TrainingData) -> Tuning:
     features = data.features
     patients = data.with_validation if data.labels_chose_genes else data.fitting
     judged = _judged_rows(data, len(patients.labels))
-    targets = _targets(data, patients)
+    targets = least_squares_targets(data, patients)
     values = patients.values.astype(np.float64)
     clinical = values[:, features.omics :]
     most_freedom = _MOST_FREEDOM * len(values) if data.task.rests_on_few else np.inf
@@ -179,13 +189,20 @@ def _tune(data: TrainingData) -> _Tuning:
     penalty = spectrum.best_penalty(targets, judged, most_freedom)
     layer_penalties = relative_penalties * penalty
     if patients is not data.fitting:
-        return _Tuning(layer_penalties, spectrum=None)
+        return _with_penalties(data, layer_penalties)
     rescaled = replace(
         spectrum,
         adjusted_genes=spectrum.adjusted_genes / np.sqrt(penalty),
         eigenvalues=spectrum.eigenvalues / penalty,
     )
-    return _Tuning(layer_penalties, rescaled)
+    return Tuning(layer_penalties, rescaled)
+
+
+def _with_penalties(data: TrainingData, layer_penalties: np.ndarray) -> Tuning:
+    values = data.fitting.values
+    omics = data.features.omics
+    genes = values[:, :omics] * _scales(data.features, layer_penalties)
+    return Tuning(layer_penalties, Spectrum.of(genes, values[:, omics:]))
 
 
 def _with_intercept(clinical: np.ndarray) -> np.ndarray:
@@ -198,8 +215,8 @@ def _scales(features: Features, layer_penalties: np.ndarray) -> np.ndarray:
     return np.repeat(layer_penalties**-0.5, sizes)
 
 
-def _targets(data: TrainingData, patients: Labelled) -> np.ndarray:
-    """For least squares: the working residuals of the clinical model."""
+def least_squares_targets(data: TrainingData, patients: Labelled) -> np.ndarray:
+    """The working residuals of the clinical model."""
     likelihood = data.task.likelihood(patients.labels)
     clinical = patients.values[:, data.features.omics :]
     clinical_scores = linear_scores(fit_clinical(likelihood, clinical), clinical)

@@ -1,0 +1,174 @@
+"""Does graphridge get `helps` where an effect lies along STRING, in real expression, and only there?
+
+Each study is the product's splits, preparation, fits and test, without its store and its report.
+The effect is planted in one real class, and then 15% of the labels are flipped.
+"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from harness import verdict
+from omicsbench.core.arms import ArmKey
+from omicsbench.core.contrasts import VERDICT, Contrast
+from omicsbench.fitting.fitter import Fitter
+from omicsbench.fitting.spec import FitSpec
+from omicsbench.inputs.study_inputs import read_inputs
+from omicsbench.stats.arms import collect_arms
+from omicsbench.stats.design import Design
+from omicsbench.stats.held_out import HeldOut, HeldOutPart
+from omicsbench.stats.judge import Evidence, judge
+from omicsbench.steps.selectors import SELECTORS
+from omicsbench.study.load import load_study
+from omicsgraph.graphs.controls import rewired
+from omicsgraph.graphs.graph import normalise
+from omicsgraph.networks.gmt import read_gmt
+
+# The model was designed on the first two of these and on the two below, and then fixed.
+COHORTS = {
+    "suite/tcga_blca": "stage_group",
+    "suite/tcga_kirc": "stage_group",
+    "suite/tcga_gbmlgg": "grade",
+    "suite/tcga_hnsc": "stage_group",
+    "suite/tcga_skcm": "stage_group",
+    "suite/tcga_stad": "stage_group",
+    "priors/breast_chereda": "metastasis",
+}
+DEVELOPMENT = {"suite/breast_duke": "er_status", "cohorts/brca_er": "er_status"}
+FLIPPED = 0.15
+REAL, EMPTY, REWIRED = (ArmKey("graphridge", "string", c) for c in ("real", "empty", "rewired"))
+
+
+def coupled(z, adjacency, strength):
+    """Z + strength Z Â, with each gene's mean and SD restored."""
+    mixed = z + strength * z @ normalise(adjacency)
+    return (mixed - mixed.mean(axis=0)) / mixed.std(axis=0).clip(1e-9) * z.std(axis=0) + z.mean(0)
+
+
+def along_all_edges(z, graph, pathway, rng):
+    return coupled(z, graph.to_scipy(), 0.3)
+
+
+def within_a_pathway(z, graph, pathway, rng):
+    inside = sparse.diags_array(pathway.astype(float))
+    return coupled(z, inside @ graph.to_scipy() @ inside, 0.6)
+
+
+def along_another_graph(z, graph, pathway, rng):
+    return coupled(z, rewired(graph, rng).to_scipy(), 0.3)
+
+
+def nothing(z, graph, pathway, rng):
+    return z
+
+
+EFFECTS = [along_all_edges, within_a_pathway]
+NULLS = [along_another_graph, nothing]
+
+
+def read(data, folder, label):
+    cohort = {"name": Path(folder).name, "label": label}
+    if label == "grade":
+        cohort["classes"] = {"G2": "low", "G3": "high", "G4": "high"}
+    cohort |= {
+        "data": f"{data}/{folder}/expression.csv.gz",
+        "samples": f"{data}/{folder}/samples.csv",
+    }
+    network = {"kind": "edges", "name": "string", "path": f"{data}/networks/string_700.tsv.gz"}
+    study = load_study({"cohorts": [cohort], "graphs": [network], "models": ["graphridge"]})
+    (inputs,) = read_inputs(study)
+    sets = read_gmt(Path(data, "gene_sets/ReactomePathways.gmt")).values()
+    members = (pd.Index(inputs.cohort.layer.genes).isin(genes) for genes in sets)
+    return study, inputs, [is_member for is_member in members if 80 <= is_member.sum() <= 150]
+
+
+def planted(study, inputs, pathways, effect, seed):
+    rng = np.random.default_rng([seed, len(inputs.cohort.samples)])
+    cohort, layer = inputs.cohort, inputs.cohort.layer
+    mean, sd = np.nanmean(layer.values, axis=0), np.nanstd(layer.values, axis=0).clip(1e-9)
+    z, rows = np.nan_to_num((layer.values - mean) / sd), cohort.labels == 1
+    z[rows] = effect(z[rows], inputs.networks["string"], pathways[rng.integers(len(pathways))], rng)
+    labels = cohort.labels ^ (rng.random(len(z)) < FLIPPED)
+    layers = {name: replace(layer, values=mean + sd * z) for name in cohort.layers}
+    cohort = replace(cohort, layers=layers, labels=labels)
+    return replace(inputs, cohort=cohort, splits=study.splits.make(cohort))
+
+
+def judged(study, inputs):
+    """The verdict, and the gain in AUROC over no edges, with which the model is the ridge."""
+    entry, fitter = study.models["graphridge"], Fitter(inputs, study.splits.seed, SELECTORS)
+    (selection,), task = entry.nodes.selections(), inputs.cohort.task
+    groups, labels = inputs.cohort.group_numbers(), inputs.cohort.labels
+    predictions, rows, used = {}, [], 0
+
+    def fit(split, key, prepared):
+        spec = FitSpec(split, selection, {}, key.graph, key.control, trains_on_validation=True)
+        found = fitter.fit(entry.model, spec, prepared)
+        test = found.fitted.predict(found.selected.data.parts["test"].values)
+        predictions[len(rows)] = test.astype(task.prediction_type)
+        rows.append({"trial_id": len(rows), "split": split.number, **key._asdict()})
+        return found.fitted
+
+    with entry.model.ready():
+        for split in inputs.splits:
+            used += bool(fit(split, REAL, None).blocks)
+        if not used:
+            return {"verdict": "not_used", "gain": 0.0}
+        for split in inputs.splits:
+            prepared = fitter.prepare(split)
+            for control in (EMPTY, REWIRED):
+                fit(split, control, prepared)
+    parts = {s.number: HeldOutPart(labels[s.test], groups[s.test]) for s in inputs.splits}
+    same = dict.fromkeys(task.validation_columns, 0) | {"nodes": "", "settings": "", "status": "ok"}
+    design = Design(task.metric, HeldOut(parts, predictions), [*parts])
+    arms = collect_arms(pd.DataFrame(rows).assign(**same), design, task)
+    contrast = Contrast(VERDICT, REAL, (EMPTY, REWIRED), removal=EMPTY.control)
+    (answer,) = judge([contrast], Evidence(arms, study.margin))
+    return {"verdict": answer.reason.verdict, "gain": answer.gain.value}
+
+
+def one_study(read_cohort, effect, seed):
+    study, inputs, pathways = read_cohort
+    found = judged(study, planted(study, inputs, pathways, effect, seed))
+    print(inputs.name, effect.__name__, seed, *found.values(), flush=True)
+    return {"cohort": inputs.name, "effect": effect.__name__, **found}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", help="the folder with suite, priors, networks and gene_sets")
+    parser.add_argument("--plantings", type=int, default=6, help="per cohort and effect")
+    parser.add_argument("--nulls", type=int, default=15, help="per cohort and null")
+    parser.add_argument("--development", action="store_true", help="on those cohorts alone")
+    options = parser.parse_args()
+    chosen = dict([*COHORTS.items()][:2]) | DEVELOPMENT if options.development else COHORTS
+    cohorts = [read(Path(options.data).absolute(), *entry) for entry in chosen.items()]
+    counts = dict.fromkeys(EFFECTS, options.plantings) | dict.fromkeys(NULLS, options.nulls)
+    jobs = (
+        joblib.delayed(one_study)(cohort, effect, seed)
+        for effect, count in counts.items()
+        for seed in range(count)
+        for cohort in cohorts
+    )
+    studies = pd.DataFrame(joblib.Parallel(-1)(jobs))
+    studies["helps"] = studies["verdict"] == "helps"
+    print(pd.crosstab(studies["effect"], studies["verdict"]))
+    print(studies.pivot_table("helps", "cohort", "effect", aggfunc="sum").to_string())
+    print(studies.groupby("effect")["gain"].agg(["mean", "min", "max"]).round(3))
+    rates = studies.groupby("effect")["helps"].mean()
+    false_rate = rates[[null.__name__ for null in NULLS]].mean()
+    met = [
+        verdict("helps in 85% along all edges", rates["along_all_edges"] >= 0.85),
+        verdict("helps in half within a pathway", rates["within_a_pathway"] >= 0.5),
+        verdict("at most 5% false helps", false_rate <= 0.05),
+    ]
+    raise SystemExit(not all(met))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,79 @@
+"""Communities of a graph, by Louvain's method (Blondel et al., 2008)."""
+
+import numba
+import numpy as np
+from scipy import sparse
+
+# A move must raise the modularity by more than rounding could, or a node could swing for ever.
+_LEAST_GAIN = 1e-12
+
+
+def louvain(adjacency: sparse.csr_array, resolution: float) -> np.ndarray:
+    """Each node's community, numbered from 0. A higher `resolution` gives smaller ones.
+
+    The nodes are visited in an order that is drawn from a fixed seed, so it is the same every time.
+    """
+    rng = np.random.default_rng(0)
+    adjacency = adjacency.astype(np.float64)
+    membership = np.arange(adjacency.shape[0])
+    while adjacency.nnz:
+        order = rng.permutation(adjacency.shape[0])
+        degrees = adjacency.sum(axis=1)
+        moved = _move_nodes(
+            adjacency.indptr, adjacency.indices, adjacency.data, degrees, order, resolution
+        )
+        communities, joined = np.unique(moved, return_inverse=True)
+        if len(communities) == len(joined):
+            break
+        membership = joined[membership]
+        # Each community is a node of the next level.
+        merging = indicators(joined)
+        adjacency = (merging.T @ adjacency @ merging).tocsr()
+    return membership
+
+
+def indicators(membership: np.ndarray) -> sparse.csr_array:
+    """[nodes, communities]: 1 where a node is a member."""
+    nodes = np.arange(len(membership))
+    return sparse.csr_array((np.ones(len(nodes)), (nodes, membership)))
+
+
+@numba.njit(cache=True, nogil=True)
+def _move_nodes(
+    starts: np.ndarray,
+    neighbours: np.ndarray,
+    weights: np.ndarray,
+    degrees: np.ndarray,
+    order: np.ndarray,
+    resolution: float,
+) -> np.ndarray:
+    """From a community for each node, move each to its neighbours' best, until none moves."""
+    community = np.arange(len(degrees))
+    community_degrees = degrees.copy()
+    total_degree = degrees.sum()
+    weight_to = np.zeros(len(degrees))  # from the present node, by community
+    has_moved = True
+    while has_moved:
+        has_moved = False
+        for node in order:
+            edges = range(starts[node], starts[node + 1])
+            for edge in edges:
+                if neighbours[edge] != node:
+                    weight_to[community[neighbours[edge]]] += weights[edge]
+            former = community[node]
+            community_degrees[former] -= degrees[node]
+            expected = resolution * degrees[node] / total_degree  # for each unit of degree
+            best = former
+            best_gain = weight_to[former] - expected * community_degrees[former]
+            for edge in edges:
+                candidate = community[neighbours[edge]]
+                gain = weight_to[candidate] - expected * community_degrees[candidate]
+                if gain > best_gain + _LEAST_GAIN * total_degree:
+                    best = candidate
+                    best_gain = gain
+            for edge in edges:
+                weight_to[community[neighbours[edge]]] = 0
+            community[node] = best
+            community_degrees[best] += degrees[node]
+            has_moved |= best != former
+    return community
