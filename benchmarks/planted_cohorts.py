@@ -1,18 +1,22 @@
-"""Does graphridge get `helps` where an effect lies along STRING, in real expression, and only there?
+"""Does graphridge get `helps` where an effect lies along STRING in real tumours, and only there?
 
 Each study is the product's splits, preparation, fits and test, without its store and its report.
 The effect is planted in one real class, and then 15% of the labels are flipped.
 """
 
 import argparse
+import contextlib
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import joblib
 import numpy as np
 import pandas as pd
+import yaml
 from scipy import sparse
 
+import omicsbench
 from harness import verdict
 from omicsbench.core.arms import ArmKey
 from omicsbench.core.contrasts import VERDICT, Contrast
@@ -139,13 +143,31 @@ def one_study(read_cohort, effect, seed):
     return {"cohort": inputs.name, "effect": effect.__name__, **found}
 
 
+def on_real_labels():
+    """graphridge minus ridge in the cohorts of findings.yaml, by each of their graphs."""
+    folder = Path(__file__).parent
+    study = yaml.safe_load((folder / "findings.yaml").read_text())
+    study |= {"models": ["ridge", "graphridge"], "controls": [], "splits": {"repeats": 1}}
+    for cohort in study["cohorts"]:
+        cohort.pop("clinical", None)
+    with tempfile.TemporaryDirectory() as out, contextlib.chdir(folder):
+        board = omicsbench.run(study, out).leaderboard
+    scores = board.pivot(index=["metric", "cohort"], columns="graph", values="score")
+    gains = scores.drop(columns="none").sub(scores["none"], axis=0)
+    print(gains.round(3).to_string(), gains.agg(["count", "mean", "min", "max"]).round(4), sep="\n")
+    return verdict("within 0.005 of ridge on real labels", gains.mean().min() >= -0.005)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", help="the folder with suite, priors, networks and gene_sets")
     parser.add_argument("--plantings", type=int, default=6, help="per cohort and effect")
     parser.add_argument("--nulls", type=int, default=15, help="per cohort and null")
     parser.add_argument("--development", action="store_true", help="on those cohorts alone")
+    parser.add_argument("--real", action="store_true", help="the real labels, with nothing planted")
     options = parser.parse_args()
+    if options.real:
+        raise SystemExit(not on_real_labels())
     chosen = dict([*COHORTS.items()][:2]) | DEVELOPMENT if options.development else COHORTS
     cohorts = [read(Path(options.data).absolute(), *entry) for entry in chosen.items()]
     counts = dict.fromkeys(EFFECTS, options.plantings) | dict.fromkeys(NULLS, options.nulls)

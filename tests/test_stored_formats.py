@@ -275,6 +275,16 @@ def test_a_kept_graphlinear_uses_its_graph_block(every_model):
     assert found.table["p_coupled"].tolist() == pytest.approx(expected, abs=2e-5)
 
 
+def test_a_kept_graphridge_opens_with_its_terms():
+    final, cohort = read_model(TESTS / "fixtures/kept-graphridge.npz"), planted()
+    patients = pd.DataFrame(cohort.layer.values, cohort.samples, cohort.layer.genes)[:4]
+    read = read_new_patients({"data": Layout(data=patients)}, final, rarest=0.5, shifted=False)
+    assert final.fit.state["term_blocks"].tolist() == ["coherence"]
+    assert final.model.restore(final.fit)(read.z)[:, 0] == pytest.approx(
+        [8e-06, 0.999991, 9.3e-05, 0.999867], abs=1e-5
+    )
+
+
 def test_only_changed_models_are_trained_again_in_an_earlier_release_s_folder(every_model, trained):
     """On the simulated cohort, whose values are the same on every machine."""
     study = yaml.safe_load((EVERY_MODEL / "study.yaml").read_text())

@@ -49,6 +49,7 @@ def run_and_keep_weights(tmp_path, monkeypatch, trained):
             "mlp": {},
             "svm": {"C": 1},
             "graphlinear": {"C": 1, "l1_ratio": 0},
+            "graphridge": {"nodes": {"count": "all", "linked": 12}},
             "elastic_net": {"C": 1, "l1_ratio": 0.5},
         }
         keys["graphs"] = ["wgcna", {"kind": "knn", "measure": "dcor", "k": 2}]

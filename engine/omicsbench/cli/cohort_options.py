@@ -66,6 +66,7 @@ COHORT: dict[str, Options] = {
     "Networks": {
         "network": (list[Path], "An edge list, gene sets or STRING's links, to test. May repeat."),
         **NETWORK_SETTINGS,
+        "no_graphs": (bool, "Build no graph, and run no graph model."),
     },
 }
 
@@ -75,9 +76,7 @@ def as_in_a_study(options: Keys) -> Keys:
     if "data" in keys:
         keys["data"] = _layers(keys["data"])
     if listed := keys.get("classes"):
-        # A label such as >=65 holds the sign without asking for a merge.
-        pairs = [one.rpartition("=") if _merges(one) else (one, "", one) for one in listed]
-        keys["classes"] = {label: name for label, _, name in pairs}
+        keys["classes"] = dict(map(_label_and_class, listed))
     if column := keys.pop("id_map_column", None):
         keys["id_map"] = {"path": keys.get("id_map"), "column": column}
     if "columns" in keys:
@@ -92,24 +91,29 @@ def file_stem(path: str) -> str:
 def _layers(given: list[str]) -> str | dict[str, str]:
     """One file, or the files by layer. A layer without NAME= takes its file's name."""
     layers = {}
-    for one in given:
-        name, _, path = one.partition("=")
-        if not (name and path) or typed_path(one).exists():
-            name, path = "", one
+    for entry in given:
+        name, _, path = entry.partition("=")
+        if not (name and path) or typed_path(entry).exists():
+            name = ""
+            path = entry
         if len(given) == 1 and not name:
             return _plain(Path(path))
-        if (name := name or file_stem(path)) in layers:
+        name = name or file_stem(path)
+        if name in layers:
             raise InputError(f"--data gives two layers the name {name!r}; write each as NAME=FILE")
         layers[name] = _plain(Path(path))
     return layers
 
 
-def _merges(listed: str) -> bool:
-    label = listed.rpartition("=")[0]
-    return bool(label) and label[-1] not in "<>"
+def _label_and_class(entry: str) -> tuple[str, str]:
+    label, _, name = entry.rpartition("=")
+    # A label such as >=65 holds the sign without asking for a merge.
+    if not label or label[-1] in "<>":
+        return entry, entry
+    return label, name
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, list):
-        return [_plain(one) for one in value]
+        return [_plain(item) for item in value]
     return str(typed_path(value).absolute()) if isinstance(value, Path) else value

@@ -23,27 +23,35 @@ class OnceEach(TyperCommand):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         *_, given = self.make_parser(ctx).parse_args([*args])
-        for one in given:
-            may_repeat = one.multiple or getattr(one, "is_flag", False) or one.name in _DESTINATIONS
-            if given.count(one) > 1 and not may_repeat:
-                typer.echo(f"error: {one.opts[0]} was given twice, and takes one value", err=True)
+        for parameter in given:
+            is_flag = getattr(parameter, "is_flag", False)
+            may_repeat = parameter.multiple or is_flag or parameter.name in _DESTINATIONS
+            if given.count(parameter) > 1 and not may_repeat:
+                message = f"error: {parameter.opts[0]} was given twice, and takes one value"
+                typer.echo(message, err=True)
                 raise typer.Exit(2)
         return super().parse_args(ctx, args)
 
 
 def with_options(panels: dict[str, Options]) -> Callable[[Command], Command]:
     """The command gets those that were given as its first argument. --help shows them by panel."""
-    added = [_parameter(n, *panels[panel][n], panel) for panel in panels for n in panels[panel]]
+    added = [
+        _parameter(name, kind, help, panel)
+        for panel, options in panels.items()
+        for name, (kind, help) in options.items()
+    ]
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def with_keys(**given: Any) -> None:
-            keys = {one.name: given.pop(one.name) for one in added}
-            command({name: one for name, one in keys.items() if one not in (None, [])}, **given)
+            values = {parameter.name: given.pop(parameter.name) for parameter in added}
+            keys = {name: value for name, value in values.items() if value not in (None, [])}
+            command(keys, **given)
 
         # Typer reads a command's options from its signature.
-        own = [*signature(command).parameters.values()][1:]
-        with_keys.__dict__["__signature__"] = signature(command).replace(parameters=own + added)
+        _, *declared = signature(command).parameters.values()
+        parameters = declared + added
+        with_keys.__dict__["__signature__"] = signature(command).replace(parameters=parameters)
         return with_keys
 
     return decorate
@@ -63,5 +71,7 @@ def out_option(help: str, default: str | bool = True) -> Any:
 
 
 def _parameter(name: str, kind: Any, help: str, panel: str) -> Parameter:
-    annotation: Any = Annotated[kind | None, typer.Option(help=help, rich_help_panel=panel)]
+    # A flag that is named has no opposite.
+    names = [f"--{name.replace('_', '-')}"] if kind is bool else []
+    annotation: Any = Annotated[kind | None, typer.Option(*names, help=help, rich_help_panel=panel)]
     return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

@@ -131,4 +131,7 @@ def _source(study: str | None, keys: Keys) -> "str | StudyKeys":
     networks = [Path(network) for network in keys.pop("network", [])]
     settings = {key: keys.pop(key) for key in NETWORK_SETTINGS if key in keys}
     metric = {"metric": keys.pop("metric")} if "metric" in keys else {}
-    return default_study({"name": name, **keys}, networks, settings) | metric
+    has_graphs = not keys.pop("no_graphs", False)
+    if networks and not has_graphs:
+        raise InputError("give either --network or --no-graphs")
+    return default_study({"name": name, **keys}, networks, settings, has_graphs=has_graphs) | metric

@@ -65,10 +65,13 @@ def study_of_call(given: Any, keys: StudyKeys) -> StudySource:
     study_keys = {key: value for key, value in keys.items() if key in Study.model_fields}
     cohort_keys = {key: value for key, value in keys.items() if key not in study_keys}
     cohort = {"name": "cohort", "data": given} | cohort_keys
-    return default_study(cohort, networks=[], settings={}) | study_keys
+    has_graphs = study_keys.get("graphs") != []
+    return default_study(cohort, networks=[], settings={}, has_graphs=has_graphs) | study_keys
 
 
-def default_study(cohort: StudyKeys, networks: Sequence[Path], settings: StudyKeys) -> StudyKeys:
+def default_study(
+    cohort: StudyKeys, networks: Sequence[Path], settings: StudyKeys, *, has_graphs: bool = True
+) -> StudyKeys:
     """The keys of a study file, for the cohort with these keys. Paths in it are absolute.
 
     Each network takes those of `settings` that its kind has.
@@ -82,6 +85,8 @@ def default_study(cohort: StudyKeys, networks: Sequence[Path], settings: StudyKe
             raise InputError(f"--{setting.replace('_', '-')} is a setting of no given --network")
     if graphs:
         keys["graphs"] = ["wgcna", *graphs]
+    elif not has_graphs:
+        keys["graphs"] = []
 
     rarest = int(loaded.cohort.counts().min())
     folds = max(min(_MOST_FOLDS, rarest), _FEWEST_FOLDS)

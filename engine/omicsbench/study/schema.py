@@ -124,6 +124,11 @@ class Study(Schema):
             species = cohort.built_in.species if cohort.built_in else None
             if species:
                 cohort.graphs = [_of_species(graph, species) for graph in cohort.graphs]
+        has_graphs = any(cohort.graphs for cohort in self.cohorts)
+        if not has_graphs and "models" not in self.model_fields_set:
+            for name in self.graph_models():
+                del self.models[name]
+        for cohort in self.cohorts:
             if not self.graph_models():
                 cohort.graphs = []
             elif not cohort.graphs:

@@ -1,0 +1,58 @@
+"""A study with graphridge on all genes, and one without any graph."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import omicsbench
+from omicsbench.datasets.planted import planted
+from omicsgraph import GraphStore
+from support import make_tables, omicsbench_command, write_study
+
+pytestmark = pytest.mark.usefixtures("trained")
+
+
+def test_graphridge_goes_from_a_verdict_to_predict_and_explain(tmp_path):
+    cohorts = [{"name": "planted", "graphs": ["true_graph"]}]
+    study = {"cohorts": cohorts, "splits": {"repeats": 1}, "models": ["ridge", "graphridge"]}
+    results = omicsbench.run(study, tmp_path / "out")
+    assert results.verdicts["verdict"].tolist() == ["helps"]
+    assert results.recommendations["model"].item() == "graphridge"
+    scores = results.leaderboard.set_index(["model", "control"])["auroc"]
+    assert scores["graphridge", "empty"] == scores["ridge", "real"]
+
+    cohort = planted()
+    patients = pd.DataFrame(cohort.layer.values, cohort.samples, cohort.layer.genes)
+    first, again = (omicsbench.predict(results, patients).table for _ in range(2))
+    assert (first["predicted"] == np.array(cohort.task.classes)[cohort.labels]).mean() > 0.95
+    pd.testing.assert_frame_equal(again, first)
+    assert (omicsbench.explain(results).genes["importance"] > 0).mean() > 0.9
+
+
+def test_a_graph_from_the_data_links_only_the_most_variable_training_genes(tmp_path):
+    data, samples = make_tables(patients=60, genes=30, effect=0)
+    data *= np.random.default_rng(0).uniform(1, 2, 30)
+    models = {"graphridge": {"nodes": {"count": "all", "linked": 10}}}
+    keys = {"models": models, "graphs": [{"kind": "density", "density": 1}], "controls": []}
+    results = omicsbench.run(write_study(tmp_path, (data, samples), **keys), tmp_path / "out")
+    store = GraphStore(tmp_path / "out/store.zarr")
+    for split, name in results.graphs[["split", "stored_as"]].to_numpy():
+        training = results.splits.query(f"split == {split} and part == 'train'")["sample"]
+        graph = store.graph(name)
+        linked = {gene for gene, degree in zip(graph.node, graph.degrees(), strict=True) if degree}
+        assert (len(graph.node), linked) == (30, set(data.loc[training].std().nlargest(10).index))
+
+
+def test_without_graphs_the_default_study_has_no_graph_model(tmp_path):
+    data, samples = make_tables()
+    data.join(samples["status"]).to_csv(tmp_path / "data.csv")
+    options = ["--data", tmp_path / "data.csv", "--label", "status", "--no-graphs"]
+    assert omicsbench_command("plan", *options, "--save", tmp_path / "study.yaml").exit_code == 0
+    study = (tmp_path / "study.yaml").read_text().replace("repeats: 10", "repeats: 1")
+    (tmp_path / "study.yaml").write_text(study)
+    results = omicsbench.run(tmp_path / "study.yaml", tmp_path / "out")
+    assert set(results.plan["model"]) == {"ridge", "forest", "blend", "mlp", "elastic_net"}
+    assert (len(results.graphs), results.answers["question"].tolist()) == (0, ["signal"])
+
+    refused = omicsbench_command("plan", *options, "--network", tmp_path / "data.csv")
+    assert (refused.exit_code, "--no-graphs" in refused.output) == (2, True)
