@@ -132,6 +132,10 @@ def test_the_methods_say_how_each_question_was_tested(results):
         assert expected in text
 
 
+def test_the_pages_title_names_the_cohorts(page):
+    assert "<title>omicsbench: toy, large, small</title>" in page
+
+
 def test_a_graph_that_two_arms_share_was_built_once(page):
     assert set(re.findall(r"of (\d+) builds", page)) == {"3"}
 
