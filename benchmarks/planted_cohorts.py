@@ -9,8 +9,10 @@ import contextlib
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import joblib
+import networkx
 import numpy as np
 import pandas as pd
 import yaml
@@ -30,7 +32,7 @@ from omicsbench.stats.judge import Evidence, judge
 from omicsbench.steps.selectors import SELECTORS
 from omicsbench.study.load import load_study
 from omicsgraph.graphs.controls import rewired
-from omicsgraph.graphs.graph import normalise
+from omicsgraph.graphs.graph import Graph, normalise
 from omicsgraph.networks.gmt import read_gmt
 
 # The model was designed on the first two of these and on the two below, and then fixed.
@@ -45,7 +47,22 @@ COHORTS = {
 }
 DEVELOPMENT = {"suite/breast_duke": "er_status", "cohorts/brca_er": "er_status"}
 FLIPPED = 0.15
-REAL, EMPTY, REWIRED = (ArmKey("graphridge", "string", c) for c in ("real", "empty", "rewired"))
+REAL = ArmKey("graphridge", "string", "real")
+EMPTY = REAL._replace(control="empty")
+REWIRED = REAL._replace(control="rewired")
+
+
+class Ground(NamedTuple):
+    """Where an effect can be planted. A set of genes is True at its members."""
+
+    graph: Graph
+    pathways: list[np.ndarray]
+    communities: list[np.ndarray]
+    neighbourhoods: list[np.ndarray]
+
+
+def any_of(gene_sets, rng):
+    return gene_sets[rng.integers(len(gene_sets))]
 
 
 def coupled(z, adjacency, strength):
@@ -54,25 +71,61 @@ def coupled(z, adjacency, strength):
     return (mixed - mixed.mean(axis=0)) / mixed.std(axis=0).clip(1e-9) * z.std(axis=0) + z.mean(0)
 
 
-def along_all_edges(z, graph, pathway, rng):
-    return coupled(z, graph.to_scipy(), 0.3)
+def along_all_edges(z, ground, rng):
+    return coupled(z, ground.graph.to_scipy(), 0.3)
 
 
-def within_a_pathway(z, graph, pathway, rng):
-    inside = sparse.diags_array(pathway.astype(float))
-    return coupled(z, inside @ graph.to_scipy() @ inside, 0.6)
+def within_a_pathway(z, ground, rng):
+    inside = sparse.diags_array(any_of(ground.pathways, rng).astype(float))
+    return coupled(z, inside @ ground.graph.to_scipy() @ inside, 0.6)
 
 
-def along_another_graph(z, graph, pathway, rng):
-    return coupled(z, rewired(graph, rng).to_scipy(), 0.3)
+def shift_of_a_community(z, ground, rng):
+    return z + 0.3 * any_of(ground.communities, rng)
 
 
-def nothing(z, graph, pathway, rng):
+def hits_among_neighbours(z, ground, rng):
+    """As mutations would, each patient loses another three of one gene's neighbours."""
+    neighbours = np.flatnonzero(any_of(ground.neighbourhoods, rng))
+    hit = z.copy()
+    for patient in hit:
+        patient[rng.choice(neighbours, 3, replace=False)] -= 4
+    return hit
+
+
+def along_another_graph(z, ground, rng):
+    return coupled(z, rewired(ground.graph, rng).to_scipy(), 0.3)
+
+
+def nothing(z, ground, rng):
     return z
 
 
-EFFECTS = [along_all_edges, within_a_pathway]
+# The last two were made up after the model was fixed.
+EFFECTS = [along_all_edges, within_a_pathway, shift_of_a_community, hits_among_neighbours]
 NULLS = [along_another_graph, nothing]
+
+
+def of_size(gene_sets, fewest, most):
+    return [is_member for is_member in gene_sets if fewest <= is_member.sum() <= most]
+
+
+def ground_of(inputs, data):
+    graph = inputs.networks["string"]
+    genes = pd.Index(inputs.cohort.layer.genes)
+    reactome = read_gmt(Path(data, "gene_sets/ReactomePathways.gmt")).values()
+    adjacency = graph.to_scipy()
+    # Another method than the model's, whose communities it therefore does not know.
+    communities = networkx.community.greedy_modularity_communities(
+        networkx.from_scipy_sparse_array(adjacency), resolution=5
+    )
+    positions = np.arange(len(genes))
+    return Ground(
+        graph,
+        pathways=of_size((genes.isin(members) for members in reactome), 80, 150),
+        communities=of_size((np.isin(positions, [*members]) for members in communities), 30, 150),
+        neighbourhoods=of_size(adjacency.toarray() > 0, 20, 60),
+    )
 
 
 def read(data, folder, label):
@@ -86,29 +139,31 @@ def read(data, folder, label):
     network = {"kind": "edges", "name": "string", "path": f"{data}/networks/string_700.tsv.gz"}
     study = load_study({"cohorts": [cohort], "graphs": [network], "models": ["graphridge"]})
     (inputs,) = read_inputs(study)
-    sets = read_gmt(Path(data, "gene_sets/ReactomePathways.gmt")).values()
-    members = (pd.Index(inputs.cohort.layer.genes).isin(genes) for genes in sets)
-    return study, inputs, [is_member for is_member in members if 80 <= is_member.sum() <= 150]
+    return study, inputs, ground_of(inputs, data)
 
 
-def planted(study, inputs, pathways, effect, seed):
-    rng = np.random.default_rng([seed, len(inputs.cohort.samples)])
-    cohort, layer = inputs.cohort, inputs.cohort.layer
-    mean, sd = np.nanmean(layer.values, axis=0), np.nanstd(layer.values, axis=0).clip(1e-9)
-    z, rows = np.nan_to_num((layer.values - mean) / sd), cohort.labels == 1
-    z[rows] = effect(z[rows], inputs.networks["string"], pathways[rng.integers(len(pathways))], rng)
+def planted(study, inputs, ground, effect, seed):
+    cohort = inputs.cohort
+    rng = np.random.default_rng([seed, len(cohort.samples)])
+    mean = np.nanmean(cohort.layer.values, axis=0)
+    sd = np.nanstd(cohort.layer.values, axis=0).clip(1e-9)
+    z = np.nan_to_num((cohort.layer.values - mean) / sd)
+    rows = cohort.labels == 1
+    z[rows] = effect(z[rows], ground, rng)
     labels = cohort.labels ^ (rng.random(len(z)) < FLIPPED)
-    layers = {name: replace(layer, values=mean + sd * z) for name in cohort.layers}
+    layers = {name: replace(cohort.layer, values=mean + sd * z) for name in cohort.layers}
     cohort = replace(cohort, layers=layers, labels=labels)
     return replace(inputs, cohort=cohort, splits=study.splits.make(cohort))
 
 
 def judged(study, inputs):
     """The verdict, and the gain in AUROC over no edges, with which the model is the ridge."""
-    entry, fitter = study.models["graphridge"], Fitter(inputs, study.splits.seed, SELECTORS)
-    (selection,), task = entry.nodes.selections(), inputs.cohort.task
-    groups, labels = inputs.cohort.group_numbers(), inputs.cohort.labels
-    predictions, rows, used = {}, [], 0
+    entry = study.models["graphridge"]
+    fitter = Fitter(inputs, study.splits.seed, SELECTORS)
+    (selection,) = entry.nodes.selections()
+    task = inputs.cohort.task
+    predictions = {}
+    rows = []
 
     def fit(split, key, prepared):
         spec = FitSpec(split, selection, {}, key.graph, key.control, trains_on_validation=True)
@@ -119,15 +174,18 @@ def judged(study, inputs):
         return found.fitted
 
     with entry.model.ready():
-        for split in inputs.splits:
-            used += bool(fit(split, REAL, None).blocks)
-        if not used:
+        blocks = [fit(split, REAL, None).blocks for split in inputs.splits]
+        if not any(blocks):
             return {"verdict": "not_used", "gain": 0.0}
         for split in inputs.splits:
             prepared = fitter.prepare(split)
             for control in (EMPTY, REWIRED):
                 fit(split, control, prepared)
-    parts = {s.number: HeldOutPart(labels[s.test], groups[s.test]) for s in inputs.splits}
+    groups = inputs.cohort.group_numbers()
+    labels = inputs.cohort.labels
+    parts = {
+        split.number: HeldOutPart(labels[split.test], groups[split.test]) for split in inputs.splits
+    }
     same = dict.fromkeys(task.validation_columns, 0) | {"nodes": "", "settings": "", "status": "ok"}
     design = Design(task.metric, HeldOut(parts, predictions), [*parts])
     arms = collect_arms(pd.DataFrame(rows).assign(**same), design, task)
@@ -137,8 +195,8 @@ def judged(study, inputs):
 
 
 def one_study(read_cohort, effect, seed):
-    study, inputs, pathways = read_cohort
-    found = judged(study, planted(study, inputs, pathways, effect, seed))
+    study, inputs, ground = read_cohort
+    found = judged(study, planted(study, inputs, ground, effect, seed))
     print(inputs.name, effect.__name__, seed, *found.values(), flush=True)
     return {"cohort": inputs.name, "effect": effect.__name__, **found}
 
