@@ -96,7 +96,7 @@ def test_text_stays_text_and_paths_start_at_the_file(load, tmp_path):
         ("graphs: [{density: 0.1}]", "graphs[0]: a graph needs a kind"),
         ("graphs: [wgcna, {kind: wgcna, density: 0.2}]", "two graphs have the name 'wgcna'"),
         ("graphs: [{kind: wgcna, name: none}]", "stands for graph-free models"),
-        ("graphs: []", "'resgcn', 'graphlinear' needs a graph, and 'leukemia' has none"),
+        ("graphs: []\nmodels: [resgcn]", "'resgcn' needs a graph, and 'leukemia' has none"),
         ("controls: [rewire]", "did you mean 'rewired'?"),
         ("nodes: {count: many}", "expected 'all' or a number of genes"),
         ("nodes: {count: 9, samples_per_node: 1}", "either count or samples_per_node"),

@@ -74,7 +74,7 @@ def test_a_second_value_never_replaces_the_first(line):
 
 
 def test_each_question_gets_a_folder_of_its_own(tmp_path, trained, monkeypatch):
-    def quick_study(cohort, *_):
+    def quick_study(cohort, *_, **__):
         return {
             "cohorts": [cohort],
             "splits": {"folds": 2, "repeats": 1},
@@ -89,6 +89,6 @@ def test_each_question_gets_a_folder_of_its_own(tmp_path, trained, monkeypatch):
 
 
 def test_running_out_of_memory_gets_one_line(monkeypatch):
-    monkeypatch.setattr(default, "default_study", lambda *_: bytearray(2**60))
+    monkeypatch.setattr(default, "default_study", lambda *_, **__: bytearray(2**60))
     ran = omicsbench_command("plan", *COHORT)
     assert (ran.exit_code, ran.stderr.count("\n"), "memory" in ran.stderr) == (1, 1, True)

@@ -81,7 +81,7 @@ def test_overwriting_test_rows_changes_nothing_that_is_fitted(run_and_keep_weigh
     pd.testing.assert_frame_equal(*(r.genes.query("split == 0") for r in (before, after)))
     assert first_graphs(before) == first_graphs(after)
     first = before.trials.query("split == 0")
-    assert set(first["model"]) == {"gcn", "mlp", "svm", "elastic_net", "graphlinear"}
+    assert set(first["model"]) == {"gcn", "mlp", "svm", "elastic_net", "graphlinear", "graphridge"}
     assert not set(first["trial_id"]) & set(after.trials["trial_id"])
     for row in first.index:
         np.testing.assert_equal(weights_before[row], weights_after[row])

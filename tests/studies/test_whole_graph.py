@@ -56,3 +56,8 @@ def test_without_graphs_the_default_study_has_no_graph_model(tmp_path):
 
     refused = omicsbench_command("plan", *options, "--network", tmp_path / "data.csv")
     assert (refused.exit_code, "--no-graphs" in refused.output) == (2, True)
+
+
+def test_a_flag_has_an_opposite_unless_it_is_one():
+    assert "--no-overlap" in omicsbench_command("store", "graph", "--help").output
+    assert "--no-no-graphs" not in omicsbench_command("run", "--help").output

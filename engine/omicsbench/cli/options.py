@@ -71,7 +71,7 @@ def out_option(help: str, default: str | bool = True) -> Any:
 
 
 def _parameter(name: str, kind: Any, help: str, panel: str) -> Parameter:
-    # A flag that is named has no opposite.
-    names = [f"--{name.replace('_', '-')}"] if kind is bool else []
+    # Typer gives a flag its opposite unless it is named, which spares us --no-no-graphs.
+    names = [f"--{name.replace('_', '-')}"] if name.startswith("no_") else []
     annotation: Any = Annotated[kind | None, typer.Option(*names, help=help, rich_help_panel=panel)]
     return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
