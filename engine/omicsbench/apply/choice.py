@@ -6,7 +6,7 @@ import pandas as pd
 
 from omicsbase.errors import InputError, require_known, some
 from omicsbench.core.arms import CONFIGURATION, REAL
-from omicsbench.core.task import Task
+from omicsbench.core.task import SCORE_DECIMALS, Task
 from omicsbench.models.data import Settings
 from omicsbench.results.labels import arm_trials
 from omicsbench.results.results import StoredResults
@@ -14,7 +14,6 @@ from omicsbench.stats.arms import best_first, rank_configurations
 from omicsbench.steps.selection import GeneSelection
 
 _COHORTS_NAMED = 15  # in a message
-_SCORE_DECIMALS = 9  # equal scores from different predictions may differ in the last bit
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +90,6 @@ def _best_graph(trials: pd.DataFrame, task: Task) -> str:
 
 def _best(trials: pd.DataFrame, keys: list[str], task: Task) -> pd.DataFrame:
     """The trials that have the values of `keys` with the best mean validation scores."""
-    means = trials.groupby(keys)[task.validation_columns].mean().round(_SCORE_DECIMALS)
+    means = trials.groupby(keys)[task.validation_columns].mean().round(SCORE_DECIMALS)
     best = means.iloc[best_first(means, task)[:1]]
     return trials.merge(best.reset_index()[keys], on=keys)

@@ -17,11 +17,11 @@ from omicsbench.apply.new_patients import NewPatients, joined_layers, require_la
 from omicsbench.apply.refitter import Refitter
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.layer import Layer
+from omicsbench.core.task import Predictor
 from omicsbench.inputs.study_inputs import CohortInputs
 from omicsbench.io.join import Joined
 from omicsbench.io.keys import Layout
 from omicsbench.io.oddities import empty_samples
-from omicsbench.models.fitted import Predictor
 from omicsbench.models.linear.ridge import Ridge
 from omicsbench.results.results import StoredResults
 from omicsbench.steps.preparation import Preparation, scale

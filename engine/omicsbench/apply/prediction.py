@@ -21,9 +21,8 @@ from omicsbench.apply.other_platform import best_for_transfer, on_shared_genes
 from omicsbench.apply.recalibration import calibrated_anew
 from omicsbench.apply.refitter import Refitter
 from omicsbench.core.arms import arm_name
-from omicsbench.core.task import Calibrated
+from omicsbench.core.task import Calibrated, Predictor
 from omicsbench.io.labels import named_positive
-from omicsbench.models.fitted import Predictor
 from omicsbench.report.results import Results
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.manifest import CohortFacts

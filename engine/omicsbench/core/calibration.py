@@ -14,11 +14,11 @@ from scipy.special import log_softmax, softmax
 
 from omicsbase.errors import InputError, require_known
 from omicsbench.core.likelihoods import LINK, Cox, State
+from omicsbench.core.metrics import finite_log
 from omicsbench.core.penalised import fit_penalised
 
 _LEAST_SLOPE = 0.01  # which keeps the order of the patients where a model knows nothing
 _ROUNDING = 1e-9  # scores that vary by less are constant
-_LEAST_PROBABILITY = 1e-15  # which keeps a logarithm finite
 _SUM_TOLERANCE = 0.02  # how far from 1 the stated shares of the classes may sum
 
 
@@ -152,5 +152,5 @@ class PlattScaling:
 
 
 def _centred_logs(probabilities: np.ndarray) -> np.ndarray:
-    logs = np.log(np.maximum(probabilities.astype(np.float64), _LEAST_PROBABILITY))
+    logs = finite_log(probabilities.astype(np.float64))
     return logs - logs.mean(axis=1, keepdims=True)

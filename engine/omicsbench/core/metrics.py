@@ -10,7 +10,7 @@ from omicsbench.core.registry import Registry
 TINY = 1e-300  # stands in for a denominator of 0, so that 0 over it is 0
 # Slopes are taken among so many patients, since confusion metrics take a count under 1 for none.
 _PATIENTS_FOR_SLOPES = 1e6
-_LEAST_PROBABILITY = 1e-15  # keeps the log loss of a certain and wrong call finite
+_LEAST_PROBABILITY = 1e-15  # keeps the logarithm of a class that was ruled out finite
 _CONFIDENCE_BINS = 10  # of equal width, for the calibration error and its table
 
 
@@ -299,7 +299,7 @@ class LogLoss(MeanMetric):
 
     def terms(self, labels: np.ndarray, predictions: np.ndarray) -> np.ndarray:
         of_truth = predictions[..., np.arange(len(labels)), labels].astype(np.float64)
-        return -np.log(np.maximum(of_truth, _LEAST_PROBABILITY))
+        return -finite_log(of_truth)
 
 
 class Brier(MeanMetric):
@@ -367,3 +367,7 @@ def confusion(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     is_actual = labels == classes[:, None]
     is_called = probabilities.argmax(axis=-1)[..., None] == classes
     return is_actual.astype(float) @ is_called
+
+
+def finite_log(probabilities: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(probabilities, _LEAST_PROBABILITY))

@@ -19,7 +19,7 @@ _LEAST_PATIENTS_FOR_SITES = len(PARTS)  # of each kind: one for each part
 
 # As in OgBench, whose split is reproduced.
 _OGBENCH_SEED = 42
-_OGBENCH_TRAIN_SHARE = 0.7
+OGBENCH_TRAIN_SHARE = 0.7
 _OGBENCH_VALIDATION_SHARE = 0.15
 
 
@@ -68,8 +68,8 @@ def site_splits(cohort: Cohort, sites: np.ndarray, origin: str, *, seed: int) ->
 def ogbench_split(cohort: Cohort) -> Split:
     """OgBench's one unstratified split, which depends on the order of the file's rows."""
     order = shuffle(cohort.file_order, random_state=_OGBENCH_SEED)
-    train_end = int(_OGBENCH_TRAIN_SHARE * len(order))
-    validation_end = int((_OGBENCH_TRAIN_SHARE + _OGBENCH_VALIDATION_SHARE) * len(order))
+    train_end = int(OGBENCH_TRAIN_SHARE * len(order))
+    validation_end = int((OGBENCH_TRAIN_SHARE + _OGBENCH_VALIDATION_SHARE) * len(order))
     parts = [np.sort(rows) for rows in np.split(order, [train_end, validation_end])]
     return fixed_split(cohort, parts, "OgBench's split")
 

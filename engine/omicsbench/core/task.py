@@ -12,12 +12,12 @@ from omicsbench.core.effects import Effects
 from omicsbench.core.likelihoods import Likelihood, State
 from omicsbench.core.metrics import METRICS, Concordance, Metric
 
-_SCORE_DECIMALS = 9  # equal scores from different predictions may differ in the last bit
+SCORE_DECIMALS = 9  # equal scores from different predictions may differ in the last bit
 
 Read_co = TypeVar("Read_co", covariant=True)
 Read = TypeVar("Read")
 ColumnReader = Callable[[str], np.ndarray]
-Predict = Callable[[np.ndarray], np.ndarray]
+Predictor = Callable[[np.ndarray], np.ndarray]  # [patients, features] to [patients, outputs]
 
 
 class LabelReader(Protocol[Read_co]):
@@ -157,8 +157,8 @@ class Task(ABC):
         return labels
 
     def estimator_predictor(
-        self, predict: Predict, values: np.ndarray, labels: np.ndarray
-    ) -> Predict:
+        self, predict: Predictor, values: np.ndarray, labels: np.ndarray
+    ) -> Predictor:
         """Gives all `outputs`, by the `predict` of an estimator fitted on these patients."""
         return predict
 
@@ -240,4 +240,4 @@ class Task(ABC):
         score, tie = (scores[column] for column in self.validation_columns)
         if self.tie_breaker.higher_is_better:
             tie = -tie
-        return -np.round(score, _SCORE_DECIMALS), tie
+        return -np.round(score, SCORE_DECIMALS), tie

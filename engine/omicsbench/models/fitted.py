@@ -1,6 +1,5 @@
 """What learning returns."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -9,13 +8,10 @@ import numpy as np
 from omicsbench.core.features import Features
 from omicsbench.core.flags import Flag
 from omicsbench.core.likelihoods import State
-from omicsbench.core.task import Task
+from omicsbench.core.metrics import finite_log
+from omicsbench.core.task import Predictor, Task
 from omicsbench.models.data import Settings
 from omicsgraph.graphs.graph import Graph
-
-Predictor = Callable[[np.ndarray], np.ndarray]  # [patients, features] to [patients, outputs]
-
-_LEAST_PROBABILITY = 1e-15  # keeps its logarithm finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +32,7 @@ class Fitted:
         """
         predicted = self.predict(values)
         has_classes = weights.shape[1] > 1
-        if has_classes:
-            logits = np.log(np.maximum(predicted, _LEAST_PROBABILITY))
-        else:
-            logits = predicted[:, :1]
+        logits = finite_log(predicted) if has_classes else predicted[:, :1]
         return float((logits * weights).sum())
 
     def gene_importance(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 from threadpoolctl import threadpool_limits
 
 from omicsbench.core.priors import NO_PRIOR, Prior
+from omicsbench.core.task import Predictor
 from omicsbench.core.tasks import TASKS
 from omicsbench.models.data import Settings, TrainingData
-from omicsbench.models.fitted import Fitted, KeptFit, Predictor
+from omicsbench.models.fitted import Fitted, KeptFit
 from omicsbench.models.grid import Grid
 from omicsbench.models.isolation import isolated
 

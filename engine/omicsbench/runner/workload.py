@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from omicsbench.core.arms import NO_GRAPH
 from omicsbench.core.features import CLINICAL, DATA
-from omicsbench.core.splits import VALIDATION_SHARE
+from omicsbench.core.splits import OGBENCH_TRAIN_SHARE, VALIDATION_SHARE
 from omicsbench.inputs.study_inputs import CohortInputs
 from omicsbench.models.data import Settings
 from omicsbench.models.gnn.grids import ReadoutGrid
@@ -20,7 +20,6 @@ from omicsgraph.graphs.graph import pair_count
 from omicsgraph.kinds.base import DEFAULT_DENSITY, FromMatrix, Recipe
 
 _USUAL_NETWORK_DENSITY = 0.015  # assumed for a network that was not read
-_OGBENCH_TRAINING_SHARE = 0.7  # of the patients, in OgBench's one split
 _COPIES_OF_THE_DATA = 5  # assumed to be in memory while a split is prepared
 _BYTES_PER_VALUE = 8  # float64
 _DRIVER_BYTES = 2**30  # the libraries, and Ray's own processes
@@ -54,7 +53,7 @@ class CohortSize:
         rule = study.splits
         if rule.is_single:
             splits = 1
-            training_share = _OGBENCH_TRAINING_SHARE
+            training_share = OGBENCH_TRAIN_SHARE
         else:
             splits = rule.folds * rule.repeats
             training_share = (1 - 1 / rule.folds) * (1 - VALIDATION_SHARE)

@@ -19,7 +19,7 @@ from omicsbench.core.task import (
     ColumnReader,
     LabelReader,
     LabelSource,
-    Predict,
+    Predictor,
     Read,
     Task,
 )
@@ -157,8 +157,8 @@ class Survival(Task):
         return np.array(events_and_times, [("event", bool), ("time", float)])
 
     def estimator_predictor(
-        self, predict: Predict, values: np.ndarray, labels: np.ndarray
-    ) -> Predict:
+        self, predict: Predictor, values: np.ndarray, labels: np.ndarray
+    ) -> Predictor:
         """An estimator's risks have any scale, so a Cox model on them gives the survival."""
         cox = Cox(labels)
         risks = predict(values)

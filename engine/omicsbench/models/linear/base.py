@@ -8,8 +8,8 @@ import numpy as np
 from omicsbase.schema import Axis, Positive
 from omicsbench.core.flags import Flag
 from omicsbench.core.likelihoods import Likelihood, State
-from omicsbench.core.task import Task
-from omicsbench.models.fitted import Fitted, KeptFit, Predictor, predictor_of
+from omicsbench.core.task import Predictor, Task
+from omicsbench.models.fitted import Fitted, KeptFit, predictor_of
 from omicsbench.models.grid import Grid
 from omicsbench.models.model import Model
 

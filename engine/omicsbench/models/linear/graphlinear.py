@@ -10,13 +10,12 @@ from scipy import sparse
 from omicsbench.core.features import Features
 from omicsbench.core.likelihoods import State
 from omicsbench.core.priors import GENE_GRAPH
-from omicsbench.core.task import Task
+from omicsbench.core.task import Predictor, Task
 from omicsbench.models.data import Labelled, Settings, TrainingData
 from omicsbench.models.fitted import (
     Fitted,
     FittedOnGraph,
     KeptFit,
-    Predictor,
     predictor_of,
 )
 from omicsbench.models.linear.base import linear_scores

@@ -11,8 +11,9 @@ from scipy import sparse
 from omicsbench.core.features import CLINICAL, Features
 from omicsbench.core.likelihoods import State
 from omicsbench.core.priors import GENE_GRAPH
+from omicsbench.core.task import Predictor
 from omicsbench.models.data import Labelled, Settings, TrainingData
-from omicsbench.models.fitted import Fitted, KeptFit, Predictor, predictor_of
+from omicsbench.models.fitted import Fitted, KeptFit, predictor_of
 from omicsbench.models.linear.base import FittedLinear, linear_scores
 from omicsbench.models.linear.community_terms import Communities, Factors, fit_factors
 from omicsbench.models.linear.forward_steps import forward_steps

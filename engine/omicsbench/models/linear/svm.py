@@ -9,10 +9,11 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from omicsbase.schema import Axis
 from omicsbench.core.likelihoods import State
+from omicsbench.core.task import Predictor
 from omicsbench.core.tasks import Classification
 from omicsbench.models.data import Labelled, Settings, TrainingData
 from omicsbench.models.estimators import fit_estimator
-from omicsbench.models.fitted import Fitted, KeptFit, Predictor
+from omicsbench.models.fitted import Fitted, KeptFit
 from omicsbench.models.linear.base import ANOVA_FILTERS, PenaltyGrid
 from omicsbench.models.model import Model, TrialSize
 

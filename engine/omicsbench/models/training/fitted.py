@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from omicsbench.core.likelihoods import LINK
-from omicsbench.models.fitted import FittedOnGraph, KeptFit, Predictor, predictor_of
+from omicsbench.core.task import Predictor
+from omicsbench.models.fitted import FittedOnGraph, KeptFit, predictor_of
 from omicsbench.models.gnn.shared_graph import shared_graph
 from omicsbench.models.training.learner import precomputed
 from omicsgraph.graphs.graph import Graph

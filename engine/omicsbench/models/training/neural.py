@@ -16,8 +16,9 @@ import numpy as np
 
 from omicsbench.core.features import Features
 from omicsbench.core.priors import GENE_GRAPH
+from omicsbench.core.task import Predictor
 from omicsbench.models.data import Settings, TrainingData
-from omicsbench.models.fitted import Fitted, KeptFit, Predictor
+from omicsbench.models.fitted import Fitted, KeptFit
 from omicsbench.models.grid import Grid
 from omicsbench.models.linear.clinical import fit_clinical
 from omicsbench.models.model import Model, TrialSize

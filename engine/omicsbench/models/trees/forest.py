@@ -12,8 +12,9 @@ import numpy as np
 
 from omicsbase.schema import Axis, Count
 from omicsbench.core.likelihoods import State
+from omicsbench.core.task import Predictor
 from omicsbench.models.data import Settings, TrainingData
-from omicsbench.models.fitted import Fitted, KeptFit, Predictor, predictor_of
+from omicsbench.models.fitted import Fitted, KeptFit, predictor_of
 from omicsbench.models.grid import Grid
 from omicsbench.models.linear.base import FittedLinear, linear_scores
 from omicsbench.models.linear.clinical import fit_clinical
