@@ -13,6 +13,7 @@ from omicsbase.errors import InputError
 from omicsbase.paths import PathName
 from omicsbench.apply.attribution import importances
 from omicsbench.apply.choice import choose_model
+from omicsbench.apply.communities import SplitCommunity, community_table
 from omicsbench.apply.enrichment import enriched_sets
 from omicsbench.apply.opening import opened
 from omicsbench.apply.refitter import Refitter
@@ -21,12 +22,13 @@ from omicsbench.core.features import Features
 from omicsbench.core.permutations import permuted_labels
 from omicsbench.core.splits import Split
 from omicsbench.core.task import Task
+from omicsbench.fitting.fitter import Fit
 from omicsbench.fitting.spec import FitSpec
-from omicsbench.inputs.gene_sets import memberships
+from omicsbench.inputs.gene_sets import Membership, memberships
 from omicsbench.report.progress import Progress, default_progress
 from omicsbench.report.results import Results
 from omicsbench.results.explanations import TOP, Explanation, write_explanation
-from omicsbench.results.tables import EXPLAINED_EDGES, EXPLAINED_GENES, EXPLAINED_SETS
+from omicsbench.results.tables import EXPLAINED_EDGES, EXPLAINED_GENES
 from omicsbench.runner.reporting import redo_report
 from omicsbench.stats.arms import choose
 from omicsbench.steps.selection import GeneSelection
@@ -45,6 +47,7 @@ class _Importances(NamedTuple):
 
     genes: list[pd.DataFrame]
     edges: list[pd.DataFrame]
+    communities: list[SplitCommunity]  # under the real labels
 
 
 def explain(
@@ -80,7 +83,7 @@ def explain(
     Returns
     -------
     Explanation
-        The genes, the edges and the gene sets, the most important first.
+        The genes, the edges, the gene sets and the communities, the most important first.
 
     Examples
     --------
@@ -106,7 +109,7 @@ def explain(
 
     chosen = choose(choice.ranked, []).drop_duplicates("split").set_index("split")
     labellings = [refitter.inputs.cohort.labels, *nulls]
-    genes, edges = _refit_splits(refitter, splits, chosen, labellings, progress)
+    genes, edges, communities = _refit_splits(refitter, splits, chosen, labellings, progress)
 
     about = _about_genes(refitter, chosen["selection"].iloc[0])
     ranked_genes = _ranking(genes, len(splits), permutations)
@@ -115,11 +118,13 @@ def explain(
     of_edges = EXPLAINED_EDGES.frame(_ranking(edges, len(splits), permutations))
     for side in ("", "other_"):
         of_edges[f"{side}symbol"] = of_edges[f"{side}gene"].map(about["symbol"])
+    layer = refitter.inputs.cohort.layer
     try:
-        of_sets = _gene_sets(refitter, about, genes, of_genes["gene"][of_genes["passes_null"]])
+        members = memberships(refitter.gene_sets, layer)
     except InputError as error:
         progress.warn(f"No gene sets were tested: {error}")
-        of_sets = EXPLAINED_SETS.frame([])
+        members = []
+    passing = of_genes["gene"][of_genes["passes_null"]]
     explanation = Explanation(
         cohort=choice.cohort,
         model=choice.model,
@@ -128,7 +133,8 @@ def explain(
         permutations=permutations,
         genes=of_genes,
         edges=of_edges,
-        gene_sets=of_sets,
+        gene_sets=_gene_sets(refitter, members, about, genes, passing),
+        communities=community_table(communities, len(splits), layer.symbols(), members),
     )
     progress.say(f"Tables: {write_explanation(folder, results, explanation)}")
     redo_report(folder.path)
@@ -153,14 +159,16 @@ def _refit_splits(
     progress.begin(f"Refitting each split {len(labellings)} times", len(jobs))
     genes = []
     edges = []
+    communities = []
     try:
         for done, found in enumerate(joblib.Parallel(workers, return_as="generator")(jobs), 1):
             genes += found.genes
             edges += found.edges
+            communities += found.communities
             progress.update(done)
     finally:
         progress.end()
-    return _Importances(genes, edges)
+    return _Importances(genes, edges, communities)
 
 
 def _importances(refitter: Refitter, spec: FitSpec, labellings: list[np.ndarray]) -> _Importances:
@@ -173,7 +181,10 @@ def _importances(refitter: Refitter, spec: FitSpec, labellings: list[np.ndarray]
         for labelling, labels in enumerate(labellings):
             # Left to tune itself on noise, a model would shrink to nothing, which any gene beats.
             relabelled = replace(spec, labels=labels, tuned_as=real)
-            selected, data, fitted = refitter.fitter.fit(refitter.model, relabelled, prepared)
+            fit = refitter.fitter.fit(refitter.model, relabelled, prepared)
+            selected, data, fitted = fit
+            if labelling == 0:
+                communities = _communities(fit, spec.split)
             real = real or fitted.state
             names = np.array(data.features.names, object)
             graph = data.graph
@@ -184,7 +195,21 @@ def _importances(refitter: Refitter, spec: FitSpec, labellings: list[np.ndarray]
                 ends, other_ends = names[graph.edge_index[:, list(of_edges)]]
                 columns = {"gene": ends, "other_gene": other_ends, "value": list(of_edges.values())}
                 edges.append(pd.DataFrame(where | columns))
-    return _Importances(genes, edges)
+    return _Importances(genes, edges, communities)
+
+
+def _communities(fit: Fit, split: Split) -> list[SplitCommunity]:
+    values, labels = fit.selected.data.parts["test"]
+    graph = fit.training.graph
+    communities = []
+    for used in fit.fitted.communities(values, fit.training.task.margin_weights(labels)):
+        assert graph is not None
+        genes = [graph.node[position] for position in used.members]
+        is_whole = len(genes) == np.count_nonzero(graph.degrees())
+        communities.append(
+            SplitCommunity(split.number, used.block, genes, is_whole, used.importance)
+        )
+    return communities
 
 
 def _about_genes(refitter: Refitter, selection: GeneSelection) -> pd.DataFrame:
@@ -211,7 +236,11 @@ def gene_effects(task: Task, labels: np.ndarray, values: np.ndarray) -> pd.DataF
 
 
 def _gene_sets(
-    refitter: Refitter, about: pd.DataFrame, parts: list[pd.DataFrame], passing: pd.Series
+    refitter: Refitter,
+    members: Sequence[Membership],
+    about: pd.DataFrame,
+    parts: list[pd.DataFrame],
+    passing: pd.Series,
 ) -> pd.DataFrame:
     """Of the first layer's genes: those that pass the null, and at least the top ones."""
     name, layer = next(iter(refitter.inputs.cohort.layers.items()))
@@ -222,7 +251,6 @@ def _gene_sets(
         ranked["gene"][ranked["labelling"] == labelling].map(names_in_layer).dropna().tolist()
         for labelling in sums["labelling"].unique()
     ]
-    members = memberships(refitter.gene_sets, layer)
     listed = max(int(passing.isin(names_in_layer.index).sum()), TOP)
     return enriched_sets(rankings, listed, members, layer.symbols())
 

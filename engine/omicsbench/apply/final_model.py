@@ -1,6 +1,6 @@
 """A model fitted on a whole cohort, with all that new patients go through."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from omicsbench.apply.scale import ReferenceRanges
 from omicsbench.core.calibration import Calibrator, ScoreScale, Tested
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.likelihoods import State
-from omicsbench.core.splits import Split, split_around
+from omicsbench.core.splits import Split, first_repeat, split_around
 from omicsbench.fitting.fitter import Fit
 from omicsbench.inputs.study_inputs import CohortInputs
 from omicsbench.models.fitted import Fitted, KeptFit
@@ -98,7 +98,7 @@ def _calibration(choice: Choice, refitter: Refitter, final: Fit) -> State:
     if calibrator is None:
         return {}
     tested = []
-    for split in _first_repeat(refitter.inputs.splits):
+    for split in first_repeat(refitter.inputs.splits):
         fit = _fit(choice, refitter, split, final.fitted.state)
         values, labels = fit.selected.data.parts["test"]
         scores = calibrator.scores(fit.fitted.predict(values))
@@ -109,16 +109,6 @@ def _calibration(choice: Choice, refitter: Refitter, final: Fit) -> State:
 def _scale(fit: Fit, calibrator: Calibrator) -> ScoreScale:
     """By its own patients, which are all that the final model has."""
     return ScoreScale.of(calibrator.scores(fit.fitted.predict(fit.training.fitting.values)))
-
-
-def _first_repeat(splits: Sequence[Split]) -> Iterator[Split]:
-    """Those that test no patient twice."""
-    tested: set[int] = set()
-    for split in splits:
-        if not tested.isdisjoint(split.test):
-            return
-        tested.update(split.test)
-        yield split
 
 
 def _kept_layer(

@@ -40,6 +40,7 @@ class Contrast:
     # Of a verdict alone, whose rivals are the arm's controls: the one that takes the prior away.
     # The arm must beat them all, and is also tested for losing to this one.
     removal: str = ""
+    shuffles: tuple[ArmKey, ...] = ()  # controls that it must beat beside the best of its rivals
 
     @property
     def asked(self) -> Asked:

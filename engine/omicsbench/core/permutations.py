@@ -27,26 +27,31 @@ def _can_train_on(labels: np.ndarray, cohort: Cohort, splits: list[Split]) -> bo
 
 
 def _permutations(cohort: Cohort, seed: int) -> Iterator[np.ndarray]:
-    """Labels move between groups, and within each, so that a group stays as mixed as it was."""
-    labels = cohort.labels
+    groups = cohort.group_numbers()
+    for number in count():
+        rng = np.random.default_rng([seed, number, seeds.PERMUTATION])
+        yield cohort.labels[donors(cohort.labels, groups, rng)]
+
+
+def donors(labels: np.ndarray, group_numbers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Whose label each sample gets.
+
+    Labels move between groups, and within each, so that a group stays as mixed as it was.
+    """
     rows_by_group = defaultdict(list)
-    for row, group in enumerate(cohort.group_numbers().tolist()):
+    for row, group in enumerate(group_numbers.tolist()):
         rows_by_group[group].append(row)
     groups = list(rows_by_group.values())
+    source = np.arange(len(labels))
+    if all((labels[rows] == labels[rows[0]]).all() for rows in groups):
+        for rows, donor in zip(groups, rng.permutation(len(groups)), strict=True):
+            source[rows] = groups[donor][0]
+        return source
+
     groups_by_size = defaultdict(list)
     for rows in groups:
         groups_by_size[len(rows)].append(rows)
-    each_has_one_label = all((labels[rows] == labels[rows[0]]).all() for rows in groups)
-
-    for number in count():
-        rng = np.random.default_rng([seed, number, seeds.PERMUTATION])
-        source = np.arange(len(labels))  # whose label each sample gets
-        if each_has_one_label:
-            for rows, donor in zip(groups, rng.permutation(len(groups)), strict=True):
-                source[rows] = groups[donor][0]
-        else:
-            for same_size in groups_by_size.values():
-                members = np.array(same_size)  # [groups, their size]
-                donors = rng.permutation(members)
-                source[members] = rng.permuted(donors, axis=1)
-        yield labels[source]
+    for same_size in groups_by_size.values():
+        members = np.array(same_size)  # [groups, their size]
+        source[members] = rng.permuted(rng.permutation(members), axis=1)
+    return source

@@ -34,6 +34,12 @@ class Reason(StrEnum):
     SIGNAL_CONFOUNDED = "signal_confounded"
     RANKS_WELL = "ranks_well"
     METRIC_MAY_HIDE = "metric_may_hide"
+    NO_SHUFFLE = "no_shuffle"
+
+    # What the positive controls made of no gain.
+    NOTHING_TO_TAKE = "nothing_to_take"
+    MISSED_PLANTED = "missed_planted"
+    NO_POSITIVE_CONTROL = "no_positive_control"
 
     # Why a model that beats no other is recommended.
     SIMPLEST = "simplest"
@@ -60,12 +66,15 @@ UNTESTED = frozenset(
         Reason.TOO_FEW_EDGES,
     }
 )
+# The verdicts that leave no room for a gain.
+NO_GAIN = frozenset({Reason.UNDER_MARGIN, Reason.EQUIVALENT, Reason.BEHIND, Reason.NOT_USED})
 # A gain was found, and did not hold within batches.
 OF_A_BATCH = frozenset({Reason.BATCH, Reason.MAY_BE_BATCH})
 
 _ANSWERS = {
     Reason.AHEAD: YES,
     Reason.UNDER_MARGIN: NO,
+    Reason.NOTHING_TO_TAKE: NO,
     Reason.BATCH: CONFOUNDED,
     Reason.SIGNAL_CONFOUNDED: CONFOUNDED,
 }

@@ -6,6 +6,7 @@ CONTROL = 1
 TRAINING = 2
 SELECTION = 3
 PERMUTATION = 4
+PLANTING = 5
 
 
 def training_seed(seed: int, split: int) -> int:

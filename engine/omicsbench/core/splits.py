@@ -1,6 +1,7 @@
 """Divides a cohort's patients into training, validation and test parts."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -72,6 +73,16 @@ def ogbench_split(cohort: Cohort) -> Split:
     validation_end = int((OGBENCH_TRAIN_SHARE + _OGBENCH_VALIDATION_SHARE) * len(order))
     parts = [np.sort(rows) for rows in np.split(order, [train_end, validation_end])]
     return fixed_split(cohort, parts, "OgBench's split")
+
+
+def first_repeat(splits: Sequence[Split]) -> list[Split]:
+    """The first ones, as long as they test no patient twice."""
+    tested: set[int] = set()
+    for position, split in enumerate(splits):
+        if not tested.isdisjoint(split.test):
+            return list(splits[:position])
+        tested.update(split.test)
+    return list(splits)
 
 
 def _require_patients(cohort: Cohort, least: int, who_needs: str) -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from omicsbench.core import seeds
 from omicsbench.core.arms import NO_GRAPH, REAL
 from omicsbench.core.splits import Split
-from omicsbench.fitting.graphs import GraphSource
+from omicsbench.fitting.graphs import GraphSource, part_of
 from omicsbench.fitting.prepared import PreparedSplit, SelectedGenes
 from omicsbench.fitting.spec import FitSpec
 from omicsbench.inputs.study_inputs import CohortInputs
@@ -20,6 +20,7 @@ from omicsbench.models.data import TrainingData
 from omicsbench.models.fitted import Fitted
 from omicsbench.models.model import Model
 from omicsbench.steps.selectors import Selector
+from omicsgraph.graphs.graph import Graph
 
 
 class FitInputs(NamedTuple):
@@ -61,12 +62,15 @@ class Fitter:
     ) -> FitInputs:
         """`prepared` spares the first step, if the spec's split has been through it."""
         prepared = prepared or self.prepare(spec.split)
-        selected = prepared.select(spec.selection, spec.labels)
         graph = None
-        if spec.graph != NO_GRAPH:
-            graph = self.graph_source(spec.graph, selected).build_in_passing()
-            if spec.control != REAL:
-                graph = model.prior.draw_control(graph, spec.control, self.control_seed(spec.split))
+        if spec.selection.follows_graph:
+            whole = self._graph(model, spec, prepared, prepared.select(spec.selection.whole()))
+            selected = prepared.select(spec.selection, spec.labels, whole)
+            graph = part_of(whole, selected.data.features.nodes)
+        else:
+            selected = prepared.select(spec.selection, spec.labels)
+            if spec.graph != NO_GRAPH:
+                graph = self._graph(model, spec, prepared, selected)
         task = self.inputs.cohort.task
         training = spec.training_data(
             task, selected.data, graph, labels_chose_genes=selected.by_labels, device=device
@@ -78,3 +82,15 @@ class Fitter:
         selected, training = self.inputs_of(model, spec, prepared)
         (fitted,) = model.fit(training, [deepcopy(spec.settings)])
         return Fit(selected, training, fitted)
+
+    def _graph(
+        self, model: Model, spec: FitSpec, prepared: PreparedSplit, selected: SelectedGenes
+    ) -> Graph:
+        source = self.graph_source(spec.graph, selected)
+        key = (spec.graph, source.input_hash)
+        if key not in prepared.last_graph:
+            prepared.last_graph = {key: source.build_in_passing()}
+        real = prepared.last_graph[key]
+        if spec.control == REAL:
+            return real
+        return model.prior.draw_control(real, spec.control, self.control_seed(spec.split))

@@ -9,7 +9,7 @@ import numpy as np
 
 from omicsbase.hashing import content_id
 from omicsbench.fitting.prepared import SelectedGenes
-from omicsgraph.graphs.graph import Graph
+from omicsgraph.graphs.graph import Graph, pair_count
 from omicsgraph.kinds.base import FromMatrix, Recipe
 from omicsgraph.measures.association import Association
 from omicsgraph.storage.matrix import Matrix
@@ -53,6 +53,12 @@ class GraphSource:
             return self._association.input_hash
         return content_id(self._association.input_hash, self._nodes)
 
+    def edge_share(self, genes: int) -> float:
+        """Of the graph on all `genes` of the cohort. One from the data is taken to be as dense."""
+        if isinstance(self.recipe, FromMatrix):
+            return pair_count(len(self.selected.linked)) / max(pair_count(genes), 1)
+        return self._subnetwork.edge_count / max(self.networks[self.recipe.name].edge_count, 1)
+
     def matrix(self, matrices: GraphStore, scheduler: Scheduler = "threads") -> Matrix:
         """Of a graph that is cut from one."""
         name = self._association.default_name
@@ -65,9 +71,14 @@ class GraphSource:
         graph = self.recipe.build(self.matrix(matrices, scheduler), matrices, scheduler)
         if self._links_all:
             return graph
-        return replace(graph.subgraph(self._nodes), attrs=graph.attrs)
+        return part_of(graph, self._nodes)
 
     def build_in_passing(self) -> Graph:
         """Nothing of it stays on the disk."""
         with tempfile.TemporaryDirectory() as scratch:
             return self.build(GraphStore(scratch))
+
+
+def part_of(graph: Graph, genes: Sequence[str]) -> Graph:
+    """The edges among `genes`, with the facts on how `graph` was made."""
+    return replace(graph.subgraph(genes), attrs=graph.attrs)

@@ -1,7 +1,8 @@
 """Prepares a split and selects its genes, from training rows alone."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +17,7 @@ from omicsbench.steps.preparation import Preparation
 from omicsbench.steps.selection import GeneSelection
 from omicsbench.steps.selectors import SELECTORS, Selector, TrainingView
 from omicsbench.steps.step import PreparationRules
+from omicsgraph.graphs.graph import Graph
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +59,31 @@ class PreparedSplit:
             self._preparations[name] = preparation
             self._z[name] = preparation.transform(layer)
         self._scores: dict[tuple[object, ...], np.ndarray] = {}
+        # The graph last built from it, by what it was built from. Refits often need it again.
+        self.last_graph: dict[tuple[str, str], Graph] = {}
 
-    def select(self, selection: GeneSelection, labels: np.ndarray | None = None) -> SelectedGenes:
-        """`labels` replace the cohort's, for a null."""
+    @property
+    def first_layer(self) -> np.ndarray:
+        """The z-scores of every patient."""
+        return self._z[self._first_name].values
+
+    @property
+    def _first_name(self) -> str:
+        return next(iter(self._z))
+
+    def altered(self, first_layer: np.ndarray, labels: np.ndarray) -> "PreparedSplit":
+        """A copy with other z-scores and labels."""
+        name = self._first_name
+        altered = copy(self)
+        altered.cohort = replace(self.cohort, labels=labels)
+        altered._z = self._z | {name: replace(self._z[name], values=first_layer)}
+        altered._scores = {}
+        return altered
+
+    def select(
+        self, selection: GeneSelection, labels: np.ndarray | None = None, graph: Graph | None = None
+    ) -> SelectedGenes:
+        """`labels` replace the cohort's, for a null. `graph` is the one that a selector follows."""
         labels = self.cohort.labels if labels is None else labels
         genes: list[str] = []
         layers = []
@@ -73,8 +97,12 @@ class PreparedSplit:
             score = np.full(len(z.genes), np.nan)
             if name != CLINICAL:
                 of_layer = self._rules[name].selecting(selection)
-                score = self._score(name, of_layer, labels)
                 count = of_layer.gene_count(len(self.split.train), len(z.genes))
+                if graph and name == self._first_name:
+                    view = replace(self._view(name, of_layer, labels), graph=graph, count=count)
+                    score = self._selectors[of_layer.selector].score(view)
+                else:
+                    score = self._score(name, of_layer, labels)
                 # In name order, so that selectors that pick the same genes share their trials.
                 positions = np.sort(np.argsort(-score, kind="stable")[:count])
                 reads_labels = self._selectors[of_layer.selector].reads_labels
@@ -97,17 +125,20 @@ class PreparedSplit:
     def _score(self, layer: str, selection: GeneSelection, labels: np.ndarray) -> np.ndarray:
         key = (layer, selection.selector, selection.class_coding, labels.tobytes())
         if key not in self._scores:
-            view = TrainingView(
-                genes=self._z[layer].genes,
-                z=self._z[layer].values[self.split.train],
-                sd=self._preparations[layer].sd,
-                task=self.cohort.task,
-                labels=labels[self.split.train],
-                class_coding=selection.class_coding,
-                seed=[self.seed, self.split.number, seeds.SELECTION],
-            )
+            view = self._view(layer, selection, labels)
             self._scores[key] = self._selectors[selection.selector].score(view)
         return self._scores[key]
+
+    def _view(self, layer: str, selection: GeneSelection, labels: np.ndarray) -> TrainingView:
+        return TrainingView(
+            genes=self._z[layer].genes,
+            z=self._z[layer].values[self.split.train],
+            sd=self._preparations[layer].sd,
+            task=self.cohort.task,
+            labels=labels[self.split.train],
+            class_coding=selection.class_coding,
+            seed=[self.seed, self.split.number, seeds.SELECTION],
+        )
 
     def _data(self, features: Features, values: np.ndarray, labels: np.ndarray) -> TrialData:
         parts = {}

@@ -14,6 +14,14 @@ from omicsbench.models.data import Settings
 from omicsgraph.graphs.graph import Graph
 
 
+class UsedCommunity(NamedTuple):
+    """A part of its graph that a fit made a term of."""
+
+    block: str  # the kind of term
+    members: np.ndarray  # positions among the features, the best connected first
+    importance: float
+
+
 @dataclass(frozen=True, eq=False)
 class Fitted:
     """A fitted model. A gene's or an edge's importance is what `margin` loses without it."""
@@ -44,6 +52,9 @@ class Fitted:
             occluded[:, gene] = 0
             losses.append(full_margin - self.margin(occluded, weights))
         return np.array(losses)
+
+    def communities(self, values: np.ndarray, weights: np.ndarray) -> list[UsedCommunity]:
+        return []
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

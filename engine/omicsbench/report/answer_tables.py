@@ -1,15 +1,25 @@
-"""The rows of the four tables of answers: each with its codes, its numbers and its words."""
+"""The rows of the tables of answers: each with its codes, its numbers and its words."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from omicsbench.core.contrasts import SIGNAL
 from omicsbench.core.estimate import Estimate
 from omicsbench.core.metrics import Metric
-from omicsbench.core.reasons import OF_A_BATCH, UNTESTED, Reason
+from omicsbench.core.reasons import NO, OF_A_BATCH, UNTESTED, YES, Reason
 from omicsbench.report.phrasing import Phrased, Phrasing, verdict_reason
-from omicsbench.results.answers import Answer, CohortAnswers, PooledVerdict, Verdict
+from omicsbench.results.answers import (
+    Answer,
+    CohortAnswers,
+    Found,
+    PooledVerdict,
+    PositiveControl,
+    Verdict,
+)
 from omicsbench.results.manifest import Manifest
 from omicsbench.results.tables import Row
+
+_YES_OR_NO: dict[bool | None, str] = {True: YES, False: NO}
 
 
 def answer_rows(
@@ -17,7 +27,7 @@ def answer_rows(
 ) -> dict[str, list[Row]]:
     """By their table's name."""
     margin = manifest.study.margin
-    rows: dict[str, list[Row]] = {"answers": [], "verdicts": [], "recommendations": []}
+    rows: dict[str, list[Row]] = defaultdict(list)
     for name, cohort in cohorts.items():
         facts = manifest.cohorts[name]
         phrasing = Phrasing(facts.task, margin, cohort.minimum, facts.leak)
@@ -27,6 +37,8 @@ def answer_rows(
             rows["answers"].append(where | _answer_row(answer, phrased, facts.task.metric))
         for verdict in cohort.verdicts:
             rows["verdicts"].append(where | _verdict_row(verdict, phrasing))
+        for control in cohort.positive_controls:
+            rows["positive_controls"].append(where | _control_row(control, facts.task.metric))
         rows["recommendations"].append(where | _recommendation_row(cohort, phrasing))
     rows["pooled"] = [_pooled_row(verdict, margin) for verdict in pooled]
     return rows
@@ -64,7 +76,7 @@ def _verdict_row(verdict: Verdict, phrasing: Phrasing) -> Row:
     metric = phrasing.task.metric
     row: Row = verdict.arm.named() | {"metric": metric.name}
     row |= _reason(answer.reason, phrasing.verdict(answer))
-    row |= {metric.name: answer.score.value, "edges": verdict.edges}
+    row |= {metric.name: answer.score.value} | verdict.scope._asdict() | _found(answer.found)
     row |= _difference(answer.gain, metric)
     for control, gain in answer.over_controls.items():
         row |= _versus(control, gain, metric)
@@ -81,6 +93,24 @@ def _verdict_row(verdict: Verdict, phrasing: Phrasing) -> Row:
         row[f"baseline_{metric.name}"] = baseline.score
         row |= _versus("baseline", baseline.gain, metric)
     return row
+
+
+def _control_row(control: PositiveControl, metric: Metric) -> Row:
+    answer = control.answer
+    row: Row = control.arm.named() | _difference(answer.gain, metric)
+    return row | {
+        "effect": control.effect,
+        "strength": control.strength,
+        "found": _YES_OR_NO.get(control.is_found),
+        "reason_code": answer.reason.value,
+        "score": answer.score.value,
+        "p": answer.gain.p,
+        "error": control.error,
+    }
+
+
+def _found(found: Found) -> dict[str, str]:
+    return {f"found_{effect}": _YES_OR_NO[is_found] for effect, is_found in found.items()}
 
 
 def _recommendation_row(cohort: CohortAnswers, phrasing: Phrasing) -> Row:
@@ -105,7 +135,7 @@ def _pooled_row(verdict: PooledVerdict, margin: float) -> Row:
     if answer is None:
         return row
     row |= _reason(answer.reason, verdict_reason(answer, margin=margin))
-    row |= _difference(answer.gain, metric) | verdict.heterogeneity._asdict()
+    row |= _difference(answer.gain, metric) | verdict.heterogeneity._asdict() | _found(answer.found)
     row["p"] = answer.gain.p
     row["p_holm"] = answer.p_holm
     row["upper_bound"] = _upper_bound(answer.gain, metric)

@@ -129,7 +129,7 @@ def _gains_figure(cohort: CohortView, answers: pd.DataFrame, name: str) -> Figur
 
 def _graphs(cohort: CohortView) -> Section:
     versus = " ".join(f"vs_{control}" for control in cohort.study.controls)
-    shown = f"model graph verdict p_holm {versus} upper_bound patients_needed"
+    shown = f"model graph verdict p_holm {versus} upper_bound patients_needed edge_share"
     board = cohort["leaderboard"]
     controls = board[board["control"] != REAL]
     scores = _score_columns(cohort, controls, "model graph control")
@@ -143,14 +143,31 @@ def _graphs(cohort: CohortView) -> Section:
         "",
         graphs_against_controls(cohort),
         HtmlTable("verdicts", cohort["verdicts"], shown, ("verdict",)),
+        _positive_controls(cohort),
         HtmlTable("controls", controls, scores, ("model",), folded=True) if len(controls) else None,
         statements=statements,
         folded=folded,
         how="Each model is trained again on controls: empty has no edges, and the others are "
         f"shuffled graphs. Differences are in test {cohort.metric.label}. At most is the one-sided "
-        "95% bound of the gain over no edges, and patients is about how many would settle it.",
+        "95% bound of the gain over no edges, and patients is about how many would settle it. "
+        "For the positive controls, the outcome is shuffled, and neighbours are made to vary "
+        "together in half of the patients: along the whole graph, or in a part as large as a "
+        "pathway. A model has found that if it then beats itself with no edges.",
         key="graph",
     )
+
+
+def _positive_controls(cohort: CohortView) -> HtmlTable | None:
+    controls = cohort["positive_controls"]
+    if controls.empty:
+        return None
+    shown = f"model graph effect found score {with_interval('difference')}"
+    headings = {
+        "effect": "Planted in",
+        "score": cohort.metric.heading,
+        "difference": "Over no edges",
+    }
+    return HtmlTable("positive-controls", controls, shown, ("model",), headings=headings)
 
 
 def _sites(cohort: CohortView) -> Section:

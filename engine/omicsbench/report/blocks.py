@@ -31,6 +31,7 @@ _HEADINGS = {
     "smallest_detectable": "Detectable",
     "upper_bound": "At most",
     "patients_needed": "Patients",
+    "edge_share": "Edges seen",
     "flagged_trials": "Flagged",
     "baseline": "Best graph-free",
     "vs_baseline": "Against it",

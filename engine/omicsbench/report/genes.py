@@ -51,6 +51,25 @@ def gene_sections(cohort: CohortView, explanation: Explanation) -> Iterator[Sect
     )
     if len(explanation.gene_sets):
         yield _gene_sets(explanation.gene_sets, arm)
+    if len(explanation.communities):
+        yield _communities(explanation.communities, arm)
+
+
+def _communities(communities: pd.DataFrame, arm: str) -> Section:
+    first = communities.iloc[0]
+    shown = "community term genes selected importance"
+    if communities["gene_set"].notna().any():
+        shown += " gene_set"
+    return Section(
+        f"The communities behind {arm}",
+        f"The most important is {first['community']}, which {first['selected']:.0%} of the splits "
+        "took.",
+        HtmlTable("communities", communities, shown, headings={"gene_set": "Nearest gene set"}),
+        how="A community is named after its best-connected genes; communities.csv lists all. Means "
+        "is their mean z-score, and coherence is how far neighbours deviate together. A subnetwork "
+        "is the coherence of a part that was searched for. An importance near 0 marks a term that "
+        "was taken in vain.",
+    )
 
 
 def _conclusion(cohort: CohortView, genes: pd.DataFrame) -> str:

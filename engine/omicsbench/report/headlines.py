@@ -11,6 +11,7 @@ from omicsbench.core.reasons import (
     CONFOUNDED,
     INCONCLUSIVE,
     NO,
+    NO_GAIN,
     OF_A_BATCH,
     UNTESTED,
     YES,
@@ -18,13 +19,13 @@ from omicsbench.core.reasons import (
 )
 from omicsbench.core.task import Task
 from omicsbench.report import words
+from omicsbench.report.positive_controls import finders, what_would_be_found, why_not_vouched
 from omicsbench.report.sentences import listed, rows_of
 from omicsbench.results.manifest import CohortFacts, Manifest, StoredStudy
 from omicsbench.results.results import StoredResults
 from omicsbench.results.tables import Row
 
 _MOST_NAMED = 3  # so that a headline stays one line
-_NO_GAIN = (Reason.UNDER_MARGIN, Reason.EQUIVALENT, Reason.BEHIND, Reason.NOT_USED)
 
 
 class Headline(NamedTuple):
@@ -78,19 +79,26 @@ def _gain(asked: Asked, row: Row, manifest: Manifest) -> Headline:
 
 def _graph(verdicts: list[Row], against_others: Row | None, study: StoredStudy) -> Headline:
     helped = [row for row in verdicts if row["reason_code"] == Reason.AHEAD]
-    undecided = [row for row in verdicts if row["reason_code"] not in _NO_GAIN]
+    # A model that missed the planted effect counts only where it shows a sign of a gain.
+    counted = finders(verdicts) + [row for row in verdicts if row["difference_low"] > 0]
+    undecided = [row for row in counted if row["reason_code"] not in NO_GAIN]
     if helped:
         answer = YES
         detail = _where_it_helps(helped, against_others, study)
+    elif all(row["reason_code"] in UNTESTED - NO_GAIN for row in verdicts):
+        answer = INCONCLUSIVE
+        detail = _what_is_open(verdicts, study.margin)
+    elif obstacle := why_not_vouched(verdicts):
+        answer = INCONCLUSIVE
+        detail = f"No gain was shown, but {obstacle}."
     elif undecided:
         answer = INCONCLUSIVE
         detail = _what_is_open(undecided, study.margin)
-    elif all(row["reason_code"] == Reason.NOT_USED for row in verdicts):
-        answer = INCONCLUSIVE
-        detail = "No model used it, which does not show that none could."
     else:
         answer = NO
-        detail = f"A graph raises no model's score by as much as {study.margin:g}."
+        models = listed(dict.fromkeys(row["model"] for row in finders(verdicts)), "or")
+        detail = f"A graph does not raise the score of {models} by as much as {study.margin:g}. "
+        detail += what_would_be_found(verdicts)
     return _headline("Does the gene graph help?", answer, detail, "graph")
 
 

@@ -8,6 +8,7 @@ from pathlib import PurePath
 from omicsbase.errors import counted
 from omicsbench.core.contrasts import LAYER, VERDICT, Contrast
 from omicsbench.core.features import CLINICAL
+from omicsbench.core.plantings import PART, WHOLE
 from omicsbench.core.tasks import Classification, Survival
 from omicsbench.datasets.ogbench.cohorts import CITATION
 from omicsbench.models.catalog import MODELS
@@ -187,12 +188,31 @@ def _questions(results: StoredResults) -> Iterator[str]:
             "and makes no difference when the 90% interval against no edges lies within "
             f"±{study.margin:g}. It brings no gain when that interval ends below {study.margin:g}."
         )
+    if len(results.planted):
+        yield (
+            "As positive controls, each graph model was also trained with and without its graph on "
+            "the first repeat of the splits, under a shuffled outcome. Before genes were selected, "
+            "the z-scores Z of about half of the patients, by that outcome, were replaced by "
+            "Z + s Z Â, with the graph's normalised adjacency Â and each gene's mean and SD "
+            f"restored: {_strengths(results)}. Only a model that then beat itself with no edges "
+            "along the whole graph could show that a graph does not help."
+        )
     for question in manifest.titles:
         if pairs := dict.fromkeys(map(_pair, asked[question])):
             yield (
                 f"The question {question} compared {listed(pairs)}, by the same test and with "
                 "Holm's correction over a cohort's comparisons."
             )
+
+
+def _strengths(results: StoredResults) -> str:
+    places = {WHOLE: "along the whole graph", PART: "among up to 100 neighbouring genes"}
+    clauses = []
+    for effect, rows in results.planted.groupby("effect", sort=False):
+        means = rows.groupby("graph", sort=False)["strength"].mean()
+        of_graphs = listed(f"{strength:.2f} for {graph}" for graph, strength in means.items())
+        clauses.append(f"{places[effect]}, with a mean s of {of_graphs}")
+    return "; and ".join(clauses)
 
 
 def _pair(contrast: Contrast) -> str:

@@ -9,10 +9,11 @@ from omicsbase.errors import some
 from omicsbench.core.contrasts import SIGNAL
 from omicsbench.core.estimate import Estimate
 from omicsbench.core.features import CLINICAL
-from omicsbench.core.reasons import NO, OF_A_BATCH, UNTESTED, YES, Reason
+from omicsbench.core.plantings import EFFECTS, WHOLE
+from omicsbench.core.reasons import NO, NO_GAIN, OF_A_BATCH, UNTESTED, YES, Reason
 from omicsbench.core.task import Task
 from omicsbench.report import words
-from omicsbench.results.answers import Advice, Answer, Minimum, Recommendation, WithinBatches
+from omicsbench.results.answers import Advice, Answer, Found, Minimum, Recommendation, WithinBatches
 
 NEARLY_CERTAIN = 0.99  # the most that an interval starts at, since rounding must not make it 1
 
@@ -41,7 +42,8 @@ class Phrasing:
         else:
             fields |= self._fields_of(answer)
             conclusion = _conclusion(answer, question).format(**fields)
-            evidence = [question.evidence.format(**fields), *self._remarks(answer, fields)]
+            figures = words.OTHER_EVIDENCE.get(answer.reason, question.evidence)
+            evidence = [figures.format(**fields), *self._remarks(answer, fields)]
         if self.leak and answer.asked.question == SIGNAL:
             evidence.append(
                 f"The scores may be too good: in these files, {self.leak}. The cohort is left out "
@@ -92,6 +94,7 @@ class Phrasing:
             "rival_score": answer.rival_score,
             "gain": f"{gain:+z.2f} {metric.label} (95% interval {gain_ends})",
             "allowance": allowance if answer.arms_tried > 1 else "",
+            "unvouched": " or ".join(answer.unvouched),
         }
         if answer.batch:
             fields["column"] = answer.batch.column
@@ -110,6 +113,8 @@ class Phrasing:
             remarks.append(words.DOUBTS[answer.reason].format(**fields))
         elif answer.advice and gainer:
             remarks.append(advice_sentence(answer.advice, gainer))
+        if answer.found:
+            remarks.append(f"The study {_would_have_found(answer.found)}.")
         label = self.task.concordance.label
         if answer.batch and answer.batch.is_gain:
             remarks.append(_gain_within_batches(answer.batch, label))
@@ -123,12 +128,25 @@ class Phrasing:
 def verdict_reason(answer: Answer, **fields: object) -> str:
     """`fields` has the `margin` and, for a single cohort, what a test needs."""
     unbeaten = [control for control, gain in answer.over_controls.items() if not gain.is_positive]
-    return words.VERDICT_REASONS[answer.reason].format(
+    reason = words.VERDICT_REASONS[answer.reason].format(
         controls=", ".join(answer.over_controls),
         unbeaten=", ".join(unbeaten),
         column=answer.batch.column if answer.batch else "",
         **fields,
     )
+    if answer.reason == Reason.AHEAD:
+        return reason
+    if WHOLE not in answer.found:
+        return f"{reason}; {words.MODEL_UNCHECKED}" if answer.reason in NO_GAIN else reason
+    if answer.reason in UNTESTED - NO_GAIN:
+        return reason
+    if answer.found[WHOLE]:
+        return f"{reason}; it {_would_have_found(answer.found)}"
+    return f"{reason}; {words.MODEL_MISSED}"
+
+
+def _would_have_found(found: Found) -> str:
+    return words.WOULD_HAVE_FOUND[tuple(found.get(effect, False) for effect in EFFECTS)]
 
 
 def advice_sentence(advice: Advice, gainer: str) -> str:

@@ -25,13 +25,13 @@ class Results(StoredResults):
 
     Attributes
     ----------
-    answers, leaderboard, verdicts, recommendations, pooled
+    answers, leaderboard, verdicts, recommendations, pooled, positive_controls
         The answers.
     analyses
         The further analyses, in a dictionary by name.
     trials, predictions, curves
         What each trial returned.
-    plan, splits, genes, graphs, stability, thresholds, gene_sets, batches, dropped
+    plan, planted, splits, genes, graphs, stability, thresholds, gene_sets, batches, dropped
         What the run knew before it trained.
     manifest
         The study as it ran: the content of manifest.json.
@@ -82,6 +82,6 @@ def load_results(out: PathName) -> Results:
     --------
     >>> import omicsbench
     >>> omicsbench.load_results("results/planted").recommendations["model"].tolist()
-    ['graphlinear']
+    ['graphridge']
     """
     return Results(**vars(ResultFolder(out).read_results()))

@@ -10,11 +10,14 @@ import pandas as pd
 from omicsbase.errors import counted
 from omicsbench.core.arms import arm_name
 from omicsbench.core.contrasts import SIGNAL
-from omicsbench.core.metrics import METRICS, Metric
+from omicsbench.core.metrics import METRICS
 from omicsbench.core.priors import shuffles
+from omicsbench.core.reasons import Reason
 from omicsbench.report.phrasing import NEARLY_CERTAIN, advice_sentence
+from omicsbench.report.positive_controls import finders, what_would_be_found, why_not_vouched
 from omicsbench.report.words import VERDICT_HEADLINES
 from omicsbench.results.answers import Advice
+from omicsbench.results.manifest import CohortFacts
 from omicsbench.results.results import StoredResults
 from omicsbench.results.status import first_line
 from omicsbench.results.tables import Row
@@ -76,18 +79,25 @@ def pooled_in_short(results: StoredResults) -> list[Statement]:
     statements = []
     for metric, rows in over_several(results).groupby("metric"):
         helped = rows[rows["verdict"] == "helps"]
-        most = rows["upper_bound"].max()
-        detail = f"For any model and graph, the mean gain is at most {most:z.3f}."
+        verdicts = rows.to_dict("records")
+        # A model that missed the planted effect counts only where it shows a sign of a gain.
+        counted = finders(verdicts) + [row for row in verdicts if row["difference_low"] > 0]
+        kind = "inconclusive"
+        claim = "no graph was shown to help."
         if len(helped):
             kind = "helps"
             claim = f"a graph helps: {listed(arm_names(helped))}."
             detail = f"The largest mean gain is {helped['difference'].max():.3f}."
-        elif (rows["verdict"] == "inconclusive").any():
-            kind = "inconclusive"
-            claim = "no graph was shown to help."
+        elif obstacle := why_not_vouched(verdicts):
+            detail = f"The mean gain is at most {rows['upper_bound'].max():z.3f}, but {obstacle}."
         else:
-            kind = "no_gain"
-            claim = "graphs add nothing worth having."
+            most = max(row["upper_bound"] for row in counted)
+            models = listed(dict.fromkeys(row["model"] for row in counted))
+            detail = f"For {models}, the mean gain is at most {most:z.3f}. "
+            detail += what_would_be_found(verdicts)
+            if all(row["verdict"] != "inconclusive" for row in counted):
+                kind = "no_gain"
+                claim = "graphs add nothing worth having."
         scope = f"Over the cohorts that are scored by {METRICS[metric].label},"
         statements.append(Statement(kind, f"{scope} {claim}", detail))
     return statements
@@ -116,10 +126,10 @@ def over_several(results: StoredResults) -> pd.DataFrame:
 
 
 def verdicts(results: StoredResults, cohort: str) -> list[Statement]:
-    metric = results.typed_manifest.cohorts[cohort].task.metric
+    facts = results.typed_manifest.cohorts[cohort]
     kept = edges_kept(results, cohort)
     rows = rows_of(results.verdicts, cohort)
-    return [_verdict(row, kept.get(row["graph"], {}), metric) for row in rows]
+    return [_verdict(row, kept.get(row["graph"], {}), facts) for row in rows]
 
 
 def edges_kept(results: StoredResults, cohort: str) -> dict[str, dict[str, float]]:
@@ -144,6 +154,13 @@ def problems(results: StoredResults) -> list[str]:
     ]
     if others := int(groups[_MOST_CAUSES:].sum()):
         lines.append(f"{counted(others, 'more trial')} failed; trials.parquet has the causes.")
+    controls = results.positive_controls
+    unfinished = controls[controls["reason_code"] == Reason.UNFINISHED]
+    # Where a model's other trials failed too, their cause is the same.
+    unfinished = unfinished[~unfinished["model"].isin(failed["model"])]
+    for row in unfinished.drop_duplicates(["cohort", "model"])[:_MOST_CAUSES].itertuples():
+        outcome = "have not all run" if pd.isna(row.error) else f"failed: {row.error}"
+        lines.append(f"The positive controls of {row.model} on {row.cohort} {outcome}")
     planned = results.plan.drop_duplicates("trial_id")
     missing = planned[~planned["trial_id"].isin(results.trials["trial_id"])]
     if len(missing):
@@ -204,7 +221,8 @@ def interval(low: float, high: float, spec: str = ".3f") -> str:
     return "n/a" if pd.isna(low) else f"{number(low, spec)} to {number(high, spec)}"
 
 
-def _verdict(row: Row, kept: dict[str, float], metric: Metric) -> Statement:
+def _verdict(row: Row, kept: dict[str, float], facts: CohortFacts) -> Statement:
+    metric = facts.task.metric
     score = row[metric.name]
     parts = [_sentence(row["reason"])]
     if pd.notna(row["difference"]) and row["verdict"] != "not_used":
@@ -212,6 +230,8 @@ def _verdict(row: Row, kept: dict[str, float], metric: Metric) -> Statement:
             f"{metric.heading} is {score:.2f} with the graph and "
             f"{score - row['difference']:.2f} with no edges ({_difference(row, 'difference')})."
         )
+    if pd.notna(row["genes"]):
+        parts.append(_what_was_tested(row, facts.genes))
     if row["verdict"] in ("helps", "hurts"):
         p = f"< {SMALLEST_P}" if row["p_holm"] < SMALLEST_P else f"= {row['p_holm']:.3f}"
         parts.append(f"After Holm's correction, p {p}.")
@@ -231,6 +251,20 @@ def _verdict(row: Row, kept: dict[str, float], metric: Metric) -> Statement:
     return _verdict_statement(row, " ".join(parts))
 
 
+def _what_was_tested(row: Row, genes: int) -> str:
+    seen = f"{row['genes']:,.0f} of {genes:,} genes" if row["genes"] < genes else "all genes"
+    if row["genes"] < genes and pd.notna(row["selector"]):
+        seen += f", selected by {row['selector']},"
+    edges = f"{row['edges']:,.0f} edges"
+    if pd.notna(row["edge_share"]):
+        edges += f" ({100 * row['edge_share']:.3g}% of the whole graph's)"
+    tested = f"It saw {seen} and {edges}."
+    if pd.notna(row["prediction_correlation"]) and row["verdict"] != "not_used":
+        correlation = number(row["prediction_correlation"])
+        tested += f" Its predictions with and without the graph correlate at {correlation}."
+    return tested
+
+
 def _verdict_statement(row: Row, detail: str) -> Statement:
     return Statement(row["verdict"], VERDICT_HEADLINES[row["verdict"]].format(**row), detail)
 
@@ -247,6 +281,9 @@ def _summary(rows: list[Row]) -> Statement:
     if len(advised):
         typical = _advice(advised.iloc[len(advised) // 2])
         parts.append(advice_sentence(typical, "In a typical inconclusive one, the graph"))
+    if "helps" not in tally:
+        obstacle = why_not_vouched(rows)
+        parts.append(_sentence(obstacle) if obstacle else what_would_be_found(rows))
     if "helps" in tally:
         return Statement("helps", "A graph helps some models here.", " ".join(parts))
     return Statement("inconclusive", "No graph was shown to help any model.", " ".join(parts))

@@ -30,7 +30,7 @@ _STYLES = {
 }
 _SECONDS_BETWEEN_LOG_LINES = 20  # of progress, where there is no live bar
 _TOP_EXPLAINED = 10  # genes or edges that are printed; their files have all
-_TOP_SETS = 5  # gene sets that are printed
+_TOP_SETS = 5  # gene sets or communities that are printed
 _WIDEST_GENE = 22  # characters, beyond which a name goes on in the next line
 
 
@@ -129,6 +129,17 @@ class Terminal(Progress):
                 self.say(f"{name}: {rows['passes_null'].sum():,} of {len(rows):,} passed the null.")
         if len(explanation.gene_sets):
             self._console.print(_gene_sets(explanation.gene_sets[:_TOP_SETS]))
+        if len(explanation.communities):
+            self._console.print(_communities(explanation.communities[:_TOP_SETS]))
+
+
+def _communities(communities: pd.DataFrame) -> Table:
+    shown = _table("community", "term", "genes", "splits", "importance")
+    for row in communities.itertuples():
+        name = row.community if pd.isna(row.gene_set) else f"{row.community} ({row.gene_set})"
+        importance = sentences.number(row.importance)
+        shown.add_row(_text(name), row.term, f"{row.genes:,}", f"{row.selected:.0%}", importance)
+    return shown
 
 
 def _gene_sets(sets: pd.DataFrame) -> Table:

@@ -63,7 +63,8 @@ QUESTION_WORDS = {
     GRAPH: QuestionWords(
         title="Is a graph model the best?",
         yes="A graph model beats the best graph-free one, {rival}",
-        no="No graph model beats the best graph-free one, {rival}, by {margin:g} or more",
+        no="No graph model that found the planted effect beats the best graph-free one, {rival}, "
+        "by {margin:g} or more",
         not_shown="No graph model was shown to beat the best graph-free one, {rival}",
         not_tested="Whether a graph model is the best is not known",
         evidence="{arm} differs from it by {gain}.",
@@ -93,6 +94,8 @@ WHY_NOT_TESTED = {
     Reason.TOO_FEW_PATIENTS: _TOO_FEW,
     Reason.NOT_USED: "no model used its graph",
 }
+# In place of the evidence.
+OTHER_EVIDENCE = {Reason.NOTHING_TO_TAKE: "none of them took anything from its graph in any split."}
 # In place of the signal's conclusion.
 SIGNAL_OVERRULED = {
     Reason.BATCH: "The signal is that of {column!r}",
@@ -102,8 +105,25 @@ SIGNAL_OVERRULED = {
 PREFACES = {
     Reason.SIGNAL_CONFOUNDED: "The signal is confounded, so this gain may be the batch's.",
 }
+
+# What the positive controls say. The keys are whether the whole graph's was found, and the part's.
+_OF_THAT_SIZE = "would have found an effect of the planted size along the whole graph"
+WOULD_HAVE_FOUND: dict[tuple[bool, ...], str] = {
+    (True, True): f"{_OF_THAT_SIZE}, or within a single pathway",
+    (True, False): f"{_OF_THAT_SIZE}, but not one within a single pathway",
+}
+MISSED_BY_ALL = "no model found the effect that was planted along the whole of {unvouched}"
+NO_POSITIVE_CONTROL = "no positive control shows that a model could have found a gain"
+_OF_THE_MODEL = "so this speaks of the model and not of the graph"
+MODEL_MISSED = f"but it missed the effect that was planted along the whole graph, {_OF_THE_MODEL}"
+MODEL_UNCHECKED = f"but it has no positive control, {_OF_THE_MODEL}"
+
 # After the evidence.
 DOUBTS = {
+    Reason.NO_SHUFFLE: "But no shuffled graph was run, so any edges might do as well.",
+    Reason.SHUFFLE_NOT_BEATEN: "But it does not clearly beat itself on a shuffled graph.",
+    Reason.MISSED_PLANTED: f"But {MISSED_BY_ALL}, so a real one could be missed too.",
+    Reason.NO_POSITIVE_CONTROL: f"But {NO_POSITIVE_CONTROL}.",
     Reason.AT_CHANCE: "But {arm} is not clearly above chance itself.",
     Reason.RANKS_WELL: f"Yet {{ranker}} {_RANKS_WELL} ({{ranking}}), so {{metric.label}} may be "
     "the wrong metric for this outcome.",
@@ -181,6 +201,7 @@ GAIN_HEADLINES = {
     Reason.UNDER_MARGIN: "{change} rises by less than {margin:g}, if at all.",
     Reason.WITHIN_NOISE: f"{_CHANGES}; these patients cannot narrow that down.",
     Reason.LOST_TO_CORRECTION: f"{_CHANGES}; among several comparisons, that could be luck.",
+    Reason.SHUFFLE_NOT_BEATEN: f"{_CHANGES}; but a shuffled control may do as well.",
     Reason.AT_CHANCE: f"{_CHANGES}; even so, it is not clearly better than guessing.",
     Reason.BATCH: f"{_RISES} {OF_A_BATCH}",
     Reason.MAY_BE_BATCH: f"{_CHANGES}; that may come from recognising a batch or site.",

@@ -9,10 +9,13 @@ from omicsbench.core.arms import ArmKey
 from omicsbench.core.contrasts import Asked
 from omicsbench.core.estimate import ALPHA, Estimate, Interval
 from omicsbench.core.metrics import Metric
+from omicsbench.core.plantings import WHOLE
 from omicsbench.core.reasons import OF_A_BATCH, UNTESTED, Reason
 
 # Only exceptions can tell signal from batch, and with fewer a failure to do so says nothing.
 FEWEST_EXCEPTIONS = 10
+
+Found = Mapping[str, bool]  # by planted effect; one that did not run or finish is absent
 
 
 class Minimum(NamedTuple):
@@ -106,6 +109,8 @@ class Answer:
     arms_tried: int = 0
     advice: Advice | None = None
     batch: WithinBatches | None = None  # the one that leaves the least
+    found: Found = field(default_factory=dict)
+    unvouched: Sequence[str] = ()  # the graphs along which no model found the planted effect
     # Of the signal alone.
     other_columns: Sequence[WithinBatches] = ()  # within which it vanishes, and that may be biology
     ranking: Ranking | None = None
@@ -119,19 +124,47 @@ class Baseline(NamedTuple):
     gain: Estimate  # of the other over it
 
 
+class PositiveControl(NamedTuple):
+    arm: ArmKey
+    effect: str
+    strength: float
+    answer: Answer  # does the arm beat itself without its prior?
+    error: str | None  # of a trial that failed
+
+    @property
+    def is_found(self) -> bool | None:
+        reason = self.answer.reason
+        return None if reason == Reason.UNFINISHED else reason == Reason.AHEAD
+
+
+class Scope(NamedTuple):
+    """What a verdict's model saw, on average over the splits."""
+
+    genes: float = nan
+    selector: str | None = None  # None if it saw all genes
+    edges: float = nan
+    edge_share: float = nan  # of the graph on all of the cohort's genes
+    prediction_correlation: float = nan  # with those of the same model without the graph
+
+
 @dataclass(frozen=True, eq=False)
 class Verdict:
     """The answer on one model and graph, with what stands beside it."""
 
     arm: ArmKey
     answer: Answer
-    edges: float = nan
+    scope: Scope = field(default_factory=Scope)
     edges_left: Mapping[str, float] = field(default_factory=dict)  # the share, by control
     baseline: Baseline | None = None
 
     @property
     def speaks_of_its_graph(self) -> bool:
-        """Whether its gain was measured, and held within batches."""
+        """Whether its gain was measured, and held within batches.
+
+        To take nothing from a graph is a gain of 0 in a model that is known to take what is there.
+        """
+        if self.answer.reason == Reason.NOT_USED:
+            return self.answer.found.get(WHOLE, False) and bool(self.answer.over_controls)
         return self.answer.reason not in UNTESTED | OF_A_BATCH
 
 
@@ -151,6 +184,7 @@ class CohortAnswers(NamedTuple):
     verdicts: list[Verdict]
     recommendation: Recommendation
     minimum: Minimum
+    positive_controls: Sequence[PositiveControl] = ()
 
 
 class Heterogeneity(NamedTuple):

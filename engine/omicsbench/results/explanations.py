@@ -16,9 +16,15 @@ from omicsbench.core.arms import REAL
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.results import StoredResults
 from omicsbench.results.spreadsheet import read_csv, to_csv
-from omicsbench.results.tables import EXPLAINED_EDGES, EXPLAINED_GENES, EXPLAINED_SETS, ResultTable
+from omicsbench.results.tables import (
+    EXPLAINED_COMMUNITIES,
+    EXPLAINED_EDGES,
+    EXPLAINED_GENES,
+    EXPLAINED_SETS,
+    ResultTable,
+)
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 TOP = 20  # the ranks that count towards stability
 
 _ABOUT = "about.json"
@@ -54,13 +60,15 @@ class Explanation:
         Likewise. It is empty for a model that took nothing from a graph.
     gene_sets
         Those of the study's `gene_sets` that hold any of the top genes, the clearest first.
+    communities
+        The parts of its graph that `graphridge` made terms of, the most important first.
 
     Examples
     --------
     >>> import omicsbench
     >>> found = omicsbench.explain("results/planted")
     >>> found.model, found.splits, len(found.genes)
-    ('graphlinear', 5, 120)
+    ('graphridge', 5, 120)
     """
 
     cohort: str
@@ -71,6 +79,7 @@ class Explanation:
     genes: pd.DataFrame
     edges: pd.DataFrame
     gene_sets: pd.DataFrame
+    communities: pd.DataFrame
 
 
 def safe_name(*names: str) -> str:
@@ -98,6 +107,7 @@ def write_explanation(
         EXPLAINED_GENES.file: to_csv(explanation.genes),
         EXPLAINED_EDGES.file: to_csv(explanation.edges),
         EXPLAINED_SETS.file: to_csv(explanation.gene_sets),
+        EXPLAINED_COMMUNITIES.file: to_csv(explanation.communities),
         _ABOUT: json.dumps(about).encode(),
     }
     arm_hash = content_id((cohort, model, graph))[:_HASH_DIGITS]
@@ -124,14 +134,16 @@ def read_explanations(folder: ResultFolder, results: StoredResults) -> list[Expl
 
 
 def _read_explanation(place: Path, about: _About) -> Explanation:
-    """Version 1 had no symbols, effects or gene sets."""
+    """Version 1 had no symbols, effects or gene sets, and version 2 no communities."""
 
     def read(table: ResultTable) -> pd.DataFrame:
         return table.frame(read_csv(io.BytesIO((place / table.file).read_bytes())))
 
     genes = read(EXPLAINED_GENES)
     edges = read(EXPLAINED_EDGES)
-    if about.get("format_version", 1) > 1:
+    version = about.get("format_version", 1)
+    communities = read(EXPLAINED_COMMUNITIES) if version > 2 else EXPLAINED_COMMUNITIES.frame([])
+    if version > 1:
         gene_sets = read(EXPLAINED_SETS)
     else:
         genes["symbol"] = genes["gene"]
@@ -146,6 +158,7 @@ def _read_explanation(place: Path, about: _About) -> Explanation:
         genes=genes,
         edges=edges,
         gene_sets=gene_sets,
+        communities=communities,
     )
 
 

@@ -32,6 +32,8 @@ def nodes_label(selection: GeneSelection) -> str:
         keys["layers"] = selection.layers
     if selection.linked:
         keys["linked"] = selection.linked
+    if selection.follows_graph:
+        keys["follows_graph"] = True
     return json.dumps(keys)
 
 
@@ -58,7 +60,7 @@ def arm_trials(plan: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
     `parameters`. `flags` and `blocks` are tuples.
     """
     # `trials` lists a trial that arms or cohorts share only once.
-    outcomes = trials.drop(columns=plan.columns.drop("trial_id"))
+    outcomes = trials.drop(columns=plan.columns.drop("trial_id"), errors="ignore")
     rows = plan.merge(outcomes, "left", "trial_id")
     parameters = {label: json.loads(label) for label in rows["settings"].unique()}
     texts = rows["flags"].fillna("")
@@ -80,6 +82,7 @@ def _selection(label: str) -> GeneSelection:
         class_coding=keys.get("class_coding", _USUAL_CODING),
         layers=tuple(keys.get("layers", ())),
         linked=keys.get("linked"),
+        follows_graph=keys.get("follows_graph", False),
     )
 
 

@@ -2,17 +2,19 @@
 
 import ast
 import re
+from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
 
-from omicsbench.core.arms import ARM, ArmKey, Variant
+from omicsbench.core.arms import ARM, NO_GRAPH, REAL, ArmKey, Variant
 from omicsbench.core.confounder import BATCH
+from omicsbench.core.contrasts import GRAPH
 from omicsbench.core.features import DATA
 from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
 from omicsbench.results.old_reasons import add_reason_codes
-from omicsbench.results.tables import BATCHES, DROPPED
-from omicsbench.study.questions import BUILT_IN_QUESTIONS, PlannedArm, declared_contrasts
+from omicsbench.results.tables import BATCHES, DROPPED, PLANTED
+from omicsbench.study.questions import BUILT_IN_QUESTIONS, QUESTIONS, PlannedArm, declared_contrasts
 
 Json = dict[str, Any]  # a manifest or a part of one, with the keys of whichever version
 Tables = dict[str, pd.DataFrame]  # by name
@@ -22,6 +24,7 @@ ADDED_IN = {
     2: ("stability", "thresholds", "gene_sets"),
     3: ("batches", "answers", "pooled"),
     4: ("dropped",),
+    7: ("planted", "positive_controls"),
 }
 _ENDS = ("", "_low", "_high")
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")  # as `repr` writes text
@@ -32,7 +35,14 @@ def lacking_in(version: int) -> list[str]:
 
 
 def migrate(manifest: Json, tables: Tables) -> None:
-    steps = (_from_version_1, _from_version_2, _from_version_3, _from_version_4, _from_version_5)
+    steps = (
+        _from_version_1,
+        _from_version_2,
+        _from_version_3,
+        _from_version_4,
+        _from_version_5,
+        _from_version_6,
+    )
     for step in steps[manifest["format_version"] - 1 :]:
         step(manifest, tables)
 
@@ -53,6 +63,12 @@ def migrate_derived(tables: Tables) -> None:
     if "hubs" in tables and "symbol" not in tables["hubs"]:
         tables["hubs"]["symbol"] = tables["hubs"]["gene"]
     add_reason_codes(tables)
+    found = ["found_whole", "found_part"]
+    scope = ["genes", "selector", "edge_share", "prediction_correlation"]
+    for table, columns in ((verdicts, scope + found), (tables["pooled"], found)):
+        for column in columns:
+            if column not in table:
+                table[column] = float("nan")
 
 
 def _from_version_1(manifest: Json, tables: Tables) -> None:
@@ -115,13 +131,31 @@ def _from_version_5(manifest: Json, tables: Tables) -> None:
         cohort["sizes"] = dict(zip(cohort["classes"], cohort.pop("class_sizes"), strict=True))
         cohort["classes"] = cohort["outcome"].get("classes", [])
         cohort["event_values"] = _event_values(cohort["notes"])
-        plan = tables["plan"][tables["plan"]["cohort"] == name]
-        arms = []
-        for model, graph, control in plan[ARM].drop_duplicates().to_numpy():
-            variant = Variant(*cohort["variants"].get(model, [model]))
-            family = manifest["families"][model]
-            arms.append(PlannedArm(ArmKey(model, graph, control), variant, family))
-        cohort["contrasts"] = declared_contrasts(arms, BUILT_IN_QUESTIONS)
+        contrasts = declared_contrasts(_arms(manifest, tables, name), BUILT_IN_QUESTIONS)
+        cohort["contrasts"] = [asdict(contrast) for contrast in contrasts]
+
+
+def _from_version_6(manifest: Json, tables: Tables) -> None:
+    """Nothing was planted, no selector followed a graph, and `graph` never asked about shuffles."""
+    tables["planted"] = PLANTED.frame([])
+    tables["genes"] = tables["genes"].assign(graph=NO_GRAPH, control=REAL)
+    tables["graphs"] = tables["graphs"].assign(edge_share=float("nan"))
+    for name, cohort in manifest["cohorts"].items():
+        of_graph = QUESTIONS[GRAPH].contrasts(_arms(manifest, tables, name))
+        shuffles = {contrast.arm: contrast.shuffles for contrast in of_graph}
+        for contrast in cohort["contrasts"]:
+            if contrast["question"] == GRAPH:
+                contrast["shuffles"] = shuffles[ArmKey(*contrast["arm"])]
+
+
+def _arms(manifest: Json, tables: Tables, cohort: str) -> list[PlannedArm]:
+    plan = tables["plan"][tables["plan"]["cohort"] == cohort]
+    arms = []
+    for model, graph, control in plan[ARM].drop_duplicates().to_numpy():
+        variant = Variant(*manifest["cohorts"][cohort]["variants"].get(model, [model]))
+        family = manifest["families"][model]
+        arms.append(PlannedArm(ArmKey(model, graph, control), variant, family))
+    return arms
 
 
 def _event_values(notes: list[str]) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from omicsbench.core.reasons import Reason
 from omicsbench.results.manifest import Keys, Manifest
 from omicsbench.results.tables import PLAN_TABLES
 
@@ -16,6 +17,7 @@ class PlanTables:
     """What a run knows before it trains."""
 
     plan: pd.DataFrame
+    planted: pd.DataFrame
     splits: pd.DataFrame
     genes: pd.DataFrame
     graphs: pd.DataFrame
@@ -24,6 +26,11 @@ class PlanTables:
     gene_sets: pd.DataFrame
     batches: pd.DataFrame
     dropped: pd.DataFrame
+
+    @property
+    def trial_count(self) -> int:
+        """With those of the positive controls."""
+        return self.plan["trial_id"].nunique() + self.planted["trial_id"].nunique()
 
     def of_cohort(self, name: str) -> "PlanTables":
         tables = {table.name: getattr(self, table.name) for table in PLAN_TABLES}
@@ -42,6 +49,7 @@ class StoredResults(PlanTables):
     recommendations: pd.DataFrame
     answers: pd.DataFrame
     pooled: pd.DataFrame
+    positive_controls: pd.DataFrame
     analyses: dict[str, pd.DataFrame]
     _read: Callable[[str], pd.DataFrame]
 
@@ -92,6 +100,8 @@ class StoredResults(PlanTables):
         >>> results.complete
         True
         """
+        if (self.positive_controls["reason_code"] == Reason.UNFINISHED).any():
+            return False
         return len(self.trials) - len(self.failed) == self.plan["trial_id"].nunique()
 
     def __repr__(self) -> str:

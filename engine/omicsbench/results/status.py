@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 
+import pandas as pd
+
 from omicsbase.errors import counted
 from omicsbase.paths import PathName, read_changing
 from omicsbase.staging import replace_file
@@ -87,11 +89,13 @@ def read_status(out: PathName) -> Status:
             return Status(**said | {"host": beat["host"]})
     if not is_planned:
         return Status("stopped")
-    plan = folder.read_plan()[1].plan.drop_duplicates("trial_id")
+    _, planned = folder.read_plan()
+    plan = pd.concat([planned.plan, planned.planted]).drop_duplicates("trial_id")
     records = Records(folder.records)
     ended = plan.join(records.facts[["status", "error"]], "trial_id", how="inner")
     done = set(ended["trial_id"][ended["status"] == "ok"])
-    is_over = len(ended) == len(plan) and folder.report.exists() and folder.reported_ids() == done
+    is_reported = folder.reported_ids() == done.difference(planned.planted["trial_id"])
+    is_over = len(ended) == len(plan) and folder.report.exists() and is_reported
     status = Status("finished" if is_over else "stopped", len(plan), len(done))
     if records.damaged:
         status.warnings.append(f"In {folder.records}, {records.damage()}.")

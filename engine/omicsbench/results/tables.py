@@ -98,19 +98,23 @@ TEXT_COLUMNS = (
     "genes_found",
     "confounder",
     "conclusion",
+    "selector",
+    "community",
+    "members",
 )
 
 _PLANNED = "trial_id cohort split model graph control seed nodes settings stored_as"
 _OUTCOME = "status error flags best_epoch seconds host device finished_at epochs"
-_BUILT = "genes edges density isolated power scale_free edges_left"
+_BUILT = "genes edges density isolated power scale_free edges_left edge_share"
 _SHAPE = "edges density degree_mean degree_sd isolated components largest_component_share"
 _SCORE = "{score} {score}_low {score}_high"
 _IMPORTANCE = "importance null_importance p passes_null stability null_stability selected"
 
 # What a run knows before it trains.
 PLAN = ResultTable("plan.parquet", _PLANNED)
+PLANTED = ResultTable("planted.parquet", _PLANNED, "effect strength")
 SPLITS = ResultTable("splits.parquet", "cohort split sample part group")
-GENES = ResultTable("genes.parquet", "cohort split nodes gene score layer symbol")
+GENES = ResultTable("genes.parquet", "cohort split nodes gene score layer symbol graph control")
 GRAPHS = ResultTable("graphs.parquet", "cohort split nodes graph control stored_as", _BUILT)
 STABILITY = ResultTable("stability.parquet", "cohort nodes graph splits recurrence null_recurrence")
 THRESHOLD_STATISTICS = ResultTable("thresholds.parquet", "cohort graph threshold nodes", _SHAPE)
@@ -119,6 +123,7 @@ BATCHES = ResultTable("batches.parquet", "cohort column sample level kind")
 DROPPED = ResultTable("dropped.csv", "cohort what name reason layer")
 PLAN_TABLES = (
     PLAN,
+    PLANTED,
     SPLITS,
     GENES,
     GRAPHS,
@@ -152,6 +157,7 @@ ANSWERS = (
         "edges baseline baseline_{score}",
         "vs_baseline vs_baseline_low vs_baseline_high vs_baseline_p",
         "reason_code difference difference_low difference_high",
+        "genes selector edge_share prediction_correlation found_whole found_part",
     ),
     ResultTable(
         "recommendations.csv",
@@ -169,7 +175,11 @@ ANSWERS = (
         f"metric model graph cohorts verdict reason {_EVIDENCE} p_holm upper_bound",
         "tau i2 prediction_low prediction_high mean_rank",
         _VERSUS,
-        "reason_code",
+        "reason_code found_whole found_part",
+    ),
+    ResultTable(
+        "positive_controls.csv",
+        f"cohort model graph effect strength found reason_code score {_EVIDENCE} error",
     ),
 )
 _ANALYSIS_COLUMNS = {
@@ -230,4 +240,7 @@ EXPLAINED_EDGES = ResultTable(
 )
 EXPLAINED_SETS = ResultTable(
     "gene_sets.csv", "collection gene_set measured listed expected p fdr passes_null genes_found"
+)
+EXPLAINED_COMMUNITIES = ResultTable(
+    "communities.csv", "community term genes selected importance gene_set members"
 )

@@ -1,6 +1,7 @@
 """What the report says about genes and graphs, and could not work out without the measurements.
 
 They are of the cohort's own `nodes`. Graphs are looked at for the first point of that grid.
+A selector that follows the graph is looked at without one.
 """
 
 import tempfile
@@ -61,7 +62,7 @@ def diagnose(
     inputs = fitter.inputs
     position = {gene: column for column, gene in enumerate(inputs.cohort.layer.genes)}
     real_graphs = {name: graph for (name, control), graph in graphs.items() if control == REAL}
-    selections = inputs.nodes.selections()
+    selections = [*dict.fromkeys(point.without_graph() for point in inputs.nodes.selections())]
     for labelling, labels in enumerate([None, *nulls]):
         for selection in selections:
             selected = prepared.select(selection, labels)

@@ -30,6 +30,8 @@ def trials_of(
     genes = model.prior.features_reached(layer_sizes)
     departures = _departures(grid, task, shared.by_labels)
     for point in grid.points():
+        if not shared.serves(point.graph, point.control):
+            continue
         spec = FitSpec.of_trial(grid, point, split, shared.selection, precision)
         graph = shared.graphs.get((spec.graph, spec.control))
         size = TrialSize(patients, genes, graph.edges if graph else 0)

@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
+from omicsbench.core.arms import NO_GRAPH, REAL
 from omicsbench.core.splits import PARTS, Split
 from omicsbench.inputs.confounders import confounders_to_check
 from omicsbench.inputs.dropped import all_dropped
@@ -17,6 +18,8 @@ from omicsbench.runner.diagnostics import SplitDiagnostics, stability_rows
 from omicsbench.runner.split_work import SplitPlan, TrialInputs
 from omicsbench.runner.trial import Trial
 from omicsbench.study.grids import GridPoint
+
+_ANY_ARM = (NO_GRAPH, REAL)  # of genes that were selected without a graph
 
 
 class PlanRows:
@@ -45,13 +48,14 @@ class PlanRows:
         samples = {"sample": cohort.samples, "part": part, "group": cohort.group_numbers()}
         self._splits.append(pd.DataFrame(where | samples).dropna(subset="part"))  # some may be out
         self._diagnostics.append(plan.diagnostics)
-        for shared in plan.inputs.values():
+        for shared in plan.inputs:
             self._add_inputs(where | {"nodes": nodes_label(shared.selection)}, shared)
 
     def _add_inputs(self, where: Row, shared: TrialInputs) -> None:
         features = shared.features
         columns = {"gene": features.genes, "score": shared.scores, "layer": features.layers}
-        genes = pd.DataFrame(where | columns)
+        graph, control = next(iter(shared.graphs)) if shared.selection.follows_graph else _ANY_ARM
+        genes = pd.DataFrame(where | columns | {"graph": graph, "control": control})
         pairs = zip(features.layers, features.genes, strict=True)
         genes["symbol"] = [self._symbols[layer].get(gene, gene) for layer, gene in pairs]
         self._genes.append(genes.sort_values("score", ascending=False, kind="stable"))
@@ -59,23 +63,18 @@ class PlanRows:
             named = {"graph": graph, "control": control, "stored_as": stored.stored_as}
             facts = {key: stored.attrs.get(key) for key in ("power", "scale_free", "edges_left")}
             size = stored.attrs["statistics"] | {"genes": len(features.nodes)}
+            size["edge_share"] = stored.edge_share
             self._rows[tables.GRAPHS].append(size | where | named | facts)
             self._on_graphs.update(features.nodes)
 
     def add_trial(self, point: GridPoint, trial: Trial) -> None:
-        row = {
-            "trial_id": trial.id,
-            "cohort": trial.cohort,
-            "split": trial.split,
-            "model": trial.model_name,
-            "graph": point.graph,
-            "control": point.control,
-            "seed": point.seed,
-            "nodes": nodes_label(trial.spec.selection),
-            "settings": settings_label(point.settings),
-            "stored_as": trial.graph,
-        }
-        self._rows[tables.PLAN].append(row)
+        self._rows[tables.PLAN].append(_trial_row(point, trial))
+
+    def add_planted_trial(
+        self, point: GridPoint, trial: Trial, effect: str, strength: float
+    ) -> None:
+        planting = {"effect": effect, "strength": strength}
+        self._rows[tables.PLANTED].append(_trial_row(point, trial) | planting)
 
     def finish_cohort(self, inputs: CohortInputs) -> None:
         for member in inputs.gene_sets:
@@ -96,5 +95,21 @@ class PlanRows:
             table.name: table.frame(rows[table]).reset_index(drop=True)
             for table in tables.PLAN_TABLES
         }
-        frames["plan"] = frames["plan"].astype({"seed": "Int64", "stored_as": "string"})
+        for table in (tables.PLAN, tables.PLANTED):
+            frames[table.name] = frames[table.name].astype({"seed": "Int64", "stored_as": "string"})
         return PlanTables(**frames)
+
+
+def _trial_row(point: GridPoint, trial: Trial) -> Row:
+    return {
+        "trial_id": trial.id,
+        "cohort": trial.cohort,
+        "split": trial.split,
+        "model": trial.model_name,
+        "graph": point.graph,
+        "control": point.control,
+        "seed": point.seed,
+        "nodes": nodes_label(trial.spec.selection),
+        "settings": settings_label(point.settings),
+        "stored_as": trial.graph,
+    }

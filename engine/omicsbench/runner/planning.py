@@ -19,7 +19,7 @@ from omicsbench.runner.diagnostics import null_labels
 from omicsbench.runner.graphs import GraphMaker
 from omicsbench.runner.naming import ArmTrial, trials_of
 from omicsbench.runner.plan_rows import PlanRows
-from omicsbench.runner.split_work import SplitPlan, SplitWork
+from omicsbench.runner.split_work import Selections, SplitPlan, SplitWork, TrialInputs
 from omicsbench.runner.trial import Trial
 from omicsbench.runner.workload import preparation_bytes
 from omicsbench.runner.workspace import Resources, Workspace
@@ -27,7 +27,7 @@ from omicsbench.steps.selection import GeneSelection
 from omicsbench.steps.selectors import SELECTORS
 from omicsbench.study.grids import TrialGrid
 from omicsbench.study.schema import Study
-from omicsbench.study.trials import trial_grids
+from omicsbench.study.trials import planted_grids, trial_grids
 from omicsgraph.storage.tiles import compute
 
 _SPLITS_PER_CORE = 3  # between two reports of progress
@@ -50,18 +50,27 @@ def plan_study(
 
     rows = PlanRows()
     pending: dict[str, Trial] = {}
+
+    def queue(trial: Trial) -> None:
+        if trial.id not in finished and trial.id not in pending:
+            pending[trial.id] = replace(trial, model=for_workers[trial.model])
+
     splits_done = count(1)
     progress.begin("Preparing splits", sum(len(inputs.splits) for inputs in cohorts))
     for inputs in cohorts:
         rows.start_cohort(inputs)
         grids = [*trial_grids(study, inputs.spec)]
-        plans = _prepared(_split_work(study, inputs, grids, workspace), resources)
+        of_plantings = [*planted_grids(study, inputs.spec)]
+        plans = _prepared(_split_work(study, inputs, grids, of_plantings, workspace), resources)
         for split, plan in zip(inputs.splits, plans, strict=True):
             rows.add_split(inputs, split, plan)
-            for point, trial in _trials_of_split(grids, inputs, plan, precision):
+            for point, trial in _trials_of_split(grids, inputs, plan.inputs, precision):
                 rows.add_trial(point, trial)
-                if trial.id not in finished and trial.id not in pending:
-                    pending[trial.id] = replace(trial, model=for_workers[trial.model])
+                queue(trial)
+            for planting, (strength, shared) in plan.planted.items():
+                for point, trial in _trials_of_split(of_plantings, inputs, shared, precision):
+                    rows.add_planted_trial(point, trial, planting.effect, strength)
+                    queue(trial)
             progress.update(next(splits_done))
         rows.finish_cohort(inputs)
     progress.end()
@@ -69,11 +78,13 @@ def plan_study(
 
 
 def _trials_of_split(
-    grids: Sequence[TrialGrid], inputs: CohortInputs, plan: SplitPlan, precision: str
+    grids: Sequence[TrialGrid], inputs: CohortInputs, prepared: list[TrialInputs], precision: str
 ) -> Iterator[ArmTrial]:
     for grid in grids:
         for selection in grid.selections:
-            yield from trials_of(grid, inputs, plan.inputs[selection], precision)
+            for shared in prepared:
+                if shared.selection == selection:
+                    yield from trials_of(grid, inputs, shared, precision)
 
 
 def _finished_ids(workspace: Workspace, progress: Progress) -> set[str]:
@@ -85,8 +96,20 @@ def _finished_ids(workspace: Workspace, progress: Progress) -> set[str]:
 
 
 def _split_work(
-    study: Study, inputs: CohortInputs, grids: Sequence[TrialGrid], workspace: Workspace
+    study: Study,
+    inputs: CohortInputs,
+    grids: Sequence[TrialGrid],
+    of_plantings: Sequence[TrialGrid],
+    workspace: Workspace,
 ) -> SplitWork:
+    fitter = Fitter(inputs, study.splits.seed, dict(SELECTORS))
+    names = [recipe.name for recipe in inputs.graphs]
+    graphs = GraphMaker(fitter, names, study.controls, study.keep_matrices, workspace)
+    nulls = null_labels(inputs, fitter.seed)
+    return SplitWork(fitter, _selections(grids), _selections(of_plantings), graphs, nulls)
+
+
+def _selections(grids: Sequence[TrialGrid]) -> Selections:
     """Models with the same gene selections share them, and their graphs."""
     selections: dict[GeneSelection, list[Prior]] = {}
     for grid in grids:
@@ -95,9 +118,7 @@ def _split_work(
             priors = selections.setdefault(selection, [])
             if prior and prior not in priors:
                 priors.append(prior)
-    fitter = Fitter(inputs, study.splits.seed, dict(SELECTORS))
-    graphs = GraphMaker(fitter, study.controls, study.keep_matrices, workspace)
-    return SplitWork(fitter, selections, graphs, null_labels(inputs, fitter.seed))
+    return selections
 
 
 def _prepared(work: SplitWork, resources: Resources) -> Iterator[SplitPlan]:

@@ -58,7 +58,10 @@ def _cohort_lines(inputs: CohortInputs, size: CohortSize) -> Iterator[str]:
 
 def _workload_lines(study: Study, sizes: list[CohortSize]) -> Iterator[str]:
     work = workload(study, sizes)
-    yield f"{counted(work.trials, 'trial')}: {work.neural:,} neural and {work.classical:,} others."
+    kinds = f"{work.neural:,} neural and {work.classical:,} others"
+    if work.planted:
+        kinds += f", and {work.planted:,} for the positive controls"
+    yield f"{counted(work.trials, 'trial')}: {kinds}."
     if work.neural_duplicates:
         yield (
             f"  The full product has {work.neural + work.neural_duplicates:,} neural runs. "

@@ -1,6 +1,8 @@
 """Derives all of a folder's results from its plan and records, without Ray or torch."""
 
+import tempfile
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
@@ -34,7 +36,8 @@ def write_report(folder: ResultFolder, *, keep_reported: bool = False) -> Result
     with staging(folder.path) as stage:
         predictions, curves = map(stage.path, LARGE)
         trials = derive_tables(planned.plan, records, manifest.cohorts, predictions, curves)
-        analysis = analyse(manifest, planned, trials, records, folder.graph_store(manifest))
+        all_trials = pd.concat([trials, *_planted_trials(planned.planted, records, manifest)])
+        analysis = analyse(manifest, planned, all_trials, records, folder.graph_store(manifest))
         results = Results(
             path=folder.path,
             typed_manifest=manifest,
@@ -47,6 +50,17 @@ def write_report(folder: ResultFolder, *, keep_reported: bool = False) -> Result
         page = render_report(results, read_explanations(folder, results))
         folder.write_results(stage, results, page)
     return replace(results, _read=folder.large_tables())
+
+
+def _planted_trials(
+    planted: pd.DataFrame, records: Records, manifest: Manifest
+) -> list[pd.DataFrame]:
+    """Their outcomes are made up, so they stay out of the folder's trials and predictions."""
+    if planted.empty:
+        return []
+    with tempfile.TemporaryDirectory() as scratch:
+        predictions, curves = (Path(scratch, name) for name in LARGE)
+        return [derive_tables(planted, records, manifest.cohorts, predictions, curves)]
 
 
 def _answers(analysis: Analysis, manifest: Manifest) -> dict[str, pd.DataFrame]:

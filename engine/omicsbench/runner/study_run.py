@@ -86,7 +86,7 @@ def run(
     >>> study = {
     ...     "cohorts": [{"name": "planted", "graphs": ["true_graph"]}],
     ...     "splits": {"folds": 5, "repeats": 1},
-    ...     "models": {"graphlinear": {"C": 0.1, "l1_ratio": 0}},
+    ...     "models": ["graphridge"],
     ... }
     >>> omicsbench.run(study, "results/planted").verdicts["verdict"].tolist()
     ['helps']
@@ -129,7 +129,7 @@ def run(
                     )
                 tables, pending = plan_study(resolved, inputs, resources, progress)
                 folder.write_plan(describe_run(resolved, inputs, resources, folder), tables)
-                status.total = int(tables.plan["trial_id"].nunique())
+                status.total = tables.trial_count
                 status.done = status.total - len(pending)
                 progress.say(_what_is_left(status, hardware))
                 del inputs, tables

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from omicsbench.core.arms import NO_GRAPH
 from omicsbench.core.features import CLINICAL, DATA
-from omicsbench.core.splits import OGBENCH_TRAIN_SHARE, VALIDATION_SHARE
+from omicsbench.core.plantings import EFFECTS
+from omicsbench.core.splits import OGBENCH_TRAIN_SHARE, VALIDATION_SHARE, first_repeat
 from omicsbench.inputs.study_inputs import CohortInputs
 from omicsbench.models.data import Settings
 from omicsbench.models.gnn.grids import ReadoutGrid
@@ -15,7 +16,7 @@ from omicsbench.steps.selection import GeneSelection
 from omicsbench.study.cohorts import CohortSpec
 from omicsbench.study.grids import TrialGrid
 from omicsbench.study.schema import Study
-from omicsbench.study.trials import trial_grids
+from omicsbench.study.trials import planted_grids, trial_grids
 from omicsgraph.graphs.graph import pair_count
 from omicsgraph.kinds.base import DEFAULT_DENSITY, FromMatrix, Recipe
 
@@ -33,6 +34,7 @@ class CohortSize:
     samples: int
     genes: int
     splits: int
+    folds: int  # the splits of the first repeat
     training: int  # patients in a split's training part
     densities: dict[str, float]  # of the networks that were read
     layers: dict[str, int] = field(default_factory=dict)  # each one's genes, if there are several
@@ -44,7 +46,9 @@ class CohortSize:
         pairs = pair_count(genes)
         densities = {name: graph.edge_count / pairs for name, graph in inputs.networks.items()}
         layers = {name: len(layer.genes) for name, layer in inputs.cohort.omics.items()}
-        return cls(inputs.spec, samples, genes, len(inputs.splits), training, densities, layers)
+        splits = len(inputs.splits)
+        folds = len(first_repeat(inputs.splits))
+        return cls(inputs.spec, samples, genes, splits, folds, training, densities, layers)
 
     @classmethod
     def as_published(cls, spec: CohortSpec, study: Study) -> "CohortSize":
@@ -57,7 +61,8 @@ class CohortSize:
         else:
             splits = rule.folds * rule.repeats
             training_share = (1 - 1 / rule.folds) * (1 - VALIDATION_SHARE)
-        return cls(spec, samples, genes, splits, int(training_share * samples), densities={})
+        folds = min(splits, rule.folds)
+        return cls(spec, samples, genes, splits, folds, int(training_share * samples), densities={})
 
     def selected(self, selection: GeneSelection) -> list[int]:
         """How many features it takes of each layer."""
@@ -83,13 +88,14 @@ class Workload:
     # The further runs of a plain product, in which a network without a graph runs again for every
     # graph and readout, and every graph has an empty control of its own.
     neural_duplicates: int = 0
+    planted: int = 0  # the positive controls' trials, of any model
     seconds: float = 0  # on one core
     trial_bytes: int = 0
     driver_bytes: int = 0
 
     @property
     def trials(self) -> int:
-        return self.neural + self.classical
+        return self.neural + self.classical + self.planted
 
 
 def preparation_bytes(cells: int) -> int:
@@ -120,7 +126,22 @@ def workload(study: Study, cohorts: list[CohortSize]) -> Workload:
                 in_product *= max(len(cohort.spec.graphs or []), 1) * max(readouts, 1)
             total.neural += trials
             total.neural_duplicates += in_product - trials
+        for size, settings, grid in _planted_trials(study, cohort):
+            copies = len(EFFECTS) * cohort.folds
+            total.planted += copies
+            total.seconds += copies * grid.spec.model.seconds(size, settings)
     return total
+
+
+def _planted_trials(
+    study: Study, cohort: CohortSize
+) -> Iterator[tuple[TrialSize, Settings, TrialGrid]]:
+    """Those of one effect in one split. Each graph has values of its own, and so shares none."""
+    one_split = replace(cohort, splits=1)
+    for grid in planted_grids(study, cohort.spec):
+        for arm in grid.arms:
+            for size, settings, copies in _distinct_trials(replace(grid, arms=[arm]), one_split):
+                yield from [(size, settings, grid)] * copies
 
 
 def _distinct_trials(

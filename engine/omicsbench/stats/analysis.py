@@ -10,9 +10,9 @@ from omicsbase.errors import InputError
 from omicsbase.paths import PathName
 from omicsbench.core.arms import ARM
 from omicsbench.core.metrics import METRICS
-from omicsbench.results.answers import CohortAnswers, PooledVerdict
+from omicsbench.results.answers import CohortAnswers, PooledVerdict, PositiveControl
 from omicsbench.results.labels import arm_trials
-from omicsbench.results.manifest import Manifest, StoredCohortKeys
+from omicsbench.results.manifest import CohortFacts, Manifest, StoredCohortKeys
 from omicsbench.results.records import Records
 from omicsbench.results.results import PlanTables
 from omicsbench.results.tables import Row
@@ -24,6 +24,7 @@ from omicsbench.stats.graph_facts import RowsByTable, graph_facts
 from omicsbench.stats.held_out import HeldOut
 from omicsbench.stats.leaderboard import leaderboard_rows, site_rows
 from omicsbench.stats.learning import learning_rows
+from omicsbench.stats.positive_controls import judge_plantings
 from omicsgraph.store.graph_store import GraphStore
 
 
@@ -38,6 +39,7 @@ class Analysis:
 def analyse(
     manifest: Manifest, planned: PlanTables, trials: pd.DataFrame, records: Records, store: PathName
 ) -> Analysis:
+    """`trials` are those of the plan and those of the positive controls."""
     analysis = Analysis()
     for name in manifest.cohorts:
         of_cohort = planned.of_cohort(name)
@@ -57,21 +59,17 @@ def _of_models(
     facts = manifest.cohorts[name]
     task = facts.task
     rows = factors.with_factors(arm_trials(planned.plan, trials), _patients_per_gene(planned))
-    distinct = rows.drop_duplicates(["trial_id", "split"])  # two repeats may draw the same split
-    held_out = HeldOut.read(records, distinct, planned.splits, manifest.cohorts)
-
-    is_unscored = rows["split"].isin([int(split) for split in facts.unscored_splits])
-    scored = rows[~is_unscored]
-    by_site = bool(study.splits.leave_out)
-    design = Design(task.metric, held_out, sorted(scored["split"].unique()), by_size=by_site)
-    arms = collect_arms(scored, design, task)
+    design = _design(rows, manifest, facts, planned, records)
+    held_out = design.held_out
+    is_unscored = ~rows["split"].isin(design.splits)
+    arms = collect_arms(rows[~is_unscored], design, task)
     on_omics = of_omics(arms, facts)
     usable = candidates(arms, facts)
 
     select_differently = {model for model, axes in study.models.items() if "nodes" in axes}
     tables: dict[str, Iterable[Row]] = {
         "leaderboard": leaderboard_rows(arms),
-        "sites": site_rows(arms, facts.split_names) if by_site else [],
+        "sites": site_rows(arms, facts.split_names) if design.by_size else [],
         "comparisons": comparisons.comparison_rows(usable, margin=study.margin),
         "drops": comparisons.drop_rows(arms),
         "breakdown": factors.breakdown_rows(on_omics),
@@ -87,7 +85,38 @@ def _of_models(
         tables["unscored"] = behaviour.recall_rows(
             unscored, held_out, task.classes, facts.unscored_splits
         )
-    return answer_cohort(arms, facts, manifest, planned), tables
+    controls = _positive_controls(manifest, facts, planned, trials, records)
+    return answer_cohort(arms, facts, manifest, planned, controls), tables
+
+
+def _positive_controls(
+    manifest: Manifest,
+    facts: CohortFacts,
+    planned: PlanTables,
+    trials: pd.DataFrame,
+    records: Records,
+) -> list[PositiveControl]:
+    if planned.planted.empty:
+        return []
+    rows = arm_trials(planned.planted, trials)
+    design = _design(rows, manifest, facts, planned, records)
+    scored = rows[rows["split"].isin(design.splits)]
+    return [*judge_plantings(scored, design, facts.task, manifest.study.margin)]
+
+
+def _design(
+    rows: pd.DataFrame,
+    manifest: Manifest,
+    facts: CohortFacts,
+    planned: PlanTables,
+    records: Records,
+) -> Design:
+    """Over the splits of these trials that can be scored."""
+    distinct = rows.drop_duplicates(["trial_id", "split"])  # two repeats may draw the same split
+    held_out = HeldOut.read(records, distinct, planned.splits, manifest.cohorts)
+    scored = sorted(set(rows["split"]) - {int(split) for split in facts.unscored_splits})
+    by_site = bool(manifest.study.splits.leave_out)
+    return Design(facts.task.metric, held_out, scored, by_size=by_site)
 
 
 def _pool(analysis: Analysis, manifest: Manifest) -> None:
@@ -105,8 +134,8 @@ def _pool(analysis: Analysis, manifest: Manifest) -> None:
 def _patients_per_gene(planned: PlanTables) -> dict[str, float]:
     """By the label in `nodes`."""
     training = (planned.splits["part"] == "train").sum() / planned.splits["split"].nunique()
-    genes = planned.genes.groupby(["nodes", "split"])["gene"].nunique().groupby("nodes").mean()
-    return (training / genes).to_dict()
+    genes = planned.genes.groupby(["nodes", "split", "graph", "control"])["gene"].nunique()
+    return (training / genes.groupby("nodes").mean()).to_dict()
 
 
 def _of_graphs(keys: StoredCohortKeys, planned: PlanTables, store: PathName) -> RowsByTable:

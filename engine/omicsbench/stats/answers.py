@@ -1,23 +1,30 @@
 """From a cohort's arms to its answers, its verdicts and its recommendation."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 from omicsbench.core.arms import NO_GRAPH
-from omicsbench.core.contrasts import SIGNAL, VERDICT, Contrast
+from omicsbench.core.contrasts import GRAPH, SIGNAL, VERDICT, Contrast
 from omicsbench.core.reasons import Reason
-from omicsbench.results.answers import CohortAnswers
+from omicsbench.results.answers import CohortAnswers, PositiveControl
 from omicsbench.results.manifest import CohortFacts, Manifest
 from omicsbench.results.results import PlanTables
 from omicsbench.stats.arms import Arms
+from omicsbench.stats.graph_answer import judge_graph
 from omicsbench.stats.judge import Evidence, judge
+from omicsbench.stats.positive_controls import found_by_arm
 from omicsbench.stats.recommendation import recommend
 from omicsbench.stats.signal import judge_signal
 from omicsbench.stats.verdicts import judge_verdicts, sparse_graphs, unused_graphs
 
 
 def answer_cohort(
-    arms: Arms, facts: CohortFacts, manifest: Manifest, planned: PlanTables
+    arms: Arms,
+    facts: CohortFacts,
+    manifest: Manifest,
+    planned: PlanTables,
+    positive_controls: Sequence[PositiveControl],
 ) -> CohortAnswers:
     families: dict[str, list[Contrast]] = defaultdict(list)
     for contrast in facts.contrasts:
@@ -28,18 +35,23 @@ def answer_cohort(
     graphs = planned.graphs.drop_duplicates("stored_as").set_index("stored_as")
     unused = unused_graphs(arms, manifest.graph_is_optional)
     evidence = Evidence(
-        arms, manifest.study.margin, planned.batches, unused, sparse_graphs(arms, graphs)
+        arms,
+        manifest.study.margin,
+        planned.batches,
+        unused,
+        sparse_graphs(arms, graphs),
+        found=found_by_arm(positive_controls),
     )
     signal = judge_signal(of_signal, evidence)
     evidence = replace(evidence, is_confounded=signal.reason == Reason.BATCH)
 
     answers = [signal]
-    for family in families.values():
-        answers += judge(family, evidence)
+    for question, family in families.items():
+        answers += [judge_graph(family, evidence)] if question == GRAPH else judge(family, evidence)
     baseline = arms.best([key for key in of_omics(arms, facts).by_key if key.graph == NO_GRAPH])
     verdicts = judge_verdicts(of_verdicts, evidence, graphs, baseline)
     recommendation = recommend(candidates(arms, facts), manifest.families, signal.reason, unused)
-    return CohortAnswers(answers, verdicts, recommendation, arms.design.minimum)
+    return CohortAnswers(answers, verdicts, recommendation, arms.design.minimum, positive_controls)
 
 
 def of_omics(arms: Arms, facts: CohortFacts) -> Arms:

@@ -22,9 +22,12 @@ class Arm:
     scores: np.ndarray  # see `Design`
 
     @cached_property
-    def selections(self) -> set[tuple[int, str]]:
-        """The selection of genes that it chose in each split."""
-        return set(zip(self.chosen["split"], self.chosen["nodes"], strict=True))
+    def selections(self) -> set[tuple[object, ...]]:
+        """The selection of genes that it chose in each split, with the graph if it follows one."""
+        trials = self.chosen
+        follows_graph = [selection.follows_graph for selection in trials["selection"]]
+        followed = trials["stored_as"].where(follows_graph, "")
+        return set(zip(trials["split"], trials["nodes"], followed, strict=True))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,8 @@
 """The one comparison: differences, Holm's correction, the margin, and the check within batches."""
 
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from omicsbench.core.arms import ArmKey
 from omicsbench.core.contrasts import Asked, Contrast
 from omicsbench.core.estimate import ALPHA, Estimate, holm
 from omicsbench.core.reasons import INCONCLUSIVE, Reason
-from omicsbench.results.answers import Answer
+from omicsbench.results.answers import Answer, Found
 from omicsbench.stats.advice import what_would_settle
 from omicsbench.stats.arms import Arms
 from omicsbench.stats.confounding import worst_batch
@@ -28,6 +28,7 @@ class Evidence:
     unused: Container[ArmKey] = ()  # the arms that took nothing from their prior
     sparse: Container[ArmKey] = ()  # those whose prior says next to nothing of their genes
     is_confounded: bool = False  # whether the signal is
+    found: Mapping[ArmKey, Found] = field(default_factory=dict)
 
 
 class _Measured(NamedTuple):
@@ -42,7 +43,7 @@ class _Measured(NamedTuple):
     def p(self) -> float:
         if self.contrast.removal:
             return claim_p(self.gain, self.over_controls)
-        return self.gain.p if self.gain.value > 0 else 1.0
+        return _p_of_beating([self.gain, *self.over_controls.values()])
 
 
 def judge(family: Sequence[Contrast], evidence: Evidence) -> list[Answer]:
@@ -81,11 +82,12 @@ def claim_p(gain: Estimate, over_controls: Mapping[str, Estimate]) -> float:
     """
     if np.isnan(gain.value):
         return 1.0
-    if gain.value < 0:
-        p = gain.p
-    else:
-        p = np.max([lead.p if lead.value > 0 else 1.0 for lead in over_controls.values()])
+    p = gain.p if gain.value < 0 else _p_of_beating(over_controls.values())
     return float(np.nan_to_num(p, nan=1.0))
+
+
+def _p_of_beating(leads: Iterable[Estimate]) -> float:
+    return float(np.max([lead.p if lead.value > 0 else 1.0 for lead in leads]))
 
 
 def decide(
@@ -111,6 +113,8 @@ def _has_finished(contrast: Contrast, arms: Arms) -> bool:
     if contrast.removal:
         # Or the arm and its controls would have chosen among different settings.
         return arm.complete and all(control.grid == arm.grid for control in rivals)
+    if any(arms.by_key[key].grid != arm.grid for key in contrast.shuffles):
+        return False
     return arm.complete and (not rivals or any(rival.complete for rival in rivals))
 
 
@@ -127,7 +131,8 @@ def _measure(contrast: Contrast, arms: Arms) -> _Measured:
         without_prior = arm._replace(control=contrast.removal)
         return _Measured(contrast, without_prior, over_controls[contrast.removal], over_controls)
     if rival := arms.best(contrast.rivals):
-        return _Measured(contrast, rival, arms.difference(arm, rival), {})
+        over_shuffles = {key.control: arms.difference(arm, key) for key in contrast.shuffles}
+        return _Measured(contrast, rival, arms.difference(arm, rival), over_shuffles)
     score = arms.score(arm)
     return _Measured(contrast, None, replace(score, value=score.value - arms.task.chance), {})
 
@@ -147,7 +152,10 @@ def _answer(
         return _described(tested[0], obstacle, evidence.arms)
 
     def finding(result: _Measured) -> Reason:
-        return decide(result.gain, result.over_controls, p_holm[result.contrast], evidence.margin)
+        reason = decide(result.gain, result.over_controls, p_holm[result.contrast], evidence.margin)
+        if reason == Reason.EQUIVALENT and not result.contrast.removal:
+            return Reason.UNDER_MARGIN
+        return reason
 
     ahead = [result for result in tested if finding(result) == Reason.AHEAD]
     by_name = sorted(ahead or tested, key=lambda result: result.contrast.arm)

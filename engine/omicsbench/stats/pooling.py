@@ -13,8 +13,9 @@ from statsmodels.stats.meta_analysis import combine_effects
 from omicsbench.core.arms import REAL, ArmKey
 from omicsbench.core.estimate import ALPHA, Estimate, holm
 from omicsbench.core.metrics import Metric
+from omicsbench.core.plantings import EFFECTS
 from omicsbench.core.reasons import Reason
-from omicsbench.results.answers import Answer, CohortAnswers, Heterogeneity, PooledVerdict
+from omicsbench.results.answers import Answer, CohortAnswers, Found, Heterogeneity, PooledVerdict
 from omicsbench.stats.judge import claim_p, decide
 
 _MODEL_AND_GRAPH = ["model", "graph"]
@@ -76,11 +77,21 @@ def pooled_verdicts(
                 gain=gains[arm],
                 over_controls=over_controls[arm],
                 p_holm=p_holm[arm],
+                found=_found_in_most(by_arm[arm]),
             )
             count = len(by_arm[arm])
             verdict = replace(verdict, cohorts=count, answer=answer, heterogeneity=spreads[arm])
         verdicts.append(verdict)
     return verdicts
+
+
+def _found_in_most(answers: Sequence[Answer]) -> Found:
+    found = {}
+    for effect in EFFECTS:
+        results = [answer.found[effect] for answer in answers if effect in answer.found]
+        if results:
+            found[effect] = sum(results) > len(answers) / 2
+    return found
 
 
 def _answers_by_arm(cohorts: Iterable[CohortAnswers]) -> dict[ArmKey, list[Answer]]:

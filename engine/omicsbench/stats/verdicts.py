@@ -1,6 +1,7 @@
 """What a verdict on a model and a graph needs beside the test: the graph's use, and its size."""
 
 from collections.abc import Container, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from omicsbench.core.arms import NO_GRAPH, ArmKey
 from omicsbench.core.contrasts import Contrast
 from omicsbench.core.priors import REMOVALS
 from omicsbench.core.reasons import Reason
-from omicsbench.results.answers import Baseline, Verdict
+from omicsbench.results.answers import Baseline, Scope, Verdict
 from omicsbench.stats.arms import Arm, Arms
 from omicsbench.stats.judge import Evidence, judge
 
@@ -59,11 +60,12 @@ def judge_verdicts(
     verdicts = []
     for contrast, answer in zip(contrasts, judge(contrasts, evidence), strict=True):
         key = contrast.arm
+        answer = replace(answer, found=evidence.found.get(key, {}))
         if answer.reason == Reason.UNFINISHED:
             # Its figures would rest on other splits or settings than those beside them.
             verdicts.append(Verdict(key, answer))
             continue
-        edges = _used(arms.by_key[key], graphs)["edges"].mean()
+        scope = _scope(arms, key, answer.rival, graphs)
         edges_left = {
             control.control: _used(arms.by_key[control], graphs)["edges_left"].mean()
             for control in contrast.rivals
@@ -72,8 +74,32 @@ def judge_verdicts(
         if baseline:
             score = arms.score(baseline).value
             beside = Baseline(baseline.model, score, arms.difference(key, baseline))
-        verdicts.append(Verdict(key, answer, edges, edges_left, beside))
+        verdicts.append(Verdict(key, answer, scope, edges_left, beside))
     return verdicts
+
+
+def _scope(arms: Arms, key: ArmKey, without_graph: ArmKey | None, graphs: pd.DataFrame) -> Scope:
+    arm = arms.by_key[key]
+    genes, edges, edge_share = _used(arm, graphs)[["genes", "edges", "edge_share"]].mean()
+    selections = arm.chosen["selection"]
+    selectors = sorted({selection.selector for selection in selections if selection.count != "all"})
+    correlation = _correlation(arms, key, without_graph) if without_graph else np.nan
+    return Scope(genes, " or ".join(selectors) or None, edges, edge_share, correlation)
+
+
+def _correlation(arms: Arms, key: ArmKey, other: ArmKey) -> float:
+    """Of two arms' test predictions, within each split and seed."""
+
+    def deviations(arm: Arm) -> np.ndarray:
+        trials = arm.chosen.sort_values(["split", "seed"])["trial_id"]
+        by_trial = [arms.design.held_out.predictions[trial] for trial in trials]
+        scores = [values[:, : arms.task.logits].astype(np.float64) for values in by_trial]
+        return np.concatenate([values - values.mean(axis=0) for values in scores]).ravel()
+
+    first = deviations(arms.by_key[key])
+    second = deviations(arms.by_key[other])
+    spread = np.linalg.norm(first) * np.linalg.norm(second)
+    return float(first @ second / spread) if spread else np.nan
 
 
 def _used(arm: Arm, graphs: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Gene selectors. Each scores the genes from training rows; the highest scores are chosen."""
 
+import heapq
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from itertools import combinations
@@ -9,8 +10,10 @@ import numpy as np
 
 from omicsbench.core.registry import Registry
 from omicsbench.core.task import Task
+from omicsgraph.graphs.graph import Graph
 from omicsgraph.measures.dcor import distance_variance, mean_distances
 
+_GENES_OF_A_SUBNETWORK = 10  # at most, so that no neighbourhood crowds out the next best gene
 _TARGET_BINS = 8  # into which distance correlation cuts a continuous target
 # These keep a constant gene, or one that gives the outcome exactly, from dividing by zero.
 _LEAST_VARIANCE = 1e-30
@@ -28,6 +31,9 @@ class TrainingView:
     labels: np.ndarray
     class_coding: str
     seed: list[int]
+    # Only a selector that follows the graph gets these, and only of the first layer.
+    graph: Graph | None = None  # over `genes`; a control's arm has its own
+    count: int = 0  # how many will be kept
 
     def targets(self) -> np.ndarray:
         """The task's or, as in OgBench, each class's number.
@@ -44,6 +50,7 @@ class Selector(ABC):
 
     name: ClassVar[str]
     reads_labels: ClassVar[bool] = True
+    follows_graph: ClassVar[bool] = False
 
     @abstractmethod
     def score(self, view: TrainingView) -> np.ndarray:
@@ -70,6 +77,32 @@ class Anova(Selector):
         within = squares / max(len(z) - len(groups), 1)
         # A gene that is constant within every class separates them perfectly.
         return between / np.maximum(within, _LEAST_VARIANCE)
+
+
+@SELECTORS.register
+class Subnetwork(Anova):
+    """Connected subnetworks. Each starts at the best gene left, and grows by its best neighbour."""
+
+    name = "subnetwork"
+    follows_graph = True
+
+    def score(self, view: TrainingView) -> np.ndarray:
+        scores = super().score(view)
+        if view.graph is None:
+            return scores
+        adjacency = view.graph.to_scipy()
+        taken: set[int] = set()
+        for start in np.argsort(-scores, kind="stable").tolist():
+            size_when_grown = min(len(taken) + _GENES_OF_A_SUBNETWORK, view.count)
+            frontier = [] if start in taken else [(-scores[start], start)]
+            while frontier and len(taken) < size_when_grown:
+                _, gene = heapq.heappop(frontier)
+                if gene not in taken:
+                    taken.add(gene)
+                    edges = slice(*adjacency.indptr[gene : gene + 2])
+                    for neighbour in adjacency.indices[edges].tolist():
+                        heapq.heappush(frontier, (-scores[neighbour], neighbour))
+        return np.where(np.isin(np.arange(len(scores)), [*taken]), scores, -np.inf)
 
 
 @SELECTORS.register

@@ -40,6 +40,8 @@ class LayerKeys(ReadingKeys, PreparationRules):
         stray = self.model_fields_set & _OF_THE_WHOLE_COHORT
         if stray:
             raise ValueError(f"{some(sorted(stray))} is a key of the cohort, and not of one layer")
+        if self.select and SELECTORS[self.select].follows_graph:
+            raise ValueError(f"{self.select} follows the graph, and so goes under nodes")
         if self.data is None:
             raise ValueError("a layer with keys of its own names its file under data")
         return self

@@ -38,6 +38,13 @@ class Nodes(Schema):
         if self.samples_per_node:
             sizes = [(None, ratio) for ratio in self.samples_per_node]
         return [
-            GeneSelection(selector, count, ratio, self.class_coding, linked=self.linked)
+            GeneSelection(
+                selector,
+                count,
+                ratio,
+                self.class_coding,
+                linked=self.linked,
+                follows_graph=SELECTORS[selector].follows_graph and count != "all",
+            )
             for selector, (count, ratio) in product(self.select, sizes)
         ]

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 from omicsbench.core.arms import REAL, ArmKey, Variant
 from omicsbench.core.contrasts import GRAPH, LAYER, SIGNAL, VERDICT, Contrast
 from omicsbench.core.features import CLINICAL
-from omicsbench.core.priors import PRIORS
+from omicsbench.core.priors import PRIORS, shuffles
 from omicsbench.core.registry import Registry
 from omicsbench.study.cohorts import CohortSpec
 from omicsbench.study.grids import TrialGrid
@@ -94,7 +94,14 @@ class IsAGraphModelTheBest(Question):
         graph_free = tuple(arm.key for arm in on_omics if arm.family not in PRIORS)
         for arm in on_omics:
             if graph_free and arm.family in PRIORS:
-                yield Contrast(self.name, arm.key, rivals=graph_free, is_about_prior=True)
+                controls = _controls_of(arm.key, arms)
+                yield Contrast(
+                    self.name,
+                    arm.key,
+                    rivals=graph_free,
+                    is_about_prior=True,
+                    shuffles=tuple(key for key in controls if shuffles([key.control])),
+                )
 
 
 @QUESTIONS.register
@@ -102,18 +109,21 @@ class DoesAPriorHelp(Question):
     name = VERDICT
 
     def contrasts(self, arms: Sequence[PlannedArm]) -> Iterator[Contrast]:
-        control_arms = [arm.key for arm in arms if arm.key.control != REAL]
         for arm in arms:
             if arm.is_on_omics_alone and arm.family in PRIORS:
-                controls = (key for key in control_arms if key._replace(control=REAL) == arm.key)
                 yield Contrast(
                     self.name,
                     arm.key,
-                    rivals=tuple(controls),
+                    rivals=_controls_of(arm.key, arms),
                     subject=arm.key.name,
                     is_about_prior=True,
                     removal=PRIORS[arm.family].removal,
                 )
+
+
+def _controls_of(real: ArmKey, arms: Sequence[PlannedArm]) -> tuple[ArmKey, ...]:
+    controls = (arm.key for arm in arms if arm.key.control != REAL)
+    return tuple(key for key in controls if key._replace(control=REAL) == real)
 
 
 BUILT_IN_QUESTIONS = tuple(QUESTIONS.values())
@@ -128,6 +138,6 @@ def declared_contrasts(arms: Sequence[PlannedArm], questions: Iterable[Question]
                 f"the question {contrast.question} sets removal, which is for verdicts; give its "
                 "control as a rival"
             )
-        for key in {contrast.arm, *contrast.rivals} - planned:
+        for key in {contrast.arm, *contrast.rivals, *contrast.shuffles} - planned:
             raise ValueError(f"the question {contrast.question} names {key}, which is not planned")
     return contrasts

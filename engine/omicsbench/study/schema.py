@@ -37,7 +37,7 @@ StudyKeys = dict[str, Any]  # the keys of a study file or of an entry in it, wit
 # Enough to read a study again: its "folder", and its "text" or, if they are plain, its "keys".
 KeptSource = dict[str, Any]
 
-DEFAULT_MODELS = ["resgcn", "ridge", "forest", "blend", "mlp", "elastic_net", "graphlinear"]
+DEFAULT_MODELS = ["resgcn", "ridge", "forest", "blend", "mlp", "elastic_net", "graphridge"]
 
 
 def _named_splits(given: Any) -> Any:
@@ -93,6 +93,7 @@ class Study(Schema):
     controls: Listed[Annotated[str, one_of(KNOWN_CONTROLS, "control")]] = list(
         GENE_GRAPH.usual_controls
     )
+    positive_controls: bool = True
     search: Search | None = None
     training: Annotated[StudyKeys, pydantic.BeforeValidator(_read_training)] = {}
     models: dict[Name, ModelEntry] = pydantic.Field(

@@ -1,10 +1,12 @@
 """The one enumeration of a study's trials: for its limit, its estimate and its plan alike."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from omicsbase.errors import InputError
-from omicsbench.core.arms import ArmKey, Variant
+from omicsbench.core.arms import REAL, ArmKey, Variant
 from omicsbench.core.features import CLINICAL
+from omicsbench.core.plantings import EFFECTS
 from omicsbench.study.cohorts import CohortSpec
 from omicsbench.study.grids import TrialGrid
 from omicsbench.study.questions import QUESTIONS, PlannedArm
@@ -19,13 +21,28 @@ def trial_grids(study: Study, cohort: CohortSpec) -> Iterator[TrialGrid]:
         nodes = spec.nodes or cohort.nodes or study.nodes
         arms = spec.model.prior.arms(graphs, study.controls)
         seeds: Sequence[int | None] = study.seeds if spec.model.seeded else [None]
-        grid = TrialGrid(Variant(name), spec, tuple(nodes.selections()), arms, seeds)
+        selections = nodes.selections()
+        if not spec.model.prior:
+            selections = [selection.without_graph() for selection in selections]
+        grid = TrialGrid(Variant(name), spec, tuple(dict.fromkeys(selections)), arms, seeds)
         if spec.model.family != CLINICAL:
             yield grid
             for question in QUESTIONS.values():
                 yield from question.further_grids(grid, cohort)
         elif cohort.clinical:
             yield grid.as_variant(grid.variant, layers=(CLINICAL,))
+
+
+def planted_grids(study: Study, cohort: CohortSpec) -> Iterator[TrialGrid]:
+    """The positive controls, which run for each effect on the first repeat of the splits.
+
+    Each is a model as the study has it, with its prior and without, under the first seed.
+    """
+    for grid in trial_grids(study, cohort):
+        removal = grid.spec.model.prior.removal
+        if study.positive_controls and grid.variant.is_plain and removal in study.controls:
+            arms = [(graph, control) for graph, control in grid.arms if control in (REAL, removal)]
+            yield replace(grid, arms=arms, seeds=grid.seeds[:1])
 
 
 def planned_arms(study: Study, cohort: CohortSpec) -> list[PlannedArm]:
@@ -38,11 +55,18 @@ def planned_arms(study: Study, cohort: CohortSpec) -> list[PlannedArm]:
 
 def require_few_enough_trials(study: Study) -> None:
     """Counted from the axes' lengths, so that an oversized study is refused without expanding."""
-    grids = (grid for cohort in study.cohorts for grid in trial_grids(study, cohort))
-    per_split = sum(grid.size(grid.spec.most_configurations()) for grid in grids)
-    trials = per_split * study.splits.least_count()
+    splits = study.splits.least_count()
+    plantings = len(EFFECTS) * min(splits, study.splits.folds)
+    trials = 0
+    for cohort in study.cohorts:
+        trials += splits * _most_trials(trial_grids(study, cohort))
+        trials += plantings * _most_trials(planted_grids(study, cohort))
     if trials > MAX_TRIALS:
         raise InputError(
             f"the study asks for {trials:,} trials and the limit is {MAX_TRIALS:,}; "
             "shorten its grids, seeds or repeats"
         )
+
+
+def _most_trials(grids: Iterator[TrialGrid]) -> int:
+    return sum(grid.size(grid.spec.most_configurations()) for grid in grids)

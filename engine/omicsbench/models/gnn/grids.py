@@ -73,6 +73,7 @@ class ResGcnGrid(StepsGrid):
     hidden: Axis[Count] = [8]
     layers: Axis[Count] = [2]
     gene_dropout: Axis[Share] = [0.6]
+    coherence: Axis[bool] = [True]
 
 
 class MlpGrid(TrainingGrid):

@@ -6,12 +6,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from omicsbench.models.gnn.aggregation import Aggregation
 from omicsbench.models.gnn.readout import in_full_precision
 from omicsbench.models.gnn.shared_graph import SharedGraph
+from omicsgraph.graphs.graph import normalise
 
 # The per-gene readout is multiplied by this over the root of its number of inputs. Adam moves each
 # weight about as far, and that keeps their sum from growing with their number.
 _READOUT_SCALE = 3
+_COHERENCE_SCALE = 3
+_LEAST_SQUARES = 1e-6  # of a patient whose genes are all at their means
 
 
 class ResGCN(nn.Module):
@@ -31,6 +35,7 @@ class ResGCN(nn.Module):
         hidden: int,
         layers: int,
         gene_dropout: float,
+        coherence: bool = False,
         input_channels: int = 1,
     ) -> None:
         super().__init__()
@@ -44,6 +49,7 @@ class ResGCN(nn.Module):
         self.pooled = nn.Linear(hidden, classes)
         nn.init.zeros_(self.pooled.weight)
         nn.init.zeros_(self.pooled.bias)
+        self.coherence = _Coherence(input_channels, classes) if coherence else None
 
     def forward(self, x: Tensor, graph: SharedGraph) -> Tensor:
         """Logits for `x` [patients, genes] or [patients, genes, channels]."""
@@ -56,7 +62,10 @@ class ResGCN(nn.Module):
             h = h + neighbour_map(graph.normalised(h)).add_(self_map(h)).relu_()
         with in_full_precision(h):
             h = h.to(self.per_gene.dtype)
-            return self._read_out(h)
+            logits = self._read_out(h)
+            if self.coherence is None:
+                return logits
+            return logits + self.coherence(x.to(h.dtype), graph)
 
     def _embed_and_first_layer(self, x: Tensor, graph: SharedGraph) -> Tensor:
         """The first layer is linear in x, so it passes messages of x and not of all of h."""
@@ -78,3 +87,22 @@ class ResGCN(nn.Module):
         per_gene_logits = scale * per_gene_logits
         pooled_logits = self.pooled(self.norm(h.mean(dim=0)))
         return per_gene_logits + pooled_logits
+
+
+class _Coherence(nn.Module):
+    """Reads out xᵀÂx / xᵀx. Sums of ReLUs take far more steps than there are to learn a product."""
+
+    def __init__(self, channels: int, classes: int) -> None:
+        super().__init__()
+        self.norm = nn.BatchNorm1d(channels, eps=1e-9, affine=False)
+        self.weight = nn.Parameter(torch.zeros(channels, classes))
+
+    def forward(self, x: Tensor, graph: SharedGraph) -> Tensor:
+        """`x` is [genes, patients, channels]."""
+        products = (x * graph.once(_without_loops)(x)).sum(dim=0)
+        coherence = products / x.square().sum(dim=0).clamp(min=_LEAST_SQUARES)
+        return _COHERENCE_SCALE * self.norm(coherence) @ self.weight
+
+
+def _without_loops(graph: SharedGraph) -> Aggregation:
+    return graph.aggregation(normalise(graph.adjacency))
