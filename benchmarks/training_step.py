@@ -26,8 +26,9 @@ from torch_geometric.utils import to_torch_csr_tensor
 from omicsbench.models.gnn.aggregation import Aggregation
 from omicsbench.models.gnn.gatv2 import GATv2Layer
 from omicsbench.models.gnn.shared_graph import SharedGraph
-from omicsbench.models.training.learner import GRADIENT_NORM, Learner, precomputed
+from omicsbench.models.training.learner import Learner, precomputed
 from omicsbench.models.training.losses import BalancedCrossEntropy
+from omicsbench.models.training.optimisers import GRADIENT_NORM
 from omicsbench.models.training.replay import Replay
 from pyg_dense import DENSE
 from pyg_reference import REFERENCES, build, pyg_batch, pyg_graph

@@ -29,7 +29,10 @@ def _options(
         bool, typer.Option("--version", help="Show the version.", callback=_show_version)
     ] = False,
 ) -> None:
-    pass
+    # Searching the libraries' objects for cycles, as they load and again at the exit, would take
+    # up to a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 app.add_typer(study.commands)
@@ -39,16 +42,6 @@ app.add_typer(data.commands, name="data")
 store = typer.Typer(
     help="Build, query and export gene matrices, graphs and modules.", no_args_is_help=True
 )
-
-
-@store.callback()
-def _collect_garbage_seldom() -> None:
-    # These commands are short. Searching the libraries' objects for cycles, as they load and
-    # again at the exit, would take a third of a second.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-
-
 store.add_typer(store_build.commands)
 store.add_typer(store_query.commands)
 store.add_typer(store_modules.commands, rich_help_panel="Modules")

@@ -36,6 +36,8 @@ class TrainingData:
     labels_chose_genes: bool = False  # whether the training patients' labels selected the features
     trains_on_validation: bool = False  # as it may where validation has nothing to choose
     tuned_as: Mapping[str, np.ndarray] | None = None  # the state of a fit whose tuning it repeats
+    # Where a model may keep work for its next fits, which differ from this in their graph alone.
+    across_graphs: dict[str, Any] | None = None
 
     @cached_property
     def with_validation(self) -> Labelled:

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from dataclasses import dataclass
+from importlib.metadata import version
 
 from dask.system import CPU_COUNT
 
@@ -38,9 +39,12 @@ def choose_hardware(device: str) -> Hardware:
     require_known(device, DEVICES, "device")
     if device == "cpu":
         return Hardware()
+    modes, complaint = ask_driver()
+    if device == "auto" and not (modes or complaint) and version("torch").endswith("+cpu"):
+        return Hardware()  # without the seconds that torch takes to load
     import torch
 
-    (modes, complaint), fault = ask_driver(), f"torch {torch.__version__} finds no GPU"
+    fault = f"torch {torch.__version__} finds no GPU"
     if torch.cuda.is_available():
         if not (failure := kernel_failure()):
             bf16 = torch.cuda.is_bf16_supported(including_emulation=False)

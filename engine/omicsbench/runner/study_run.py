@@ -24,7 +24,7 @@ from omicsbench.runner.planning import plan_study
 from omicsbench.runner.ray.job import Job
 from omicsbench.runner.ray.joined import joined
 from omicsbench.runner.ray.processes import require_supported_platform
-from omicsbench.runner.ray.supervisor import run_job
+from omicsbench.runner.ray.supervisor import RayProcess, run_job, start_ray
 from omicsbench.runner.reporting import write_report
 from omicsbench.runner.scheduling import make_packs
 from omicsbench.runner.watch import Watch
@@ -116,7 +116,7 @@ def run(
         stack.enter_context(folder.writing())
         status = stack.enter_context(announced(folder))
         try:
-            with cache_folder(folder, shared=bool(cluster)) as cache:
+            with cache_folder(folder, shared=bool(cluster)) as cache, ExitStack() as ray:
                 if cluster:
                     cluster.check_workers([folder.records, store_path])
                 workspace = Workspace(cache, store_path, folder.records)
@@ -127,6 +127,10 @@ def run(
                     progress.say(
                         f"{counted(outdated, 'trial')} read a file that has changed since."
                     )
+                job = Job([], workspace, hardware, address, resolved.tracking)
+                started = None
+                if not (cluster or folder.has_plan()):  # else there may be nothing to train
+                    started = ray.enter_context(start_ray(job))  # while the splits are prepared
                 tables, pending = plan_study(resolved, inputs, resources, progress)
                 folder.write_plan(describe_run(resolved, inputs, resources, folder), tables)
                 status.total = tables.trial_count
@@ -137,8 +141,8 @@ def run(
                     packs = make_packs(pending, hardware.cpus)
                     if resolved.tracking:  # a tracker shows Tune's trials, so each of ours is one
                         packs = [[trial] for trial in pending]
-                    job = Job(packs, workspace, hardware, address, resolved.tracking)
-                    _train(job, folder, status, progress, Patience(wait))
+                    job = replace(job, packs=packs)
+                    _train(job, started, folder, status, progress, Patience(wait))
         finally:
             progress.end()
         status.state = "reporting"
@@ -160,7 +164,12 @@ def _what_is_left(status: Status, hardware: Hardware) -> str:
 
 
 def _train(
-    job: Job, folder: ResultFolder, status: Status, progress: Progress, patience: Patience
+    job: Job,
+    started: RayProcess | None,
+    folder: ResultFolder,
+    status: Status,
+    progress: Progress,
+    patience: Patience,
 ) -> None:
     watch = Watch(trial for pack in job.packs for trial in pack)
     named_as_overdue: set[str] = set()
@@ -195,7 +204,10 @@ def _train(
 
     def attempt(rest: Job) -> None:
         watch.forget_running()
-        run_job(rest, log=folder.ray_log, on_events=on_events)
+        is_first = rest is job
+        run_job(
+            rest, log=folder.ray_log, on_events=on_events, started=started if is_first else None
+        )
 
     status.state = "training"
     progress.begin("Training", total)

@@ -34,8 +34,12 @@ class Trial:
     @property
     def shared_fit(self) -> tuple[object, ...]:
         """Equal for the trials of a model that differ only in their settings."""
-        spec = self.spec
-        return self.data, self.graph, self.labels_chose_genes, spec.seed, spec.trains_on_validation
+        return self.graph, *self.shared_across_graphs
+
+    @property
+    def shared_across_graphs(self) -> tuple[object, ...]:
+        """Likewise, where their graphs may differ too."""
+        return self.data, self.labels_chose_genes, self.spec.seed, self.spec.trains_on_validation
 
     @property
     def workers_of(self) -> str:

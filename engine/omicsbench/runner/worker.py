@@ -4,10 +4,12 @@ import gc
 import re
 import time
 import traceback
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import groupby
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 import pyarrow as pa
@@ -94,6 +96,7 @@ def _fit_all(pack: Pack, workspace: Workspace, store: GraphStore, device: str) -
     """In the pack's order, where trials that differ only in their settings stand together."""
     for content_hash, on_data in groupby(pack, lambda trial: trial.data):
         data = workspace.load_data(content_hash)
+        across_graphs: dict[object, dict[str, Any]] = defaultdict(dict)
         for _, together in groupby(on_data, lambda trial: trial.shared_fit):
             trials = [*together]
             first = trials[0]
@@ -101,7 +104,8 @@ def _fit_all(pack: Pack, workspace: Workspace, store: GraphStore, device: str) -
             training = first.spec.training_data(
                 first.task, data, graph, labels_chose_genes=first.labels_chose_genes, device=device
             )
-            yield from _fit_each(trials, training, data)
+            kept = across_graphs[first.shared_across_graphs]
+            yield from _fit_each(trials, replace(training, across_graphs=kept), data)
 
 
 def _fit_each(trials: list[Trial], training: TrainingData, data: TrialData) -> Iterator[_Ended]:

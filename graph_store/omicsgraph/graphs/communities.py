@@ -19,16 +19,18 @@ def louvain(adjacency: sparse.csr_array, resolution: float) -> np.ndarray:
     while adjacency.nnz:
         order = rng.permutation(adjacency.shape[0])
         degrees = adjacency.sum(axis=1)
-        moved = _move_nodes(
-            adjacency.indptr, adjacency.indices, adjacency.data, degrees, order, resolution
-        )
+        # Unsigned, which spares the compiled loop a check for negative positions.
+        starts = adjacency.indptr.astype(np.uint64)
+        neighbours = adjacency.indices.astype(np.uint32)
+        moved = _move_nodes(starts, neighbours, adjacency.data, degrees, order, resolution)
         communities, joined = np.unique(moved, return_inverse=True)
         if len(communities) == len(joined):
             break
         membership = joined[membership]
         # Each community is a node of the next level.
         merging = indicators(joined)
-        adjacency = (merging.T @ adjacency @ merging).tocsr()
+        adjacency = merging.T.tocsr() @ (adjacency @ merging)
+        adjacency.sort_indices()
     return membership
 
 
@@ -48,31 +50,33 @@ def _move_nodes(
     resolution: float,
 ) -> np.ndarray:
     """From a community for each node, move each to its neighbours' best, until none moves."""
-    community = np.arange(len(degrees))
+    community = np.arange(len(degrees)).astype(np.uint32)
     community_degrees = degrees.copy()
     total_degree = degrees.sum()
     weight_to = np.zeros(len(degrees))  # from the present node, by community
+    candidates = np.zeros(len(neighbours) + 1, np.uint32)  # the communities that it has an edge to
     has_moved = True
     while has_moved:
         has_moved = False
         for node in order:
-            edges = range(starts[node], starts[node + 1])
-            for edge in edges:
+            count = 0
+            for edge in range(starts[node], starts[node + 1]):
                 if neighbours[edge] != node:
-                    weight_to[community[neighbours[edge]]] += weights[edge]
+                    reached = community[neighbours[edge]]
+                    candidates[count] = reached
+                    count += weight_to[reached] == 0
+                    weight_to[reached] += weights[edge]
             former = community[node]
             community_degrees[former] -= degrees[node]
             expected = resolution * degrees[node] / total_degree  # for each unit of degree
             best = former
             best_gain = weight_to[former] - expected * community_degrees[former]
-            for edge in edges:
-                candidate = community[neighbours[edge]]
+            for candidate in candidates[:count]:
                 gain = weight_to[candidate] - expected * community_degrees[candidate]
                 if gain > best_gain + _LEAST_GAIN * total_degree:
                     best = candidate
                     best_gain = gain
-            for edge in edges:
-                weight_to[community[neighbours[edge]]] = 0
+                weight_to[candidate] = 0
             community[node] = best
             community_degrees[best] += degrees[node]
             has_moved |= best != former

@@ -59,10 +59,10 @@ class Graph:
         weight = np.ones(len(source), np.float32) if weight is None else weight.astype(np.float32)
         distinct = source != target
         keys, weight = pair_keys(source, target, len(node))[distinct], weight[distinct]
-        order = np.lexsort((-weight, keys))
-        order = order[np.diff(keys[order], prepend=-1) != 0]
-        edge_index = np.array(np.divmod(keys[order], len(node)), dtype=np.int32)
-        return cls(tuple(node), edge_index, weight[order], attrs)
+        order = np.argsort(keys)
+        firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+        edge_index = np.array(np.divmod(keys[order[firsts]], len(node)), dtype=np.int32)
+        return cls(tuple(node), edge_index, np.fmax.reduceat(weight[order], firsts), attrs)
 
     @property
     def edge_count(self) -> int:

@@ -44,7 +44,10 @@ def compute(tasks: Iterable[Any], scheduler: Scheduler) -> list[Any]:
     import dask  # not needed for queries
     import dask.threaded
 
-    if scheduler == "threads":  # given a name, Dask first loads all of dask.distributed
+    # Given a name, Dask would first load all of dask.distributed.
+    if scheduler == "synchronous":
+        return list(dask.compute(*tasks, scheduler=dask.get))
+    if scheduler == "threads":
         scheduler = dask.threaded.get
     # Dask's workers are the parallelism; BLAS threads under them would only fight for the cores.
     with threadpool_limits(1, user_api="blas"):

@@ -1,5 +1,6 @@
 """A small residual graph network for few patients: h' = h + ReLU(Â h W + h V + b)."""
 
+from math import gcd
 from typing import Any
 
 import torch
@@ -15,6 +16,7 @@ from omicsgraph.graphs.graph import normalise
 # weight about as far, and that keeps their sum from growing with their number.
 _READOUT_SCALE = 3
 _COHERENCE_SCALE = 3
+_QUICKEST_WIDTH = 16  # a CPU's products of narrower rows take twice as long
 _LEAST_SQUARES = 1e-6  # of a patient whose genes are all at their means
 
 
@@ -57,9 +59,7 @@ class ResGCN(nn.Module):
         x = x.reshape(patients, genes, -1).transpose(0, 1)
         h = self._embed_and_first_layer(x, graph)
         for layer in range(1, len(self.around)):
-            neighbour_map = self.around[layer]
-            self_map = self.own[layer]
-            h = h + neighbour_map(graph.normalised(h)).add_(self_map(h)).relu_()
+            h = h + self._update(layer, h, graph)
         with in_full_precision(h):
             h = h.to(self.per_gene.dtype)
             logits = self._read_out(h)
@@ -71,18 +71,28 @@ class ResGCN(nn.Module):
         """The first layer is linear in x, so it passes messages of x and not of all of h."""
         neighbour_map: Any = self.around[0]
         self_map: Any = self.own[0]
-        inputs = torch.cat([graph.normalised(x), x], dim=-1)
+        inputs = torch.cat([graph.normalised(x), x, torch.ones_like(x[..., :1])], dim=-1)
         neighbour_weight = self.embedding @ neighbour_map.weight.T
         self_weight = self.embedding @ self_map.weight.T
-        weight = torch.cat([neighbour_weight, self_weight])
-        embedded = x @ self.embedding
-        update = functional.linear(inputs, weight.T, neighbour_map.bias).relu_()
-        return embedded + update
+        weight = torch.cat([neighbour_weight, self_weight, neighbour_map.bias[None]])
+        return x @ self.embedding + (inputs @ weight).relu_()
+
+    def _update(self, layer: int, h: Tensor, graph: SharedGraph) -> Tensor:
+        """Short rows are taken several at a time, by weights that repeat along the diagonal."""
+        neighbour_map: Any = self.around[layer]
+        self_map: Any = self.own[layer]
+        genes, patients, hidden = h.shape
+        rows = gcd(genes * patients, max(_QUICKEST_WIDTH // hidden, 1))
+        update = neighbour_map.bias.repeat(rows)
+        for values, linear in ((graph.normalised(h), neighbour_map), (h, self_map)):
+            weight = torch.block_diag(*[linear.weight.T] * rows)
+            update = torch.addmm(update, values.reshape(-1, rows * hidden), weight)
+        return update.relu_().view(h.shape)
 
     def _read_out(self, h: Tensor) -> Tensor:
         genes, patients, hidden = h.shape
-        mask = functional.dropout(h.new_ones(genes, patients, 1), self.gene_dropout, self.training)
-        per_gene_logits = (torch.bmm(h, self.per_gene) * mask).sum(dim=0)
+        mask = functional.dropout(h.new_ones(genes, 1, patients), self.gene_dropout, self.training)
+        per_gene_logits = (torch.bmm(self.per_gene.mT, h.mT) * mask).sum(dim=0).T
         scale = _READOUT_SCALE / (genes * hidden) ** 0.5
         per_gene_logits = scale * per_gene_logits
         pooled_logits = self.pooled(self.norm(h.mean(dim=0)))

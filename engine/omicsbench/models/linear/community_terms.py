@@ -51,7 +51,9 @@ class Communities:
 
     def coherence(self, residuals: np.ndarray) -> np.ndarray:
         """[patients, communities]"""
-        return self._products(residuals) @ self.members / self._squares(residuals)
+        # Each edge once, which halves the work and leaves a community's sum as it is.
+        products = 2 * residuals * (sparse.triu(self.adjacency, format="csr") @ residuals.T).T
+        return products @ self.members / self._squares(residuals)
 
     def mean_parts(self, z: np.ndarray) -> np.ndarray:
         """[patients, genes]: each gene's part in its community's mean."""
@@ -59,10 +61,8 @@ class Communities:
 
     def coherence_parts(self, residuals: np.ndarray) -> np.ndarray:
         """[patients, genes]: each gene's part in its community's coherence."""
-        return self._products(residuals) * ((1 / self._squares(residuals)) @ self.members.T)
-
-    def _products(self, residuals: np.ndarray) -> np.ndarray:
-        return residuals * (self.adjacency @ residuals.T).T
+        products = residuals * (self.adjacency @ residuals.T).T
+        return products * ((1 / self._squares(residuals)) @ self.members.T)
 
     def _squares(self, residuals: np.ndarray) -> np.ndarray:
         return np.maximum(residuals**2 @ self.members, ROUNDING)

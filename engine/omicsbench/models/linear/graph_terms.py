@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -124,7 +125,30 @@ class _Candidate(NamedTuple):
         return Term(self.block, community, self.centre, self.sd)
 
 
-def choose_terms(data: TrainingData, whiten: Predictor) -> tuple[GraphTerms, np.ndarray] | None:
+class Deviations(NamedTuple):
+    normal_scores: NormalScores
+    factors: Factors
+    residuals: np.ndarray  # what those leave of the patients to fit on
+
+
+class Patients:
+    """What the terms of any graph are computed from."""
+
+    def __init__(self, data: TrainingData) -> None:
+        values = data.fitting.values[:, : len(data.features.nodes)]
+        self.z = np.asfortranarray(values, np.float32)
+        self.groups = np.arange(len(values)) if data.groups is None else data.groups[: len(values)]
+        self.folds = np.unique(self.groups, return_inverse=True)[1] % FOLDS
+
+    @cached_property
+    def deviations(self) -> Deviations:
+        normal_scores, scores = NormalScores.fit(self.z)
+        return Deviations(normal_scores, *fit_factors(scores, self.folds))
+
+
+def choose_terms(
+    data: TrainingData, patients: Patients, whiten: Predictor
+) -> tuple[GraphTerms, np.ndarray] | None:
     """The terms, and their columns for the patients to fit on. None if no term adds."""
     assert data.graph is not None
     blocks = _allowed_blocks(data)
@@ -133,11 +157,7 @@ def choose_terms(data: TrainingData, whiten: Predictor) -> tuple[GraphTerms, np.
         return None
 
     adjacency = data.graph.to_scipy()
-    z = np.asfortranarray(data.fitting.values[:, : len(has_edge)], np.float32)
-    groups = np.arange(len(z)) if data.groups is None else data.groups[: len(z)]
-    folds = np.unique(groups, return_inverse=True)[1] % FOLDS
-    normal_scores, scores = NormalScores.fit(z)
-    factors, residuals = fit_factors(scores.astype(np.float32), folds)
+    normal_scores, factors, residuals = patients.deviations
     targets = least_squares_targets(data, data.fitting)
 
     def of_levels(*levels: Communities) -> Iterator[_Candidate]:
@@ -145,11 +165,12 @@ def choose_terms(data: TrainingData, whiten: Predictor) -> tuple[GraphTerms, np.
             if COHERENCE in blocks:
                 yield from _candidates(COHERENCE, level, level.coherence(residuals))
             if MEANS in blocks:
-                yield from _candidates(MEANS, level, level.means(z))
+                yield from _candidates(MEANS, level, level.means(patients.z))
 
     searched = []
     if SUBNETWORK in blocks:
-        for community, held_out, sd in find_subnetworks(adjacency, residuals, targets, folds):
+        subnetworks = find_subnetworks(adjacency, residuals, targets, patients.folds)
+        for community, held_out, sd in subnetworks:
             centre = float(community.coherence(residuals).mean())
             searched.append(_Candidate(SUBNETWORK, community, 0, centre, sd, held_out))
 
@@ -163,7 +184,7 @@ def choose_terms(data: TrainingData, whiten: Predictor) -> tuple[GraphTerms, np.
         candidates += of_kind
         shares += [risk / len(of_kind) for _ in of_kind]
     columns = _clipped(np.array([candidate.column for candidate in candidates], np.float64).T)
-    taken = forward_steps(whiten(columns), whiten(targets), groups, np.array(shares))
+    taken = forward_steps(whiten(columns), whiten(targets), patients.groups, np.array(shares))
     if not taken:
         return None
     terms = [candidates[position].as_term(adjacency) for position in taken]

@@ -12,7 +12,7 @@ from omicsbench.core.task import Predictor
 from omicsbench.models.data import Labelled, Settings, TrainingData
 from omicsbench.models.fitted import Fitted, KeptFit, UsedCommunity, predictor_of
 from omicsbench.models.linear.base import FittedLinear, linear_scores
-from omicsbench.models.linear.graph_terms import GraphTerms, choose_terms
+from omicsbench.models.linear.graph_terms import GraphTerms, Patients, choose_terms
 from omicsbench.models.linear.ridge import Ridge, fit_ridge, tune_ridge
 from omicsbench.models.model import TrialSize
 from omicsbench.steps.selection import WHOLE_GRAPH
@@ -31,8 +31,11 @@ class GraphRidge(Ridge):
         assert data.graph is not None
         values, labels = data.fitting
         likelihood = data.task.likelihood(labels)
-        tuning = tune_ridge(data)
-        chosen = choose_terms(data, tuning.spectrum.whiten)
+        kept = {} if data.across_graphs is None else data.across_graphs
+        if not kept:
+            kept.update(tuning=tune_ridge(data), patients=Patients(data))
+        tuning = kept["tuning"]
+        chosen = choose_terms(data, kept["patients"], tuning.spectrum.whiten)
         if chosen is None:
             return FittedLinear.of(data.task, fit_ridge(data, tuning), values, likelihood)
 
@@ -55,7 +58,7 @@ class GraphRidge(Ridge):
         ridge_seconds = super().seconds(size, settings)
         if not size.edges:
             return ridge_seconds
-        return 3 * ridge_seconds + size.edges * (2e-6 + 5e-9 * size.patients)
+        return 2.7 * ridge_seconds + size.edges * (4e-7 + 1.8e-9 * size.patients)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -28,4 +28,7 @@ class NormalScores(NamedTuple):
 
     def of(self, z: np.ndarray) -> np.ndarray:
         """[patients, genes]"""
-        return np.array([*map(np.interp, z.T, self.knots, self.scores)]).T
+        from omicsbench.models.linear.broken_lines import interpolate  # loads numba
+
+        by_gene = (np.ascontiguousarray(values, np.float32) for values in (z.T, *self))
+        return interpolate(*by_gene).T

@@ -44,7 +44,7 @@ class _Edges:
     def of(cls, normalised: sparse.csr_array) -> Self:
         edges = sparse.triu(normalised).tocoo()
         genes = normalised.shape[0]
-        strongest = np.sort(np.argsort(-edges.data, kind="stable")[: _EDGES_PER_GENE * genes])
+        strongest = _largest(edges.data, _EDGES_PER_GENE * genes)
         expected = np.sqrt(edges.data[strongest] / _USUAL_WEIGHT)
         ends = np.array(edges.coords)[:, strongest]
         return cls(genes, ends, np.minimum(expected, _MOST_EXPECTED))
@@ -75,7 +75,7 @@ class _Edges:
             belonging = (belonging + expit(support - least_support - 1 / 2)) / 2
 
         is_member = np.zeros(self.genes, bool)
-        is_member[np.argsort(-belonging, kind="stable")[: _MEMBERS_KEPT * size]] = True
+        is_member[_largest(belonging, _MEMBERS_KEPT * size)] = True
         is_inside = is_member[self.ends].all(axis=0)
         ends = self.ends[:, is_inside]
         prior = belonging[ends].prod(axis=0)
@@ -114,3 +114,13 @@ def find_subnetworks(
             held_out[folds == fold] = (coherence - coherence.mean()) / sds[-1]
         subnetworks.append(Subnetwork(search(way, np.arange(FOLDS)), held_out, float(np.mean(sds))))
     return subnetworks
+
+
+def _largest(values: np.ndarray, count: int) -> np.ndarray:
+    """Their positions, ascending. Ties go to the first."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    least = np.partition(values, -count)[-count]
+    is_kept = values > least
+    is_kept[np.flatnonzero(values == least)[: count - is_kept.sum()]] = True
+    return np.flatnonzero(is_kept)

@@ -8,6 +8,30 @@ import numpy as np
 from omicsbench.core.likelihoods import State
 
 
+def extra_trees(
+    values: np.ndarray,
+    targets: np.ndarray,
+    *,
+    trees: int,
+    min_leaf: int,
+    candidates: int,
+    seed: int,
+) -> list[Any]:
+    """The `Tree`s of `ExtraTreesRegressor`, which takes as long to copy its settings as to fit."""
+    from sklearn import config_context
+    from sklearn.tree import ExtraTreeRegressor
+
+    values = values.astype(np.float32)
+    tree = ExtraTreeRegressor(min_samples_leaf=min_leaf, max_features=candidates)
+    tree.random_state = np.random.RandomState()  # reseeded, which is far quicker than a new one
+    grown = []
+    with config_context(skip_parameter_validation=True):
+        for tree_seed in np.random.RandomState(seed).randint(np.iinfo(np.int32).max, size=trees):
+            tree.random_state.seed(tree_seed)
+            grown.append(tree.fit(values, targets, check_input=False).tree_)
+    return grown
+
+
 def tree_arrays(trees: Sequence[Any], columns: np.ndarray, weight: float) -> State:
     """Of scikit-learn's `Tree`s over these `columns`. They sum to `weight` times their mean."""
     node_counts = [tree.node_count for tree in trees]

@@ -20,7 +20,12 @@ from omicsbench.models.linear.base import FittedLinear, linear_scores
 from omicsbench.models.linear.clinical import fit_clinical
 from omicsbench.models.linear.ridge import Ridge, fit_ridge
 from omicsbench.models.model import Model, TrialSize
-from omicsbench.models.trees.ensemble import tree_arrays, tree_contributions, tree_scores
+from omicsbench.models.trees.ensemble import (
+    extra_trees,
+    tree_arrays,
+    tree_contributions,
+    tree_scores,
+)
 
 # In regression. The root of a small panel is two or three genes, and splits on noise shrink R².
 _FEWEST_CANDIDATES = 10
@@ -54,7 +59,7 @@ class Forest(Model):
 
     def seconds(self, size: TrialSize, settings: Settings) -> float:
         genes = min(size.genes, settings.get("forest_genes", size.genes))
-        seconds_per_tree = 4e-4 + 1.5e-7 * size.patients * genes**0.5
+        seconds_per_tree = 1e-4 + 9e-8 * size.patients * genes**0.5
         return settings["trees"] * seconds_per_tree
 
 
@@ -95,9 +100,6 @@ def _grow(
     data: TrainingData, *, gene_count: int, weight: float, trees: int, min_leaf: int
 ) -> State:
     """The trees, times `weight`, and the clinical model as a linear part."""
-    from sklearn import config_context
-    from sklearn.ensemble import ExtraTreesRegressor
-
     values, labels = data.fitting
     omics = data.features.omics
     likelihood = data.task.likelihood(labels)
@@ -108,17 +110,15 @@ def _grow(
 
     fewest_candidates = _FEWEST_CANDIDATES if likelihood.is_quadratic else 1
     candidates = max(isqrt(len(columns)), fewest_candidates)
-    forest = ExtraTreesRegressor(
-        n_estimators=trees,
-        min_samples_leaf=min_leaf,
-        max_features=min(candidates, len(columns)),
-        random_state=data.seed,
+    grown = extra_trees(
+        values[:, columns],
+        residuals,
+        trees=trees,
+        min_leaf=min_leaf,
+        candidates=min(candidates, len(columns)),
+        seed=data.seed,
     )
-    targets = residuals if likelihood.width > 1 else residuals[:, 0]
-    with config_context(skip_parameter_validation=True):  # which each tree would repeat
-        forest.fit(values[:, columns], targets)
-
-    tree_part = tree_arrays([estimator.tree_ for estimator in forest.estimators_], columns, weight)
+    tree_part = tree_arrays(grown, columns, weight)
     coef = np.pad(clinical_fit["coef_"], [(0, 0), (omics, 0)])  # 0 for each gene
     return tree_part | clinical_fit | {"coef_": coef}
 

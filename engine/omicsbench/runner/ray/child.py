@@ -6,8 +6,11 @@ import pickle
 import shutil
 import sys
 import threading
+from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
 from omicsbase.paths import remove_folder
 from omicsbench.runner.ray.job import Job
@@ -19,25 +22,29 @@ from omicsbench.runner.worker import Event
 _OBJECT_STORE_BYTES = 100 * 2**20  # only lists of trials pass through it
 
 
-def main(scratch: Path, job_descriptor: int) -> None:
-    with os.fdopen(job_descriptor, "rb") as file:
-        job: Job = pickle.load(file)
-    threading.Thread(target=_stop_with_parent, args=(scratch, job), daemon=True).start()
+def main(scratch: Path) -> None:
+    parent = sys.stdin.buffer
+    job, workers = pickle.load(parent)
+    packs: Future[bytes] = Future()
+    threading.Thread(target=_listen, args=(parent, packs, scratch, job), daemon=True).start()
 
     import ray
 
-    from omicsbench.runner.ray.tune import run_packs
+    from omicsbench.runner.ray.tune import run_packs, warm_up
 
     if job.address:
         for_workers = {"env_vars": WORKER_ENVIRONMENT}
         ray.init(address=job.address, log_to_driver=False, runtime_env=for_workers)
     else:
-        start_private_ray(scratch, cpus=job.workers, gpus=job.hardware.gpus)
+        start_private_ray(scratch, cpus=workers, gpus=job.hardware.gpus)
+        if not packs.done():
+            warm_up(workers)
 
     def tell(event: Event) -> None:  # Tune pickles it, so it holds no open file
         with (scratch / EVENTS).open("a") as events:
             events.write(json.dumps(event) + "\n")
 
+    job = replace(job, packs=pickle.loads(packs.result()))
     run_packs(job, scratch / "tune", tell)
     if not (job.address or job.tracking):
         os._exit(0)  # The supervisor ends a private Ray at once, where Ray itself takes seconds.
@@ -61,8 +68,11 @@ def start_private_ray(scratch: Path, *, cpus: int, gpus: int) -> str:
     return ray.get_runtime_context().gcs_address
 
 
-def _stop_with_parent(scratch: Path, job: Job) -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _listen(parent: BinaryIO, packs: Future[bytes], scratch: Path, job: Job) -> None:
+    """Passes on the packs, and stops everything when the parent is gone."""
+    with suppress(EOFError, pickle.UnpicklingError):
+        packs.set_result(pickle.load(parent))
+        os.read(parent.fileno(), 1)
     kill_session(os.getpid())
     shutil.rmtree(scratch, ignore_errors=True)
     with suppress(OSError):
@@ -71,4 +81,4 @@ def _stop_with_parent(scratch: Path, job: Job) -> None:
 
 
 if __name__ == "__main__":
-    main(Path.cwd(), int(sys.argv[1]))
+    main(Path.cwd())

@@ -21,5 +21,5 @@ class Job:
 
     @property
     def workers(self) -> int:
-        """How many may run at once."""
-        return self.most_workers or max(min(self.hardware.cpus, len(self.packs)), 1)
+        """How many may run at once. Before the packs are known, that is one for each core."""
+        return self.most_workers or min(self.hardware.cpus, len(self.packs)) or self.hardware.cpus

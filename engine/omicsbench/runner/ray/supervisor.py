@@ -7,13 +7,15 @@ own Ray alone, and gives everything it starts one session that can be ended whol
 
 import json
 import os
+import pickle
 import secrets
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import cloudpickle
@@ -23,9 +25,13 @@ from omicsbench.core.errors import LowMemoryError, RayError
 from omicsbench.models.user.source import is_loose
 from omicsbench.runner.ray.job import Job
 from omicsbench.runner.ray.processes import kill_session
+from omicsbench.runner.trial import Pack
 from omicsbench.runner.worker import Event
 
+OnEvents = Callable[[list[Event]], None]
+
 EVENTS = "events.jsonl"
+_LOG = "log"
 
 # Libraries read these as they load.
 WORKER_ENVIRONMENT = {
@@ -53,59 +59,30 @@ _POLL_SECONDS = 0.25
 _NEARLY_FULL = 2**20  # bytes
 
 
-def run_job(job: Job, *, log: Path, on_events: Callable[[list[Event]], None]) -> None:
-    """`on_events` is called a few times a second. `log` gets Ray's output, if Ray fails."""
-    short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP_FOLDER
-    scratch = Path(tempfile.mkdtemp(prefix="ob", dir=None if short else "/tmp"))
-    try:
-        if status := _supervise(job, scratch, on_events):
-            if shutil.disk_usage(scratch).free < _NEARLY_FULL:
-                raise RayError(f"Ray stopped, and the disk of {scratch.parent} is full")
-            log.write_bytes((scratch / "log").read_bytes())
-            raise RayError(f"Ray stopped with status {status}; see {log}")
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-    log.unlink(missing_ok=True)
+class RayProcess:
+    """The child. It starts its Ray at once, and then waits for the packs to run."""
 
+    def __init__(self, child: "subprocess.Popen[bytes]", scratch: Path) -> None:
+        self._child = child
+        self._scratch = scratch
 
-@contextmanager
-def _in_a_nameless_file(job: Job, scratch: Path) -> Iterator[int]:
-    """Its descriptor. The job holds the key to the measurements, which no kill may leave behind."""
-    with tempfile.TemporaryFile(dir=scratch) as file:
-        file.write(_pickled(job))
-        file.seek(0)
-        yield file.fileno()
-
-
-def _pickled(job: Job) -> bytes:
-    """A model that was registered from a script or a loose file travels as code, not as a name."""
-    modules = {sys.modules[type(pack[0].model).__module__] for pack in job.packs}
-    with ExitStack() as stack:
-        for module in filter(is_loose, modules):
-            cloudpickle.register_pickle_by_value(module)
-            stack.callback(cloudpickle.unregister_pickle_by_value, module)
-        return cloudpickle.dumps(job)
-
-
-def _supervise(job: Job, scratch: Path, on_events: Callable[[list[Event]], None]) -> int:
-    reaches_out = bool(job.tracking or remote(job.workspace.records) or remote(job.workspace.store))
-    with (
-        _in_a_nameless_file(job, scratch) as descriptor,
-        (scratch / "log").open("wb") as output,
-        (scratch / EVENTS).open("w+b") as events,
-        subprocess.Popen(
-            [sys.executable, "-m", "omicsbench.runner.ray.child", str(descriptor)],
-            pass_fds=[descriptor],
-            cwd=scratch,  # so that no file in the user's folder can shadow a module
-            env=_environment() if job.address else private_environment(proxies=reaches_out),
-            stdin=subprocess.PIPE,  # closes when this process dies, which tells the child to stop
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        ) as child,
-    ):
-        unfinished = b""
+    def run(self, packs: list[Pack], log: Path, on_events: OnEvents) -> None:
         try:
+            status = self._supervise(packs, on_events)
+        finally:
+            kill_session(self._child.pid)
+        if status:
+            if shutil.disk_usage(self._scratch).free < _NEARLY_FULL:
+                raise RayError(f"Ray stopped, and the disk of {self._scratch.parent} is full")
+            log.write_bytes((self._scratch / _LOG).read_bytes())
+            raise RayError(f"Ray stopped with status {status}; see {log}")
+        log.unlink(missing_ok=True)
+
+    def _supervise(self, packs: list[Pack], on_events: OnEvents) -> int:
+        child = self._child
+        _send(child, _pickled(packs))
+        unfinished = b""
+        with (self._scratch / EVENTS).open("rb") as events:
             while child.returncode is None:
                 with suppress(subprocess.TimeoutExpired):
                     child.wait(_POLL_SECONDS)
@@ -116,9 +93,68 @@ def _supervise(job: Job, scratch: Path, on_events: Callable[[list[Event]], None]
                 on_events(heard)
                 if any("low_memory" in event for event in heard):
                     raise LowMemoryError
+        return child.returncode
+
+
+def run_job(job: Job, *, log: Path, on_events: OnEvents, started: RayProcess | None = None) -> None:
+    """`on_events` is called a few times a second. `log` gets Ray's output, if Ray fails."""
+    with nullcontext(started) if started else start_ray(job) as process:
+        process.run(job.packs, log, on_events)
+
+
+@contextmanager
+def start_ray(job: Job) -> Iterator[RayProcess]:
+    """The job's packs need not be known yet."""
+    reaches_out = bool(job.tracking or remote(job.workspace.records) or remote(job.workspace.store))
+    with (
+        _scratch_folder() as scratch,
+        (scratch / _LOG).open("wb") as output,
+        subprocess.Popen(
+            [sys.executable, "-m", "omicsbench.runner.ray.child"],
+            cwd=scratch,  # so that no file in the user's folder can shadow a module
+            env=_environment() if job.address else private_environment(proxies=reaches_out),
+            # The job holds the key to the measurements, which no kill may leave behind in a file.
+            # And a pipe closes when this process dies, which tells the child to stop.
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        ) as child,
+    ):
+        try:
+            _send(child, pickle.dumps((replace(job, packs=[]), job.workers)))
+            yield RayProcess(child, scratch)
         finally:
             kill_session(child.pid)
-    return child.returncode
+
+
+@contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    is_short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP_FOLDER
+    scratch = Path(tempfile.mkdtemp(prefix="ob", dir=None if is_short else "/tmp"))
+    try:
+        (scratch / EVENTS).touch()
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _send(child: "subprocess.Popen[bytes]", message: bytes) -> None:
+    assert child.stdin is not None
+    # If the child has died, its exit status tells of that.
+    with suppress(BrokenPipeError), open(child.stdin.fileno(), "wb", closefd=False) as pipe:
+        pipe.write(message)
+
+
+def _pickled(packs: list[Pack]) -> bytes:
+    """A model that was registered from a script or a loose file travels as code, not as a name."""
+    modules = {sys.modules[type(pack[0].model).__module__] for pack in packs}
+    with ExitStack() as stack:
+        for module in filter(is_loose, modules):
+            cloudpickle.register_pickle_by_value(module)
+            stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        # Wrapped, so that the thread which reads the pipe imports nothing.
+        return pickle.dumps(cloudpickle.dumps(packs))
 
 
 def private_environment(*, proxies: bool = False) -> dict[str, str]:
