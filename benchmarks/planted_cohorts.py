@@ -1,15 +1,15 @@
-"""Does graphridge get `helps` where an effect lies along STRING in real tumours, and only there?
+"""Is the `graph` answer yes where an effect lies along STRING in real tumours, and only there?
 
-Each study is the product's splits, preparation, fits and test, without its store and its report.
-The effect is planted in one real class, and then 15% of the labels are flipped.
+The effect is planted in one real class, and then 15% of the labels are flipped. Each study names
+that cohort and STRING, and leaves all else at its default.
 """
 
 import argparse
 import contextlib
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import joblib
 import networkx
@@ -21,21 +21,23 @@ from scipy import sparse
 import omicsbench
 from harness import verdict
 from omicsbench.core.arms import ArmKey
-from omicsbench.core.contrasts import VERDICT, Contrast
 from omicsbench.fitting.fitter import Fitter
 from omicsbench.fitting.spec import FitSpec
 from omicsbench.inputs.study_inputs import read_inputs
+from omicsbench.runner import study_run
+from omicsbench.runner.worker import run_pack
 from omicsbench.stats.arms import collect_arms
 from omicsbench.stats.design import Design
 from omicsbench.stats.held_out import HeldOut, HeldOutPart
-from omicsbench.stats.judge import Evidence, judge
 from omicsbench.steps.selectors import SELECTORS
 from omicsbench.study.load import load_study
+from omicsbench.study.schema import DEFAULT_MODELS
+from omicsbench.study.trials import trial_grids
 from omicsgraph.graphs.controls import rewired
 from omicsgraph.graphs.graph import Graph, normalise
 from omicsgraph.networks.gmt import read_gmt
 
-# The model was designed on the first two of these and on the two below, and then fixed.
+# The models were designed on the first two of these and on the two below, and then fixed.
 COHORTS = {
     "suite/tcga_blca": "stage_group",
     "suite/tcga_kirc": "stage_group",
@@ -47,9 +49,6 @@ COHORTS = {
 }
 DEVELOPMENT = {"suite/breast_duke": "er_status", "cohorts/brca_er": "er_status"}
 FLIPPED = 0.15
-REAL = ArmKey("graphridge", "string", "real")
-EMPTY = REAL._replace(control="empty")
-REWIRED = REAL._replace(control="rewired")
 
 
 class Ground(NamedTuple):
@@ -73,6 +72,12 @@ def coupled(z, adjacency, strength):
 
 def along_all_edges(z, ground, rng):
     return coupled(z, ground.graph.to_scipy(), 0.3)
+
+
+def along_all_edges_by_rank(z, ground, rng):
+    """Each gene keeps its very values. Above, a skewed gene's shape can give the class away."""
+    ranks = along_all_edges(z, ground, rng).argsort(axis=0).argsort(axis=0)
+    return np.take_along_axis(np.sort(z, axis=0), ranks, axis=0)
 
 
 def within_a_pathway(z, ground, rng):
@@ -101,8 +106,8 @@ def nothing(z, ground, rng):
     return z
 
 
-# The last two were made up after the model was fixed.
-EFFECTS = [along_all_edges, within_a_pathway, shift_of_a_community, hits_among_neighbours]
+EFFECTS = [along_all_edges, along_all_edges_by_rank, within_a_pathway]
+EFFECTS += [shift_of_a_community, hits_among_neighbours]  # on which no model was tuned
 NULLS = [along_another_graph, nothing]
 
 
@@ -137,12 +142,12 @@ def read(data, folder, label):
         "samples": f"{data}/{folder}/samples.csv",
     }
     network = {"kind": "edges", "name": "string", "path": f"{data}/networks/string_700.tsv.gz"}
-    study = load_study({"cohorts": [cohort], "graphs": [network], "models": ["graphridge"]})
-    (inputs,) = read_inputs(study)
-    return study, inputs, ground_of(inputs, data)
+    (inputs,) = read_inputs(load_study({"cohorts": [cohort], "graphs": [network]}))
+    return inputs, network, ground_of(inputs, data)
 
 
-def planted(study, inputs, ground, effect, seed):
+def planted(inputs, ground, effect, seed):
+    """The keys of a cohort."""
     cohort = inputs.cohort
     rng = np.random.default_rng([seed, len(cohort.samples)])
     mean = np.nanmean(cohort.layer.values, axis=0)
@@ -151,54 +156,89 @@ def planted(study, inputs, ground, effect, seed):
     rows = cohort.labels == 1
     z[rows] = effect(z[rows], ground, rng)
     labels = cohort.labels ^ (rng.random(len(z)) < FLIPPED)
-    layers = {name: replace(cohort.layer, values=mean + sd * z) for name in cohort.layers}
-    cohort = replace(cohort, layers=layers, labels=labels)
-    return replace(inputs, cohort=cohort, splits=study.splits.make(cohort))
+    table = pd.DataFrame(mean + sd * z, [*cohort.samples], [*cohort.layer.genes])
+    return {"name": inputs.name, "data": table.assign(label=labels), "label": "label"}
 
 
-def judged(study, inputs):
-    """The verdict, and the gain in AUROC over no edges, with which the model is the ridge."""
-    entry = study.models["graphridge"]
-    fitter = Fitter(inputs, study.splits.seed, SELECTORS)
-    (selection,) = entry.nodes.selections()
+def beats_its_shuffle(grid, fitter, prepared):
+    """By the study's own fits and test, before any correction."""
+    inputs = fitter.inputs
     task = inputs.cohort.task
+    model = grid.spec.model
+    (selection,) = grid.selections
+    points = {point.control: point for point in grid.points()}
     predictions = {}
     rows = []
-
-    def fit(split, key, prepared):
-        spec = FitSpec(split, selection, {}, key.graph, key.control, trains_on_validation=True)
-        found = fitter.fit(entry.model, spec, prepared)
-        test = found.fitted.predict(found.selected.data.parts["test"].values)
-        predictions[len(rows)] = test.astype(task.prediction_type)
-        rows.append({"trial_id": len(rows), "split": split.number, **key._asdict()})
-        return found.fitted
-
-    with entry.model.ready():
-        blocks = [fit(split, REAL, None).blocks for split in inputs.splits]
-        if not any(blocks):
-            return {"verdict": "not_used", "gain": 0.0}
+    for control in ("real", "rewired"):
         for split in inputs.splits:
-            prepared = fitter.prepare(split)
-            for control in (EMPTY, REWIRED):
-                fit(split, control, prepared)
+            spec = FitSpec.of_trial(grid, points[control], split, selection, "float32")
+            with model.ready():
+                fit = fitter.fit(model, spec, prepared[split.number])
+                test = fit.fitted.predict(fit.selected.data.parts["test"].values)
+            predictions[len(rows)] = test.astype(task.prediction_type)
+            key = ArmKey(model.name, spec.graph, control)
+            row = {"trial_id": len(rows), "split": split.number, "blocks": fit.fitted.blocks}
+            rows.append(row | key._asdict())
+        if model.graph_is_optional and not any(row["blocks"] for row in rows):
+            return False
+
     groups = inputs.cohort.group_numbers()
     labels = inputs.cohort.labels
     parts = {
         split.number: HeldOutPart(labels[split.test], groups[split.test]) for split in inputs.splits
     }
-    same = dict.fromkeys(task.validation_columns, 0) | {"nodes": "", "settings": "", "status": "ok"}
-    design = Design(task.metric, HeldOut(parts, predictions), [*parts])
-    arms = collect_arms(pd.DataFrame(rows).assign(**same), design, task)
-    contrast = Contrast(VERDICT, REAL, (EMPTY, REWIRED), removal=EMPTY.control)
-    (answer,) = judge([contrast], Evidence(arms, study.margin))
-    return {"verdict": answer.reason.verdict, "gain": answer.gain.value}
+    same = dict.fromkeys(task.validation_columns, 0) | {"status": "ok", "stored_as": ""}
+    trials = pd.DataFrame(rows).assign(nodes="", settings="", selection=selection, **same)
+    arms = collect_arms(trials, Design(task.metric, HeldOut(parts, predictions), [*parts]), task)
+    return arms.difference(key._replace(control="real"), key).is_positive
+
+
+def could_say_yes(keys):
+    """Neither yes nor helps comes unless a model beats its shuffled graph, which is soon known."""
+    study = load_study(keys)
+    (inputs,) = read_inputs(study)
+    fitter = Fitter(inputs, study.splits.seed, SELECTORS)
+    prepared = [fitter.prepare(split) for split in inputs.splits]
+    on_graphs = [grid for grid in trial_grids(study, inputs.spec) if grid.spec.model.prior]
+    return any(beats_its_shuffle(grid, fitter, prepared) for grid in reversed(on_graphs))
+
+
+def run_without_ray(keys, out):
+    """Studies run side by side, each in one process."""
+
+    def run_job(job, *, log, on_events, started):
+        for pack in job.packs:
+            run_pack(pack, job.workspace, "cpu", lambda events, scores: on_events(events))
+
+    with mock.patch.multiple(study_run, run_job=run_job, start_ray=contextlib.nullcontext):
+        return omicsbench.run(keys, out, device="cpu")
+
+
+def graph_answer(results):
+    return results.answers.set_index("question")["answer"]["graph"]
 
 
 def one_study(read_cohort, effect, seed):
-    study, inputs, ground = read_cohort
-    found = judged(study, planted(study, inputs, ground, effect, seed))
-    print(inputs.name, effect.__name__, seed, *found.values(), flush=True)
-    return {"cohort": inputs.name, "effect": effect.__name__, **found}
+    inputs, network, ground = read_cohort
+    keys = {"cohorts": [planted(inputs, ground, effect, seed)], "graphs": [network]}
+    row = {"cohort": inputs.name, "effect": effect.__name__, "seed": seed}
+    row |= {"answer": "not yes", "helps": False}
+    if effect is not along_all_edges:
+        keys["positive_controls"] = False  # which have no part in a yes
+    if effect in (along_all_edges, along_all_edges_by_rank) or could_say_yes(keys):
+        with tempfile.TemporaryDirectory() as out:
+            results = run_without_ray(keys, out)
+            row["answer"] = graph_answer(results)
+            row["helps"] = bool((results.verdicts["verdict"] == "helps").any())
+            row["over the best graph-free"] = round(results.verdicts["vs_baseline"].max(), 3)
+            for of_model in results.verdicts.itertuples():
+                row[f"gain of {of_model.model}"] = round(of_model.difference, 3)
+                row[f"{of_model.model} found its control"] = of_model.found_whole
+            if effect is along_all_edges:
+                keys["models"] = [name for name in DEFAULT_MODELS if name != "graphridge"]
+                row["by resgcn alone"] = graph_answer(run_without_ray(keys, out))
+    print(row, flush=True)
+    return row
 
 
 def on_real_labels():
@@ -231,21 +271,30 @@ def main():
     counts = dict.fromkeys(EFFECTS, options.plantings) | dict.fromkeys(NULLS, options.nulls)
     jobs = (
         joblib.delayed(one_study)(cohort, effect, seed)
+        for seed in range(max(counts.values()))
         for effect, count in counts.items()
-        for seed in range(count)
         for cohort in cohorts
+        if seed < count
     )
     studies = pd.DataFrame(joblib.Parallel(-1)(jobs))
-    studies["helps"] = studies["verdict"] == "helps"
-    print(pd.crosstab(studies["effect"], studies["verdict"]))
-    print(studies.pivot_table("helps", "cohort", "effect", aggfunc="sum").to_string())
-    print(studies.groupby("effect")["gain"].agg(["mean", "min", "max"]).round(3))
-    rates = studies.groupby("effect")["helps"].mean()
+    pd.set_option("display.width", 200, "display.max_columns", None)
+    studies["yes"] = studies["answer"] == "yes"
+    print(pd.crosstab(studies["effect"], studies["answer"]))
+    for column in ("yes", "helps"):
+        print(
+            column, studies.pivot_table(column, "effect", "cohort", "sum", margins=True), sep="\n"
+        )
+    everywhere = studies[studies["effect"] == along_all_edges.__name__]
+    print(everywhere.filter(regex="gain|over").agg(["mean", "min", "max"]).round(3))
+    print(everywhere.filter(regex="found|alone").apply(pd.Series.value_counts).to_string())
+    rates = studies.groupby("effect")["yes"].mean()
     false_rate = rates[[null.__name__ for null in NULLS]].mean()
+    wrongly_no = (everywhere[["answer", "by resgcn alone"]] == "no").any(axis=None)
     met = [
-        verdict("helps in 85% along all edges", rates["along_all_edges"] >= 0.85),
-        verdict("helps in half within a pathway", rates["within_a_pathway"] >= 0.5),
-        verdict("at most 5% false helps", false_rate <= 0.05),
+        verdict("yes in 85% along all edges", rates[along_all_edges.__name__] >= 0.85),
+        verdict("never no along all edges", not wrongly_no),
+        verdict("yes in half within a pathway", rates[within_a_pathway.__name__] >= 0.5),
+        verdict("at most 5% false yes", false_rate <= 0.05),
     ]
     raise SystemExit(not all(met))
 

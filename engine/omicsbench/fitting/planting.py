@@ -13,15 +13,14 @@ from scipy.sparse.csgraph import breadth_first_order
 from omicsbench.core import seeds
 from omicsbench.core.cohort import Cohort
 from omicsbench.core.permutations import donors
-from omicsbench.core.plantings import PART, WHOLE
+from omicsbench.core.plantings import PART, WHOLE, carriers
 from omicsbench.core.splits import PARTS, Split
-from omicsbench.core.task import Task
 from omicsbench.fitting.prepared import PreparedSplit
 from omicsgraph.graphs.graph import Graph, normalise
 
-_STRENGTHS = {WHOLE: 0.3, PART: 0.6}  # s, in a graph as sparse as STRING
+_STRENGTHS = {WHOLE: 0.3, PART: 0.6}  # s, in a graph no denser than STRING at a score of 0.7
 # A mean over more neighbours than this varies less, so s grows with the root of their number.
-_USUAL_NEIGHBOURS = 10
+_USUAL_NEIGHBOURS = 25
 _GENES_OF_A_PART = 100  # or a quarter of those that have an edge
 _LEAST_SD = 1e-12
 
@@ -48,10 +47,13 @@ def plant(prepared: PreparedSplit, graph: Graph, effect: str) -> Planted:
     mixed += z[training].mean(axis=0)
 
     cohort = prepared.cohort
-    source = _shuffled_rows(cohort, prepared.split, prepared.seed)
-    carries = _upper_half(cohort.task, cohort.labels)[source]
+    split = prepared.split
+    labels = cohort.labels[_shuffled_rows(cohort, split, prepared.seed)]
+    carries = np.zeros(len(z), bool)
+    for rows in (np.r_[split.train, split.validation], split.test):
+        carries[rows] = carriers(cohort.task, labels[rows])
     values = np.where(carries[:, None], mixed, z)
-    return Planted(prepared.altered(values, cohort.labels[source]), strength)
+    return Planted(prepared.altered(values, labels), strength)
 
 
 def _neighbours(normalised: sparse.csr_array) -> float:
@@ -78,12 +80,3 @@ def _shuffled_rows(cohort: Cohort, split: Split, seed: int) -> np.ndarray:
         rows = getattr(split, part)
         source[rows] = rows[donors(cohort.labels[rows], cohort.group_numbers()[rows], rng)]
     return source
-
-
-def _upper_half(task: Task, labels: np.ndarray) -> np.ndarray:
-    """The last classes, or the highest outcomes or risks: as near to half as ties allow."""
-    targets = task.targets(labels)
-    heights = targets @ np.arange(1, targets.shape[1] + 1)
-    levels, counts = np.unique(heights, return_counts=True)
-    shares_up_to = np.cumsum(counts)[:-1] / len(labels)
-    return heights > levels[np.abs(shares_up_to - 1 / 2).argmin()]

@@ -102,6 +102,7 @@ def _control_row(control: PositiveControl, metric: Metric) -> Row:
         "effect": control.effect,
         "strength": control.strength,
         "found": _YES_OR_NO.get(control.is_found),
+        "carrier_auroc": control.carrier_auroc,
         "reason_code": answer.reason.value,
         "score": answer.score.value,
         "p": answer.gain.p,

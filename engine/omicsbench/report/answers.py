@@ -6,6 +6,7 @@ import pandas as pd
 
 from omicsbench.core.arms import NO_GRAPH, REAL
 from omicsbench.core.contrasts import GRAPH, SIGNAL
+from omicsbench.core.plantings import LEAST_CARRIER_AUROC
 from omicsbench.report import sentences, vega, words
 from omicsbench.report.blocks import CohortView, HtmlTable, Section, with_interval
 from omicsbench.report.figure import Figure
@@ -152,7 +153,8 @@ def _graphs(cohort: CohortView) -> Section:
         "95% bound of the gain over no edges, and patients is about how many would settle it. "
         "For the positive controls, the outcome is shuffled, and neighbours are made to vary "
         "together in half of the patients: along the whole graph, or in a part as large as a "
-        "pathway. A model has found that if it then beats itself with no edges.",
+        "pathway. A model has found that if it then beats itself with no edges, and tells those "
+        f"carriers from the others with an AUROC of {LEAST_CARRIER_AUROC:g} or more.",
         key="graph",
     )
 
@@ -161,11 +163,11 @@ def _positive_controls(cohort: CohortView) -> HtmlTable | None:
     controls = cohort["positive_controls"]
     if controls.empty:
         return None
-    shown = f"model graph effect found score {with_interval('difference')}"
+    shown = f"model graph effect found carrier_auroc {with_interval('difference')}"
     headings = {
         "effect": "Planted in",
-        "score": cohort.metric.heading,
-        "difference": "Over no edges",
+        "carrier_auroc": "AUROC for carriers",
+        "difference": f"{cohort.metric.heading} over no edges",
     }
     return HtmlTable("positive-controls", controls, shown, ("model",), headings=headings)
 

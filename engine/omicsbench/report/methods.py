@@ -8,7 +8,7 @@ from pathlib import PurePath
 from omicsbase.errors import counted
 from omicsbench.core.contrasts import LAYER, VERDICT, Contrast
 from omicsbench.core.features import CLINICAL
-from omicsbench.core.plantings import PART, WHOLE
+from omicsbench.core.plantings import LEAST_CARRIER_AUROC, PART, WHOLE
 from omicsbench.core.tasks import Classification, Survival
 from omicsbench.datasets.ogbench.cohorts import CITATION
 from omicsbench.models.catalog import MODELS
@@ -194,8 +194,10 @@ def _questions(results: StoredResults) -> Iterator[str]:
             "the first repeat of the splits, under a shuffled outcome. Before genes were selected, "
             "the z-scores Z of about half of the patients, by that outcome, were replaced by "
             "Z + s Z Â, with the graph's normalised adjacency Â and each gene's mean and SD "
-            f"restored: {_strengths(results)}. Only a model that then beat itself with no edges "
-            "along the whole graph could show that a graph does not help."
+            f"restored: {_strengths(results)}. Only a model that found the effect along the "
+            "whole graph could show that a graph does not help: it had to beat itself with no "
+            "edges, and to tell the altered patients from the others with an AUROC of at least "
+            f"{LEAST_CARRIER_AUROC:g}."
         )
     for question in manifest.titles:
         if pairs := dict.fromkeys(map(_pair, asked[question])):

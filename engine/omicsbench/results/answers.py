@@ -9,7 +9,7 @@ from omicsbench.core.arms import ArmKey
 from omicsbench.core.contrasts import Asked
 from omicsbench.core.estimate import ALPHA, Estimate, Interval
 from omicsbench.core.metrics import Metric
-from omicsbench.core.plantings import WHOLE
+from omicsbench.core.plantings import LEAST_CARRIER_AUROC, WHOLE
 from omicsbench.core.reasons import OF_A_BATCH, UNTESTED, Reason
 
 # Only exceptions can tell signal from batch, and with fewer a failure to do so says nothing.
@@ -129,12 +129,14 @@ class PositiveControl(NamedTuple):
     effect: str
     strength: float
     answer: Answer  # does the arm beat itself without its prior?
+    carrier_auroc: float  # how well its predictions tell who has the effect
     error: str | None  # of a trial that failed
 
     @property
     def is_found(self) -> bool | None:
-        reason = self.answer.reason
-        return None if reason == Reason.UNFINISHED else reason == Reason.AHEAD
+        if self.answer.reason == Reason.UNFINISHED:
+            return None
+        return self.answer.reason == Reason.AHEAD and self.carrier_auroc >= LEAST_CARRIER_AUROC
 
 
 class Scope(NamedTuple):

@@ -179,7 +179,8 @@ ANSWERS = (
     ),
     ResultTable(
         "positive_controls.csv",
-        f"cohort model graph effect strength found reason_code score {_EVIDENCE} error",
+        "cohort model graph effect strength found carrier_auroc",
+        f"reason_code score {_EVIDENCE} error",
     ),
 )
 _ANALYSIS_COLUMNS = {

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import pandas as pd
+from sklearn.metrics import roc_auc_score
 
 from omicsbench.core.arms import REAL, ArmKey
 from omicsbench.core.contrasts import VERDICT, Contrast
+from omicsbench.core.plantings import carriers, heights
 from omicsbench.core.task import Task
 from omicsbench.results.answers import Found, PositiveControl
 from omicsbench.results.status import first_line
-from omicsbench.stats.arms import collect_arms
+from omicsbench.stats.arms import Arms, collect_arms
 from omicsbench.stats.design import Design
 from omicsbench.stats.judge import Evidence, judge
 
@@ -28,7 +31,20 @@ def judge_plantings(
         contrast = Contrast(VERDICT, arm, (without_prior,), removal=without_prior.control)
         (answer,) = judge([contrast], Evidence(arms, margin))
         error = next(map(first_line, rows["error"].dropna()), None)
-        yield PositiveControl(arm, effect, rows["strength"].mean(), answer, error)
+        auroc = _carrier_auroc(arms, arm)
+        yield PositiveControl(arm, effect, rows["strength"].mean(), answer, auroc, error)
+
+
+def _carrier_auroc(arms: Arms, arm: ArmKey) -> float:
+    """The mean over the splits."""
+    held_out = arms.design.held_out
+    aurocs = []
+    for split, trial in arms.by_key[arm].chosen[["split", "trial_id"]].to_numpy():
+        carries = carriers(arms.task, held_out.parts[split].labels)
+        if carries.any():
+            predictions = held_out.predictions[trial][:, : arms.task.logits]
+            aurocs.append(roc_auc_score(carries, heights(predictions)))
+    return float(np.mean(aurocs)) if aurocs else np.nan
 
 
 def found_by_arm(controls: Iterable[PositiveControl]) -> dict[ArmKey, Found]:

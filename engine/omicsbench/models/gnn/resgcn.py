@@ -15,7 +15,7 @@ from omicsgraph.graphs.graph import normalise
 # The per-gene readout is multiplied by this over the root of its number of inputs. Adam moves each
 # weight about as far, and that keeps their sum from growing with their number.
 _READOUT_SCALE = 3
-_COHERENCE_SCALE = 3
+_COHERENCE_SCALE = 3  # on the development cohorts, 1 learnt a planted effect more slowly
 _QUICKEST_WIDTH = 16  # a CPU's products of narrower rows take twice as long
 _LEAST_SQUARES = 1e-6  # of a patient whose genes are all at their means
 
