@@ -133,7 +133,7 @@ def ground_of(inputs, data):
     )
 
 
-def read(data, folder, label):
+def read(data, scratch, folder, label):
     cohort = {"name": Path(folder).name, "label": label}
     if label == "grade":
         cohort["classes"] = {"G2": "low", "G3": "high", "G4": "high"}
@@ -143,6 +143,8 @@ def read(data, folder, label):
     }
     network = {"kind": "edges", "name": "string", "path": f"{data}/networks/string_700.tsv.gz"}
     (inputs,) = read_inputs(load_study({"cohorts": [cohort], "graphs": [network]}))
+    network["path"] = f"{scratch}/{inputs.name}.tsv"  # its genes' edges, which are quicker to read
+    inputs.networks["string"].to_pandas().to_csv(network["path"], sep="\t", index=False)
     return inputs, network, ground_of(inputs, data)
 
 
@@ -157,7 +159,8 @@ def planted(inputs, ground, effect, seed):
     z[rows] = effect(z[rows], ground, rng)
     labels = cohort.labels ^ (rng.random(len(z)) < FLIPPED)
     table = pd.DataFrame(mean + sd * z, [*cohort.samples], [*cohort.layer.genes])
-    return {"name": inputs.name, "data": table.assign(label=labels), "label": "label"}
+    keys = {"name": inputs.name, "data": table.assign(label=labels), "label": "label"}
+    return keys | {"keep": [*table]}  # a gene that was all but constant may now look clinical
 
 
 def beats_its_shuffle(grid, fitter, prepared):
@@ -230,7 +233,7 @@ def one_study(read_cohort, effect, seed):
             results = run_without_ray(keys, out)
             row["answer"] = graph_answer(results)
             row["helps"] = bool((results.verdicts["verdict"] == "helps").any())
-            row["over the best graph-free"] = round(results.verdicts["vs_baseline"].max(), 3)
+            row["over the best graph-free"] = float(results.verdicts["vs_baseline"].max().round(3))
             for of_model in results.verdicts.itertuples():
                 row[f"gain of {of_model.model}"] = round(of_model.difference, 3)
                 row[f"{of_model.model} found its control"] = of_model.found_whole
@@ -267,16 +270,18 @@ def main():
     if options.real:
         raise SystemExit(not on_real_labels())
     chosen = dict([*COHORTS.items()][:2]) | DEVELOPMENT if options.development else COHORTS
-    cohorts = [read(Path(options.data).absolute(), *entry) for entry in chosen.items()]
     counts = dict.fromkeys(EFFECTS, options.plantings) | dict.fromkeys(NULLS, options.nulls)
-    jobs = (
-        joblib.delayed(one_study)(cohort, effect, seed)
-        for seed in range(max(counts.values()))
-        for effect, count in counts.items()
-        for cohort in cohorts
-        if seed < count
-    )
-    studies = pd.DataFrame(joblib.Parallel(-1)(jobs))
+    counts[along_all_edges_by_rank] //= 2
+    with tempfile.TemporaryDirectory() as scratch:
+        cohorts = [read(Path(options.data).absolute(), scratch, *entry) for entry in chosen.items()]
+        jobs = (
+            joblib.delayed(one_study)(cohort, effect, seed)
+            for seed in range(max(counts.values()))
+            for effect, count in counts.items()
+            for cohort in cohorts
+            if seed < count
+        )
+        studies = pd.DataFrame(joblib.Parallel(-1)(jobs))
     pd.set_option("display.width", 200, "display.max_columns", None)
     studies["yes"] = studies["answer"] == "yes"
     print(pd.crosstab(studies["effect"], studies["answer"]))

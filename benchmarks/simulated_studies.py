@@ -187,6 +187,7 @@ def simulate(scenario, patients, number):
 def _arms(rows, design, task):
     columns = ["trial_id", "split", "model", "graph", "control", "seed", "nodes"]
     same = dict.fromkeys(task.validation_columns, 0) | {"settings": "", "status": "ok"}
+    same["selection"] = GENES_KEPT
     return collect_arms(
         pd.DataFrame(rows, columns=columns).assign(stored_as="g", **same), design, task
     )

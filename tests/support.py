@@ -5,7 +5,7 @@ import gzip
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from unittest import mock
 
@@ -106,12 +106,12 @@ def run_here():
     """Packs run in this process, which spares Ray's start. Yields the list of trials that ran."""
     trials = []
 
-    def run_job(job, *, log, on_events):
+    def run_job(job, *, log, on_events, started):
         for pack in job.packs:
             run_pack(pack, job.workspace, "cpu", lambda events, scores: on_events(events))
             trials.extend(pack)
 
-    with mock.patch.object(study_run, "run_job", run_job):
+    with mock.patch.multiple(study_run, run_job=run_job, start_ray=nullcontext):
         yield trials
 
 

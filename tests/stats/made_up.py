@@ -11,6 +11,7 @@ from omicsbench.results.tables import BATCHES
 from omicsbench.stats.arms import collect_arms
 from omicsbench.stats.design import Design
 from omicsbench.stats.held_out import HeldOut, HeldOutPart
+from omicsbench.steps.selection import GeneSelection
 from omicsbench.study.questions import QUESTIONS, PlannedArm
 
 TASK = Classification(("case", "control"))
@@ -81,6 +82,7 @@ class MadeUp:
         for trial, test in zip(ids, self.tests, strict=True):
             self.predictions[trial] = probabilities((logits + unsteady * self.noise())[test])
         usual = {"nodes": "", "settings": "", "seed": 0, "status": "ok", "stored_as": "g"}
+        usual |= {"selection": GeneSelection("anova", 300)}
         usual |= {"validation_auroc": 0.5, "validation_log_loss": 0.5}
         key = {"trial_id": ids, "model": model, "graph": graph, "control": control}
         usual |= {"flags": [()] * len(ids), "blocks": [()] * len(ids)}

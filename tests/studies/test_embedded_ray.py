@@ -115,7 +115,7 @@ def test_no_file_of_rays_holds_the_key_to_the_measurements(tmp_path, monkeypatch
     """A scheduler or a container kills all processes at once, and then none cleans up."""
     usual, others, found = study_run.run_job, psutil.Process().children(), {}
 
-    def run_job(job, *, log, on_events):
+    def run_job(job, *, log, on_events, started):
         def look(events):
             if any("trial_id" in event for event in events):
                 (child,) = set(psutil.Process().children()).difference(others)
@@ -124,7 +124,7 @@ def test_no_file_of_rays_holds_the_key_to_the_measurements(tmp_path, monkeypatch
                         found[file] = job.workspace.key in file.read_bytes()
                 raise KeyboardInterrupt
 
-        usual(job, log=log, on_events=look)
+        usual(job, log=log, on_events=look, started=started)
 
     monkeypatch.setattr(study_run, "run_job", run_job)
     with pytest.raises(KeyboardInterrupt):

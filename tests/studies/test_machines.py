@@ -160,8 +160,8 @@ def test_windows_is_refused_before_anything_is_written(tmp_path, monkeypatch):
 def test_a_run_that_gets_no_worker_stops_and_can_be_resumed(tmp_path, trained):
     study, usual = write_study(tmp_path, models=["ridge"]), study_run.run_job
 
-    def loses_its_workers(job, *, log, on_events):
-        usual(replace(job, packs=job.packs[:1]), log=log, on_events=on_events)
+    def loses_its_workers(job, *, on_events, **options):
+        usual(replace(job, packs=job.packs[:1]), on_events=on_events, **options)
         while True:
             on_events([])
 

@@ -90,7 +90,7 @@ def test_the_time_left_follows_each_models_pace_but_not_its_warm_up():
 
 
 def test_a_model_that_hangs_is_named(tmp_path, monkeypatch):
-    def hang(job, *, log, on_events):
+    def hang(job, *, on_events, **_):
         pack = job.packs[0]
         on_events([{"pack": pack[0].id, "trials": [trial.id for trial in pack]}])
         with mock.patch("omicsbench.runner.watch.time") as clock:
@@ -189,7 +189,7 @@ def test_status_follows_a_run_and_explains_its_end(tmp_path, monkeypatch):
     monkeypatch.setattr(lock, "_SECONDS_BETWEEN_BEATS", 0.02)
     out, seen = tmp_path / "out", []
 
-    def run_some(job, *, log, on_events):
+    def run_some(job, *, on_events, **_):
         on_events([{"pack": pack[0].id, "trials": [pack[0].id]} for pack in job.packs[2:4]])
         for pack in job.packs[:2]:
             run_pack(pack, job.workspace, "cpu", lambda events, _: on_events(events))

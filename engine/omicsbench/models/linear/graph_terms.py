@@ -66,7 +66,8 @@ class GraphTerms:
     def parts(self, values: np.ndarray) -> Iterator[np.ndarray]:
         """For each term, [patients, nodes]: what each gene adds to it before it is standardised."""
         z = values[:, : len(self.factors.loadings)].astype(np.float64)
-        residuals = self.factors.residuals(self.normal_scores.of(z) if self.normal_scores else z)
+        scores = self.normal_scores.of(z).astype(np.float64) if self.normal_scores else z
+        residuals = self.factors.residuals(scores)
         return (term.parts(z, residuals) for term in self.terms)
 
     def columns(self, values: np.ndarray) -> np.ndarray:
