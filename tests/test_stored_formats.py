@@ -37,6 +37,8 @@ RESULTS_V4 = TESTS / "fixtures/results-v4"
 RESULTS_V5 = TESTS / "fixtures/results-v5"
 # Survival and classes, with every built-in question and one that was registered from outside.
 RESULTS_V6 = TESTS / "fixtures/results-v6"
+# Positive controls, selected subnetworks, two kept graph models and an explanation of version 3.
+RESULTS_V7 = TESTS / "fixtures/results-v7"
 # Written by 0.2.0: a trial of every built-in model, and each kept with every step of preparation.
 EVERY_MODEL = TESTS / "fixtures/every-model"
 KEPT_V2 = TESTS / "fixtures/kept-v2"  # a model, and the data files of one of RESULTS_V2's trials
@@ -123,7 +125,37 @@ def test_result_folder_version_6_opens_whole(tmp_path):
     redone = redo_report(copy)
     for table in ("answers", "verdicts", "recommendations"):
         expected = getattr(results, table)["reason_code"].tolist()
+        if table == "answers":
+            assert results.answers["question"][4] == "graph"
+            expected[4] = "no_positive_control"  # which a no now needs
         assert getattr(redone, table)["reason_code"].tolist() == expected
+
+
+def test_result_folder_version_7_opens_whole_with_an_explanation_of_version_3(tmp_path):
+    results = omicsbench.load_results(copy := shutil.copytree(RESULTS_V7, tmp_path / "copy"))
+    sizes = {"plan": 21, "planted": 24, "trials": 21, "genes": 1380, "graphs": 18}
+    assert {table: len(getattr(results, table)) for table in sizes} == sizes
+    assert results.positive_controls["found"].tolist() == ["yes", "no", "yes", "no"]
+    assert results.verdicts["edge_share"].tolist() == pytest.approx([1, 0.020667], abs=1e-6)
+    (explanation,) = read_explanations(ResultFolder(copy), results)
+    assert explanation.communities["community"].tolist() == ["around g0053, g0003, g0039"]
+    redo_report(copy)
+    redone = omicsbench.load_results(copy)
+    for table in ("positive_controls", "verdicts"):
+        pd.testing.assert_frame_equal(getattr(redone, table), getattr(results, table))
+
+
+@pytest.mark.parametrize(
+    ("model", "p_case"),
+    [
+        ("graphridge", [0.923717, 0.006375, 0.907061, 0.038202]),
+        ("resgcn", [0.502682, 0.496206, 0.505964, 0.500877]),
+    ],
+)
+def test_kept_models_open_with_a_subnetwork_and_with_coherence(tmp_path, model, p_case):
+    copy = shutil.copytree(RESULTS_V7, tmp_path / "copy")
+    found = omicsbench.predict(copy, copy / "new.csv", model=model)
+    assert found.table["p_case"].tolist() == pytest.approx(p_case, abs=1e-5)
 
 
 @pytest.mark.parametrize("fixture", [RESULTS_V1, RESULTS_V2, RESULTS_V3, RESULTS_V4, RESULTS_V5])
