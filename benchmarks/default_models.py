@@ -42,7 +42,7 @@ def main():
     out.mkdir(parents=True, exist_ok=True)
     of_its_day = {"nodes": {"count": GENES}, "models": ["gcn", "elastic_net"]}
     (out / "earlier.yaml").write_text(yaml.safe_dump(study | of_its_day))
-    run_earlier(out, "run", out / "earlier.yaml", "-o", out / "earlier", "--device", "cpu")
+    run_earlier("0.2.0", out, "run", out / "earlier.yaml", "-o", out / "earlier", "--device", "cpu")
     models = dict.fromkeys(DEFAULT_MODELS) | {
         "small": {"kind": "resgcn", "nodes": {"count": GENES}}
     }

@@ -1,4 +1,4 @@
-"""Runs the command of version 0.2.0, from the repository's history."""
+"""Runs the command of an earlier release, from the repository's history."""
 
 import io
 import os
@@ -7,13 +7,13 @@ import sys
 import tarfile
 from pathlib import Path
 
-COMMIT = "c37f295"
+COMMITS = {"0.2.0": "c37f295", "0.3.0": "7283ddf"}
 
 
-def run_earlier(folder, *arguments):
+def run_earlier(version, folder, *arguments):
     """Its source is unpacked into `folder`, and uses the libraries that are installed."""
-    if not (source := Path(folder, "source-0.2.0").absolute()).exists():
-        archive = ["git", "archive", COMMIT, "engine", "graph_store"]
+    if not (source := Path(folder, f"source-{version}").absolute()).exists():
+        archive = ["git", "archive", COMMITS[version], "engine", "graph_store"]
         packed = subprocess.check_output(archive, cwd=Path(__file__).parents[1])
         with tarfile.open(fileobj=io.BytesIO(packed)) as files:
             files.extractall(source, filter="data")

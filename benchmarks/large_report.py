@@ -4,6 +4,7 @@ The study is planned for real. Its trials' predictions and learning curves are r
 """
 
 import tempfile
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 from unittest import mock
@@ -38,6 +39,7 @@ def study():
         "models": dict.fromkeys(("gcn", "gin", "sage", "cheb", "gatv2"), GRID)
         | {"mlp": {"hidden": [8, 16, 32], "batch_norm": [True, False]}, "elastic_net": {}},
         "seeds": [0, 1, 2],
+        "positive_controls": False,
     }
 
 
@@ -83,7 +85,8 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         out = Path(name, "out")
         no_report = dict.fromkeys(("write_report", "replace"), mock.DEFAULT)
-        with mock.patch.multiple(study_run, run_job=invent_records, **no_report):
+        no_ray = {"run_job": invent_records, "start_ray": nullcontext}
+        with mock.patch.multiple(study_run, **no_ray, **no_report):
             study_run.run(study(), out, device="cpu")
         seconds, gigabytes = command("report", out)
         trials, predictions = (

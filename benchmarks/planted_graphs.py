@@ -1,4 +1,4 @@
-"""resgcn and graphlinear beside graph-free rivals, on cohorts whose signal lies along a graph.
+"""The graph models beside graph-free rivals, on cohorts whose signal lies along a graph.
 
 Both were designed on the first kind of signal. The others were made up afterwards.
 """
@@ -89,7 +89,8 @@ def main():
             "cohorts": [cohort(*case, Path(folder)) for case in cases],
             "splits": {"repeats": 1},
             "nodes": {"count": "all"},
-            "models": ["resgcn", "graphlinear", "mlp", "forest"],
+            "models": ["resgcn", "graphridge", "graphlinear", "mlp", "forest"],
+            "positive_controls": False,
         }
         results = omicsbench.run(study, Path(folder, "out"), device="cpu")
     scores = results.leaderboard.pivot_table("auroc", "cohort", ["model", "control"], sort=False)

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import networkx as nx
 import numpy as np
 import pytest
 from scipy import stats
@@ -13,6 +14,7 @@ from omicsbench.fitting.prepared import PreparedSplit
 from omicsbench.steps.selectors import SELECTORS
 from omicsbench.steps.step import PreparationRules
 from omicsbench.study.nodes import Nodes
+from omicsgraph import Graph
 from support import cohort_from
 
 SPLIT = Split(0, np.arange(30), np.arange(30, 36), np.arange(36, 45))
@@ -54,6 +56,32 @@ def test_selectors_pick_the_top_of_scipy(selector):
         cohort.layer.genes[2 + position] for position in top
     )
     np.testing.assert_allclose(selection.scores, expected[top])
+
+
+def test_subnetworks_grow_from_the_best_gene_by_the_best_neighbour():
+    rng, labels = np.random.default_rng(0), np.arange(45) % 2
+    values = rng.normal(size=(45, 200))
+    genes = [f"g{n:03}" for n in range(200)]
+    cohort = cohort_from([f"s{n:02}" for n in range(45)], genes, values, [*map(str, labels)])
+    network = nx.random_regular_graph(4, 200, seed=0)
+    graph = Graph.from_pairs(genes, *np.array(network.edges).T)
+    score = stats.f_oneway(values[:30:2], values[1:30:2]).statistic.__getitem__
+    expected = set()
+    for size in (10, 10, 5):
+        grown = {max(set(network) - expected, key=score)}
+        while len(grown) < size:
+            grown.add(max(nx.node_boundary(network, grown) - expected, key=score))
+        expected |= grown
+
+    (selection,) = Nodes(select="subnetwork", count=25).selections()
+    prepared = PreparedSplit(cohort, SPLIT, PreparationRules(), 0)
+    found = prepared.select(selection, graph=graph).data.features.genes
+    assert found == tuple(genes[position] for position in sorted(expected))
+    (by_anova,) = select_genes(cohort, Nodes(count=25), seed=0)
+    no_edges = Graph.from_pairs(genes, *graph.edge_index[:, :0])
+    assert (
+        prepared.select(selection, graph=no_edges).data.content_hash == by_anova.data.content_hash
+    )
 
 
 def test_sizes_are_capped_by_the_usable_genes():

@@ -21,7 +21,7 @@ def graph_names(study):
 def test_only_cohorts_is_required(load):
     study = load("cohorts: [leukemia, planted]")
     assert graph_names(study) == {"leukemia": ["wgcna"], "planted": ["true_graph", "wgcna"]}
-    assert " ".join(study.models) == "resgcn ridge forest blend mlp elastic_net graphlinear"
+    assert " ".join(study.models) == "resgcn ridge forest blend mlp elastic_net graphridge"
     assert study.controls == ["empty", "rewired"]
 
 

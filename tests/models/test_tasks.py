@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from torch_geometric.nn import GCNConv, GraphNorm
+from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
 from model_support import GENES, RING, fit_model, task_of
 from omicsbench.core.features import CLINICAL, Features
@@ -102,6 +103,14 @@ def test_resgcn_equals_its_definition_in_pygs_layers(device):
     network.eval()
     expected = 3 / (GENES * 8) ** 0.5 * torch.einsum("pgw,gwc->pc", h, network.per_gene)
     expected += network.pooled(network.norm(h.mean(dim=1)))
+    ends = torch.tensor(RING.edge_index, device=device)
+    both_ways = (
+        torch.cat([ends, ends.flip(0)], dim=1),
+        torch.tensor(weight, device=device).repeat(2),
+    )
+    (first, second), normalised = gcn_norm(*both_ways, GENES, add_self_loops=False)
+    coherence = (x[:, first] * x[:, second]) @ normalised / x.square().sum(dim=1)
+    expected += 3 * coherence[:, None] * network.coherence.weight
     torch.testing.assert_close(
         network(x, SharedGraph(GENES, RING.edge_index, weight, device=device)), expected
     )

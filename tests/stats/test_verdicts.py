@@ -16,7 +16,8 @@ REAL, EMPTY = ArmKey("gcn", "ppi", "real"), ArmKey("gcn", "ppi", "empty")
 
 
 def verdicts(study, edges=100, optional=(), **keys):
-    graphs = pd.DataFrame({"genes": 100, "edges": edges, "edges_left": 0.1}, index=["g"])
+    facts = {"genes": 100, "edges": edges, "edges_left": 0.1, "edge_share": 0.25}
+    graphs = pd.DataFrame(facts, index=["g"])
     arms = study.arms()
     unused, sparse = unused_graphs(arms, optional), sparse_graphs(arms, graphs)
     evidence = Evidence(arms, 0.02, unused=unused, sparse=sparse, **keys)
@@ -171,3 +172,14 @@ def test_the_patients_needed_allow_for_a_cautious_upper_bound(monkeypatch):
     monkeypatch.setattr(Arms, "difference", lambda *_: Estimate(0, 0.02, 1000, caution=1.5))
     advice = what_would_settle(gcn(MadeUp(200), real=1, empty=1).arms(), REAL, EMPTY, margin=0.02)
     assert advice.patients_needed == pytest.approx(200 * (1.5 * 1.645 + 0.842) ** (1 / 0.6), 0.04)
+
+
+def test_a_verdict_says_what_its_model_saw_and_how_far_the_graph_moved_it():
+    study = gcn(MadeUp(repeats=1), real=1, empty=1, own=0.5)
+    (verdict,) = verdicts(study)
+    real, empty = (
+        np.concatenate([one[:, 0] - one[:, 0].mean() for one in predictions])
+        for predictions in np.split(np.array([*study.predictions.values()]), 2)
+    )
+    assert verdict.scope[:4] == (100, "anova", 100, 0.25)
+    assert verdict.scope.prediction_correlation == pytest.approx(np.corrcoef(real, empty)[0, 1])

@@ -27,6 +27,8 @@ GCN, RIDGE = ArmKey("gcn", "ppi"), ArmKey("ridge")
 GAIN = Estimate(0.1, 0.02, 1000)
 CLINICAL = Answer(Asked("clinical"), Reason.AHEAD, GCN, Estimate(0.8, 0.02, 1000), RIDGE, 0.7, GAIN)
 SIGNAL = replace(CLINICAL, asked=Asked("signal"), rival=None, rival_score=0.5, arms_tried=3)
+GRAPH = replace(CLINICAL, asked=Asked("graph"))
+ONLY_THE_WHOLE = {"whole": True, "part": False}
 RANKING = Ranking(RIDGE, Interval(0.7, 0.6, 0.8), 0.78)
 GONE = WithinBatches("Batch: day", 0.8, Estimate(0.5, 0.05, 99), Estimate(0.3, 0.05, 99), 40)
 UNCLEAR = GONE._replace(drop=Estimate(0.3, 1, 99), exceptions=3)
@@ -57,7 +59,17 @@ ANSWERS = [
     (CLINICAL, "may_be_batch", {"batch": GAIN_UNCLEAR}, "were not shown to add"),
     (CLINICAL, "signal_confounded", {}, "this gain may be the batch's. The omics add"),
     (CLINICAL, "unfinished", {}, "is not known: models did not finish."),
-    (CLINICAL, "not_used", {"asked": Asked("graph")}, "is not known: no model used its graph."),
+    (GRAPH, "not_used", {}, "is not known: no model used its graph."),
+    (GRAPH, "no_shuffle", {}, "no shuffled graph was run"),
+    (GRAPH, "missed_planted", {"unvouched": ["ppi"]}, "planted along the whole of ppi, so a real"),
+    (GRAPH, "no_positive_control", {}, "no positive control shows"),
+    (GRAPH, "nothing_to_take", {}, "none of them took anything from its graph"),
+    (
+        GRAPH,
+        "under_margin",
+        {"found": ONLY_THE_WHOLE},
+        "graph, but not one within a single pathway.",
+    ),
     (CLINICAL, "ahead", {"asked": Asked("layer", "{rna}")}, "The layer {rna} adds to the others:"),
 ]
 
@@ -74,6 +86,20 @@ def test_a_verdict_names_the_controls_that_were_not_beaten():
     assert PHRASING.verdict(verdict) == "it does not clearly beat a shuffled graph (rewired)"
 
 
+@pytest.mark.parametrize(
+    ("found", "ending"),
+    [
+        ({}, "it has no positive control, so this speaks of the model and not of the graph"),
+        ({"whole": False}, "the whole graph, so this speaks of the model and not of the graph"),
+        (ONLY_THE_WHOLE, "along the whole graph, but not one within a single pathway"),
+        ({"whole": True, "part": True}, "along the whole graph, or within a single pathway"),
+    ],
+)
+def test_a_verdict_of_no_gain_says_what_would_have_been_found(found, ending):
+    verdict = replace(CLINICAL, reason=Reason.EQUIVALENT, found=found)
+    assert PHRASING.verdict(verdict).endswith(ending)
+
+
 def test_a_recommendation_names_the_model_to_beat():
     advice = Recommendation(Reason.AHEAD, GCN, RIDGE, "classical", 0.1)
     expected = "it beats ridge, the best classical model, by 0.10 AUROC"
@@ -84,10 +110,13 @@ def test_every_reason_has_words_wherever_it_can_occur():
     of_signal = {Reason.RANKS_WELL, Reason.METRIC_MAY_HIDE}
     of_advice = {Reason.SIMPLEST, Reason.ONLY_MODEL, Reason.SIMPLEST_AT_CHANCE}
     of_controls = {Reason.BEHIND, Reason.EQUIVALENT, Reason.SHUFFLE_NOT_BEATEN}
-    of_gains = set(Reason) - of_signal - of_advice - of_controls - UNTESTED
+    of_graph = {Reason.NO_SHUFFLE, Reason.MISSED_PLANTED, Reason.NO_POSITIVE_CONTROL}
+    of_graph |= {Reason.NOTHING_TO_TAKE}
+    of_gains = set(Reason) - of_signal - of_advice - of_controls - of_graph - UNTESTED
+    assert of_graph < {*words.DOUBTS, *words.OTHER_EVIDENCE}
     assert set(words.VERDICT_REASONS) == of_gains | of_controls | UNTESTED
     assert set(words.VERDICT_HEADLINES) == {reason.verdict for reason in Reason}
-    assert set(words.GAIN_HEADLINES) == of_gains
+    assert set(words.GAIN_HEADLINES) == of_gains | {Reason.SHUFFLE_NOT_BEATEN}
     needs_a_rival = {Reason.AT_CHANCE, Reason.SIGNAL_CONFOUNDED}
     assert set(words.SIGNAL_HEADLINES) == (of_gains | of_signal) - needs_a_rival
     assert of_advice < set(words.RECOMMENDATION_REASONS)

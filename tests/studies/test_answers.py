@@ -79,7 +79,7 @@ def test_a_model_that_ignored_the_graph_says_nothing_about_it(tmp_path):
     study = write_study(tmp_path, make_tables(effect=4), models=models)
     results = omicsbench.run(study, tmp_path / "out")
     assert results.verdicts["verdict"].tolist() == ["not_used"]
-    assert results.answers["reason_code"].tolist() == ["ahead", "not_used"]
+    assert results.answers["reason_code"].tolist() == ["ahead", "missed_planted"]
 
 
 def test_cohorts_are_pooled_and_shared_patients_count_once(tmp_path):

@@ -52,9 +52,11 @@ def test_a_failed_trial_is_recorded_while_the_others_go_on(tmp_path, trained):
     assert results.leaderboard.dropna(subset="f1_macro")["model"].tolist() == ["mlp"]
     assert results.verdicts["verdict"].tolist() == ["inconclusive"]
 
+    planted = results.planted["trial_id"]  # which are of gcn, and so failed too
+    assert results.positive_controls["error"].str.contains("training diverged").all()
     trained.clear()
     assert omicsbench_command(*arguments).exit_code == 1
-    assert {trial.id for trial in trained} == set(results.failed["trial_id"])
+    assert {trial.id for trial in trained} == {*results.failed["trial_id"], *planted}
 
 
 def test_the_version_is_that_of_the_changelog():

@@ -16,6 +16,7 @@ def run(tmp_path, trained):
 
     def run(tables=None, inputs="inputs", **keys):
         trained.clear()
+        keys.setdefault("positive_controls", False)
         results = omicsbench.run(write_study(tmp_path / inputs, tables, **keys), tmp_path / "out")
         return results, list(trained)
 
@@ -30,6 +31,16 @@ def test_the_same_command_trains_nothing(run, tmp_path):
     assert trials == []
     for table in ("trials", "predictions", "leaderboard", "verdicts"):
         pd.testing.assert_frame_equal(getattr(first, table), getattr(again, table))
+
+
+def test_positive_controls_change_no_other_trial_and_are_trained_once(run):
+    without, _ = run()
+    results, trials = run(positive_controls=True)
+    assert sorted(trial.id for trial in trials) == sorted(results.planted["trial_id"])
+    assert len(trials) == 3 * 2 * 2  # splits, effects, and with or without the graph
+    for table in ("trials", "predictions", "leaderboard"):
+        pd.testing.assert_frame_equal(getattr(without, table), getattr(results, table))
+    assert run(positive_controls=True)[1] == []
 
 
 def test_names_paths_and_row_order_are_not_content(run):

@@ -201,7 +201,7 @@ def test_one_command_runs_a_default_study(tmp_path, monkeypatch):
     verdicts = omicsbench.load_results("results/my cohort-status").verdicts
     assert (set(verdicts["graph"]), set(verdicts["model"])) == (
         {"wgcna", "edges"},
-        {"resgcn", "graphlinear"},
+        {"resgcn", "graphridge"},
     )
 
 
@@ -236,7 +236,8 @@ def test_plan_counts_what_a_run_trains_and_names_what_is_dropped(tmp_path, train
         "study.yaml",
     ]
     omicsbench.run(study, tmp_path / "out")
-    assert f"\n{len(trained)} trials: 36 neural and 6 others." in said
+    kinds = "36 neural and 6 others, and 24 for the positive controls"
+    assert f"\n{len(trained)} trials: {kinds}." in said
 
     monkeypatch.chdir(tmp_path)
     options = ["--data", "data.csv", "--samples", "samples.csv", "--label", "status"]

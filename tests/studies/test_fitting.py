@@ -31,7 +31,10 @@ def predicted(fitter, model, spec):
 
 def test_a_trials_spec_gives_its_predictions_without_a_worker(tmp_path, trained):
     models = {"resgcn": {"steps": 5}, "gcn": {"hidden": 4}, "ridge": {}, "forest": {"trees": 5}}
-    study = write_study(tmp_path, models=models, splits={"folds": 3, "repeats": 1, "seed": 7})
+    splits = {"folds": 3, "repeats": 1, "seed": 7}
+    nodes = {"count": 12, "select": ["anova", "subnetwork"]}
+    keys = {"models": models, "splits": splits, "nodes": nodes, "positive_controls": False}
+    study = write_study(tmp_path, **keys)
     stored = omicsbench.run(study, tmp_path / "out").predictions.query("part == 'test'")
     assert {trial.spec.control for trial in trained} == {"real", "empty", "rewired"}
     fitter = fitter_of(study)

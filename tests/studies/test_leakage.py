@@ -33,7 +33,7 @@ def test_pure_noise_with_5000_genes_stays_at_chance(tmp_path):
 
 @pytest.fixture
 def run_and_keep_weights(tmp_path, monkeypatch, trained):
-    """Runs a study; returns its results and, by the row of `trials`, the fitted weights."""
+    """Runs a study; returns its results and the fitted weights of the first split."""
     fits, outcome = [], worker._outcome
 
     def spy(fitted, *arguments):
@@ -43,7 +43,7 @@ def run_and_keep_weights(tmp_path, monkeypatch, trained):
     monkeypatch.setattr(worker, "_outcome", spy)
 
     def run(name, tables, **keys):
-        nodes = {"select": ["anova", "variance"], "count": 12}
+        nodes = {"select": ["anova", "variance", "subnetwork"], "count": 12}
         keys["models"] = {
             "gcn": {"readout": "flatten"},
             "mlp": {},
@@ -56,7 +56,8 @@ def run_and_keep_weights(tmp_path, monkeypatch, trained):
         study = write_study(tmp_path / name, tables, nodes=nodes, **keys)
         results = omicsbench.run(study, tmp_path / name / "out")
         weights = {trial.id: one.state for trial, one in zip(trained, fits, strict=True)}
-        return results, [weights[trial] for trial in results.trials["trial_id"]]
+        trials = pd.concat([results.trials, results.planted], ignore_index=True)
+        return results, [weights[trial] for trial in trials.query("split == 0")["trial_id"]]
 
     return run
 
@@ -83,8 +84,8 @@ def test_overwriting_test_rows_changes_nothing_that_is_fitted(run_and_keep_weigh
     first = before.trials.query("split == 0")
     assert set(first["model"]) == {"gcn", "mlp", "svm", "elastic_net", "graphlinear", "graphridge"}
     assert not set(first["trial_id"]) & set(after.trials["trial_id"])
-    for row in first.index:
-        np.testing.assert_equal(weights_before[row], weights_after[row])
+    assert len(weights_before) > len(first)  # with those of the positive controls
+    np.testing.assert_equal(weights_before, weights_after)
 
 
 def test_validation_rows_reach_neither_genes_nor_graphs(run_and_keep_weights):

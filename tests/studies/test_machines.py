@@ -57,7 +57,8 @@ def test_auto_takes_the_gpus_that_work_and_shares_those_that_allow_it(
     assert (choose_hardware("auto"), choose_hardware("cpu")) == (expected, Hardware())
 
 
-def test_a_card_on_which_kernels_fail_is_not_trusted(two_cards, monkeypatch):
+def test_a_card_on_which_kernels_fail_is_not_trusted(driver, two_cards, monkeypatch):
+    driver("Default")
     fault = "CUDA error: no kernel image is available for execution on the device"
     monkeypatch.setattr(devices, "_SMALL_KERNEL", f"raise RuntimeError('{fault}\\nadvice')")
     hardware = choose_hardware("auto")

@@ -62,13 +62,17 @@ def test_a_signal_that_was_not_tested_is_not_called_weak(results, reason):
     assert (line.kind, line.detail) == ("inconclusive", words.NOT_TESTED)
 
 
-def test_a_graph_that_no_model_used_is_not_ruled_out(results):
-    assert said(results, "graph", verdicts={"reason_code": "not_used"}).kind == "inconclusive"
-    assert said(results, "graph", verdicts={"reason_code": "under_margin"}).kind == "no"
+@pytest.mark.parametrize("reason", ["not_used", "under_margin"])
+@pytest.mark.parametrize(
+    ("found", "kind"), [("yes", "no"), ("no", "inconclusive"), (None, "inconclusive")]
+)
+def test_only_a_model_that_found_the_planted_effect_rules_a_graph_out(results, reason, found, kind):
+    line = said(results, "graph", verdicts={"reason_code": reason, "found_whole": found})
+    assert line.kind == kind
 
 
 def test_a_bound_on_a_model_at_chance_is_not_a_gain_that_was_missed(results):
-    at_chance = {"reason_code": "at_chance", "reason": "WHY"}
+    at_chance = {"reason_code": "at_chance", "reason": "WHY", "found_whole": "yes"}
     at_chance |= {"upper_bound": -0.01, "patients_needed": 100}
     assert said(results, "graph", verdicts=at_chance).detail.endswith("WHY.")
 
@@ -151,7 +155,7 @@ def test_the_terminal_shows_whole_names(capsys, monkeypatch):
     genes = pd.DataFrame({"gene": names, "symbol": names, "importance": 0.1, "passes_null": True})
     genes = genes.assign(stability=1, direction="higher with more risk", effect=2)
     genes["effect_measure"] = "hazard ratio per SD"
-    Terminal().show_explanation(Explanation("toy", "ridge", "none", 3, 19, genes, *[genes[:0]] * 2))
+    Terminal().show_explanation(Explanation("toy", "ridge", "none", 3, 19, genes, *[genes[:0]] * 3))
     shown = capsys.readouterr().out
     assert "expression:LINC01234" in shown
     assert "ridge: 2 of 2 passed the null." in shown

@@ -1,5 +1,6 @@
-"""A study with graphridge on all genes, and one without any graph."""
+"""Studies with graphridge on all genes, with subnetworks, and without any graph."""
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -26,7 +27,55 @@ def test_graphridge_goes_from_a_verdict_to_predict_and_explain(tmp_path):
     first, again = (omicsbench.predict(results, patients).table for _ in range(2))
     assert (first["predicted"] == np.array(cohort.task.classes)[cohort.labels]).mean() > 0.95
     pd.testing.assert_frame_equal(again, first)
-    assert (omicsbench.explain(results).genes["importance"] > 0).mean() > 0.9
+    explained = omicsbench.explain(results)
+    assert (explained.genes["importance"] > 0).mean() > 0.9
+    first = explained.communities.iloc[0]
+    assert [*first[:4]] == ["the whole graph", "coherence", 120, 1]
+    assert "The communities behind" in (tmp_path / "out/report.html").read_text()
+
+
+def test_explain_names_the_community_that_has_the_effect(tmp_path):
+    data, samples = make_tables(patients=240, genes=120, effect=0)
+    data.iloc[::2, 40:60] += 0.4
+    ends = np.array(nx.planted_partition_graph(6, 20, 0.4, 0.002, seed=0).edges)
+    pd.DataFrame(data.columns.to_numpy()[ends]).to_csv(
+        tmp_path / "ppi.csv", index=False, header=False
+    )
+    sets = (f"set {n}\t\t" + "\t".join(data.columns[20 * n : 20 * n + 20]) for n in range(6))
+    (tmp_path / "sets.gmt").write_text("\n".join(sets))
+    keys = {"graphs": [{"kind": "edges", "path": "ppi.csv"}], "gene_sets": ["sets.gmt"]}
+    study = write_study(tmp_path, (data, samples), models=["graphridge"], **keys)
+    omicsbench.run(study, tmp_path / "out")
+    assert "(set 2)" in omicsbench_command("explain", tmp_path / "out").stdout
+    (written,) = tmp_path.glob("out/explanations/*/communities.csv")
+    first = pd.read_csv(written).iloc[0]
+    assert (first["term"], first["selected"], first["gene_set"]) == ("means", 1, "set 2")
+    assert sorted(first["members"].split(", ")) == [*data.columns[40:60]]
+
+
+def test_each_control_selects_subnetworks_of_its_own_graph(tmp_path):
+    data, samples = make_tables(patients=60, genes=200)
+    ends = np.array(nx.random_regular_graph(4, 200, seed=0).edges)
+    pd.DataFrame(data.columns.to_numpy()[ends]).to_csv(
+        tmp_path / "ppi.csv", index=False, header=False
+    )
+    keys = {"graphs": [{"kind": "edges", "path": "ppi.csv"}], "models": ["resgcn", "mlp"]}
+    nodes = {"select": "subnetwork", "count": 20}
+    results = omicsbench.run(
+        write_study(tmp_path, (data, samples), nodes=nodes, **keys), tmp_path / "out"
+    )
+    genes = results.genes.query("split == 0").groupby(["graph", "control"])["gene"].agg(frozenset)
+    assert genes["edges", "empty"] == genes["none", "real"]
+    assert len({genes["edges", control] for control in ("real", "rewired", "empty")}) == 3
+    assert results.graphs.query("control != 'empty'")["edges"].min() >= 18  # two trees of ten
+    (verdict,) = results.verdicts.itertuples()
+    assert (verdict.genes, verdict.selector) == (20, "subnetwork")
+    assert verdict.edge_share == pytest.approx(verdict.edges / 400)
+
+    found = omicsbench.predict(results, data, model="resgcn").table["predicted"]
+    assert (found.to_numpy() == samples["status"]).mean() > 0.9
+    explained = omicsbench.explain(results, model="resgcn").genes
+    assert set(explained["gene"][:3]) <= set(data.columns[:6])
 
 
 def test_a_graph_from_the_data_links_only_the_most_variable_training_genes(tmp_path):

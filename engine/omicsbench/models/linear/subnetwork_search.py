@@ -27,7 +27,7 @@ _MEMBERS_KEPT = 2  # times `_GENES`; the others' weights are next to nothing
 _VALUES_AT_ONCE = 2**17  # of the edges' products, so that they stay in the cache
 
 
-class Subnetwork(NamedTuple):
+class FoundSubnetwork(NamedTuple):
     community: Communities  # found on all patients
     # Each patient's coherence, standardised, in the one that the other folds found.
     held_out: np.ndarray
@@ -88,7 +88,7 @@ class _Edges:
 
 def find_subnetworks(
     adjacency: sparse.csr_array, residuals: np.ndarray, targets: np.ndarray, folds: np.ndarray
-) -> list[Subnetwork]:
+) -> list[FoundSubnetwork]:
     """One for each way in which the outcome can go, such as each class."""
     if targets.shape[1] == 1:
         targets = np.c_[targets, -targets]
@@ -112,7 +112,8 @@ def find_subnetworks(
             coherence = found.coherence(residuals[folds == fold])[:, 0]
             sds.append(max(coherence.std(), ROUNDING))
             held_out[folds == fold] = (coherence - coherence.mean()) / sds[-1]
-        subnetworks.append(Subnetwork(search(way, np.arange(FOLDS)), held_out, float(np.mean(sds))))
+        by_all_folds = search(way, np.arange(FOLDS))
+        subnetworks.append(FoundSubnetwork(by_all_folds, held_out, float(np.mean(sds))))
     return subnetworks
 
 

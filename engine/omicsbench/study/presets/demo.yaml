@@ -7,4 +7,4 @@ nodes: {select: anova, count: 150}
 graphs:
   - {kind: wgcna, density: 0.1}
 controls: [empty, rewired]
-models: [resgcn, ridge, forest, blend, mlp, elastic_net]
+models: [resgcn, ridge, forest, blend, mlp, elastic_net, graphridge]
