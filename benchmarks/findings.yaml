@@ -100,6 +100,15 @@ cohorts:
     label: {time: os_days, event: os_event}
 splits: {folds: 5, repeats: 3}
 nodes: {count: 300}
+positive_controls: false
+models:
+  resgcn: {coherence: false}
+  ridge: {}
+  forest: {}
+  blend: {}
+  mlp: {}
+  elastic_net: {}
+  graphlinear: {}
 graphs:
   - wgcna
   - {kind: string, path: data/networks/string_human/9606.protein.links.REBUILT.txt.gz}

@@ -244,15 +244,22 @@ def one_study(read_cohort, effect, seed):
     return row
 
 
-def on_real_labels():
-    """graphridge minus ridge in the cohorts of findings.yaml, by each of their graphs."""
-    folder = Path(__file__).parent
-    study = yaml.safe_load((folder / "findings.yaml").read_text())
-    study |= {"models": ["ridge", "graphridge"], "controls": [], "splits": {"repeats": 1}}
+def on_real_labels(data):
+    """graphridge minus ridge in the cohorts of findings.yaml, and its verdicts there."""
+    study = yaml.safe_load(Path(__file__).with_name("findings.yaml").read_text())
+    string = {"kind": "edges", "name": "string", "path": "networks/string_700.tsv.gz"}
     for cohort in study["cohorts"]:
         cohort.pop("clinical", None)
-    with tempfile.TemporaryDirectory() as out, contextlib.chdir(folder):
-        board = omicsbench.run(study, out).leaderboard
+        for key in {"data", "samples", "id_map"} & cohort.keys():
+            cohort[key] = cohort[key].removeprefix("data/")
+    keys = {"cohorts": study["cohorts"], "graphs": ["wgcna", string], "splits": {"repeats": 1}}
+    with tempfile.TemporaryDirectory() as out, contextlib.chdir(data):
+        results = omicsbench.run(keys | {"models": ["ridge", "graphridge"]}, out)
+    verdicts = results.verdicts
+    for column in ("verdict", "found_whole", "found_part"):
+        print(pd.crosstab(verdicts["graph"], verdicts[column]))
+    print(results.pooled.filter(regex="^(metric|graph|cohorts|verdict|diff|found)").to_string())
+    board = results.leaderboard.query("control == 'real'")
     scores = board.pivot(index=["metric", "cohort"], columns="graph", values="score")
     gains = scores.drop(columns="none").sub(scores["none"], axis=0)
     print(gains.round(3).to_string(), gains.agg(["count", "mean", "min", "max"]).round(4), sep="\n")
@@ -268,7 +275,7 @@ def main():
     parser.add_argument("--real", action="store_true", help="the real labels, with nothing planted")
     options = parser.parse_args()
     if options.real:
-        raise SystemExit(not on_real_labels())
+        raise SystemExit(not on_real_labels(options.data))
     chosen = dict([*COHORTS.items()][:2]) | DEVELOPMENT if options.development else COHORTS
     counts = dict.fromkeys(EFFECTS, options.plantings) | dict.fromkeys(NULLS, options.nulls)
     counts[along_all_edges_by_rank] //= 2
