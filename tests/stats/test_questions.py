@@ -315,3 +315,7 @@ def test_a_network_that_is_passed_over_does_not_hide_the_luck_of_the_model_that_
     assert (arms.best(arms.real()).model, found.arm) == ("mlp", alone.arm)
     assert found.optimism == pytest.approx(alone.optimism, abs=0.01)
     assert alone.optimism > 0.02
+
+
+def test_in_a_tie_the_signal_is_put_down_to_the_graph_free_model():
+    assert signal(models(MadeUp(), own=0, gcn=1, mlp=1)).arm == ArmKey("mlp")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from omicsbench.core.arms import ArmKey
+from omicsbench.core.arms import NO_GRAPH, ArmKey
 from omicsbench.core.contrasts import Asked, Contrast
 from omicsbench.core.estimate import ALPHA, Estimate, holm
 from omicsbench.core.reasons import INCONCLUSIVE, Reason
@@ -158,8 +158,9 @@ def _answer(
         return reason
 
     ahead = [result for result in tested if finding(result) == Reason.AHEAD]
-    by_name = sorted(ahead or tested, key=lambda result: result.contrast.arm)
-    leading = max(by_name, key=lambda result: result.gain.value)
+    leading = max(
+        sorted(ahead or tested, key=_place_in_a_tie), key=lambda result: result.gain.value
+    )
     widest = max(tested, key=lambda result: result.gain.upper_bound)
     reason = finding(leading)
     if reason == Reason.UNDER_MARGIN and finding(widest) != reason:
@@ -178,6 +179,12 @@ def _answer(
         )
         return replace(answer, advice=advice)
     return answer
+
+
+def _place_in_a_tie(result: _Measured) -> tuple[bool, ArmKey]:
+    """A graph-free model comes before one that equals it by taking nothing from its graph."""
+    arm = result.contrast.arm
+    return arm.graph != NO_GRAPH, arm
 
 
 def _described(result: _Measured, reason: Reason, arms: Arms) -> Answer:
