@@ -92,7 +92,10 @@ def test_a_verdict_names_the_controls_that_were_not_beaten():
         ({}, "it has no positive control, so this speaks of the model and not of the graph"),
         ({"whole": False}, "the whole graph, so this speaks of the model and not of the graph"),
         (ONLY_THE_WHOLE, "along the whole graph, but not one within a single pathway"),
-        ({"whole": True, "part": True}, "along the whole graph, or within a single pathway"),
+        (
+            {"whole": True, "part": True},
+            "whole graph, or in a connected part as large as a pathway",
+        ),
     ],
 )
 def test_a_verdict_of_no_gain_says_what_would_have_been_found(found, ending):

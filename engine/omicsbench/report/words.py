@@ -109,7 +109,8 @@ PREFACES = {
 # What the positive controls say. The keys are whether the whole graph's was found, and the part's.
 _OF_THAT_SIZE = "would have found an effect of the planted size along the whole graph"
 WOULD_HAVE_FOUND: dict[tuple[bool, ...], str] = {
-    (True, True): f"{_OF_THAT_SIZE}, or within a single pathway",
+    # A real pathway's genes are more loosely linked than the part's, and so harder still.
+    (True, True): f"{_OF_THAT_SIZE}, or in a connected part as large as a pathway",
     (True, False): f"{_OF_THAT_SIZE}, but not one within a single pathway",
 }
 MISSED_BY_ALL = "no model found the effect that was planted along the whole of {unvouched}"
