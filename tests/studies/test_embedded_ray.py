@@ -164,6 +164,18 @@ def test_a_trial_that_kills_its_worker_fails_alone(tmp_path, monkeypatch):
     assert "worker process died" in results.failed["error"].item()
 
 
+def test_trials_run_in_the_workers_that_ray_started_meanwhile(tmp_path, monkeypatch):
+    monkeypatch.setattr(study_run, "choose_hardware", lambda device: Hardware(cpus=1))
+    hook = [
+        "import os, pathlib",
+        f"pathlib.Path({str(tmp_path)!r}, f'worker-{{os.getpid()}}').touch()",
+        "def fit_one(model, data, settings): return model.fit_one(data, settings)",
+    ]
+    results = run_with_hook(tmp_path, monkeypatch, hook, models=["ridge"])
+    assert results.complete
+    assert len([*tmp_path.glob("worker-*")]) == 1
+
+
 def test_neural_trials_share_a_declared_gpu_and_get_more_when_it_fills(tmp_path, monkeypatch):
     hardware = Hardware(cpus=8, gpus=1, gpu_bytes=16 * 2**30)
     monkeypatch.setattr(study_run, "choose_hardware", lambda device: hardware)

@@ -27,11 +27,17 @@ def louvain(adjacency: sparse.csr_array, resolution: float) -> np.ndarray:
         if len(communities) == len(joined):
             break
         membership = joined[membership]
-        # Each community is a node of the next level.
-        merging = indicators(joined)
-        adjacency = merging.T.tocsr() @ (adjacency @ merging)
-        adjacency.sort_indices()
+        adjacency = _merged(adjacency, joined)
     return membership
+
+
+def _merged(adjacency: sparse.csr_array, membership: np.ndarray) -> sparse.csr_array:
+    """The next level, in which each community is a node."""
+    merging = indicators(membership)
+    reached = membership[adjacency.indices]
+    to_communities = sparse.csr_array((adjacency.data, reached, adjacency.indptr), merging.shape)
+    merged = merging.T.tocsr() @ to_communities
+    return merged.T.tocsr()  # It is symmetric, and this is the quickest way to sort its rows.
 
 
 def indicators(membership: np.ndarray) -> sparse.csr_array:

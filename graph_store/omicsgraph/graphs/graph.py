@@ -238,8 +238,9 @@ def pair_keys(source: np.ndarray, target: np.ndarray, nodes: int) -> np.ndarray:
 
 def normalise(matrix: "sparse.sparray") -> "sparse.csr_array":
     """D^-1/2 M D^-1/2. An empty row stays empty."""
-    from scipy import sparse
-
     degrees = matrix.sum(axis=1)
-    scale = sparse.diags_array(np.where(degrees > 0, degrees, 1) ** -0.5)
-    return (scale @ matrix @ scale).tocsr()
+    scale = np.where(degrees > 0, degrees, 1) ** -0.5
+    normalised = matrix.tocsr().astype(scale.dtype)
+    normalised.data *= scale.repeat(np.diff(normalised.indptr))
+    normalised.data *= scale[normalised.indices]
+    return normalised

@@ -30,15 +30,14 @@ def main(scratch: Path) -> None:
 
     import ray
 
-    from omicsbench.runner.ray.tune import run_packs, warm_up
+    from omicsbench.runner.ray.tune import run_packs
 
     if job.address:
         for_workers = {"env_vars": WORKER_ENVIRONMENT}
         ray.init(address=job.address, log_to_driver=False, runtime_env=for_workers)
     else:
+        _have_workers_ready(workers)
         start_private_ray(scratch, cpus=workers, gpus=job.hardware.gpus)
-        if not packs.done():
-            warm_up(workers)
 
     def tell(event: Event) -> None:  # Tune pickles it, so it holds no open file
         with (scratch / EVENTS).open("a") as events:
@@ -66,6 +65,19 @@ def start_private_ray(scratch: Path, *, cpus: int, gpus: int) -> str:
             _temp_dir=str(scratch),
         )
     return ray.get_runtime_context().gcs_address
+
+
+def _have_workers_ready(count: int) -> None:
+    """Those that Ray starts with load what trials need, while the splits are still prepared."""
+    from ray.tune.execution import class_cache
+
+    os.environ.update(
+        RAY_preload_python_modules="omicsbench.runner.ray.tune",
+        RAY_num_workers_soft_limit=str(count),  # or Ray ends them as Tune reserves their cores
+    )
+    # To set any variable, Tune would start workers of its own. These inherit all of ours.
+    class_cache.DEFAULT_ENV_VARS.clear()
+    class_cache.ENV_VARS_TO_PROPAGATE.clear()
 
 
 def _listen(parent: BinaryIO, packs: Future[bytes], scratch: Path, job: Job) -> None:

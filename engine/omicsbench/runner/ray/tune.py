@@ -66,12 +66,6 @@ class _Listener(tune.Callback):
             self._tell(event)
 
 
-def warm_up(workers: int) -> None:
-    """Has the idle workers import this module, and with it most of what trials need."""
-    task = ray.remote(lambda: _run_one.__name__)
-    ray.wait([task.remote() for _ in range(workers)], num_returns=workers)
-
-
 def run_packs(job: Job, scratch: Path, tell: Callable[[Event], None]) -> None:
     """Return when every trial has a record, also those whose worker process died.
 
