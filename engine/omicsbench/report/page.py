@@ -1,14 +1,21 @@
 """Fills a template that extends page.html, which brings the style and the charts' scripts."""
 
+import subprocess
+import sys
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
 import jinja2
-import vl_convert
+
+_PRINT_BUNDLE = """
+import sys, vl_convert
+sys.stdout.buffer.write(vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;").encode())
+"""
 
 
 def render_page(template: str, **content: Any) -> str:
-    return render_fragment(template, **content, vega=_vega())
+    return render_fragment(template, **content, vega=bundle_scripts().result())
 
 
 def render_fragment(template: str, **content: Any) -> str:
@@ -24,5 +31,9 @@ def _environment() -> jinja2.Environment:
 
 
 @cache
-def _vega() -> str:
-    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
+def bundle_scripts() -> Future[str]:
+    """Starts on the charts' scripts. Another process does it, since it holds the GIL a second."""
+    command = [sys.executable, "-P", "-c", _PRINT_BUNDLE]  # -P: no file of the user's is imported
+    return ThreadPoolExecutor(1).submit(
+        subprocess.check_output, command, stderr=subprocess.PIPE, encoding="utf-8"
+    )

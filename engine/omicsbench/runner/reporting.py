@@ -10,6 +10,7 @@ from omicsbase.paths import PathName
 from omicsbase.staging import staging
 from omicsbench.report.answer_tables import answer_rows
 from omicsbench.report.html import render_report
+from omicsbench.report.page import bundle_scripts
 from omicsbench.report.results import Results
 from omicsbench.results.derived import derive_tables
 from omicsbench.results.explanations import read_explanations
@@ -29,6 +30,7 @@ def redo_report(out: PathName) -> Results:
 
 def write_report(folder: ResultFolder, *, keep_reported: bool = False) -> Results:
     """With `keep_reported`, results are not replaced by ones that rest on fewer trials."""
+    bundle_scripts()  # while the statistics are computed
     manifest, planned = folder.read_plan()
     records = Records(folder.records)
     if keep_reported:
