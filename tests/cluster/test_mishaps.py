@@ -65,7 +65,7 @@ def test_kill_9_at_any_moment_repeats_no_trial_and_changes_no_prediction(unbroke
     note_every_record()
 
     print("killed while", pd.Series(moments).value_counts().to_dict())
-    assert len(endings) == len(expected.trials)
+    assert len(endings) == len(expected.trials) + len(expected.planted)
     assert same_predictions(omicsbench.load_results(out), expected)
     assert not [path.name for path in out.glob(".omicsbench-*")]
 

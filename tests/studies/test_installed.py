@@ -47,4 +47,5 @@ def test_the_installed_demo_gives_its_answers_offline(tmp_path, origin):
     results = omicsbench.load_results(tmp_path / "results/demo")
     scores = results.leaderboard.query("control == 'real'").set_index(["cohort", "model"])
     assert scores.loc[("leukemia", "elastic_net"), "f1_macro"] >= 0.82
-    assert results.verdicts.set_index("cohort").loc["planted", "verdict"] == "helps"
+    planted = results.verdicts.query("cohort == 'planted'").set_index("model")
+    assert planted["verdict"].to_dict() == {"resgcn": "helps", "graphridge": "helps"}
