@@ -32,8 +32,12 @@ def _environment() -> jinja2.Environment:
 
 @cache
 def bundle_scripts() -> Future[str]:
-    """Starts on the charts' scripts. Another process does it, since it holds the GIL a second."""
+    """Starts on the charts' scripts, in another process, since vl_convert holds the GIL."""
     command = [sys.executable, "-P", "-c", _PRINT_BUNDLE]  # -P: no file of the user's is imported
     return ThreadPoolExecutor(1).submit(
-        subprocess.check_output, command, stderr=subprocess.PIPE, encoding="utf-8"
+        subprocess.check_output,
+        command,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        start_new_session=True,  # or a notebook's interrupt would leave a failure in the cache
     )
