@@ -83,7 +83,7 @@ bench-cohorts: install
 	@status=0; \
 	for script in elastic_net_path.py "default_models.py $(DATA)/suite" \
 		"other_outcomes.py $(DATA)/suite $(DATA)/cohorts/brca_er" \
-		"calibrated_predictions.py $(DATA)/suite" \
+		"calibrated_predictions.py $(DATA)/suite" "clinical_answers.py $(DATA)" \
 		"planted_cohorts.py $(DATA)" "planted_cohorts.py $(DATA) --real" \
 		"default_study.py $(DATA)/cohorts/brca_er $(DATA)/suite/tcga_blca"; do \
 		printf '\n== %s\n' "$$script"; $(BIN)/python benchmarks/$$script || status=1; \

@@ -16,7 +16,7 @@ PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 @pytest.mark.slow
 def test_the_tutorial_leads_to_right_calls(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    follow("docs/tutorial", "docs/predict-explain")
+    follow("docs/tutorial", "docs/predict-explain", "docs/validation")
     calls = pd.read_csv("calls.csv").merge(pd.read_csv("clinic.csv"))
     assert len(calls) == 12
     assert (calls["predicted"] == calls["response"]).sum() >= 10

@@ -21,7 +21,7 @@ SHOWN = {
         *(omicsbench.run, omicsbench.load_results, omicsbench.InputError),
         *(omicsbench.Results, omicsbench.Results.failed.fget, omicsbench.Results.complete.fget),
         *(omicsbench.Figure, omicsbench.Figure.restyle, omicsbench.Figure.save),
-        *(omicsbench.predict, Prediction, omicsbench.explain, Explanation),
+        *(omicsbench.predict, Prediction, omicsbench.explain, Explanation, omicsbench.formula),
         *(omicsbench.GraphLinearClassifier, omicsbench.GraphLinearClassifier.fit),
     ],
     "graphs": [

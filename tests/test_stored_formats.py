@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 import omicsbench
-from omicsbench.apply import prediction
+from omicsbench.apply import kept as kept_models
 from omicsbench.apply.choice import choose_model
 from omicsbench.apply.model_file import read_model
 from omicsbench.apply.new_patients import read_new_patients
@@ -39,6 +39,8 @@ RESULTS_V5 = TESTS / "fixtures/results-v5"
 RESULTS_V6 = TESTS / "fixtures/results-v6"
 # Positive controls, selected subnetworks, two kept graph models and an explanation of version 3.
 RESULTS_V7 = TESTS / "fixtures/results-v7"
+# Clinical values, subsets, a fixed list, a kept model of version 5 and an explanation of version 4.
+RESULTS_V8 = TESTS / "fixtures/results-v8"
 # Written by 0.2.0: a trial of every built-in model, and each kept with every step of preparation.
 EVERY_MODEL = TESTS / "fixtures/every-model"
 KEPT_V2 = TESTS / "fixtures/kept-v2"  # a model, and the data files of one of RESULTS_V2's trials
@@ -47,7 +49,7 @@ KEPT_V2 = TESTS / "fixtures/kept-v2"  # a model, and the data files of one of RE
 def as_calibrated_when_kept():
     """`predict` replaces the calibration of versions 2 and 3. This shows that all else is read."""
     return mock.patch.object(
-        prediction, "read_model", lambda path: replace(read_model(path), is_miscalibrated=False)
+        kept_models, "read_model", lambda path: replace(read_model(path), is_miscalibrated=False)
     )
 
 
@@ -128,6 +130,8 @@ def test_result_folder_version_6_opens_whole(tmp_path):
         if table == "answers":
             assert results.answers["question"][4] == "graph"
             expected[4] = "no_positive_control"  # which a no now needs
+        if table == "recommendations":
+            expected[0] = "simplest"  # since a classical model no longer has to beat `clinical`
         assert getattr(redone, table)["reason_code"].tolist() == expected
 
 
@@ -143,6 +147,33 @@ def test_result_folder_version_7_opens_whole_with_an_explanation_of_version_3(tm
     redone = omicsbench.load_results(copy)
     for table in ("positive_controls", "verdicts"):
         pd.testing.assert_frame_equal(getattr(redone, table), getattr(results, table))
+
+
+def test_result_folder_version_8_opens_whole_with_an_explanation_of_version_4(tmp_path):
+    results = omicsbench.load_results(copy := shutil.copytree(RESULTS_V8, tmp_path / "copy"))
+    sizes = {"plan": 21, "clinical": 270, "answers": 2, "leaderboard": 7}
+    assert {table: len(getattr(results, table)) for table in sizes} == sizes
+    (explanation,) = read_explanations(ResultFolder(copy), results)
+    assert explanation.clinical["variable"].unique().tolist() == ["psa", "age", "stage"]
+    redo_report(copy)
+    redone = omicsbench.load_results(copy)
+    assert redone.answers["p"].tolist() == pytest.approx(results.answers["p"].tolist(), rel=0.01)
+    for table in ("subsets", "adjusted", "cut_points"):
+        pd.testing.assert_frame_equal(redone.analyses[table], results.analyses[table], atol=1e-4)
+
+
+def test_a_kept_model_of_version_5_opens_with_its_clinical_terms(tmp_path):
+    copy = shutil.copytree(RESULTS_V8, tmp_path / "copy")
+    found = omicsbench.predict(copy, copy / "new.csv", model="ridge + clinical")
+    assert found.table["risk"].tolist() == pytest.approx([0.2465, 2.3427, 2.9782, 0.6439], abs=1e-4)
+    shapes = omicsbench.formula(copy, model="ridge + clinical")["transform"].dropna()
+    assert set(shapes) == {"none", "number", "log2", "ramp", "indicator"}
+
+
+def test_a_kept_clinical_model_of_version_3_has_a_formula(tmp_path):
+    copy = shutil.copytree(RESULTS_V4, tmp_path / "copy")
+    table = omicsbench.formula(copy, cohort="times", model="clinical").dropna(subset="scale")
+    assert table["transform"].tolist() == ["number", *["indicator"] * 3]
 
 
 @pytest.mark.parametrize(

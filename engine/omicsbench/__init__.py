@@ -7,6 +7,7 @@ from omicsbase.errors import InputError
 
 if TYPE_CHECKING:
     from omicsbench.apply.explanation import explain
+    from omicsbench.apply.formulas import formula
     from omicsbench.apply.prediction import predict
     from omicsbench.models.linear.classifier import GraphLinearClassifier
     from omicsbench.report.figure import Figure
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "explain": "apply.explanation",
+    "formula": "apply.formulas",
     "predict": "apply.prediction",
     "GraphLinearClassifier": "models.linear.classifier",
     "Figure": "report.figure",

@@ -342,7 +342,10 @@ def test_clinical_variables_are_encoded_on_training_rows_and_never_dropped():
     (inputs,) = read_inputs(load_study(study | {"splits": {"column": "part"}}))
     selection = GeneSelection("anova", 2, layers=("rna", "clinical"))
     data = PreparedSplit(inputs.cohort, inputs.splits[0], inputs.spec, 0).select(selection).data
-    assert data.features.genes[2:] == ("age", "stage=I", "stage=II", "stage=III")
+    age, *bends = data.features.genes[2:-3]
+    assert (age, bends[0], len(bends)) == ("age", "age from 36 to 53", 5)
+    assert data.features.genes[-3:] == ("stage=I", "stage=II", "stage=III")
+    assert data.features.blocks == ("", *["age"] * 5, *["stage"] * 3)
     np.testing.assert_allclose(data.parts["train"].values.mean(axis=0), 0, atol=1e-6)
     assert not data.parts["test"].values[-1, 2:].any()
 

@@ -31,7 +31,8 @@ COHORT = Labelled(R["x"], np.c_[R["time"], R["event"]].astype(float))
 
 
 def with_clinical(genes, terms):
-    return Features([*map(str, range(genes + terms))], ("data",) * genes + (CLINICAL,) * terms)
+    layers = ("data",) * genes + (CLINICAL,) * terms
+    return Features([*map(str, range(genes + terms))], layers, ("",) * terms)
 
 
 def numbers(count=60, genes=100, seed=0):

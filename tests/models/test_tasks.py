@@ -19,7 +19,7 @@ from pyg_reference import build, pyg_graph
 ABLE = [name for name in MODELS if not name.endswith(("svm", "_all_genes", "clinical"))]
 # The second layer has two of the graph's genes, and one of its own.
 FEATURES = Features(
-    (*RING.node, "g3", "g7", "mir", "age"), ("rna",) * GENES + ("cnv",) * 3 + (CLINICAL,)
+    (*RING.node, "g3", "g7", "mir", "age"), ("rna",) * GENES + ("cnv",) * 3 + (CLINICAL,), ("",)
 )
 
 

@@ -1,4 +1,5 @@
 import json
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -175,4 +176,5 @@ def test_a_site_weighs_as_much_as_it_has_patients():
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
 def test_holms_correction_equals_statsmodels(p_values):
-    np.testing.assert_allclose(holm(p_values), multipletests(p_values, method="holm")[1])
+    with mock.patch("gc.collect"):  # which it calls each time, for a third of a second
+        np.testing.assert_allclose(holm(p_values), multipletests(p_values, method="holm")[1])

@@ -8,11 +8,12 @@ import pytest
 
 from made_up import TASK, MadeUp, declared, plates
 from omicsbench.core.arms import ArmKey, Variant
+from omicsbench.core.contrasts import Asked
 from omicsbench.core.estimate import Estimate
 from omicsbench.core.metrics import METRICS
 from omicsbench.core.reasons import Reason
 from omicsbench.core.tasks import Regression
-from omicsbench.results.answers import WithinBatches
+from omicsbench.results.answers import Answer, WithinBatches
 from omicsbench.stats.confounding import within_batches
 from omicsbench.stats.judge import Evidence, judge
 from omicsbench.stats.recommendation import recommend
@@ -39,7 +40,7 @@ def ask(question, arms, variants=None, **evidence):
 
 def advised(arms, families=FAMILIES, found=None):
     """The model that is recommended, or None."""
-    arm = recommend(arms, families, (found or signal(arms)).reason).arm
+    arm = recommend(arms, families, [found or signal(arms)]).arm
     return arm and arm.model
 
 
@@ -70,7 +71,7 @@ def test_a_model_that_ranks_the_patients_well_rules_out_that_there_is_no_signal(
     study.rows[0] = study.rows[0].assign(validation_r2=0, validation_mse=0)
     found = signal(arms := study.arms(Regression()))
     assert (found.reason, found.gain.interval.high < 0) == (reason, True)
-    assert recommend(arms, FAMILIES, found.reason).reason == why_none
+    assert recommend(arms, FAMILIES, [found]).reason == why_none
     if slope:  # at a correlation of 1 / √2, three pairs in four are in order
         assert found.ranking.concordance.value == pytest.approx(0.75, abs=0.04)
 
@@ -166,7 +167,7 @@ def test_the_best_of_equal_models_loses_its_luck():
         for model in range(8):
             study.add(study.labels + study.noise(), f"model {model}", "none")
         arms, families = study.arms(), {f"model {model}": "classical" for model in range(8)}
-        found = recommend(arms, families, signal(arms).reason)
+        found = recommend(arms, families, [signal(arms)])
         promised.append(found.scores["auroc"].value)
         shown.append(promised[-1] + found.optimism)
     assert np.mean(shown) > true + 0.04
@@ -273,7 +274,8 @@ def test_the_layers_are_corrected_together_and_answered_apart():
     variants = {f"less {layer}": Variant("ridge", without=layer) for layer in ("rna", "cnv")}
     rna, cnv = judge(declared("layer", arms, variants), Evidence(arms, 0.02))
     assert (rna.asked.id, cnv.asked.id) == ("layer:rna", "layer:cnv")
-    assert (rna.p_holm, cnv.p_holm) == (pytest.approx(2 * rna.gain.p), 1)
+    (alone,) = judge(declared("layer", arms, variants)[:1], Evidence(arms, 0.02))
+    assert (rna.p_holm, cnv.p_holm) == (pytest.approx(2 * alone.p_holm), 1)
     assert cnv.reason == Reason.UNDER_MARGIN
 
 
@@ -300,7 +302,36 @@ def test_no_answer_is_no_while_a_model_that_could_say_yes_is_unfinished(last, re
 def test_omics_and_clinical_variables_may_be_recommended_only_together(together, model):
     arms = models(MadeUp(), clinical=0, elastic_net=0, mlp=together)
     of_omics = signal(arms.only({"elastic_net"}))
-    assert advised(arms, FAMILIES | {"clinical": "clinical"}, of_omics) == model
+    added = ask("clinical", arms, {"mlp": Variant("mlp", with_clinical=True)}, clinical=None)
+    found = recommend(arms, FAMILIES | {"clinical": "clinical"}, [of_omics, added])
+    assert (found.arm and found.arm.model) == model
+
+
+@pytest.mark.parametrize(
+    ("of_signal", "of_clinical", "lead", "model"),
+    [
+        ("ahead", "within_noise", 0.05, "elastic_net"),
+        ("ahead", "within_noise", -0.05, "clinical"),
+        ("ahead", "ahead", -0.05, "elastic_net"),
+        ("ahead", "under_margin", 0.05, "clinical"),
+        ("ahead", "batch", 1, "clinical"),
+        ("under_margin", "within_noise", 0.05, "clinical"),
+    ],
+)
+def test_the_recommendation_follows_the_answers_and_else_the_score(
+    of_signal, of_clinical, lead, model
+):
+    arms = models(MadeUp(), own=0, clinical=1, elastic_net=1 + lead)
+    reasons = {"signal": of_signal, "clinical": of_clinical}
+    answers = [Answer(Asked(question), Reason(reason)) for question, reason in reasons.items()]
+    assert recommend(arms, FAMILIES | {"clinical": "clinical"}, answers).arm.model == model
+
+
+def test_a_graph_model_that_made_its_answer_yes_is_recommended():
+    arms = models(MadeUp(), 1, elastic_net=2, gcn=2.6)
+    best = Answer(Asked("graph"), Reason.AHEAD, ArmKey("gcn", "ppi"))
+    assert advised(arms) == "elastic_net"
+    assert recommend(arms, FAMILIES, [signal(arms), best]).arm == best.arm
 
 
 def test_a_network_that_is_passed_over_does_not_hide_the_luck_of_the_model_that_is_chosen():
@@ -308,10 +339,10 @@ def test_a_network_that_is_passed_over_does_not_hide_the_luck_of_the_model_that_
     for model in range(6):
         study.add(study.labels + study.noise(), f"model {model}", "none")
         families[f"model {model}"] = "classical"
-    alone = recommend(arms := study.arms(), families, signal(arms).reason)
+    alone = recommend(arms := study.arms(), families, [signal(arms)])
     study.add(study.noise(), "clinical", "none")
     study.add(1.4 * study.labels + study.noise(), "mlp", "none")
-    found = recommend(arms := study.arms(), families, signal(arms).reason)
+    found = recommend(arms := study.arms(), families, [signal(arms)])
     assert (arms.best(arms.real()).model, found.arm) == ("mlp", alone.arm)
     assert found.optimism == pytest.approx(alone.optimism, abs=0.01)
     assert alone.optimism > 0.02

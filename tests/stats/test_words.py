@@ -18,6 +18,7 @@ from omicsbench.results.answers import (
     Minimum,
     Ranking,
     Recommendation,
+    RemainderScope,
     WithinBatches,
 )
 from omicsbench.results.old_reasons import add_reason_codes
@@ -34,6 +35,7 @@ GONE = WithinBatches("Batch: day", 0.8, Estimate(0.5, 0.05, 99), Estimate(0.3, 0
 UNCLEAR = GONE._replace(drop=Estimate(0.3, 1, 99), exceptions=3)
 GAIN_GONE = GONE._replace(within=Estimate(0, 0.05, 99), is_gain=True)
 GAIN_UNCLEAR = UNCLEAR._replace(within=Estimate(0, 0.05, 99), is_gain=True)
+SMALL = {"gain": Estimate(0.01, 0.02, 99), "p_holm": 0.004, "remainder": RemainderScope(1200, 1300)}
 
 ANSWERS = [
     (SIGNAL, "ahead", {}, "There is a signal: gcn on ppi scores 0.80 AUROC (95% interval 0.76 to"),
@@ -54,6 +56,10 @@ ANSWERS = [
     (CLINICAL, "ahead", {}, "alone those score 0.70, and gcn on ppi differs by +0.10 AUROC"),
     (CLINICAL, "under_margin", {}, "The omics add less than 0.02 to the clinical variables:"),
     (CLINICAL, "lost_to_correction", {"advice": Advice(0.13, True, 1200)}, "1,200 patients would"),
+    (CLINICAL, "ahead", SMALL, "still goes with the outcome (p = 0.004). The gain is small"),
+    (CLINICAL, "ahead", SMALL, "of the 1,200 patients who have every clinical value."),
+    (CLINICAL, "no_remainder", {}, "it may only restate what is known"),
+    (CLINICAL, "too_few_complete", {}, "too few patients have every value"),
     (CLINICAL, "at_chance", {}, "But gcn on ppi is not clearly above chance itself."),
     (CLINICAL, "batch", {"batch": GAIN_GONE}, "But the gain may be that of 'Batch: day'"),
     (CLINICAL, "may_be_batch", {"batch": GAIN_UNCLEAR}, "were not shown to add"),
@@ -112,14 +118,17 @@ def test_a_recommendation_names_the_model_to_beat():
 def test_every_reason_has_words_wherever_it_can_occur():
     of_signal = {Reason.RANKS_WELL, Reason.METRIC_MAY_HIDE}
     of_advice = {Reason.SIMPLEST, Reason.ONLY_MODEL, Reason.SIMPLEST_AT_CHANCE}
+    of_advice |= {Reason.NOTHING_TO_ADD}
+    of_remainders = {Reason.NO_REMAINDER, Reason.TOO_FEW_COMPLETE}
     of_controls = {Reason.BEHIND, Reason.EQUIVALENT, Reason.SHUFFLE_NOT_BEATEN}
     of_graph = {Reason.NO_SHUFFLE, Reason.MISSED_PLANTED, Reason.NO_POSITIVE_CONTROL}
     of_graph |= {Reason.NOTHING_TO_TAKE}
     of_gains = set(Reason) - of_signal - of_advice - of_controls - of_graph - UNTESTED
+    of_gains -= of_remainders
     assert of_graph < {*words.DOUBTS, *words.OTHER_EVIDENCE}
     assert set(words.VERDICT_REASONS) == of_gains | of_controls | UNTESTED
     assert set(words.VERDICT_HEADLINES) == {reason.verdict for reason in Reason}
-    assert set(words.GAIN_HEADLINES) == of_gains | {Reason.SHUFFLE_NOT_BEATEN}
+    assert set(words.GAIN_HEADLINES) == of_gains | of_remainders | {Reason.SHUFFLE_NOT_BEATEN}
     needs_a_rival = {Reason.AT_CHANCE, Reason.SIGNAL_CONFOUNDED}
     assert set(words.SIGNAL_HEADLINES) == (of_gains | of_signal) - needs_a_rival
     assert of_advice < set(words.RECOMMENDATION_REASONS)

@@ -111,7 +111,7 @@ def test_an_explanation_goes_when_its_trials_do(tmp_path):
 def test_an_explanation_goes_when_more_of_its_trials_finish(tmp_path):
     results = omicsbench.run(write_study(tmp_path, models={"elastic_net": RIDGE}), tmp_path / "out")
     folder, genes = ResultFolder(tmp_path / "out"), pd.DataFrame({"gene": ["g0000"]})
-    explanation = Explanation("toy", "elastic_net", "none", 3, 19, *[genes] * 4)
+    explanation = Explanation("toy", "elastic_net", "none", 3, 19, *[genes] * 5)
     failed = results.trials.assign(status=["failed", "ok", "ok"])
     for earlier in (replace(results, trials=one) for one in (results.trials[1:], failed)):
         write_explanation(folder, earlier, explanation)

@@ -128,7 +128,7 @@ def test_test_rows_reach_no_fit_in_any_task_layer_or_clinical_variable(task, tmp
         assert omicsbench.run(study | keys | {"models": EVERY_KIND}, tmp_path / name).complete
         layers["rna"][65:], layers["cnv"][65:] = 3 * other_layers["rna"][65:], -layers["cnv"][65:]
         samples.iloc[65:, :-1] = other_samples[65:].assign(age=99.0, stage="IV")
-    assert len(states[0]) == 2 * 9 + 2 * 2 + 1
+    assert len(states[0]) == 2 * 9 + 2 * 3 + 1
     np.testing.assert_equal(*states)
 
 

@@ -116,7 +116,7 @@ def test_a_clinical_gap_counts_as_the_average_however_genes_are_imputed(impute):
     columns = {"age": np.array([np.nan, *range(40, 46), 90]), "sex": np.array(["", *"fffmmmm"])}
     layer = Layer((), np.empty((8, 0)), Covariates(None, columns))
     z = Preparation.fit(layer, PreparationRules(impute=impute)).transform(layer).values
-    assert z[0].tolist() == [0, 0, 0]
+    assert z[0].tolist() == [0] * 9
 
 
 def test_one_time_needs_no_list(predict):

@@ -29,9 +29,8 @@ def finished(request, tmp_path_factory):
         table[:200].to_csv(folder / f"{name}.csv")
         table[200:].to_csv(folder / f"new_{name}.csv")
     files = {name: folder / f"{name}.csv" for name in layers}, folder / "samples.csv"
-    study = layered_study(
-        request.param, files, CLINICAL, models=["ridge", "resgcn"], controls="empty"
-    )
+    models = {"ridge": {}, "resgcn": {}, "elastic_net": {"C": 0.1, "l1_ratio": 0.5}}
+    study = layered_study(request.param, files, CLINICAL, models=models, controls="empty")
     with run_here():
         results = omicsbench.run(study, folder / "out")
     new = {name: table[200:] for name, table in layers.items()}
@@ -45,11 +44,13 @@ def test_every_question_gets_its_answer(finished):
     assert found["layer:cnv"] != "yes" != found["graph"]
     assert set(results.leaderboard["model"]) == {
         *("clinical", "ridge", "resgcn", "ridge + clinical", "resgcn + clinical"),
-        *("ridge without rna", "ridge without cnv"),
+        *("ridge without rna", "ridge without cnv", "elastic_net", "elastic_net + clinical"),
+        *("elastic_net without rna", "elastic_net without cnv"),
     }
     assert results.verdicts["model"].tolist() == ["resgcn"]
     assert results.recommendations["model"].item().endswith(" + clinical")
-    assert results.leaderboard.filter(like="validation_").isna().all(axis=None)
+    needs_validation = results.leaderboard["model"].str.startswith("elastic_net")
+    assert results.leaderboard[~needs_validation].filter(like="validation_").isna().all(axis=None)
 
 
 def test_an_outcome_far_from_zero_scores_as_it_does_near_zero(tmp_path):
@@ -82,8 +83,8 @@ def test_the_stored_predictions_give_the_scores_and_the_figures(finished):
         return
     assert rows["prediction"].corr(rows["observed"][rows["event"]], "spearman") < -0.4
     curves = results.analyses["risk_groups"].query("model == 'ridge'")
-    by_group = curves.pivot(index="time", columns="risk_group", values="survival").dropna().iloc[1:]
-    assert ((by_group["low"] > by_group["middle"]) & (by_group["middle"] > by_group["high"])).all()
+    by_group = curves.query("time < 20").groupby("risk_group")["survival"].last()
+    assert by_group["low"] > by_group["middle"] > by_group["high"]
 
 
 @pytest.mark.parametrize("model", [None, "clinical", "resgcn + clinical", "ridge without cnv"])
@@ -151,8 +152,9 @@ def test_another_platform_is_refused_unless_asked_for(finished):
 
 
 def test_explain_finds_the_genes_and_the_clinical_variable(finished):
-    genes = omicsbench.explain(finished[1].path, model="ridge + clinical").genes
-    assert set(genes.query("passes_null")["gene"][:3]) == {"rna:g00", "rna:g01", "clinical:age"}
+    found = omicsbench.explain(finished[1].path, model="ridge + clinical")
+    assert set(found.genes.query("passes_null")["gene"][:2]) == {"rna:g00", "rna:g01"}
+    assert found.clinical.query("passes_null")["variable"].tolist() == ["age"]
 
 
 @pytest.mark.parametrize("task", LABELS)

@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 import omicsbench
 from omicsbench import InputError
-from omicsbench.apply import prediction
+from omicsbench.apply import kept, prediction
 from omicsbench.apply.choice import Choice
 from omicsbench.apply.model_file import read_model
 from omicsbench.apply.scale import ReferenceRanges, impossible_genes, sample_statistics
@@ -98,7 +98,7 @@ def test_a_network_trains_for_its_median_best_epoch_and_is_kept_as_plain_arrays(
     assert read_model(path).fit.settings["max_epochs"] == round(epochs.median())
     with np.load(path, allow_pickle=False) as arrays:
         assert all(array.dtype != object for array in arrays.values())
-    monkeypatch.delattr(prediction, "refit")
+    monkeypatch.delattr(kept, "refit")
     assert predict(out, model="mlp").table.equals(first.table)
 
 

@@ -136,7 +136,8 @@ def check_every_chart_is_drawn(page):
     drawn = {name for name, count in marks if count}
     assert drawn == {name for name, _ in marks}
     assert {name.removeprefix(f"{ODD}-") for name in drawn if name.startswith(ODD)} == {
-        *FIGURES.split()
+        *FIGURES.split(),
+        "decision-curve",
     }
     assert drawn >= {"times-risk-groups", "times-additions", "levels-agreement"}
 

@@ -34,7 +34,7 @@ def results(tmp_path_factory):
         keys,
         nodes={"count": 6},
         controls=["empty"],
-        models={"resgcn": {"steps": 10}, "ridge": {}},
+        models={"resgcn": {"steps": 10}, "ridge": {}, "elastic_net": {"C": 0.1, "l1_ratio": 0.5}},
     )
     study["cohorts"] += [
         {"name": name, "data": layers["rna"], "samples": people, "label": name}
@@ -108,7 +108,7 @@ def page(results):
 
 
 def test_times_and_errors_are_written_out_in_their_own_unit(page):
-    assert re.search(r" = \d\d?,\d{3}, \d+% of the patients", page)
+    assert re.search(r"the event by \d\d?,\d{3} \(OS", page)
     assert re.search(r"misses large by \d\d?,\d{3} on average", page)
     small = re.search(r"misses small by (0\.0000\d+) on average", page)[1]
     assert f">{small}</td>" in page
@@ -131,7 +131,8 @@ def test_the_methods_say_how_each_question_was_tested(results):
         "trained by AdamW",
         "with Efron's handling of ties. In regression, their loss was the squared error.",
         "a regression on the clinical variables alone",
-        "when ridge on all layers beats itself without that layer",
+        "between ridge or elastic_net on all layers and the same model without that layer",
+        "covariance of the held-out score with the outcome",
     ):
         assert expected in text
 
@@ -155,7 +156,7 @@ def test_the_terminal_shows_whole_names(capsys, monkeypatch):
     genes = pd.DataFrame({"gene": names, "symbol": names, "importance": 0.1, "passes_null": True})
     genes = genes.assign(stability=1, direction="higher with more risk", effect=2)
     genes["effect_measure"] = "hazard ratio per SD"
-    Terminal().show_explanation(Explanation("toy", "ridge", "none", 3, 19, genes, *[genes[:0]] * 3))
+    Terminal().show_explanation(Explanation("toy", "ridge", "none", 3, 19, genes, *[genes[:0]] * 4))
     shown = capsys.readouterr().out
     assert "expression:LINC01234" in shown
     assert "ridge: 2 of 2 passed the null." in shown
@@ -167,6 +168,8 @@ def test_an_age_that_passes_is_not_counted_as_a_gene(tmp_path, trained):
         "regression", (layers["rna"], people), {"clinical": ["age"]}, models=["ridge"]
     )
     omicsbench.explain(omicsbench.run(study, tmp_path / "out"), model="ridge + clinical")
-    assert "2 genes and 1 clinical term passed" in (tmp_path / "out/report.html").read_text()
+    report = (tmp_path / "out/report.html").read_text()
+    assert "2 genes passed the null" in report
+    assert "1 variable passed the null: age." in report
     figure = omicsbench.load_results(tmp_path / "out").figures["toy-genes"]
     assert "#123456" in figure.restyle(colours=["#123456", "grey"])._repr_svg_()

@@ -1,7 +1,9 @@
 """Which of a finished study's models to use."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from omicsbase.errors import InputError, require_known, some
@@ -27,6 +29,17 @@ class Choice:
     def best_trials(self) -> pd.DataFrame:
         """Those of the configuration with the best validation score over all splits and seeds."""
         return _best(self.ranked, CONFIGURATION, self.task)
+
+    def stated_times(
+        self, times: float | Sequence[float], prevalence: Mapping[str, float] | None
+    ) -> list[float]:
+        """Refuses either if its task has no use for it."""
+        if prevalence and not self.task.classes:
+            raise InputError(f"prevalence is for classes, and the model is for {self.task.name}")
+        stated = np.atleast_1d(times).tolist()
+        if stated and not self.task.has_time:
+            raise InputError(f"times are for survival, and the model is for {self.task.name}")
+        return stated
 
     def final_selection(self) -> GeneSelection:
         return self.best_trials()["selection"].iloc[0]

@@ -13,12 +13,13 @@ from omicsbase.errors import InputError
 from omicsbase.paths import PathName
 from omicsbench.apply.attribution import importances
 from omicsbench.apply.choice import choose_model
+from omicsbench.apply.clinical_effects import clinical_table
 from omicsbench.apply.communities import SplitCommunity, community_table
 from omicsbench.apply.enrichment import enriched_sets
 from omicsbench.apply.opening import opened
 from omicsbench.apply.refitter import Refitter
 from omicsbench.core.estimate import ALPHA
-from omicsbench.core.features import Features
+from omicsbench.core.features import CLINICAL, Features
 from omicsbench.core.permutations import permuted_labels
 from omicsbench.core.splits import Split
 from omicsbench.core.task import Task
@@ -28,7 +29,7 @@ from omicsbench.inputs.gene_sets import Membership, memberships
 from omicsbench.report.progress import Progress, default_progress
 from omicsbench.report.results import Results
 from omicsbench.results.explanations import TOP, Explanation, write_explanation
-from omicsbench.results.tables import EXPLAINED_EDGES, EXPLAINED_GENES
+from omicsbench.results.tables import EXPLAINED_EDGES, EXPLAINED_GENES, EXPLAINED_SETS
 from omicsbench.runner.reporting import redo_report
 from omicsbench.stats.arms import choose
 from omicsbench.steps.selection import GeneSelection
@@ -47,6 +48,7 @@ class _Importances(NamedTuple):
 
     genes: list[pd.DataFrame]
     edges: list[pd.DataFrame]
+    variables: list[pd.DataFrame]  # clinical ones, under the heading `gene`
     communities: list[SplitCommunity]  # under the real labels
 
 
@@ -109,11 +111,13 @@ def explain(
 
     chosen = choose(choice.ranked, []).drop_duplicates("split").set_index("split")
     labellings = [refitter.inputs.cohort.labels, *nulls]
-    genes, edges, communities = _refit_splits(refitter, splits, chosen, labellings, progress)
+    genes, edges, variables, communities = _refit_splits(
+        refitter, splits, chosen, labellings, progress
+    )
 
     about = _about_genes(refitter, chosen["selection"].iloc[0])
     ranked_genes = _ranking(genes, len(splits), permutations)
-    of_genes = EXPLAINED_GENES.frame(ranked_genes.join(about, "gene"))
+    of_genes = EXPLAINED_GENES.frame(ranked_genes.join(about, "gene") if genes else [])
     of_genes["symbol"] = of_genes["symbol"].fillna(of_genes["gene"])
     of_edges = EXPLAINED_EDGES.frame(_ranking(edges, len(splits), permutations))
     for side in ("", "other_"):
@@ -135,6 +139,11 @@ def explain(
         edges=of_edges,
         gene_sets=_gene_sets(refitter, members, about, genes, passing),
         communities=community_table(communities, len(splits), layer.symbols(), members),
+        clinical=clinical_table(
+            refitter.inputs.cohort,
+            results.typed_manifest.cohorts[choice.cohort].positive_class(),
+            _ranking(variables, len(splits), permutations),
+        ),
     )
     progress.say(f"Tables: {write_explanation(folder, results, explanation)}")
     redo_report(folder.path)
@@ -159,16 +168,18 @@ def _refit_splits(
     progress.begin(f"Refitting each split {len(labellings)} times", len(jobs))
     genes = []
     edges = []
+    variables = []
     communities = []
     try:
         for done, found in enumerate(joblib.Parallel(workers, return_as="generator")(jobs), 1):
             genes += found.genes
             edges += found.edges
+            variables += found.variables
             communities += found.communities
             progress.update(done)
     finally:
         progress.end()
-    return _Importances(genes, edges, communities)
+    return _Importances(genes, edges, variables, communities)
 
 
 def _importances(refitter: Refitter, spec: FitSpec, labellings: list[np.ndarray]) -> _Importances:
@@ -176,6 +187,7 @@ def _importances(refitter: Refitter, spec: FitSpec, labellings: list[np.ndarray]
     prepared = refitter.fitter.prepare(spec.split)
     genes = []
     edges = []
+    variables = []
     real = None
     with refitter.model.ready():
         for labelling, labels in enumerate(labellings):
@@ -190,12 +202,17 @@ def _importances(refitter: Refitter, spec: FitSpec, labellings: list[np.ndarray]
             graph = data.graph
             of_genes, of_edges = importances(fitted, data.task, selected.data.parts["test"], graph)
             where = {"labelling": labelling, "split": spec.split.number}
-            genes.append(pd.DataFrame(where | {"gene": names, "value": of_genes}))
+            omics = data.features.omics
+            if omics:
+                genes.append(pd.DataFrame(where | {"gene": names, "value": of_genes})[:omics])
+            if clinical := selected.preparations.get(CLINICAL):
+                sums = pd.Series(of_genes[omics:]).groupby(clinical.encoding.variables).sum()
+                variables.append(pd.DataFrame(where | {"gene": sums.index, "value": sums.array}))
             if graph and of_edges:
                 ends, other_ends = names[graph.edge_index[:, list(of_edges)]]
                 columns = {"gene": ends, "other_gene": other_ends, "value": list(of_edges.values())}
                 edges.append(pd.DataFrame(where | columns))
-    return _Importances(genes, edges, communities)
+    return _Importances(genes, edges, variables, communities)
 
 
 def _communities(fit: Fit, split: Split) -> list[SplitCommunity]:
@@ -243,6 +260,8 @@ def _gene_sets(
     passing: pd.Series,
 ) -> pd.DataFrame:
     """Of the first layer's genes: those that pass the null, and at least the top ones."""
+    if not parts:
+        return EXPLAINED_SETS.frame([])
     name, layer = next(iter(refitter.inputs.cohort.layers.items()))
     names_in_layer = about["name_in_layer"][about["layer"] == name]
     sums = pd.concat(parts).groupby(["labelling", "gene"], as_index=False)["value"].sum()

@@ -2,16 +2,16 @@
 
 import numpy as np
 import pandas as pd
-from statsmodels.stats.proportion import proportion_confint
 
 from omicsbench.apply.choice import Choice
 from omicsbench.core.arms import REAL
-from omicsbench.core.estimate import ALPHA, Interval
+from omicsbench.core.estimate import Interval
 from omicsbench.core.metrics import ConfusionMetric, Metric
 from omicsbench.core.task import Task
 from omicsbench.results.results import StoredResults
 from omicsbench.stats.design import Design
 from omicsbench.stats.held_out import HeldOut, HeldOutPart
+from omicsbench.stats.validation.endpoints import exact_share
 
 
 def external_scores(
@@ -28,6 +28,20 @@ def external_scores(
     rows = [(name, score.value, score.low, score.high) for name, score in scores.items()]
     table = pd.DataFrame(rows, columns=["metric", "score", "low", "high"])
     return table.assign(low=np.nan, high=np.nan) if design.untestable else table
+
+
+def paired_differences(
+    task: Task, test: HeldOutPart, predictions: np.ndarray, of_rival: np.ndarray
+) -> pd.DataFrame:
+    """A row for each of the task's usual metrics, with the `rival`'s score and the `difference`."""
+    design = _design(task, test)
+    rows = []
+    for metric in {metric.name: metric for metric in (task.metric, *task.usual_metrics)}.values():
+        scores, rival = (design.scores_of({0: [each]}, metric) for each in (predictions, of_rival))
+        difference = design.estimate(scores - rival).interval
+        ends = difference.columns("difference", *metric.difference_bounds)
+        rows.append({"metric": metric.name, "rival": rival[0]} | ends)
+    return pd.DataFrame(rows)
 
 
 def _design(task: Task, test: HeldOutPart) -> Design:
@@ -54,19 +68,10 @@ def _sensitivities_and_specificities(
         suffix = f" for {name}" if len(classes) > 2 else ""
         has_it = test.labels == label
         is_called = predictions.argmax(axis=1) == label
-        shares[f"sensitivity{suffix}"] = _share(is_called[has_it], test.groups[has_it])
-        shares[f"specificity{suffix}"] = _share(~is_called[~has_it], test.groups[~has_it])
+        for measure, among in (("sensitivity", has_it), ("specificity", ~has_it)):
+            is_right = (is_called == has_it)[among]
+            shares[measure + suffix] = exact_share(is_right, len(set(test.groups[among])))
     return shares
-
-
-def _share(is_right: np.ndarray, groups: np.ndarray) -> Interval:
-    """With Clopper and Pearson's exact interval, in which a patient's samples count as one."""
-    patients = len(np.unique(groups))
-    if not patients:
-        return Interval(np.nan, np.nan, np.nan)
-    share = is_right.mean()
-    low, high = proportion_confint(share * patients, patients, ALPHA, "beta")
-    return Interval(share, low, high)
 
 
 def promised_score(results: StoredResults, choice: Choice) -> Interval:

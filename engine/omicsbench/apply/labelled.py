@@ -8,6 +8,7 @@ import numpy as np
 from omicsbase.errors import InputError, counted, some
 from omicsbench.apply.final_model import FinalModel
 from omicsbench.apply.new_patients import NewPatients
+from omicsbench.apply.time_units import factor_to_study
 from omicsbench.io.descriptions import descriptions
 from omicsbench.io.formats.table import matching_headings
 from omicsbench.io.groups import given_groups
@@ -19,6 +20,8 @@ from omicsbench.io.outcomes import read_numbers, read_survival
 from omicsbench.io.relatives import find_relatives
 from omicsbench.stats.held_out import HeldOutPart
 
+NO_SCORE = "There is no score"
+
 
 @dataclass(frozen=True, eq=False)
 class _NewLabels:
@@ -28,6 +31,7 @@ class _NewLabels:
     model: FinalModel
     layout: Layout
     notes: list[str]
+    stated_factor: float | None
 
     def classes(self) -> np.ndarray:
         classes = self.model.fit.task.classes
@@ -45,11 +49,15 @@ class _NewLabels:
         return read_numbers(self.joined, self.layout.label or "", self.layout)
 
     def times_and_events(self) -> np.ndarray:
-        return read_survival(self.joined, self.layout)
+        headings = (self.layout.time or "", self.model.keys.time or "")
+        factor, notes = factor_to_study(*headings, self.stated_factor)
+        labels = read_survival(self.joined, self.layout) * [factor, 1]
+        self.notes.extend(notes)
+        return labels
 
 
 def labelled(
-    new: NewPatients, model: FinalModel, layout: Layout, notes: list[str]
+    new: NewPatients, model: FinalModel, layout: Layout, notes: list[str], time_factor: float | None
 ) -> tuple[list[int], HeldOutPart] | None:
     """The rows that can be scored, and their labels and groups."""
     joined = new.joined
@@ -65,25 +73,25 @@ def labelled(
         given = "--time and --event" if task.has_time else "--label"
         raise InputError(f"the model is for {task.name}, so its outcome is given with {given}")
     try:
-        labels = task.read_labels(_NewLabels(joined, model, layout, notes))
+        labels = task.read_labels(_NewLabels(joined, model, layout, notes, time_factor))
     except InputError as error:
         if is_asked:
             raise
-        notes.append(f"There is no score, because {error}.".replace("?.", "?"))
+        notes.append(f"{NO_SCORE}, because {error}.".replace("?.", "?"))
         return None
     is_known = new.usable & ~np.isnan(labels.reshape(len(labels), -1)).any(axis=1)
     rows = np.flatnonzero(is_known).tolist()
     labels = labels[is_known].astype(task.label_type)
     lacking = task.lacking(labels)
     if lacking:
-        notes.append(f"There is no score, because the samples have no {lacking}.")
+        notes.append(f"{NO_SCORE}, because the samples have no {lacking}.")
         return None
     notes += task.doubts(labels)
     layout = _grouped_as_the_study(layout, joined, model, notes)
     try:
         groups: Sequence[str] = given_groups(joined, rows, layout)
     except InputError as error:
-        notes.append(f"There is no score, because {error}.")
+        notes.append(f"{NO_SCORE}, because {error}.")
         return None
     if not (layout.group or layout.group_pattern):
         described = descriptions(joined, rows, sorted(joined.table.text), layout.outcome_columns())
@@ -92,7 +100,7 @@ def labelled(
         notes += findings
     notes.append(f"Scored {counted(len(rows), 'sample')} against the column {layout.label!r}.")
     _, group_numbers = np.unique(groups, return_inverse=True)
-    return rows, HeldOutPart(labels, group_numbers)
+    return rows, HeldOutPart(labels, group_numbers, [joined.runs[row] for row in rows])
 
 
 def _labelled_as_the_study(layout: Layout, model: FinalModel) -> Layout:

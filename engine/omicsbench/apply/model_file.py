@@ -29,13 +29,14 @@ from omicsbench.models.data import Settings
 from omicsbench.models.fitted import KeptFit
 from omicsbench.results.explanations import safe_name
 from omicsbench.results.manifest import Keys, Manifest
+from omicsbench.steps.clinical import Shape
 from omicsbench.steps.collapse import Collapse
 from omicsbench.steps.preparation import SPLIT_STEPS, Preparation, Scaling
 from omicsbench.steps.standardisation import Standardisation
 from omicsbench.steps.transform import Transform
 from omicsgraph.graphs.graph import Graph
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 StepState = dict[str, Any]  # what a step learnt, under its `stored_keys`
 Groups = dict[str, State]  # the arrays named GROUP/KEY, by group
@@ -184,7 +185,18 @@ def _from_version_3(about: _OlderAbout, arrays: State) -> None:
         arrays[f"{number}.usual/flat_share"] = np.array(_UNKNOWN_FLAT_SHARE)
 
 
-_MIGRATIONS = (_from_version_1, _from_version_2, _from_version_3)
+def _from_version_4(about: _OlderAbout, arrays: State) -> None:
+    """A clinical number had a single term."""
+    for number, layer in enumerate(about["layers"]):
+        if layer["name"] == CLINICAL:
+            levels = arrays[f"{number}.encoding/levels"]
+            shapes = np.where(levels == "", Shape.NUMBER, Shape.INDICATOR)
+            arrays[f"{number}.encoding/shapes"] = shapes
+            arrays[f"{number}.encoding/starts"] = np.full(len(levels), np.nan)
+            arrays[f"{number}.encoding/ends"] = np.full(len(levels), np.nan)
+
+
+_MIGRATIONS = (_from_version_1, _from_version_2, _from_version_3, _from_version_4)
 
 
 def _final_model(about: _StoredAbout, arrays: State) -> FinalModel:

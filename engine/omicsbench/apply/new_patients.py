@@ -21,7 +21,7 @@ from omicsbench.io.formats.files import read_table
 from omicsbench.io.join import Joined, join, matching_rows
 from omicsbench.io.keys import Layout
 from omicsbench.io.sample_table import read_sample_tables
-from omicsbench.steps.clinical import ClinicalEncoding
+from omicsbench.steps.clinical import Shape
 from omicsbench.steps.preparation import Preparation
 from omicsbench.study.layers import with_keys
 
@@ -81,9 +81,9 @@ def read_new_patients(
 
 def described_columns(model: FinalModel) -> list[str]:
     """The columns that are no genes, should a data file hold them."""
-    encoding = model.clinical and model.clinical.find(ClinicalEncoding)
+    variables = model.clinical.encoding.variables.tolist() if model.clinical else []
     named = [model.keys.label, model.keys.time, model.keys.group]
-    return [*filter(None, named), *(encoding.variables.tolist() if encoding else ())]
+    return [*filter(None, named), *dict.fromkeys(variables)]
 
 
 def joined_layers(
@@ -115,15 +115,16 @@ def joined_layers(
         raise InputError(f"no sample has usable values in all of the layers {some(read, 15)}")
     if clinical:
         layout = next(iter(layouts.values()))
-        parts.append(_clinical_terms(first.joined, layout, clinical, notes, shifted=shifted))
+        _, z = clinical_terms(first.joined, layout, clinical, notes, shifted=shifted)
+        parts.append(z)
     return NewPatients(first.joined, scaled, np.hstack(parts).astype(np.float32), usable, notes)
 
 
-def _clinical_terms(
+def clinical_terms(
     joined: Joined, layout: Layout, preparation: Preparation, notes: list[str], *, shifted: bool
-) -> np.ndarray:
-    encoding = preparation.find(ClinicalEncoding)
-    assert encoding is not None
+) -> tuple[Layer, np.ndarray]:
+    """The variables as they were read, and the z-scores of their terms."""
+    encoding = preparation.encoding
     categories = categories_by_name(encoding.variables, encoding.levels)
     columns = covariate_columns(joined, layout, categories, notes, "takes the clinical variable")
     layer = Layer((), np.empty((len(joined.runs), 0)), Covariates(None, columns))
@@ -131,7 +132,7 @@ def _clinical_terms(
     if gaps := is_gap.any(axis=1).sum():
         notes.append(f"Imputed clinical values of {counted(int(gaps), 'sample')}.")
     z = preparation.unclipped().transform(layer).values
-    for column in np.flatnonzero((encoding.levels == "") & ~is_gap.all(axis=0)):
+    for column in np.flatnonzero((encoding.shapes == Shape.NUMBER) & ~is_gap.all(axis=0)):
         name, given = encoding.variables[column].item(), z[~is_gap[:, column], column]
         if abs(np.median(given)) > _FARTHEST + _SLACK_OF_ONE / len(given) and not shifted:
             raise InputError(
@@ -146,7 +147,7 @@ def _clinical_terms(
         if (is_far := np.abs(z[:, column]) > _NOTED).any():
             samples = some(np.array(joined.runs)[is_far], 20)
             notes.append(f"The {name} of {samples} is over {_NOTED} SDs from the study's mean.")
-    return preparation.transform(layer).values
+    return layer, preparation.transform(layer).values
 
 
 def _is_recoded(numbers: np.ndarray, z: np.ndarray) -> bool:

@@ -1,33 +1,38 @@
 """Predicts new patients with a finished study's model."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from omicsbase.errors import InputError, counted
-from omicsbase.paths import PathName, make_folder
+from omicsbase.paths import PathName
 from omicsbase.staging import replace_file
 from omicsbench.apply.choice import Choice, choose_model
 from omicsbench.apply.external import external_scores, promised_score, shortfall
-from omicsbench.apply.final_model import FinalModel, refit
-from omicsbench.apply.labelled import labelled
-from omicsbench.apply.model_file import model_bytes, model_file_name, read_model
+from omicsbench.apply.final_model import FinalModel
+from omicsbench.apply.kept import final_model
+from omicsbench.apply.labelled import NO_SCORE, labelled
 from omicsbench.apply.new_patients import NewPatients, layouts_of, read_new_patients
 from omicsbench.apply.opening import opened
 from omicsbench.apply.other_platform import best_for_transfer, on_shared_genes
-from omicsbench.apply.recalibration import calibrated_anew
+from omicsbench.apply.outputs import VALIDATION_PAGE
 from omicsbench.apply.refitter import Refitter
+from omicsbench.apply.validation import Applied, Validation
 from omicsbench.core.arms import arm_name
 from omicsbench.core.task import Calibrated, Predictor
 from omicsbench.io.labels import named_positive
 from omicsbench.report.results import Results
-from omicsbench.results.folder import ResultFolder
 from omicsbench.results.manifest import CohortFacts
 from omicsbench.results.results import StoredResults
 from omicsbench.study.load import StudySource
+
+_OF_ANOTHER_PLATFORM = (
+    "The model was fitted again on the genes that both cohorts have, and the new one was "
+    "standardised by itself. That takes its patients to be a mix like the study's."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +49,8 @@ class Prediction:
         labels.
     notes
         Sentences on the model that was used, and on what was imputed or left out.
+    validation
+        With `report`, the page's tables by name.
 
     Examples
     --------
@@ -58,6 +65,7 @@ class Prediction:
     table: pd.DataFrame
     scores: pd.DataFrame | None
     notes: list[str]
+    validation: dict[str, pd.DataFrame] = field(default_factory=dict)
 
 
 def predict(
@@ -73,6 +81,8 @@ def predict(
     prevalence: Mapping[str, float] | None = None,
     positive: str | None = None,
     times: float | Sequence[float] = (),
+    time_factor: float | None = None,
+    report: PathName | None = None,
     **keys: Any,
 ) -> Prediction:
     """Predict new patients, with a study's model refitted on its whole cohort.
@@ -102,6 +112,11 @@ def predict(
         Of two classes, the one that sensitivity is about. By default the study's.
     times
         In survival, the times to give each patient's chance of outliving, in the study's unit.
+    time_factor
+        What turns the new patients' times into the study's unit. By default 1, unless both
+        headings name a unit, as os_days and os_months do.
+    report
+        Where to write a validation page. The patients need outcomes.
     **keys
         A cohort's keys, such as `samples`, `label` and `group`.
 
@@ -126,12 +141,11 @@ def predict(
         choice = best_for_transfer(results, choice)
     facts = manifest.cohorts[choice.cohort]
     task = choice.task
-    if prevalence and not task.classes:
-        raise InputError(f"prevalence is for classes, and the model is for {task.name}")
+    stated_times = choice.stated_times(times, prevalence)
     positive = named_positive(positive, task) or facts.positive_class()
-    stated_times = np.atleast_1d(times).tolist()
-    if stated_times and not task.has_time:
-        raise InputError(f"times are for survival, and the model is for {task.name}")
+    if time_factor is not None and not (task.has_time and 0 < time_factor < np.inf):
+        raise InputError("a time factor is for survival, and is a number above 0")
+    page_path = VALIDATION_PAGE.free_path(report) if report else None
     layouts = layouts_of(data, keys, list(facts.layers))
     for name, layout in layouts.items():
         markers = manifest.study.cohort(choice.cohort).of_layer(name).get("missing", [])
@@ -141,7 +155,7 @@ def predict(
         final, predictor, new = on_shared_genes(choice, refitter, layouts, shifted=unadjusted)
         notes = [f"Used {arm_name(choice.model, choice.graph)} of {choice.cohort}."]
     else:
-        final, predictor, notes = _final_model(folder, results, choice, study)
+        final, predictor, notes = final_model(folder, results, choice, study)
         new = read_new_patients(layouts, final, rarest=_rarest_share(facts), shifted=unadjusted)
     raw = _raw_predictions(final, predictor, new)
     calibrated = final.fit.task.calibrated(raw, final.calibration, prevalence or {}, stated_times)
@@ -150,7 +164,11 @@ def predict(
     notes += new.notes
     notes += _notes_on_known_ids(results, choice, new)
     first_layout = next(iter(layouts.values()))
-    held_out = labelled(new, final, first_layout, notes)
+    held_out = labelled(new, final, first_layout, notes, time_factor)
+    if held_out is None and page_path:
+        why = [note for note in notes if note.startswith(NO_SCORE)]
+        remedy = "name them with --label, or with --time and --event"
+        raise InputError(" ".join([f"a report needs the new patients' outcomes; {remedy}.", *why]))
     if held_out is None:
         return Prediction(table, None, notes)
     rows, test = held_out
@@ -160,9 +178,30 @@ def predict(
         )
     scores = external_scores(task, test, calibrated.predictions[rows], positive, notes)
     warning = shortfall(task, test, raw[rows], promised_score(results, choice))
-    if warning:
-        notes.append(warning)
-    return Prediction(table, scores, notes)
+    warnings = [warning] if warning else []
+    notes += warnings
+    if not page_path:
+        return Prediction(table, scores, notes)
+
+    warnings += task.doubts(test.labels) + _notes_on_known_ids(results, choice, new)
+    if other_platform:
+        warnings.append(_OF_ANOTHER_PLATFORM)
+    validation = Validation(
+        results, task, new, rows, test, prevalence or {}, positive, stated_times
+    )
+    rival = None
+    if facts.clinical:
+        try:
+            rival = validation.clinical_rival(
+                choice.cohort, first_layout, study, shifted=unadjusted
+            )
+        except InputError as error:
+            notes.append(f"There is no comparison with the clinical model, since {error}.")
+            warnings.append("There is no comparison with the clinical model; predict says why.")
+    applied = Applied(choice, final, raw[rows])
+    page, tables = validation.page(applied, predictor, rival, scores, warnings)
+    replace_file(page_path, page.encode())
+    return Prediction(table, scores, [*notes, f"Validation page: {page_path}"], tables)
 
 
 def _rarest_share(facts: CohortFacts) -> float:
@@ -200,35 +239,3 @@ def _notes_on_known_ids(results: StoredResults, choice: Choice, new: NewPatients
         f"The model was fitted on {counted(len(seen), 'sample')} with the same id as here; if "
         "they are the same, their calls and any score are too good."
     ]
-
-
-def _final_model(
-    folder: ResultFolder, results: StoredResults, choice: Choice, study: StudySource | None
-) -> tuple[FinalModel, Predictor, list[str]]:
-    path = folder.models / model_file_name(results.typed_manifest, choice)
-    name = arm_name(choice.model, choice.graph)
-    patients = results.typed_manifest.cohorts[choice.cohort].patients
-    which = f"{name}, fitted on all {patients:,} samples of {choice.cohort}"
-    final = read_model(path) if path.exists() else None
-    predictor = final.model.restore(final.fit) if final else None
-    if final and predictor:
-        notes = [f"Used {which}, from {path}."]
-        if final.is_miscalibrated:
-            final = replace(final, calibration=calibrated_anew(results, choice))
-            notes.append(
-                "An earlier release kept it, so it was calibrated anew from the study's test "
-                "predictions. Delete it to have it fitted again, and calibrated more exactly."
-            )
-        return final, predictor, notes
-    final, fitted = refit(choice, Refitter.of(results, choice, study))
-    # Restored, so that this call answers as the later ones will.
-    predictor = final.model.restore(final.fit)
-    if predictor is None:
-        note = f"Used {which}. Your own model is fitted anew on each call."
-        return final, fitted.predict, [note]
-    try:
-        make_folder(folder.models)
-        replace_file(path, model_bytes(final))
-    except OSError as error:
-        return final, predictor, [f"Used {which}. It could not be kept: {error}."]
-    return final, predictor, [f"Used {which}, and kept it as {path}."]

@@ -1,6 +1,5 @@
 """The commands that use a finished study's model."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -15,14 +14,16 @@ from omicsbench.cli.study import Folder
 
 commands = typer.Typer()
 
-_PREDICTIONS = re.compile(rb'sample,(predicted(,"?p_|\r?\n)|risk,survival_)|\Z')
-
 _CHOICE: Options = {
     "cohort": (str, "Which cohort, if the study has several."),
     "model": (str, "A model of the study; by default the recommended one."),
     "graph": (str, "Its graph; by default the best on validation."),
     "study": (str, "The study file, if it or its inputs have moved."),
 }
+_Times = Annotated[str, option("When to give the chance of survival, such as 12,60.", False)]
+_Prevalence = Annotated[
+    list[str] | None, option("CLASS=SHARE among such patients. May repeat.", "the study's")
+]
 
 
 @command(commands)
@@ -38,32 +39,61 @@ def predict(
     other_platform: Annotated[
         bool, flag("other-platform", "Refit on the shared genes, and scale the new data by itself.")
     ] = False,
-    times: Annotated[
-        str, option("When to give the chance of survival, such as 12,60.", False)
-    ] = "",
-    prevalence: Annotated[
-        list[str] | None, option("CLASS=SHARE among such patients. May repeat.", "the study's")
+    times: _Times = "",
+    time_factor: Annotated[
+        float | None, option("What turns their times into the study's unit.", "by the headings")
     ] = None,
+    prevalence: _Prevalence = None,
     positive: Annotated[
         str | None, option("Of two classes, the one that sensitivity is about.", "the study's")
     ] = None,
+    report: Annotated[Path | None, option("Also write a validation page, as HTML.", False)] = None,
 ) -> None:
     """Predict new patients, with a model refitted on the whole cohort. With labels, score it."""
     from omicsbase.staging import replace_file
     from omicsbench.apply import prediction
+    from omicsbench.apply.outputs import PREDICTIONS
     from omicsbench.report.terminal import Terminal
     from omicsbench.results.spreadsheet import to_csv
 
-    out = typed_path(out).absolute()
-    _require_free(out)
+    out = PREDICTIONS.free_path(out)
+    if report and typed_path(report).absolute() == out:
+        raise InputError("the predictions and the report need a file each")
     keys = as_in_a_study(keys | {"data": data})
     keys |= {"prevalence": _shares(prevalence or []), "times": _numbers(times)}
+    keys |= {"time_factor": time_factor, "report": report}
     predicted = prediction.predict(
         folder, unadjusted=unadjusted, other_platform=other_platform, positive=positive, **keys
     )
     replace_file(out, to_csv(predicted.table))
     Terminal().show_prediction(predicted.table, predicted.scores, predicted.notes, out)
     raise typer.Exit(INCOMPLETE if predicted.table.iloc[:, 1].isna().any() else 0)
+
+
+@command(commands)
+@with_options({"Options": _CHOICE})
+def formula(
+    keys: Keys,
+    folder: Folder,
+    out: Annotated[Path, out_option("The CSV file to write.")],
+    times: _Times = "",
+    prevalence: _Prevalence = None,
+    positive: Annotated[
+        str | None, option("Of two classes, the one whose log odds it gives.", "the study's")
+    ] = None,
+) -> None:
+    """Write a linear model as a table, which gives the numbers of predict in a spreadsheet."""
+    from omicsbase.staging import replace_file
+    from omicsbench.apply import formulas
+    from omicsbench.apply.outputs import FORMULA
+    from omicsbench.report.terminal import Terminal
+    from omicsbench.results.spreadsheet import to_csv
+
+    out = FORMULA.free_path(out)
+    keys |= {"prevalence": _shares(prevalence or []), "times": _numbers(times)}
+    table = formulas.formula(folder, positive=positive, **keys)
+    replace_file(out, to_csv(table))
+    Terminal().show_formula(table, out)
 
 
 @command(commands)
@@ -94,15 +124,3 @@ def _numbers(listed: str) -> list[float]:
         return [float(one) for one in listed.split(",") if listed]
     except ValueError:
         raise InputError("--times takes numbers between commas, such as 12,60") from None
-
-
-def _require_free(out: Path) -> None:
-    """Only earlier predictions are replaced, so that a slip cannot cost an input file."""
-    if not out.parent.is_dir():
-        raise InputError(f"there is no folder {out.parent}")
-    if out.is_dir():
-        raise InputError(f"{out} is a folder; give the name of a CSV file")
-    if out.exists():
-        with out.open("rb") as file:
-            if not _PREDICTIONS.match(file.read(100)):
-                raise InputError(f"{out} exists and holds no predictions; choose another name")

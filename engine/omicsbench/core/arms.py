@@ -5,6 +5,8 @@ from typing import NamedTuple
 NO_GRAPH = "none"  # the `graph` of a graph-free model
 REAL = "real"  # the `control` of an arm that is no control
 
+GENES = "genes"
+PATIENTS = "patients"
 ARM = ["model", "graph", "control"]
 CONFIGURATION = ["nodes", "settings"]  # the columns that tell an arm's configurations apart
 
@@ -30,6 +32,7 @@ class Variant(NamedTuple):
     with_clinical: bool = False
     without: str | None = None  # a layer
     control: str | None = None  # what else a question has changed, to have a rival
+    subset: str | None = None  # GENES or PATIENTS, if that change is to have fewer of them
 
     @property
     def name(self) -> str:

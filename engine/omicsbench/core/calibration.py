@@ -55,6 +55,10 @@ class Calibrator(ABC):
     def scores(self, predictions: np.ndarray) -> np.ndarray:
         """[patients, any]: what is calibrated."""
 
+    def raw(self, scores: np.ndarray) -> np.ndarray:
+        """Predictions that have these scores."""
+        return scores
+
     def fit(self, tested: Sequence[Tested], final: ScoreScale, sizes: list[int]) -> State:
         """For a model whose scores have the scale `final`. `sizes` are those of `Task.sizes`."""
         labels = np.concatenate([part.labels for part in tested])
@@ -72,6 +76,9 @@ class PlattCalibrator(Calibrator):
 
     def scores(self, predictions: np.ndarray) -> np.ndarray:
         return _centred_logs(predictions)
+
+    def raw(self, scores: np.ndarray) -> np.ndarray:
+        return softmax(scores, axis=1)
 
     def _fit_pooled(
         self, labels: np.ndarray, scores: np.ndarray, final: ScoreScale, sizes: list[int]

@@ -41,6 +41,7 @@ class Contrast:
     # The arm must beat them all, and is also tested for losing to this one.
     removal: str = ""
     shuffles: tuple[ArmKey, ...] = ()  # controls that it must beat beside the best of its rivals
+    by_remainders: bool = False  # whether that test says yes, where else the difference would
 
     @property
     def asked(self) -> Asked:

@@ -14,6 +14,8 @@ CLINICAL = "clinical"  # the layer of the clinical variables, and the model that
 class Features:
     genes: Sequence[str]
     layers: Sequence[str]  # each column's
+    # Of each clinical term, for fitting: the block that it is shrunk in, or "" if it is not shrunk.
+    blocks: Sequence[str] = ()
 
     @classmethod
     def of_one_layer(cls, genes: Sequence[str]) -> "Features":
@@ -41,6 +43,15 @@ class Features:
     def omics(self) -> int:
         """How many columns are no clinical term."""
         return self.columns[CLINICAL].start if CLINICAL in self.columns else len(self)
+
+    @property
+    def unshrunk(self) -> list[int]:
+        """The columns of the clinical terms that are in no block."""
+        return [column for column, block in enumerate(self.blocks, self.omics) if not block]
+
+    @property
+    def shrunk(self) -> list[int]:
+        return [column for column, block in enumerate(self.blocks, self.omics) if block]
 
     @property
     def nodes(self) -> Sequence[str]:

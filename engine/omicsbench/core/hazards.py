@@ -3,6 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
+
+from omicsbench.core.estimate import ALPHA, Interval
 
 # Floors of a risk relative to the highest, so that no risk set's hazard ratios sum to 0.
 _LOWEST_RISK_IN_LOSS = -500
@@ -40,6 +43,35 @@ def kaplan_meier(labels: np.ndarray) -> StepFunction:
     table = _life_table(labels)
     survival = np.cumprod(1 - table.events / table.at_risk)
     return StepFunction(table.times, survival, start=1)
+
+
+class SurvivalCurve(NamedTuple):
+    """Kaplan and Meier's, at each distinct time."""
+
+    times: np.ndarray
+    at_risk: np.ndarray
+    events: np.ndarray
+    censored: np.ndarray
+    survival: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+    def at(self, time: float) -> Interval:
+        """Blank after the last patient was censored."""
+        if time > self.times[-1] and self.survival[-1] > 0:
+            return Interval(np.nan, np.nan, np.nan)
+        steps = (StepFunction(self.times, end, 1) for end in (self.survival, self.low, self.high))
+        return Interval(*(float(step.at(np.array(time))) for step in steps))
+
+
+def survival_curve(labels: np.ndarray) -> SurvivalCurve:
+    """With Greenwood's band on the log scale, as R's `survfit` has it. At 0 there is none."""
+    table = _life_table(labels)
+    survival = kaplan_meier(labels).values
+    survivors = np.where(survival > 0, table.at_risk - table.events, np.nan)
+    errors = np.sqrt(np.cumsum(table.events / table.at_risk / survivors))
+    factors = np.exp(ndtri(1 - ALPHA / 2) * errors)
+    return SurvivalCurve(*table, survival, survival / factors, np.minimum(survival * factors, 1))
 
 
 def still_followed(labels: np.ndarray) -> StepFunction:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from omicsgraph.networks.ids import all_forms, bare
+
 MERGES: dict[str, Callable[..., np.ndarray]] = {
     "mean": np.nanmean,
     "median": np.nanmedian,
@@ -68,6 +70,16 @@ class Layer:
     def network_names(self) -> list[str]:
         """Each gene as networks and gene sets may know it: its ids and its name, between `;`."""
         return [self._network_name(gene) for gene in self.genes]
+
+    def listed(self, ids: Sequence[str]) -> dict[str, set[str]]:
+        """The genes that any of `ids` names, whatever its case, each with those that do."""
+        wanted = {bare(name).casefold(): name for name in ids}
+        found = {}
+        for gene, name in zip(self.genes, self.network_names(), strict=True):
+            forms = {form.casefold() for form in all_forms([name])}
+            if names := {wanted[form] for form in forms & wanted.keys()}:
+                found[gene] = names
+        return found
 
     def _network_name(self, gene: str) -> str:
         ids = self.gene_ids.get(gene)

@@ -26,6 +26,8 @@ class Reason(StrEnum):
     WITHIN_NOISE = "within_noise"
     SHUFFLE_NOT_BEATEN = "shuffle_not_beaten"
     LOST_TO_CORRECTION = "lost_to_correction"
+    NO_REMAINDER = "no_remainder"
+    TOO_FEW_COMPLETE = "too_few_complete"
 
     # What overruled the test.
     AT_CHANCE = "at_chance"
@@ -43,6 +45,7 @@ class Reason(StrEnum):
 
     # Why a model that beats no other is recommended.
     SIMPLEST = "simplest"
+    NOTHING_TO_ADD = "nothing_to_add"
     ONLY_MODEL = "only_model"
     SIMPLEST_AT_CHANCE = "simplest_at_chance"
 

@@ -7,6 +7,7 @@ TRAINING = 2
 SELECTION = 3
 PERMUTATION = 4
 PLANTING = 5
+SUBSET = 6
 
 
 def training_seed(seed: int, split: int) -> int:

@@ -18,6 +18,7 @@ _VALIDATION_DRAWS = 20  # tries at a validation part that leaves neither it nor 
 _LEAST_PATIENTS_FOR_FOLDS = 4
 _LEAST_PATIENTS_FOR_SITES = len(PARTS)  # of each kind: one for each part
 
+_FEWEST_OF_A_STRATUM = 2  # in a subset of the patients
 # As in OgBench, whose split is reproduced.
 _OGBENCH_SEED = 42
 OGBENCH_TRAIN_SHARE = 0.7
@@ -83,6 +84,24 @@ def first_repeat(splits: Sequence[Split]) -> list[Split]:
             return list(splits[:position])
         tested.update(split.test)
     return list(splits)
+
+
+def thinned(cohort: Cohort, split: Split, share: float, seed: Sequence[int]) -> Split:
+    """With that share of each stratum's groups to train and to validate on. Subsets are nested."""
+    groups = cohort.group_numbers()
+    strata = cohort.strata()
+    lots = np.random.default_rng(seed).permutation(groups.max() + 1)[groups]
+
+    def part_of(rows: np.ndarray) -> np.ndarray:
+        drawn: list[int] = []
+        for stratum in np.unique(strata[rows]):
+            of_stratum = np.unique(lots[rows][strata[rows] == stratum])
+            drawn += of_stratum[
+                : max(round(share * len(of_stratum)), _FEWEST_OF_A_STRATUM)
+            ].tolist()
+        return rows[np.isin(lots[rows], drawn)]
+
+    return replace(split, train=part_of(split.train), validation=part_of(split.validation))
 
 
 def _require_patients(cohort: Cohort, least: int, who_needs: str) -> None:

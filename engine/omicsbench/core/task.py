@@ -67,6 +67,7 @@ class Task(ABC):
     call_metrics: ClassVar[tuple[Metric, ...]] = ()  # only the leaderboard has these
     rests_on_few: ClassVar[bool] = False  # whether a fit learns from a few of its patients alone
     classes: tuple[str, ...]  # empty unless the outcome is a class
+    times: tuple[float, ...]  # that predictions are for; empty unless it `has_time`
 
     @staticmethod
     @abstractmethod
@@ -146,6 +147,14 @@ class Task(ABC):
     def predictions(self, state: State, scores: np.ndarray) -> np.ndarray:
         """From a model's scores. `state` has its likelihood's link."""
 
+    def scores(self, predictions: np.ndarray) -> np.ndarray:
+        """[patients, logits]: the way back from `predictions`, up to a shift and a factor."""
+        return self.calibrator.scores(predictions) if self.calibrator else predictions
+
+    def score_unit(self, state: State) -> float:
+        """What a change of 1 in a model's score makes of `scores`. `state` has its link."""
+        return 1
+
     def all_logits(self, scores: np.ndarray) -> np.ndarray:
         """With a column for each class, also where there are two."""
         if scores.shape[1] < self.logits:
@@ -171,6 +180,10 @@ class Task(ABC):
     ) -> Calibrated:
         """`calibration` is from the `calibrator`. The user may state `prevalence` or `times`."""
         return Calibrated(raw, self.outputs, list(raw.T))
+
+    def at(self, times: Sequence[float]) -> Self:
+        """With predictions for these times or, without any, for the middle one of its own."""
+        return self
 
     def doubts(self, labels: np.ndarray) -> list[str]:
         """Sentences on how new patients' labels seem unlike the study's."""

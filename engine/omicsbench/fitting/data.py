@@ -10,6 +10,8 @@ from omicsbase.hashing import content_id
 from omicsbench.core.features import Features
 from omicsbench.models.data import Labelled
 
+_OF_FEATURES = ("genes", "layers", "blocks")
+
 
 @dataclass(frozen=True, eq=False)
 class TrialData:
@@ -25,12 +27,15 @@ class TrialData:
         content: list[object] = [self.features.genes, parts, self.samples]
         if len(self.features.columns) > 1 or not self.features.omics or len(self.groups):
             content += [self.features.layers, self.groups]
+        if self.features.shrunk:
+            content.append(self.features.blocks)
         return content_id(*content)
 
     def to_bytes(self) -> bytes:
         arrays = {
             "genes": np.array(self.features.genes),
             "layers": np.array(self.features.layers),
+            "blocks": np.array(self.features.blocks, str),
             "parts": np.array([*self.parts]),
             "groups": self.groups,
         }
@@ -50,5 +55,5 @@ class TrialData:
             for name in arrays["parts"].tolist():
                 parts[name] = Labelled(arrays[f"{name}_values"], arrays[f"{name}_labels"])
                 samples[name] = arrays[f"{name}_samples"].tolist()
-            features = Features(tuple(arrays["genes"].tolist()), tuple(arrays["layers"].tolist()))
+            features = Features(*(tuple(arrays[key].tolist()) for key in _OF_FEATURES))
             return cls(features, parts, samples, arrays["groups"])

@@ -10,7 +10,7 @@ import numpy as np
 from omicsbench.core import seeds
 from omicsbench.core.cohort import Cohort
 from omicsbench.core.features import CLINICAL, Features
-from omicsbench.core.splits import PARTS, Split
+from omicsbench.core.splits import PARTS, Split, thinned
 from omicsbench.fitting.data import TrialData
 from omicsbench.models.data import Labelled
 from omicsbench.steps.preparation import Preparation
@@ -51,6 +51,7 @@ class PreparedSplit:
         self.split = split
         self.seed = seed
         self._selectors = selectors
+        self._cohort_rules = rules
         self._rules = {name: rules.of_layer(name) for name in cohort.layers}
         self._preparations = {}
         self._z = {}  # of every patient; no row's z-scores depend on another row
@@ -59,6 +60,7 @@ class PreparedSplit:
             self._preparations[name] = preparation
             self._z[name] = preparation.transform(layer)
         self._scores: dict[tuple[object, ...], np.ndarray] = {}
+        self._with_fewer: dict[float, PreparedSplit] = {}  # by the share of the patients
         # The graph last built from it, by what it was built from. Refits often need it again.
         self.last_graph: dict[tuple[str, str], Graph] = {}
 
@@ -84,6 +86,10 @@ class PreparedSplit:
         self, selection: GeneSelection, labels: np.ndarray | None = None, graph: Graph | None = None
     ) -> SelectedGenes:
         """`labels` replace the cohort's, for a null. `graph` is the one that a selector follows."""
+        if selection.patient_share < 1:
+            of_everyone = replace(selection, patient_share=1)
+            selected = self._thinned(selection.patient_share).select(of_everyone, labels, graph)
+            return replace(selected, selection=selection)
         labels = self.cohort.labels if labels is None else labels
         genes: list[str] = []
         layers = []
@@ -97,22 +103,27 @@ class PreparedSplit:
             score = np.full(len(z.genes), np.nan)
             if name != CLINICAL:
                 of_layer = self._rules[name].selecting(selection)
-                count = of_layer.gene_count(len(self.split.train), len(z.genes))
+                if selection.among:
+                    listed = self.cohort.layers[name].listed(selection.among)
+                    positions = np.flatnonzero([gene in listed for gene in z.genes])
+                candidates = len(positions)
+                count = of_layer.gene_count(len(self.split.train), candidates)
                 if graph and name == self._first_name:
                     view = replace(self._view(name, of_layer, labels), graph=graph, count=count)
                     score = self._selectors[of_layer.selector].score(view)
                 else:
                     score = self._score(name, of_layer, labels)
                 # In name order, so that selectors that pick the same genes share their trials.
-                positions = np.sort(np.argsort(-score, kind="stable")[:count])
+                positions = np.sort(positions[np.argsort(-score[positions], kind="stable")[:count]])
                 reads_labels = self._selectors[of_layer.selector].reads_labels
-                by_labels |= reads_labels and count < len(z.genes)
+                by_labels |= reads_labels and count < candidates
             genes += [z.genes[position] for position in positions]
             layers += [name] * len(positions)
             columns.append(z.values[:, positions].astype(np.float32))
             scores.append(score[positions])
             preparations[name] = self._preparations[name].for_genes(positions)
-        data = self._data(Features(tuple(genes), tuple(layers)), np.hstack(columns), labels)
+        blocks = preparations[CLINICAL].encoding.blocks if CLINICAL in preparations else ()
+        data = self._data(Features(tuple(genes), tuple(layers), blocks), np.hstack(columns), labels)
         return SelectedGenes(selection, data, np.concatenate(scores), preparations, by_labels)
 
     def all_features(self, layers: Sequence[str] | None) -> tuple[Features, np.ndarray]:
@@ -121,6 +132,17 @@ class PreparedSplit:
         genes = tuple(gene for z in by_layer.values() for gene in z.genes)
         names = tuple(name for name, z in by_layer.items() for _ in z.genes)
         return Features(genes, names), np.hstack([z.values for z in by_layer.values()])
+
+    def _thinned(self, share: float) -> "PreparedSplit":
+        """Prepared anew, since the patients who are left out must teach it nothing."""
+        if share not in self._with_fewer:
+            seed = [self.seed, self.split.number, seeds.SUBSET]
+            split = thinned(self.cohort, self.split, share, seed)
+            cohort = replace(self.cohort, layers=self.cohort.omics)
+            self._with_fewer[share] = PreparedSplit(
+                cohort, split, self._cohort_rules, self.seed, self._selectors
+            )
+        return self._with_fewer[share]
 
     def _score(self, layer: str, selection: GeneSelection, labels: np.ndarray) -> np.ndarray:
         key = (layer, selection.selector, selection.class_coding, labels.tobytes())

@@ -19,6 +19,8 @@ from omicsbench.study.trials import require_few_enough_trials
 from omicsgraph.graphs.graph import Graph
 from omicsgraph.kinds.base import FromNetwork, Recipe
 
+_MOST_GENES_NAMED = 20  # in a note
+
 
 @dataclass(frozen=True)
 class CohortInputs:
@@ -94,6 +96,7 @@ def cohort_inputs(
         notes += group_notes(cohort, splits, as_published=study.splits.ogbench)
         notes += check_splits(cohort, splits, spec)
 
+        notes += _listed_gene_notes(cohort, spec, study)
         gene_sets = memberships(study.gene_sets, cohort.layer)
         graphs = spec.graphs or []
         networks = _fixed_networks(graphs, cohort, download=download)
@@ -112,6 +115,30 @@ def cohort_inputs(
         notes=notes,
         positive=positive,
     )
+
+
+def _listed_gene_notes(cohort: Cohort, spec: CohortSpec, study: Study) -> list[str]:
+    """A model with under half of its list would not stand for it."""
+    notes = []
+    of_models = {name: entry.nodes or spec.nodes for name, entry in study.models.items()}
+    for name, nodes in of_models.items():
+        if not (nodes and nodes.genes):
+            continue
+        found = {layer: cohort.layers[layer].listed(nodes.genes) for layer in cohort.omics}
+        measured = {name for genes in found.values() for names in genes.values() for name in names}
+        absent = [gene for gene in nodes.genes if gene not in measured]
+        lack = f"lacks {len(absent):,} of the {len(nodes.genes):,} genes listed for {name}"
+        if len(absent) > len(measured):
+            raise InputError(
+                f"the data {lack}: {some(absent)}; its own look like {some(cohort.layer.genes[:3])}"
+            )
+        if study.models[name].model.prior and len(next(iter(found.values()))) < 2:
+            raise InputError(
+                f"{name} needs two of its listed genes in the first layer, for a graph"
+            )
+        if absent:
+            notes.append(f"The data {lack}: {some(absent, _MOST_GENES_NAMED)}.")
+    return notes
 
 
 def _require_models_for(task: str, study: Study) -> None:

@@ -51,9 +51,8 @@ def graphs_against_controls(cohort: CohortView) -> Figure | None:
 
 
 def leaderboard_figure(cohort: CohortView) -> Figure | None:
-    board = cohort["leaderboard"]
     task = cohort.facts.task
-    real = board[(board["control"] == REAL) & board[task.metric.name].notna()]
+    real = _real_arms(cohort).dropna(subset=task.metric.name)
     if real.empty:
         return None
     kinds = [_GRAPH_FREE if graph == NO_GRAPH else _WITH_A_GRAPH for graph in real["graph"]]
@@ -63,9 +62,14 @@ def leaderboard_figure(cohort: CohortView) -> Figure | None:
     return Figure("leaderboard", "The dashed line is chance.", spec)
 
 
+def _real_arms(cohort: CohortView) -> pd.DataFrame:
+    board = cohort["leaderboard"]
+    return board[(board["control"] == REAL) & ~board["model"].isin(cohort.facts.subsets)]
+
+
 def _models(cohort: CohortView) -> Section:
     board = cohort["leaderboard"]
-    real = board[board["control"] == REAL]
+    real = _real_arms(cohort)
     how = "Every score is of patients whom the model had not seen."
     faults = ["diverged", "did not converge"]
     if cohort.facts.task.classes:

@@ -1,13 +1,15 @@
 """The report's section on how a model's predictions behave, for each task."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from omicsbench.report import vega
 from omicsbench.report.blocks import CohortView, HtmlTable, Section
 from omicsbench.report.figure import Figure
 from omicsbench.report.sentences import STUDY_CALLS, amount
+from omicsbench.report.validation import VALIDATION_TABLES, ValidationView
 from omicsbench.report.vega import layer, name, number
-from omicsbench.results.tables import RISK_GROUPS
 
 _TITLE = "How good are the predictions?"
 _SQUARE = {"width": 230, "height": 230}
@@ -15,11 +17,25 @@ _MOST_CLASSES_NAMED = 3  # of more, a sentence names only the worst and the best
 
 
 def behaviour_section(cohort: CohortView) -> Section | None:
-    makers = {"confusion": _classes, "risk_groups": _survival, "agreement": _regression}
+    makers = {"confusion": _classes, "agreement": _regression}
     for table, make in makers.items():
         if len(cohort[table]):
             return make(cohort)
     return None
+
+
+def validation_sections(cohort: CohortView) -> Iterator[Section]:
+    tables = {name: cohort.by_arm(name) for name in VALIDATION_TABLES if len(cohort[name])}
+    return ValidationView(
+        tables,
+        cohort.facts.task,
+        cohort.keys.get("time") or "time",
+        calibration_source="Each patient's score is the mean of models that had not seen them. "
+        "Risks are calibrated on the other splits' patients, as predict would; only a new cohort "
+        "can show whether that carries over.",
+        cut_point_source="A split's patients are grouped by the thirds of the other splits' "
+        "patients, so the groups differ a little in size.",
+    ).sections()
 
 
 def _classes(cohort: CohortView) -> Section:
@@ -36,7 +52,6 @@ def _classes(cohort: CohortView) -> Section:
         f"{cells['arm'].iloc[0]} calls {calls} rightly.",
         _roc(cohort) if len(cohort["roc"]) else None,
         _confusion(cells),
-        _calibration(cohort.by_arm("calibration")),
         HtmlTable(
             "calibration", board, "model graph brier calibration_error log_loss", folded=True
         ),
@@ -69,51 +84,6 @@ def _confusion(cells: pd.DataFrame) -> Figure:
     spec = vega.heatmap(cells, x, y, "share", ".0%", (56, 44), legend=None, scale=scale)
     return by_model(
         "confusion", "The study's calls. A row adds up to all patients of a class.", spec
-    )
-
-
-def _calibration(bins: pd.DataFrame) -> Figure:
-    x = number("confidence", "Probability given to the call", domain=[0, 1])
-    y = number("accuracy", "Share of right calls", domain=[0, 1])
-    size = {"field": "share", "type": "quantitative", "legend": None, "scale": {"range": [15, 300]}}
-    diagonal = vega.guide(x=0, y=0, x2=1, y2=1)
-    marks = [diagonal, layer("line", x=x, y=y), vega.points(x=x, y=y, size=size)]
-    spec = vega.chart(bins, layer=marks, **_SQUARE)
-    return by_model("calibration", "On the diagonal, probabilities mean what they say.", spec)
-
-
-def _survival(cohort: CohortView) -> Section:
-    curves = cohort.by_arm("risk_groups")
-    time = cohort.keys.get("time") or "time"
-    text = _low_against_high_risk(_of_first_arm(curves), time)
-    curves["risk_group"] += " risk"
-    group_names = [f"{group} risk" for group in RISK_GROUPS]
-    groups = vega.Series("risk_group", group_names).encoding(curves)
-    x = number("time", time, zero=True)
-    y = number("survival", "Free of the event", domain=[0, 1])
-    line = layer("line", {"interpolate": "step-after"}, x=x, y=y, color=groups, strokeDash=groups)
-    spec = vega.chart(curves, **line, width=380, height=230)
-    return Section(
-        _TITLE,
-        text,
-        by_model("risk-groups", "Kaplan-Meier curves of the thirds by predicted risk.", spec),
-        how="Each patient's risk comes from models that had not seen them. A curve ends where "
-        "fewer than three patients are left.",
-    )
-
-
-def _low_against_high_risk(curves: pd.DataFrame, time: str) -> str:
-    """For one arm, at the middle of the times that both curves reach."""
-    arm = curves["arm"].iloc[0]
-    survival = curves.pivot(index="time", columns="risk_group", values="survival")
-    both = survival.reindex(columns=["low", "high"]).dropna()
-    if both.empty:
-        return f"{arm} gives too few distinct risks to form three groups."
-    middle = both.iloc[len(both) // 2]
-    return (
-        f"At {time} = {amount(middle.name)}, {middle['low']:.0%} of the patients whom "
-        f"{arm} gave a low risk are free of the event, and "
-        f"{middle['high']:.0%} of those with a high risk."
     )
 
 

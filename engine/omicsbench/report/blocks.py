@@ -11,7 +11,8 @@ import pandas as pd
 from omicsbench.core.arms import REAL
 from omicsbench.core.metrics import METRICS, Metric
 from omicsbench.report.figure import Figure
-from omicsbench.report.sentences import SMALLEST_P, Statement, amount, arm_names, number
+from omicsbench.report.phrasing import SMALLEST_P
+from omicsbench.report.sentences import Statement, amount, arm_names, number
 from omicsbench.results.manifest import CohortFacts, Keys, Manifest, StoredStudy
 from omicsbench.results.results import StoredResults
 

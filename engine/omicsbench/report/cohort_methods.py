@@ -37,6 +37,12 @@ def cohort_paragraph(cohort: CohortView) -> str:
             f"The clinical variables were {listed(facts.clinical)}; they were encoded on the "
             "training patients, and never dropped by a selector."
         )
+    if len(cohort["clinical"]):  # in earlier folders, each had one effect that was not shrunk
+        parts.append(
+            "A number entered as itself, as its logarithm too if it was skewed, and as a broken "
+            "line. The bends, and the effects of three or more categories, were shrunk by their "
+            "marginal likelihood. A missing clinical value took the training mean."
+        )
     if facts.leak:
         parts.append(f"In these files, {facts.leak}.")
     parts += _selections(plan[~plan["model"].isin(facts.variants)])
@@ -114,6 +120,8 @@ def _selection(points: list[GeneSelection]) -> str:
     linked = ""
     if points[0].linked:
         linked = f" (co-expression edges among at most the {points[0].linked:,} most variable)"
+    if points[0].among:
+        return f"the fixed list {listed(points[0].among)}{linked}"
     if counts == ["all"]:
         return f"all genes{linked}"
     sizes = listed(ratios or counts, "or")

@@ -8,10 +8,10 @@ from omicsbase.errors import counted
 from omicsbench.core.arms import arm_name
 from omicsbench.core.features import CLINICAL
 from omicsbench.report import vega
-from omicsbench.report.blocks import CohortView, HtmlTable, Section
+from omicsbench.report.blocks import CohortView, HtmlTable, Section, with_interval
 from omicsbench.report.figure import Figure
 from omicsbench.report.neighbourhood import neighbourhood
-from omicsbench.report.sentences import listed
+from omicsbench.report.sentences import levels, listed
 from omicsbench.report.vega import layer, name, number
 from omicsbench.results.explanations import TOP, Explanation
 
@@ -24,6 +24,17 @@ _SCORES = "importance p passes_null stability"
 
 def gene_sections(cohort: CohortView, explanation: Explanation) -> Iterator[Section]:
     arm = arm_name(explanation.model, explanation.graph)
+    if len(explanation.genes):
+        yield _genes(cohort, explanation, arm)
+    if len(explanation.clinical):
+        yield _clinical(explanation.clinical, arm)
+    if len(explanation.gene_sets):
+        yield _gene_sets(explanation.gene_sets, arm)
+    if len(explanation.communities):
+        yield _communities(explanation.communities, arm)
+
+
+def _genes(cohort: CohortView, explanation: Explanation, arm: str) -> Section:
     genes = explanation.genes[:TOP]
     edges = explanation.edges[:TOP]
     how = (
@@ -40,7 +51,7 @@ def gene_sections(cohort: CohortView, explanation: Explanation) -> Iterator[Sect
         measure = genes["effect_measure"].dropna().iloc[0]
         headings["effect"] = measure[0].upper() + measure[1:]
         how += " An effect is of the gene alone, in all patients, and flatters the top of a list."
-    yield Section(
+    return Section(
         f"The genes behind {arm}",
         _conclusion(cohort, explanation.genes),
         _importances(genes, arm),
@@ -49,10 +60,23 @@ def gene_sections(cohort: CohortView, explanation: Explanation) -> Iterator[Sect
         HtmlTable("edges", edges, f"symbol other_symbol {_SCORES}") if len(edges) else None,
         how=how,
     )
-    if len(explanation.gene_sets):
-        yield _gene_sets(explanation.gene_sets, arm)
-    if len(explanation.communities):
-        yield _communities(explanation.communities, arm)
+
+
+def _clinical(rows: pd.DataFrame, arm: str) -> Section:
+    passing = rows["variable"][rows["passes_null"]].unique()
+    text = "None matters more to it than the best one does when the labels are shuffled."
+    if len(passing):
+        text = f"{counted(len(passing), 'variable')} passed the null: {listed(passing)}."
+    shown = f"variable importance passes_null level patients {with_interval('effect')} p"
+    headings = {"effect": rows["measure"].iloc[0].capitalize()}
+    return Section(
+        f"The clinical variables behind {arm}",
+        text,
+        HtmlTable("clinical", rows.assign(level=levels(rows)), shown, headings=headings),
+        how="A variable's importance is that of all its terms, and is tested as a gene's. The "
+        "effects are from one regression on all clinical variables and no omics, among the "
+        "patients who have every value.",
+    )
 
 
 def _communities(communities: pd.DataFrame, arm: str) -> Section:
@@ -83,7 +107,7 @@ def _conclusion(cohort: CohortView, genes: pd.DataFrame) -> str:
 
 
 def _count_passing(cohort: CohortView, genes: pd.DataFrame) -> str:
-    """Clinical terms are ranked with the genes, but are none."""
+    """An explanation before version 4 has clinical terms among its genes."""
     selected = cohort["genes"]
     prefix = f"{CLINICAL}:" if len(cohort.facts.layers) > 1 else ""
     terms = prefix + selected["gene"][selected["layer"] == CLINICAL]

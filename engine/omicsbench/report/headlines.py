@@ -6,6 +6,7 @@ import pandas as pd
 
 from omicsbench.core.arms import arm_name
 from omicsbench.core.contrasts import GRAPH, SIGNAL, Asked
+from omicsbench.core.features import CLINICAL
 from omicsbench.core.priors import shuffles
 from omicsbench.core.reasons import (
     CONFOUNDED,
@@ -73,6 +74,8 @@ def _gain(asked: Asked, row: Row, manifest: Manifest) -> Headline:
     question = words.words_of(asked.question)
     title = question.title.format(title=manifest.title(asked), subject=asked.subject)
     template = words.NOT_TESTED if reason in UNTESTED else words.GAIN_HEADLINES[reason]
+    if reason == Reason.AHEAD and row["difference"] < manifest.study.margin:
+        template = words.SMALL_GAIN_HEADLINE
     detail = template.format(change=question.change, margin=manifest.study.margin, **row)
     return _headline(title, reason.answer, detail, question.section)
 
@@ -132,7 +135,7 @@ def _model(row: Row, task: Task, may_rest_on_a_batch: bool) -> Headline:
         f"On new patients like these it should score about {row[metric.name]:.2f} "
         f"({metric.label}), where guessing scores {task.chance:.2f} and the best possible is 1."
     )
-    if may_rest_on_a_batch:
+    if may_rest_on_a_batch and row["model"] != CLINICAL:
         detail += f" But {words.BATCH_CAVEAT}."
     answer = f"Use {arm_name(row['model'], row['graph'])}."
     return Headline(question, "recommendation", answer, detail, "model")

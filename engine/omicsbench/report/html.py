@@ -8,7 +8,7 @@ import pandas as pd
 from omicsbase.errors import counted
 from omicsbench.report import sentences
 from omicsbench.report.answers import answer_sections, graphs_against_controls, leaderboard_figure
-from omicsbench.report.behaviour import behaviour_section
+from omicsbench.report.behaviour import behaviour_section, validation_sections
 from omicsbench.report.blocks import CohortView, HtmlTable, Section
 from omicsbench.report.comparisons import comparison_sections
 from omicsbench.report.explorer import graph_notes, graph_sections
@@ -20,6 +20,7 @@ from omicsbench.report.over_cohorts import pooled_figures, pooled_sections
 from omicsbench.report.page import render_page
 from omicsbench.report.references import references_in
 from omicsbench.report.settings import setting_sections
+from omicsbench.report.subsets import subsets_section
 from omicsbench.results.explanations import Explanation
 from omicsbench.results.results import StoredResults
 
@@ -57,6 +58,9 @@ def cohort_parts(results: StoredResults, explanations: Sequence[Explanation]) ->
         behaviour = behaviour_section(view)
         if behaviour:
             sections.append(behaviour)
+        sections += validation_sections(view)
+        if subsets := subsets_section(view):
+            sections.append(subsets)
         for explanation in explanations:
             if explanation.cohort == name:
                 sections += gene_sections(view, explanation)

@@ -170,15 +170,26 @@ def _questions(results: StoredResults) -> Iterator[str]:
         )
     if CLINICAL in asked:
         yield (
-            "The omics add to the clinical variables when a model on both likewise beats a "
-            "regression on the clinical variables alone, which is the model clinical."
+            "What the omics add is the difference between a model on both and a regression on the "
+            "clinical variables alone, which is the model clinical."
         )
     if LAYER in asked:
         judges = dict.fromkeys(contrast.arm.model for contrast in asked[LAYER])
         yield (
-            f"A layer adds to the others when {listed(judges)} on all layers beats itself "
-            "without that layer, after the same correction over the layers."
+            f"What a layer adds is the difference between {listed(judges, 'or')} on all layers "
+            "and the same model without that layer."
         )
+    of_additions = [*asked.get(CLINICAL, ()), *asked.get(LAYER, ())]
+    if any(contrast.by_remainders for contrast in of_additions):
+        yield (
+            "Such a gain was tested by the covariance of the held-out score with the outcome, both "
+            "adjusted for the clinical variables, among patients who had them all, or for the "
+            "score without the layer (Lundborg et al., 2024). The level was a two-sided 0.05, "
+            "corrected by the largest statistic over the models and layers (Westfall and Young, "
+            "1993)."
+        )
+    elif of_additions:
+        yield "Such a gain was tested as the signal was."
     if VERDICT in asked and study.controls:
         controls = listed(_CITED_CONTROLS.get(control, control) for control in study.controls)
         yield (
@@ -187,6 +198,11 @@ def _questions(results: StoredResults) -> Iterator[str]:
             "over the cohort's models and graphs, "
             "and makes no difference when the 90% interval against no edges lies within "
             f"±{study.margin:g}. It brings no gain when that interval ends below {study.margin:g}."
+        )
+    if any(facts.subsets for facts in manifest.cohorts.values()):
+        yield (
+            "For the subsets, each split selected fewer genes, or kept a stratified random share "
+            "of its training and validation patients, on whom all preparation was fitted anew."
         )
     if len(results.planted):
         yield (

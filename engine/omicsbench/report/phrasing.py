@@ -15,6 +15,7 @@ from omicsbench.core.task import Task
 from omicsbench.report import words
 from omicsbench.results.answers import Advice, Answer, Found, Minimum, Recommendation, WithinBatches
 
+SMALLEST_P = 0.001  # that three decimals can show
 NEARLY_CERTAIN = 0.99  # the most that an interval starts at, since rounding must not make it 1
 
 
@@ -36,6 +37,7 @@ class Phrasing:
         """`title` is that of a question from outside."""
         question = words.words_of(answer.asked.question)
         fields = self._fields() | {"title": title, "subject": answer.asked.subject}
+        fields["adjusted_for"] = question.adjusted_for
         if answer.reason in UNTESTED:
             conclusion = question.not_tested.format(**fields)
             evidence = [f"{words.WHY_NOT_TESTED[answer.reason].format(**fields)}."]
@@ -66,7 +68,8 @@ class Phrasing:
             lead=recommendation.lead,
             **self._fields(),
         )
-        if recommendation.arm and any(answer.reason in OF_A_BATCH for answer in answers):
+        takes_omics = recommendation.arm and recommendation.arm.model != CLINICAL
+        if takes_omics and any(answer.reason in OF_A_BATCH for answer in answers):
             return f"{reason}; but {words.BATCH_CAVEAT}"
         return reason
 
@@ -113,6 +116,13 @@ class Phrasing:
             remarks.append(words.DOUBTS[answer.reason].format(**fields))
         elif answer.advice and gainer:
             remarks.append(advice_sentence(answer.advice, gainer))
+        if answer.reason == Reason.AHEAD and answer.remainder:
+            p = f"< {SMALLEST_P}" if answer.p_holm < SMALLEST_P else f"= {answer.p_holm:.3f}"
+            remarks.append(words.REMAINDER.format(p=p, **fields))
+            if answer.gain.value < self.margin:
+                remarks.append(words.SMALL.format(**fields))
+        if answer.remainder and 0 < answer.remainder.patients < answer.remainder.of_patients:
+            remarks.append(words.COMPLETE_CASES.format(patients=answer.remainder.patients))
         if answer.found:
             remarks.append(f"The study {_would_have_found(answer.found)}.")
         label = self.task.concordance.label
@@ -195,6 +205,8 @@ def _gain_within_batches(check: WithinBatches, label: str) -> str:
             f"within its levels the {label} changes by {value:+z.2f} "
             f"({low:+z.2f} to {high:+z.2f}), against {check.overall:+z.2f} overall"
         )
+    if not check.has_remainder:
+        gains += "; adjusted for it, the score no longer clearly goes with the outcome"
     if check.doubt:
         return f"But the gain may be that of {check.column!r}, which goes with the label: {gains}."
     return f"The label goes with {check.column!r}: {gains}."

@@ -31,6 +31,8 @@ _WORKS = {
     "expression data using empirical Bayes methods. Biostatistics 8, 118-127 (2007).",
     "Kipf and Welling, 2017": "Kipf TN, Welling M. Semi-supervised classification with graph "
     "convolutional networks. ICLR 2017.",
+    "Lundborg et al., 2024": "Lundborg AR, Kim I, Shah RD, Samworth RJ. The projected covariance "
+    "measure for assumption-lean variable significance testing. Ann Stat 52, 2851-2878 (2024).",
     "Maslov and Sneppen, 2002": "Maslov S, Sneppen K. Specificity and stability in topology of "
     "protein networks. Science 296, 910-913 (2002).",
     CITATION: "Cornelis L, Mathe J, Van Langendonck L, Bernárdez G, Miolane N. OgBench. "
@@ -46,6 +48,8 @@ _WORKS = {
     "Tsamardinos et al., 2018": "Tsamardinos I, Greasidou E, Borboudakis G. Bootstrapping the "
     "out-of-sample predictions for efficient and accurate cross-validation. Mach Learn 107, "
     "1895-1922 (2018).",
+    "Westfall and Young, 1993": "Westfall PH, Young SS. Resampling-Based Multiple Testing. Wiley "
+    "(1993).",
     "Xing et al., 2022": "Xing X, et al. Multi-level attention graph neural network based on "
     "co-expression gene modules for disease diagnosis and prognosis. Bioinformatics 38, 2178-2186 "
     "(2022).",

@@ -33,6 +33,8 @@ class Results(StoredResults):
         What each trial returned.
     plan, planted, splits, genes, graphs, stability, thresholds, gene_sets, batches, dropped
         What the run knew before it trained.
+    clinical
+        The values of the clinical variables.
     manifest
         The study as it ran: the content of manifest.json.
     figures

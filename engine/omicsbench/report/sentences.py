@@ -13,7 +13,7 @@ from omicsbench.core.contrasts import SIGNAL
 from omicsbench.core.metrics import METRICS
 from omicsbench.core.priors import shuffles
 from omicsbench.core.reasons import Reason
-from omicsbench.report.phrasing import NEARLY_CERTAIN, advice_sentence
+from omicsbench.report.phrasing import NEARLY_CERTAIN, SMALLEST_P, advice_sentence
 from omicsbench.report.positive_controls import finders, what_would_be_found, why_not_vouched
 from omicsbench.report.words import VERDICT_HEADLINES
 from omicsbench.results.answers import Advice
@@ -26,7 +26,6 @@ from omicsbench.results.tables import Row
 _BARELY_SHUFFLED = 0.5
 _MOST_IN_FULL = 2  # verdicts, beyond which they would bury the other answers
 _MOST_CAUSES = 20  # of failures, which is about a screen
-SMALLEST_P = 0.001  # that three decimals can show
 _WHOLE_FROM = 100  # where three digits leave no decimal
 
 STUDY_CALLS = (
@@ -196,6 +195,17 @@ def rows_of(table: pd.DataFrame, cohort: str) -> list[Row]:
 
 def arm_names(table: pd.DataFrame, prefix: str = "") -> list[str]:
     return [*map(arm_name, table[f"{prefix}model"], table[f"{prefix}graph"])]
+
+
+def levels(effects: pd.DataFrame) -> list[str]:
+    """What each row of a table of adjusted effects compares."""
+    names = []
+    for row in effects.itertuples():
+        name = "" if pd.isna(row.level) else row.level
+        if pd.notna(row.reference):
+            name += f" against {row.reference}"
+        names.append(f"{name}, for {row.label}" if effects["label"].nunique() > 1 else name)
+    return names
 
 
 def listed(items: Iterable[object], last: str = "and") -> str:

@@ -16,7 +16,9 @@ from omicsbase.errors import counted
 from omicsbench.core.arms import REAL, arm_name
 from omicsbench.core.printable import printable
 from omicsbench.report import sentences
+from omicsbench.report.blocks import CohortView
 from omicsbench.report.progress import Progress, remarks
+from omicsbench.report.subsets import subset_statements
 from omicsbench.results.explanations import Explanation
 from omicsbench.results.folder import ResultFolder
 from omicsbench.results.results import StoredResults
@@ -85,6 +87,7 @@ class Terminal(Progress):
             self._console.print(_text(cohort, "bold underline"))
             self._console.print(_leaderboard(results, cohort))
             self._state(sentences.answers(results, cohort))
+            self._state(subset_statements(CohortView(results, cohort)))
         pooled = sentences.pooled(results)
         if pooled:
             self.say("")
@@ -121,16 +124,44 @@ class Terminal(Progress):
             calls = ", ".join(f"{count:,} {name}" for name, count in counts.items())
         self.say(f"Predicted {calls}: {out}")
 
+    def show_formula(self, table: pd.DataFrame, out: Path) -> None:
+        intercept = table.iloc[0]
+        is_term = (table["gives"] == intercept["gives"]) & table["scale"].notna()
+        terms = counted(int((table["weight"][is_term] != 0).sum()), "term")
+        self.say(intercept["how"])
+        self.say(
+            f"Wrote {terms} for the {sentences.listed(table['gives'].dropna().unique())}: {out}"
+        )
+
     def show_explanation(self, explanation: Explanation) -> None:
         name = arm_name(explanation.model, explanation.graph)
         for what, rows in (("gene", explanation.genes), ("edge", explanation.edges)):
             if len(rows):
                 self._console.print(_ranking(what, rows[:_TOP_EXPLAINED]))
                 self.say(f"{name}: {rows['passes_null'].sum():,} of {len(rows):,} passed the null.")
+        if len(explanation.clinical):
+            self._console.print(_clinical(explanation.clinical))
         if len(explanation.gene_sets):
             self._console.print(_gene_sets(explanation.gene_sets[:_TOP_SETS]))
         if len(explanation.communities):
             self._console.print(_communities(explanation.communities[:_TOP_SETS]))
+
+
+def _clinical(rows: pd.DataFrame) -> Table:
+    shown = _table("clinical variable", "importance", "passes", "level", rows["measure"].iloc[0])
+    for _, of_variable in rows.groupby("variable", sort=False):
+        first = of_variable.iloc[0]
+        passes = "yes" if first["passes_null"] else "no"
+        cells = [
+            _text(first["variable"]),
+            _text(sentences.number(first["importance"])),
+            _text(passes),
+        ]
+        levels = sentences.levels(of_variable)
+        for level, effect in zip(levels, of_variable["effect"], strict=True):
+            shown.add_row(*cells, _text(level), sentences.number(effect, ".2f"))
+            cells = [_text("")] * len(cells)
+    return shown
 
 
 def _communities(communities: pd.DataFrame) -> Table:
@@ -189,7 +220,7 @@ def _leaderboard(results: StoredResults, cohort: str) -> Table:
     planned_splits = results.plan["split"][results.plan["cohort"] == cohort].nunique()
     splits = planned_splits - len(facts.unscored_splits)
     for row in sentences.rows_of(results.leaderboard, cohort):
-        if row["control"] != REAL:
+        if row["control"] != REAL or row["model"] in facts.subsets:
             continue
         name = arm_name(row["model"], row["graph"], row["control"])
         if row["splits"] < splits:

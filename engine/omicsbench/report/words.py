@@ -22,6 +22,7 @@ class QuestionWords(NamedTuple):
     section: str = ""  # the key of the section that lists it among its kind, if it has a headline
     change: str = ""  # what "rises by" so much, in that headline
     row: str = ""  # its name in that section's figure
+    adjusted_for: str = ""  # in the test of the remainders
 
 
 ADDITIONS = "additions"
@@ -48,6 +49,7 @@ QUESTION_WORDS = {
         section=ADDITIONS,
         change="With the omics, the best score",
         row="the omics, to the clinical variables",
+        adjusted_for="the clinical variables",
     ),
     LAYER: QuestionWords(
         title="Does {subject} add to the other layers?",
@@ -59,6 +61,7 @@ QUESTION_WORDS = {
         section=ADDITIONS,
         change="With it, the score",
         row="{subject}",
+        adjusted_for="the score without the layer",
     ),
     GRAPH: QuestionWords(
         title="Is a graph model the best?",
@@ -120,7 +123,14 @@ MODEL_MISSED = f"but it missed the effect that was planted along the whole graph
 MODEL_UNCHECKED = f"but it has no positive control, {_OF_THE_MODEL}"
 
 # After the evidence.
+REMAINDER = "Adjusted for {adjusted_for}, its score still goes with the outcome (p {p})."
+SMALL = "The gain is small: under {margin:g} as measured."
+COMPLETE_CASES = "The test is of the {patients:,} patients who have every clinical value."
 DOUBTS = {
+    Reason.NO_REMAINDER: "But adjusted for {adjusted_for}, its score does not clearly go with the "
+    "outcome, so it may only restate what is known, or stand in for missing values.",
+    Reason.TOO_FEW_COMPLETE: "But too few patients have every value to adjust for {adjusted_for}; "
+    "leave out any variable that most of them lack.",
     Reason.NO_SHUFFLE: "But no shuffled graph was run, so any edges might do as well.",
     Reason.SHUFFLE_NOT_BEATEN: "But it does not clearly beat itself on a shuffled graph.",
     Reason.MISSED_PLANTED: f"But {MISSED_BY_ALL}, so a real one could be missed too.",
@@ -170,6 +180,7 @@ RECOMMENDATION_REASONS = {
     + _RANKS_WELL,
     Reason.AHEAD: "it beats {simplest}, {role}, by {lead:.2f} {metric.label}",
     Reason.SIMPLEST: "it is {role}, and no other model clearly beats it",
+    Reason.NOTHING_TO_ADD: "by the other answers, the omics add nothing to it that is worth having",
     Reason.ONLY_MODEL: "it is the only model that finished on every split",
     Reason.SIMPLEST_AT_CHANCE: "it is clearly above chance, and {role}, {simplest}, is not",
 }
@@ -197,8 +208,11 @@ SIGNAL_HEADLINES = {
 }
 _RISES = "{change} rises by {difference:.2f}."
 _CHANGES = "{change} changes by {difference_low:+z.2f} to {difference_high:+z.2f}"
+SMALL_GAIN_HEADLINE = f"But the gain is small. {_CHANGES}."
 GAIN_HEADLINES = {
     Reason.AHEAD: _RISES,
+    Reason.NO_REMAINDER: f"{_CHANGES}; but that may only restate what is known.",
+    Reason.TOO_FEW_COMPLETE: f"{_CHANGES}; but too few patients have every value to test that.",
     Reason.UNDER_MARGIN: "{change} rises by less than {margin:g}, if at all.",
     Reason.WITHIN_NOISE: f"{_CHANGES}; these patients cannot narrow that down.",
     Reason.LOST_TO_CORRECTION: f"{_CHANGES}; among several comparisons, that could be luck.",

@@ -45,6 +45,7 @@ class WithinBatches(NamedTuple):
     exceptions: int
     is_gain: bool = False  # of one arm over another, and no arm's own score
     does_as_well: bool = False  # whether the levels by themselves score as high as the arm
+    has_remainder: bool = True  # whether a test of the remainders holds with the batches in it
 
     @property
     def _chance(self) -> float:
@@ -80,9 +81,14 @@ class WithinBatches(NamedTuple):
         """What overrules a finding, if anything does. A signal must be shown anew, a gain not."""
         if self.vanishes:
             return Reason.BATCH
-        if self.is_undecidable or not (self.is_gain or self.survives):
+        if self.is_undecidable or not (self.has_remainder and (self.is_gain or self.survives)):
             return Reason.MAY_BE_BATCH
         return None
+
+
+class RemainderScope(NamedTuple):
+    patients: int  # that the test of the remainders had
+    of_patients: int  # that were tested by the study
 
 
 class Ranking(NamedTuple):
@@ -107,6 +113,7 @@ class Answer:
     over_controls: Mapping[str, Estimate] = field(default_factory=dict)
     p_holm: float = nan
     arms_tried: int = 0
+    remainder: RemainderScope | None = None  # if that test gave the p
     advice: Advice | None = None
     batch: WithinBatches | None = None  # the one that leaves the least
     found: Found = field(default_factory=dict)
@@ -174,7 +181,7 @@ class Verdict:
 class Recommendation:
     reason: Reason
     arm: ArmKey | None = None
-    simplest: ArmKey | None = None  # the best arm of the simplest family, which others must beat
+    simplest: ArmKey | None = None  # the best of the simple arms, which others must beat
     simplest_family: str = ""
     lead: float = nan  # of `arm` over that one
     scores: Mapping[str, Interval] = field(default_factory=dict)  # by metric, without optimism

@@ -17,6 +17,7 @@ from omicsbench.results.folder import ResultFolder
 from omicsbench.results.results import StoredResults
 from omicsbench.results.spreadsheet import read_csv, to_csv
 from omicsbench.results.tables import (
+    EXPLAINED_CLINICAL,
     EXPLAINED_COMMUNITIES,
     EXPLAINED_EDGES,
     EXPLAINED_GENES,
@@ -24,7 +25,7 @@ from omicsbench.results.tables import (
     ResultTable,
 )
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 TOP = 20  # the ranks that count towards stability
 
 _ABOUT = "about.json"
@@ -62,6 +63,8 @@ class Explanation:
         Those of the study's `gene_sets` that hold any of the top genes, the clearest first.
     communities
         The parts of its graph that `graphridge` made terms of, the most important first.
+    clinical
+        The model's clinical variables, with a row for each level against its reference.
 
     Examples
     --------
@@ -80,6 +83,7 @@ class Explanation:
     edges: pd.DataFrame
     gene_sets: pd.DataFrame
     communities: pd.DataFrame
+    clinical: pd.DataFrame
 
 
 def safe_name(*names: str) -> str:
@@ -108,6 +112,7 @@ def write_explanation(
         EXPLAINED_EDGES.file: to_csv(explanation.edges),
         EXPLAINED_SETS.file: to_csv(explanation.gene_sets),
         EXPLAINED_COMMUNITIES.file: to_csv(explanation.communities),
+        EXPLAINED_CLINICAL.file: to_csv(explanation.clinical),
         _ABOUT: json.dumps(about).encode(),
     }
     arm_hash = content_id((cohort, model, graph))[:_HASH_DIGITS]
@@ -134,7 +139,10 @@ def read_explanations(folder: ResultFolder, results: StoredResults) -> list[Expl
 
 
 def _read_explanation(place: Path, about: _About) -> Explanation:
-    """Version 1 had no symbols, effects or gene sets, and version 2 no communities."""
+    """Version 1 had no symbols, effects or gene sets, and version 2 no communities.
+
+    Up to version 3, clinical terms stand among the genes.
+    """
 
     def read(table: ResultTable) -> pd.DataFrame:
         return table.frame(read_csv(io.BytesIO((place / table.file).read_bytes())))
@@ -159,6 +167,7 @@ def _read_explanation(place: Path, about: _About) -> Explanation:
         edges=edges,
         gene_sets=gene_sets,
         communities=communities,
+        clinical=read(EXPLAINED_CLINICAL) if version > 3 else EXPLAINED_CLINICAL.frame([]),
     )
 
 

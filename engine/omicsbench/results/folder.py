@@ -18,7 +18,7 @@ from omicsbench.results.results import PlanTables, StoredResults
 from omicsbench.results.spreadsheet import read_csv, to_csv
 from omicsbench.results.tables import ANALYSES, ANSWERS, LARGE, PLAN_TABLES, TRIALS
 
-FORMAT_VERSION = 7
+FORMAT_VERSION = 8
 
 _FORMAT = {"format": "omicsbench", "format_version": FORMAT_VERSION}
 _MANIFEST = "manifest.json"

@@ -34,6 +34,10 @@ def nodes_label(selection: GeneSelection) -> str:
         keys["linked"] = selection.linked
     if selection.follows_graph:
         keys["follows_graph"] = True
+    if selection.among:
+        keys["genes"] = selection.among
+    if selection.patient_share < 1:
+        keys["patient_share"] = selection.patient_share
     return json.dumps(keys)
 
 
@@ -83,6 +87,8 @@ def _selection(label: str) -> GeneSelection:
         layers=tuple(keys.get("layers", ())),
         linked=keys.get("linked"),
         follows_graph=keys.get("follows_graph", False),
+        among=tuple(keys.get("genes", ())),
+        patient_share=keys.get("patient_share", 1),
     )
 
 

@@ -104,6 +104,11 @@ class CohortFacts(Stored):
         """What a name in the results' column `model` stands for."""
         return self.variants.get(model) or Variant(model)
 
+    @property
+    def subsets(self) -> list[str]:
+        """The variants on fewer genes or patients, which have a table of their own."""
+        return [name for name, variant in self.variants.items() if variant.subset]
+
     def positive_class(self) -> str | None:
         """None unless the outcome is one of two classes."""
         if len(self.classes) != 2:

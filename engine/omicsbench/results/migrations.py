@@ -3,6 +3,7 @@
 import ast
 import re
 from dataclasses import asdict
+from math import nan
 from typing import Any
 
 import pandas as pd
@@ -13,7 +14,7 @@ from omicsbench.core.contrasts import GRAPH
 from omicsbench.core.features import DATA
 from omicsbench.datasets.ogbench.cohorts import OGBENCH_COHORTS
 from omicsbench.results.old_reasons import add_reason_codes
-from omicsbench.results.tables import BATCHES, DROPPED, PLANTED
+from omicsbench.results.tables import BATCHES, CLINICAL_VALUES, DROPPED, PLANTED
 from omicsbench.study.questions import BUILT_IN_QUESTIONS, QUESTIONS, PlannedArm, declared_contrasts
 
 Json = dict[str, Any]  # a manifest or a part of one, with the keys of whichever version
@@ -25,6 +26,7 @@ ADDED_IN = {
     3: ("batches", "answers", "pooled"),
     4: ("dropped",),
     7: ("planted", "positive_controls"),
+    8: ("clinical",),
 }
 _ENDS = ("", "_low", "_high")
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")  # as `repr` writes text
@@ -42,6 +44,7 @@ def migrate(manifest: Json, tables: Tables) -> None:
         _from_version_4,
         _from_version_5,
         _from_version_6,
+        _from_version_7,
     )
     for step in steps[manifest["format_version"] - 1 :]:
         step(manifest, tables)
@@ -57,18 +60,20 @@ def migrate_derived(tables: Tables) -> None:
     verdicts = tables["verdicts"]
     if "difference" not in verdicts:
         for end in _ENDS:
-            verdicts[f"difference{end}"] = verdicts.get(f"vs_empty{end}", float("nan"))
+            verdicts[f"difference{end}"] = verdicts.get(f"vs_empty{end}", nan)
     if "confounder" not in tables["answers"]:
         tables["answers"]["confounder"] = None
     if "hubs" in tables and "symbol" not in tables["hubs"]:
         tables["hubs"]["symbol"] = tables["hubs"]["gene"]
+    if "risk_groups" in tables and "censored" not in tables["risk_groups"]:
+        tables["risk_groups"][["survival_low", "survival_high", "events", "censored"]] = nan
     add_reason_codes(tables)
     found = ["found_whole", "found_part"]
     scope = ["genes", "selector", "edge_share", "prediction_correlation"]
     for table, columns in ((verdicts, scope + found), (tables["pooled"], found)):
         for column in columns:
             if column not in table:
-                table[column] = float("nan")
+                table[column] = nan
 
 
 def _from_version_1(manifest: Json, tables: Tables) -> None:
@@ -139,13 +144,21 @@ def _from_version_6(manifest: Json, tables: Tables) -> None:
     """Nothing was planted, no selector followed a graph, and `graph` never asked about shuffles."""
     tables["planted"] = PLANTED.frame([])
     tables["genes"] = tables["genes"].assign(graph=NO_GRAPH, control=REAL)
-    tables["graphs"] = tables["graphs"].assign(edge_share=float("nan"))
+    tables["graphs"] = tables["graphs"].assign(edge_share=nan)
     for name, cohort in manifest["cohorts"].items():
         of_graph = QUESTIONS[GRAPH].contrasts(_arms(manifest, tables, name))
         shuffles = {contrast.arm: contrast.shuffles for contrast in of_graph}
         for contrast in cohort["contrasts"]:
             if contrast["question"] == GRAPH:
                 contrast["shuffles"] = shuffles[ArmKey(*contrast["arm"])]
+
+
+def _from_version_7(manifest: Json, tables: Tables) -> None:
+    """No clinical value was kept, so the differences of scores go on deciding."""
+    tables["clinical"] = CLINICAL_VALUES.frame([])
+    for cohort in manifest["cohorts"].values():
+        for contrast in cohort["contrasts"]:
+            contrast["by_remainders"] = False
 
 
 def _arms(manifest: Json, tables: Tables, cohort: str) -> list[PlannedArm]:

@@ -25,6 +25,7 @@ class PlanTables:
     thresholds: pd.DataFrame
     gene_sets: pd.DataFrame
     batches: pd.DataFrame
+    clinical: pd.DataFrame
     dropped: pd.DataFrame
 
     @property

@@ -63,6 +63,7 @@ class ResultTable:
 
 HELD_OUT = ("validation", "test")
 RISK_GROUPS = ("low", "middle", "high")
+SCORE = "(omics score)"  # among the variables of adjusted.csv
 
 # The columns of CSV files that hold users' names or other text, whatever it looks like.
 TEXT_COLUMNS = (
@@ -101,6 +102,10 @@ TEXT_COLUMNS = (
     "selector",
     "community",
     "members",
+    "endpoint",
+    "subset",
+    "variable",
+    "reference",
 )
 
 _PLANNED = "trial_id cohort split model graph control seed nodes settings stored_as"
@@ -108,6 +113,8 @@ _OUTCOME = "status error flags best_epoch seconds host device finished_at epochs
 _BUILT = "genes edges density isolated power scale_free edges_left edge_share"
 _SHAPE = "edges density degree_mean degree_sd isolated components largest_component_share"
 _SCORE = "{score} {score}_low {score}_high"
+_AGREEMENT = "patients expected observed observed_low observed_high"
+_ADJUSTED = "label variable level reference patients measure effect effect_low effect_high p"
 _IMPORTANCE = "importance null_importance p passes_null stability null_stability selected"
 
 # What a run knows before it trains.
@@ -120,6 +127,7 @@ STABILITY = ResultTable("stability.parquet", "cohort nodes graph splits recurren
 THRESHOLD_STATISTICS = ResultTable("thresholds.parquet", "cohort graph threshold nodes", _SHAPE)
 GENE_SETS = ResultTable("gene_sets.parquet", "collection gene_set gene cohort")
 BATCHES = ResultTable("batches.parquet", "cohort column sample level kind")
+CLINICAL_VALUES = ResultTable("clinical.parquet", "cohort sample variable number level")
 DROPPED = ResultTable("dropped.csv", "cohort what name reason layer")
 PLAN_TABLES = (
     PLAN,
@@ -131,6 +139,7 @@ PLAN_TABLES = (
     THRESHOLD_STATISTICS,
     GENE_SETS,
     BATCHES,
+    CLINICAL_VALUES,
     DROPPED,
 )
 
@@ -199,7 +208,18 @@ _ANALYSIS_COLUMNS = {
     "confusion": "model graph label predicted share",
     "unscored": "part model graph control label samples recall",
     "roc": "model graph label false_positive_rate sensitivity",
-    "risk_groups": "model graph risk_group time survival at_risk",
+    "risk_groups": "model graph risk_group time survival at_risk survival_low survival_high "
+    "events censored",
+    "accuracy": "model graph endpoint patients slope slope_low slope_high observed expected "
+    "observed_over_expected observed_over_expected_low observed_over_expected_high brier "
+    "null_brier",
+    "calibration_curve": f"model graph endpoint {_AGREEMENT}",
+    "decision_curve": "model graph endpoint threshold net_benefit treating_all",
+    "risk_thirds": f"model graph endpoint risk_group {_AGREEMENT}",
+    "subsets": "model graph axis subset count score score_low score_high loss loss_low loss_high "
+    "upper_bound",
+    "cut_points": "model graph label low high",
+    "adjusted": f"model graph {_ADJUSTED} widened_low widened_high",
     "agreement": "model graph observed prediction share",
     "learning": "model graph epoch training_loss validation_{curve}",
     "degrees": "graph from to share",
@@ -242,6 +262,7 @@ EXPLAINED_EDGES = ResultTable(
 EXPLAINED_SETS = ResultTable(
     "gene_sets.csv", "collection gene_set measured listed expected p fdr passes_null genes_found"
 )
+EXPLAINED_CLINICAL = ResultTable("clinical.csv", _ADJUSTED, "importance importance_p passes_null")
 EXPLAINED_COMMUNITIES = ResultTable(
     "communities.csv", "community term genes selected importance gene_set members"
 )

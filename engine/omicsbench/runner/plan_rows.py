@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from omicsbench.core.arms import NO_GRAPH, REAL
+from omicsbench.core.features import CLINICAL
 from omicsbench.core.splits import PARTS, Split
 from omicsbench.inputs.confounders import confounders_to_check
 from omicsbench.inputs.dropped import all_dropped
@@ -17,6 +18,7 @@ from omicsbench.results.tables import ResultTable, Row
 from omicsbench.runner.diagnostics import SplitDiagnostics, stability_rows
 from omicsbench.runner.split_work import SplitPlan, TrialInputs
 from omicsbench.runner.trial import Trial
+from omicsbench.stats.clinical_values import ClinicalValues
 from omicsbench.study.grids import GridPoint
 
 _ANY_ARM = (NO_GRAPH, REAL)  # of genes that were selected without a graph
@@ -84,6 +86,11 @@ class PlanRows:
             where = {"cohort": inputs.name, "column": confounder.name, "kind": confounder.kind}
             for sample, level in zip(inputs.cohort.samples, confounder.levels, strict=True):
                 self._rows[tables.BATCHES].append(where | {"sample": sample, "level": int(level)})
+        if layer := inputs.cohort.layers.get(CLINICAL):
+            values = ClinicalValues.of(layer.covariates, inputs.cohort.samples).rows()
+            self._rows[tables.CLINICAL_VALUES] += values.assign(cohort=inputs.name).to_dict(
+                "records"
+            )
         self._rows[tables.STABILITY] += stability_rows(inputs.name, self._diagnostics)
         self._rows[tables.THRESHOLD_STATISTICS] += self._diagnostics[0].thresholds
 

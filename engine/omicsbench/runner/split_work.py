@@ -162,4 +162,9 @@ class _InputMaker:
 
 
 def _key(prior: Prior, selected: SelectedGenes) -> tuple[object, ...]:
-    return prior.name, selected.data.features.nodes, selected.linked
+    return (
+        prior.name,
+        selected.data.features.nodes,
+        selected.linked,
+        selected.selection.patient_share,
+    )

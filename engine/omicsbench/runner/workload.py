@@ -70,7 +70,7 @@ class CohortSize:
         counts = []
         for name in selection.layers or self.spec.layer_names:
             of_layer = self.spec.of_layer(name).selecting(selection)
-            counts.append(of_layer.gene_count(self.training, sizes[name]))
+            counts.append(of_layer.gene_count(self.training, len(selection.among) or sizes[name]))
         return counts
 
     def edges(self, recipe: Recipe, genes: int, selection: GeneSelection) -> int:

@@ -19,12 +19,15 @@ from omicsbench.results.tables import Row
 from omicsbench.stats import behaviour, comparisons, factors, pooling, rankings
 from omicsbench.stats.answers import answer_cohort, candidates, of_omics
 from omicsbench.stats.arms import choose, collect_arms, rank_configurations
+from omicsbench.stats.clinical_values import ClinicalValues
 from omicsbench.stats.design import Design
 from omicsbench.stats.graph_facts import RowsByTable, graph_facts
 from omicsbench.stats.held_out import HeldOut
 from omicsbench.stats.leaderboard import leaderboard_rows, site_rows
 from omicsbench.stats.learning import learning_rows
 from omicsbench.stats.positive_controls import judge_plantings
+from omicsbench.stats.subsets import subset_rows
+from omicsbench.stats.validation.in_study import validate_arms
 from omicsgraph.store.graph_store import GraphStore
 
 
@@ -77,8 +80,10 @@ def _of_models(
         "effects": factors.effect_rows(on_omics, select_differently),
         "ensembles": rankings.ensemble_rows(on_omics, held_out),
         "ranks": rankings.rank_rows(on_omics),
+        "subsets": subset_rows(arms, facts, planned),
         "learning": learning_rows(arms, records),
         **behaviour.behaviour_tables(usable),
+        **validate_arms(arms, facts, ClinicalValues.read(planned.clinical)),
     }
     if task.classes:
         unscored = choose(rank_configurations(rows[is_unscored], task), ARM)

@@ -11,6 +11,7 @@ from omicsbench.results.answers import CohortAnswers, PositiveControl
 from omicsbench.results.manifest import CohortFacts, Manifest
 from omicsbench.results.results import PlanTables
 from omicsbench.stats.arms import Arms
+from omicsbench.stats.clinical_values import ClinicalValues
 from omicsbench.stats.graph_answer import judge_graph
 from omicsbench.stats.judge import Evidence, judge
 from omicsbench.stats.positive_controls import found_by_arm
@@ -41,6 +42,7 @@ def answer_cohort(
         unused,
         sparse_graphs(arms, graphs),
         found=found_by_arm(positive_controls),
+        clinical=ClinicalValues.read(planned.clinical),
     )
     signal = judge_signal(of_signal, evidence)
     evidence = replace(evidence, is_confounded=signal.reason == Reason.BATCH)
@@ -50,7 +52,7 @@ def answer_cohort(
         answers += [judge_graph(family, evidence)] if question == GRAPH else judge(family, evidence)
     baseline = arms.best([key for key in of_omics(arms, facts).by_key if key.graph == NO_GRAPH])
     verdicts = judge_verdicts(of_verdicts, evidence, graphs, baseline)
-    recommendation = recommend(candidates(arms, facts), manifest.families, signal.reason, unused)
+    recommendation = recommend(candidates(arms, facts), manifest.families, answers, unused)
     return CohortAnswers(answers, verdicts, recommendation, arms.design.minimum, positive_controls)
 
 

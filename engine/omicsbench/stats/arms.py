@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from omicsbench.core.arms import ARM, CONFIGURATION, REAL, ArmKey
+from omicsbench.core.calibration import ScoreScale
 from omicsbench.core.estimate import Estimate
 from omicsbench.core.task import Task
 from omicsbench.stats.design import DIGITS, OWN_GENES, SHARED_GENES, Design
@@ -90,6 +91,24 @@ class Arms:
 
         complete = sorted(key for key in keys if self.by_key[key].complete)
         return max(complete, key=mean_score, default=None)
+
+    def standardised_scores(self, key: ArmKey) -> dict[int, np.ndarray]:
+        """By split: the arm's scores for the test patients, averaged over the seeds.
+
+        Fits that rank patients alike can differ in size, so each is divided by its own. Its level
+        stays, which is the training patients'.
+        """
+        by_split = {}
+        for split, by_seed in self.design.predictions(self.by_key[key].chosen).items():
+            scores = np.mean([self.task.scores(predictions) for predictions in by_seed], axis=0)
+            if self.task.calibrator:
+                scores = ScoreScale.around(np.zeros(scores.shape[1]), scores).standardise(scores)
+            by_split[split] = scores
+        return by_split
+
+    def held_out_scores(self, key: ArmKey) -> np.ndarray:
+        """For each of the design's `tested` samples, the mean of those."""
+        return self.design.by_sample(self.standardised_scores(key))
 
     def score_by_seed(self, chosen: pd.DataFrame) -> pd.Series:
         """The mean test score of each seed. Their spread shows training noise alone."""

@@ -8,17 +8,14 @@ from scipy.stats import rankdata
 from sklearn.metrics import roc_curve
 
 from omicsbench.core.arms import ARM
-from omicsbench.core.hazards import kaplan_meier
 from omicsbench.core.metrics import confidence_bins, confusion
-from omicsbench.results.tables import RISK_GROUPS, Row
+from omicsbench.results.tables import Row
 from omicsbench.stats.arms import Arms
 from omicsbench.stats.held_out import HeldOut
 
 # Curves and predictions are read off a grid, so that no point is one patient's.
 _POINTS_OF_A_CURVE = 51
 _BINS_OF_AN_OUTCOME = 20
-_FEWEST_AT_RISK = 3  # with fewer, a step of a curve would be a known patient's
-_SHARE_OF_TIMES_SHOWN = 0.95  # the few longest would stretch the axis
 
 
 def behaviour_tables(arms: Arms) -> dict[str, Iterable[Row]]:
@@ -27,7 +24,6 @@ def behaviour_tables(arms: Arms) -> dict[str, Iterable[Row]]:
         "calibration": _reliability,
         "confusion": _confusion,
         "roc": _roc,
-        "risk_groups": _risk_groups,
         "agreement": _agreement,
     }
     tables: dict[str, Iterable[Row]] = {}
@@ -90,27 +86,6 @@ def _roc(arms: Arms, trials: pd.DataFrame) -> Iterator[Row]:
         sensitivities = np.interp(grid, false_rates, true_rates)
         for rate, sensitivity in zip(np.r_[0, grid], np.r_[0, sensitivities], strict=True):
             yield {"label": name, "false_positive_rate": rate, "sensitivity": sensitivity}
-
-
-def _risk_groups(arms: Arms, trials: pd.DataFrame) -> Iterator[Row]:
-    """Kaplan-Meier curves of the thirds of the samples, by their mean held-out rank of risk."""
-    held_out = arms.design.held_out
-    labels, ranks = _within_trials(held_out, trials)
-    samples = np.concatenate([held_out.parts[split].samples for split in trials["split"]])
-    by_sample = pd.DataFrame(np.c_[labels, ranks[:, 0]]).groupby(samples).mean().to_numpy()
-    outcomes = by_sample[:, :2]
-    risks = by_sample[:, 2]
-    thirds = (rankdata(risks) - 0.5) * len(RISK_GROUPS) // len(risks)
-    last_time = np.quantile(outcomes[:, 0], _SHARE_OF_TIMES_SHOWN)
-    times = np.linspace(0, last_time, _POINTS_OF_A_CURVE)
-    for third in np.unique(thirds):
-        members = outcomes[thirds == third]
-        at_risk = (members[:, :1] >= times).sum(axis=0)
-        chances = kaplan_meier(members).before(times)
-        for time, chance, count in zip(times, chances, at_risk, strict=True):
-            if count >= _FEWEST_AT_RISK:
-                group = RISK_GROUPS[int(third)]
-                yield {"risk_group": group, "time": time, "survival": chance, "at_risk": count}
 
 
 def _agreement(arms: Arms, trials: pd.DataFrame) -> Iterator[Row]:

@@ -7,6 +7,7 @@ score too.
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from math import inf, nan, sqrt
 
 import numpy as np
@@ -94,6 +95,22 @@ class Design:
         self._split_of_place = np.zeros(self.repeats * len(units), int)
         for number, places in enumerate(self._places.values()):
             self._split_of_place[places] = number
+
+    @cached_property
+    def tested(self) -> HeldOutPart:
+        """Each tested sample once, in the order in which they were first tested."""
+        parts = [self.held_out.parts[split] for split in self._places]
+        samples = np.concatenate([part.samples for part in parts])
+        first = ~pd.Index(samples).duplicated()
+        labels = np.concatenate([part.labels for part in parts])
+        groups = np.concatenate([part.groups for part in parts])
+        return HeldOutPart(labels[first], groups[first], samples[first].tolist())
+
+    def by_sample(self, by_split: Mapping[int, np.ndarray]) -> np.ndarray:
+        """For each of `tested`, the mean of its rows in the splits."""
+        samples = np.concatenate([self.held_out.parts[split].samples for split in by_split])
+        means = pd.DataFrame(np.concatenate([*by_split.values()])).groupby(samples).mean()
+        return means.loc[self.tested.samples].to_numpy()
 
     @property
     def minimum(self) -> Minimum:

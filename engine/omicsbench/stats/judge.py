@@ -11,11 +11,14 @@ import pandas as pd
 from omicsbench.core.arms import NO_GRAPH, ArmKey
 from omicsbench.core.contrasts import Asked, Contrast
 from omicsbench.core.estimate import ALPHA, Estimate, holm
+from omicsbench.core.features import CLINICAL
 from omicsbench.core.reasons import INCONCLUSIVE, Reason
-from omicsbench.results.answers import Answer, Found
+from omicsbench.results.answers import Answer, Found, RemainderScope
 from omicsbench.stats.advice import what_would_settle
 from omicsbench.stats.arms import Arms
+from omicsbench.stats.clinical_values import ClinicalValues
 from omicsbench.stats.confounding import worst_batch
+from omicsbench.stats.remainders import Remainder, corrected, measure_remainder
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,7 @@ class Evidence:
     sparse: Container[ArmKey] = ()  # those whose prior says next to nothing of their genes
     is_confounded: bool = False  # whether the signal is
     found: Mapping[ArmKey, Found] = field(default_factory=dict)
+    clinical: ClinicalValues | None = None
 
 
 class _Measured(NamedTuple):
@@ -38,6 +42,7 @@ class _Measured(NamedTuple):
     rival: ArmKey | None  # None for chance, and if the control that counts was not run
     gain: Estimate
     over_controls: Mapping[str, Estimate]
+    remainder: Remainder | None = None  # if the contrast is tested by that
 
     @property
     def p(self) -> float:
@@ -53,7 +58,7 @@ def judge(family: Sequence[Contrast], evidence: Evidence) -> list[Answer]:
     for contrast in family:
         by_subject[contrast.asked].append(contrast)
         if _has_finished(contrast, evidence.arms):
-            measured[contrast] = _measure(contrast, evidence.arms)
+            measured[contrast] = _with_remainder(_measure(contrast, evidence.arms), evidence)
 
     p_values = {}
     for contrast in family:
@@ -64,6 +69,8 @@ def judge(family: Sequence[Contrast], evidence: Evidence) -> list[Answer]:
         elif contrast.removal:  # each verdict is a claim, and so counts while it is unfinished
             p_values[contrast] = 1.0
     p_holm = dict(zip(p_values, holm([*p_values.values()]).tolist(), strict=True))
+    remainders = {key: result.remainder for key, result in measured.items() if result.remainder}
+    p_holm |= zip(remainders, corrected([*remainders.values()]), strict=True)
 
     answers = []
     for asked, contrasts in by_subject.items():
@@ -137,6 +144,32 @@ def _measure(contrast: Contrast, arms: Arms) -> _Measured:
     return _Measured(contrast, None, replace(score, value=score.value - arms.task.chance), {})
 
 
+def _with_remainder(
+    result: _Measured, evidence: Evidence, batches: pd.DataFrame | None = None
+) -> _Measured:
+    contrast = result.contrast
+    if not (contrast.by_remainders and result.rival):
+        return result
+    clinical = evidence.clinical if result.rival == ArmKey(CLINICAL) else None
+    remainder = measure_remainder(evidence.arms, contrast.arm, result.rival, clinical, batches)
+    return result._replace(remainder=remainder)
+
+
+def _by_remainder(
+    gain: Estimate, remainder: Remainder, p_corrected: float, margin: float
+) -> Reason:
+    """The remainders say whether there is a gain, and the difference how large it may be."""
+    if p_corrected < ALPHA:
+        return Reason.AHEAD
+    if gain.upper_bound < margin:
+        return Reason.UNDER_MARGIN
+    if not len(remainder.terms):
+        return Reason.TOO_FEW_COMPLETE
+    if remainder.p < ALPHA:
+        return Reason.LOST_TO_CORRECTION
+    return Reason.NO_REMAINDER if gain.is_positive else Reason.WITHIN_NOISE
+
+
 def _answer(
     asked: Asked, finished: list[_Measured], p_holm: Mapping[Contrast, float], evidence: Evidence
 ) -> Answer:
@@ -152,7 +185,10 @@ def _answer(
         return _described(tested[0], obstacle, evidence.arms)
 
     def finding(result: _Measured) -> Reason:
-        reason = decide(result.gain, result.over_controls, p_holm[result.contrast], evidence.margin)
+        p = p_holm[result.contrast]
+        if result.remainder:
+            return _by_remainder(result.gain, result.remainder, p, evidence.margin)
+        reason = decide(result.gain, result.over_controls, p, evidence.margin)
         if reason == Reason.EQUIVALENT and not result.contrast.removal:
             return Reason.UNDER_MARGIN
         return reason
@@ -168,6 +204,9 @@ def _answer(
         reason = Reason.LOST_TO_CORRECTION if leading.gain.is_positive else Reason.WITHIN_NOISE
     answer = _described(leading, reason, evidence.arms)
     answer = replace(answer, p_holm=p_holm[leading.contrast], arms_tried=len(tested))
+    if leading.remainder:
+        scope = RemainderScope(len(leading.remainder.terms), evidence.arms.design.patients)
+        answer = replace(answer, remainder=scope)
 
     if _is_at_chance(leading, reason, evidence.arms):
         answer = replace(answer, reason=Reason.AT_CHANCE)
@@ -229,4 +268,6 @@ def _checked_for_batches(answer: Answer, result: _Measured, evidence: Evidence) 
     batch = worst_batch(evidence.arms, result.contrast.arm, evidence.batches, result.rival)
     if batch is None:
         return answer
+    if adjusted := _with_remainder(result, evidence, evidence.batches).remainder:
+        batch = batch._replace(has_remainder=adjusted.p < ALPHA)
     return replace(answer, reason=batch.doubt or answer.reason, batch=batch)

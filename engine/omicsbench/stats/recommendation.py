@@ -1,33 +1,36 @@
-"""Which model to use: the best of the simplest family, unless another beats it."""
+"""Which model to use: the best of the simple ones, unless another has earned its place."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import norm
 
-from omicsbench.core.arms import ArmKey
+from omicsbench.core.arms import ArmKey, Variant
+from omicsbench.core.contrasts import GRAPH, SIGNAL
 from omicsbench.core.estimate import ALPHA, Estimate, Interval, holm
 from omicsbench.core.features import CLINICAL
 from omicsbench.core.metrics import Metric
 from omicsbench.core.priors import PRIORS
-from omicsbench.core.reasons import Reason
-from omicsbench.results.answers import Recommendation
+from omicsbench.core.reasons import CONFOUNDED, NO, YES, Reason
+from omicsbench.results.answers import Answer, Recommendation
 from omicsbench.stats.arms import Arms
 
 Families = Mapping[str, str]  # by model
-Leads = dict[ArmKey, float]  # by how much each arm must be ahead of the best of a simpler family
+Leads = Mapping[ArmKey, float]  # by how much each arm must be ahead of the best simple one
 
-_SIMPLEST_FIRST = (CLINICAL, "classical", "neural", *PRIORS)
+_CLASSICAL = "classical"
+_SIMPLEST_FIRST = (CLINICAL, _CLASSICAL, "neural", *PRIORS)
 _RESAMPLES = 1000  # which leaves the optimism about a thirtieth of a resample's noise
 _TIE = 1e-12  # a lead under this is rounding
 
 
 class Contest(NamedTuple):
-    simplest: ArmKey  # the best arm of the simplest family
+    simple: list[ArmKey]  # which need only the highest score
+    leader: ArmKey  # the one of those that has it
     rivals: dict[ArmKey, Estimate]  # every other arm's difference from it
-    better: list[ArmKey]  # the rivals that clearly beat it
+    better: list[ArmKey]  # the rivals that have earned their place
 
     @property
     def leads(self) -> Leads:
@@ -38,12 +41,14 @@ class Contest(NamedTuple):
 
 
 def recommend(
-    arms: Arms, families: Families, signal: Reason, unused: Container[ArmKey] = ()
+    arms: Arms, families: Families, answers: Sequence[Answer], unused: Container[ArmKey] = ()
 ) -> Recommendation:
     """Validation scores cannot rank families, because a neural one is a maximum over epochs.
 
-    `signal` is the reason of that answer. The arms in `unused` took nothing from their graphs.
+    The arms in `unused` took nothing from their graphs.
     """
+    by_question = {answer.asked.question: answer for answer in answers}
+    signal = by_question[SIGNAL].reason
     candidates = arms.real()
     if not candidates:
         return Recommendation(Reason.UNFINISHED)
@@ -52,80 +57,84 @@ def recommend(
     if signal == Reason.BATCH:
         return Recommendation(Reason.BATCH)
 
-    contest = _contest(arms, families, candidates)
-    simplest = contest.simplest
-    family = families[simplest.model]
     above_chance = [key for key in candidates if arms.above_chance(key)]
+    baseline = ArmKey(CLINICAL)
+    omics_add = by_question[CLINICAL].reason.answer if CLINICAL in by_question else None
+    are_idle = omics_add in (NO, CONFOUNDED) or (signal.answer == NO and omics_add != YES)
+    if are_idle and baseline in above_chance:
+        recommendation = Recommendation(Reason.NOTHING_TO_ADD, baseline, baseline, CLINICAL, 0)
+        return _with_scores(recommendation, baseline, arms, _contest(arms, families, candidates))
+    if omics_add == YES:
+        candidates.remove(baseline)
+
+    contest = _contest(arms, families, candidates, _best_graph_model(by_question.get(GRAPH)))
+    leader = contest.leader
+    family = families[leader.model]
     omics_predict = signal in (Reason.AHEAD, Reason.MAY_BE_BATCH)
     # Omics and clinical variables may predict together what neither does alone.
-    clinical_predict = family == CLINICAL and {simplest, *contest.better} & {*above_chance}
-    if not (omics_predict or clinical_predict):
+    if not (omics_predict or omics_add == YES or baseline in above_chance):
         reason = Reason.RANKS_WELL if signal == Reason.RANKS_WELL else Reason.AT_CHANCE
-        return Recommendation(reason, simplest=simplest, simplest_family=family)
+        family = CLINICAL if baseline in candidates else family
+        return Recommendation(reason, simplest=leader, simplest_family=family)
 
-    rounds = [contest.leads]
-    with_omics = [key for key in contest.rivals if families[key.model] != CLINICAL]
-    if family == CLINICAL and with_omics:
-        rounds.append(_contest(arms, families, with_omics).leads)
-
-    def choose(keys: list[ArmKey]) -> ArmKey | None:
-        # That omics beat the clinical variables is no reason to prefer a network to a ridge.
-        if family == CLINICAL and keys:
-            second = _contest(arms, families, keys)
-            return arms.best(second.better) or second.simplest
-        return arms.best(keys)
-
-    if chosen := choose([key for key in contest.better if key in above_chance]):
+    qualified = [key for key in above_chance if key in candidates]
+    if chosen := arms.best(key for key in contest.better if key in qualified):
         reason = Reason.AHEAD
-    elif simplest in above_chance:
-        chosen = simplest
-        reason = Reason.SIMPLEST if contest.rivals else Reason.ONLY_MODEL
+    elif leader in qualified:
+        chosen = leader
+        reason = Reason.SIMPLEST if len(arms.real()) > 1 else Reason.ONLY_MODEL
     else:
-        chosen = choose([key for key in above_chance if key not in unused]) or above_chance[0]
+        chosen = arms.best(key for key in qualified if key not in unused) or qualified[0]
         reason = Reason.SIMPLEST_AT_CHANCE
-        rounds[0] = {}  # any lead over it was enough
-    lead = contest.rivals[chosen].value if chosen != simplest else 0
-    recommendation = Recommendation(reason, chosen, simplest, family, lead)
-    return _with_scores(recommendation, chosen, arms, families, rounds)
+        contest = contest._replace(simple=candidates, rivals={})  # any lead was enough
+    lead = arms.difference(chosen, leader).value
+    return _with_scores(Recommendation(reason, chosen, leader, family, lead), chosen, arms, contest)
 
 
-def _contest(arms: Arms, families: Families, keys: list[ArmKey]) -> Contest:
-    family = min((families[key.model] for key in keys), key=_SIMPLEST_FIRST.index)
-    simplest = arms.best(key for key in keys if families[key.model] == family)
-    assert simplest is not None
-    rivals = {key: arms.difference(key, simplest) for key in keys if key != simplest}
+def _best_graph_model(answer: Answer | None) -> list[ArmKey]:
+    """The one that has earned its place in the answer on graphs, also with clinical variables."""
+    if answer is None or answer.reason != Reason.AHEAD or answer.arm is None:
+        return []
+    joint = Variant(answer.arm.model, with_clinical=True)
+    return [answer.arm, answer.arm._replace(model=joint.name)]
+
+
+def _contest(
+    arms: Arms, families: Families, keys: list[ArmKey], earned: Container[ArmKey] = ()
+) -> Contest:
+    """The baseline and the classical models are simple or, without any, the next family."""
+    simplest = min((families[key.model] for key in keys), key=_SIMPLEST_FIRST.index)
+    simple = [key for key in keys if families[key.model] in (simplest, _CLASSICAL)]
+    leader = arms.best(simple)
+    assert leader is not None
+    rivals = {key: arms.difference(key, leader) for key in keys if key not in simple}
     p_holm = dict(zip(rivals, holm([lead.p for lead in rivals.values()]), strict=True))
-    better = [key for key, lead in rivals.items() if p_holm[key] < ALPHA and lead.value > 0]
-    return Contest(simplest, rivals, better)
+    ahead = [key for key, lead in rivals.items() if lead.value > 0]
+    better = [key for key in ahead if p_holm[key] < ALPHA or key in earned]
+    return Contest(simple, leader, rivals, better)
 
 
 def _with_scores(
-    recommendation: Recommendation,
-    chosen: ArmKey,
-    arms: Arms,
-    families: Families,
-    rounds: list[Leads],
+    recommendation: Recommendation, chosen: ArmKey, arms: Arms, contest: Contest
 ) -> Recommendation:
     metrics = {metric.name: metric for metric in (*arms.task.usual_metrics, arms.task.metric)}
     scores = {}
     optimism = {}
     for name, metric in metrics.items():
-        optimism[name] = _optimism(arms, families, rounds, chosen, metric)
+        optimism[name] = _optimism(arms, contest, chosen, metric)
         score = arms.design.estimate(arms.design.scores(arms.by_key[chosen].chosen, metric))
         scores[name] = Interval(*(number - optimism[name] for number in score.interval))
     return replace(recommendation, scores=scores, optimism=optimism[arms.task.metric.name])
 
 
-def _optimism(
-    arms: Arms, families: Families, rounds: list[Leads], chosen: ArmKey, metric: Metric
-) -> float:
+def _optimism(arms: Arms, contest: Contest, chosen: ArmKey, metric: Metric) -> float:
     """How much of the chosen arm's `metric` is the luck that got it chosen.
 
     Patients are resampled, the choice is made again in-bag, and both choices are scored on the
     patients out of the bag (after Tsamardinos, Greasidou and Borboudakis 2018). A resample's score
     follows from its patients' influence.
     """
-    keys = arms.real()
+    keys = [*contest.simple, *contest.rivals]
     design = arms.design
     patients = design.patients
 
@@ -142,23 +151,9 @@ def _optimism(
     scores = [design.scores(arms.by_key[key].chosen, metric) for key in keys]
     out_of_bag = resampled(weights_left, scores)
 
-    complexity = np.array([_SIMPLEST_FIRST.index(families[key.model]) for key in keys])
-    needed = [np.array([leads.get(key, 0) + _TIE for key in keys]) for leads in rounds]
-    winners = _winners(in_bag, complexity, needed)
+    leads = contest.leads
+    needed = np.array([leads[key] + _TIE if key in leads else -np.inf for key in keys])
+    best_simple = in_bag[:, : len(contest.simple)].max(axis=1, keepdims=True)
+    winners = np.where(in_bag - best_simple > needed, in_bag, -np.inf).argmax(axis=1)
     lost = out_of_bag[:, keys.index(chosen)] - out_of_bag[np.arange(_RESAMPLES), winners]
     return max(float(lost.mean()), 0.0)
-
-
-def _winners(scores: np.ndarray, complexity: np.ndarray, rounds: list[np.ndarray]) -> np.ndarray:
-    """The arm that is chosen in each row of `scores`. A round gives the lead that each arm needs.
-
-    It leaves the rivals that beat the simplest family or, without any, that family.
-    """
-    is_running = np.ones(scores.shape, bool)
-    for leads in rounds:
-        least = np.where(is_running, complexity, np.inf).min(axis=1, keepdims=True)
-        is_simplest = is_running & (complexity == least)
-        to_beat = np.where(is_simplest, scores, -np.inf).max(axis=1, keepdims=True)
-        beats = is_running & (scores - to_beat > leads)
-        is_running = np.where(beats.any(axis=1, keepdims=True), beats, is_simplest)
-    return np.where(is_running, scores, -np.inf).argmax(axis=1)

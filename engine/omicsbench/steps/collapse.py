@@ -1,7 +1,9 @@
 """Merges the features that have the same first id, such as the probes of one gene."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 from omicsbench.core.layer import Layer, merge_columns
@@ -27,6 +29,13 @@ class Collapse(Step):
             return layer
         genes, values = merge_columns(self.genes(layer.genes), layer.values, self.merge)
         return replace(layer, genes=tuple(genes), values=values, gene_ids={})
+
+    @cached_property
+    def features_of(self) -> dict[str, list[str]]:
+        features = defaultdict(list)
+        for feature, gene in self.gene_of.items():
+            features[gene].append(feature)
+        return dict(features)
 
     def genes(self, features: Sequence[str]) -> list[str]:
         return [self.gene_of.get(feature, feature) for feature in features]

@@ -82,14 +82,21 @@ class Preparation:
     @property
     def sd(self) -> np.ndarray:
         """Of each gene, before scaling."""
-        return self._standardisation.sd
+        return self.standardisation.sd
 
     @property
     def z_score_of_zero(self) -> np.ndarray:
-        return -self._standardisation.mean / self.sd
+        return -self.standardisation.mean / self.sd
 
     @property
-    def _standardisation(self) -> Standardisation:
+    def encoding(self) -> ClinicalEncoding:
+        """Of the clinical layer."""
+        encoding = self.find(ClinicalEncoding)
+        assert encoding is not None
+        return encoding
+
+    @property
+    def standardisation(self) -> Standardisation:
         standardisation = self.find(Standardisation)
         assert standardisation is not None
         return standardisation

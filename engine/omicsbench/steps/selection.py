@@ -14,6 +14,8 @@ class GeneSelection:
     layers: tuple[str, ...] = ()  # that it selects from, each on its own; by default all omics
     linked: int | None = None  # the most genes that get edges in a graph from the data
     follows_graph: bool = False  # whether its selector does, so that each arm has other genes
+    among: tuple[str, ...] = ()  # a fixed list of genes, outside which it takes none
+    patient_share: float = 1  # of a split's training and validation patients that a fit gets
 
     def gene_count(self, patients: int, genes: int) -> int:
         """How many of `genes` it keeps, with so many training patients."""
@@ -27,7 +29,8 @@ class GeneSelection:
 
     def whole(self) -> "GeneSelection":
         """The genes of the graph that it follows."""
-        return replace(WHOLE_GRAPH, linked=self.linked or WHOLE_GRAPH.linked)
+        linked = self.linked or WHOLE_GRAPH.linked
+        return replace(WHOLE_GRAPH, linked=linked, patient_share=self.patient_share)
 
     def without_graph(self) -> "GeneSelection":
         """For a model that has none."""
@@ -35,6 +38,8 @@ class GeneSelection:
 
     def size(self, per_gene: str) -> str:
         """In words, such as "300 genes". `per_gene` follows a ratio."""
+        if self.among and self.count == "all":
+            return f"{len(self.among)} listed genes"
         return f"{self.count} genes" if self.count else f"{self.samples_per_node:g} {per_gene}"
 
 

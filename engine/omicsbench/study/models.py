@@ -70,7 +70,8 @@ class ModelSpec:
             for key, value in (training | written).items()
             if search and key in axes and is_range(value)
         }
-        return cls(model, checked, own_axes, _OwnNodes(nodes=nodes).nodes, search, ranges)
+        own_nodes = _OwnNodes.model_validate({"nodes": nodes}, context=folder).nodes
+        return cls(model, checked, own_axes, own_nodes, search, ranges)
 
     @classmethod
     def built_in(cls, name: str) -> "ModelSpec":

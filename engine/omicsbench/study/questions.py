@@ -12,7 +12,8 @@ from omicsbench.core.registry import Registry
 from omicsbench.study.cohorts import CohortSpec
 from omicsbench.study.grids import TrialGrid
 
-JUDGE_OF_LAYERS = "ridge"  # the model that is also run without each layer
+# The models that are also run without each layer: one for many small effects, one for a few.
+JUDGES_OF_LAYERS = ("ridge", "elastic_net")
 
 
 class PlannedArm(NamedTuple):
@@ -64,7 +65,7 @@ class DoOmicsAddToClinical(Question):
     def contrasts(self, arms: Sequence[PlannedArm]) -> Iterator[Contrast]:
         for arm in arms:
             if arm.variant.with_clinical:
-                yield Contrast(self.name, arm.key, rivals=(ArmKey(CLINICAL),))
+                yield Contrast(self.name, arm.key, rivals=(ArmKey(CLINICAL),), by_remainders=True)
 
 
 @QUESTIONS.register
@@ -72,17 +73,22 @@ class DoesALayerAdd(Question):
     name = LAYER
 
     def further_grids(self, grid: TrialGrid, cohort: CohortSpec) -> Iterator[TrialGrid]:
-        if grid.variant.model != JUDGE_OF_LAYERS or len(cohort.layer_names) < 2:
+        model = grid.variant.model
+        if model not in JUDGES_OF_LAYERS or len(cohort.layer_names) < 2:
+            return
+        if grid.selections[0].among:  # without its layer, a list might leave no gene
             return
         for left_out in cohort.layer_names:
             others = tuple(layer for layer in cohort.layer_names if layer != left_out)
-            yield grid.as_variant(Variant(JUDGE_OF_LAYERS, without=left_out), layers=others)
+            yield grid.as_variant(Variant(model, without=left_out), layers=others)
 
     def contrasts(self, arms: Sequence[PlannedArm]) -> Iterator[Contrast]:
         for arm in arms:
             if layer := arm.variant.without:
                 with_all_layers = ArmKey(arm.variant.model)
-                yield Contrast(self.name, with_all_layers, rivals=(arm.key,), subject=layer)
+                yield Contrast(
+                    self.name, with_all_layers, rivals=(arm.key,), subject=layer, by_remainders=True
+                )
 
 
 @QUESTIONS.register

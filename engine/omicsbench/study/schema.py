@@ -26,9 +26,10 @@ from omicsbench.study.cohorts import CohortSpec
 from omicsbench.study.graphs import GRAPH_KINDS, Graphs, named_apart
 from omicsbench.study.models import ModelSpec, require_search
 from omicsbench.study.nodes import Nodes
-from omicsbench.study.questions import JUDGE_OF_LAYERS
+from omicsbench.study.questions import JUDGES_OF_LAYERS
 from omicsbench.study.search import Search, Seed, is_range, with_ends
 from omicsbench.study.splits import Splits
+from omicsbench.study.subsets import Subsets
 from omicsbench.study.tracking import Tracking
 from omicsgraph.kinds.base import Recipe
 from omicsgraph.kinds.string import String
@@ -99,6 +100,7 @@ class Study(Schema):
     models: dict[Name, ModelEntry] = pydantic.Field(
         default=DEFAULT_MODELS, min_length=1, validate_default=True
     )
+    subsets: Subsets | None = None
     seeds: Axis[Seed] = [0]
     metric: Annotated[str, pydantic.AfterValidator(_deciding_metric)] | None = None
     margin: Annotated[float, pydantic.Field(gt=0, lt=1)] = 0.02
@@ -136,13 +138,23 @@ class Study(Schema):
                 raise ValueError(
                     f"{some(self.graph_models())} needs a graph, and {cohort.name!r} has none"
                 )
+        if self.subsets:
+            self.subsets.models = self._models_of_subsets(self.subsets.models)
         return self
+
+    def _models_of_subsets(self, named: list[str]) -> list[str]:
+        """By default the classical ones, which are quick, or else all that take omics."""
+        families = {name: spec.model.family for name, spec in self.models.items()}
+        on_omics = [name for name in families if families[name] != CLINICAL]
+        classical = [name for name in families if families[name] == "classical"]
+        return [require_known(name, on_omics, "model") for name in named] or classical or on_omics
 
     def _add_models_that_questions_need(self) -> None:
         has_clinical = any(cohort.clinical for cohort in self.cohorts)
         has_layers = any(len(cohort.layers) > 1 for cohort in self.cohorts)
-        for name, is_needed in ((CLINICAL, has_clinical), (JUDGE_OF_LAYERS, has_layers)):
-            if is_needed and name not in self.models:
+        judges = JUDGES_OF_LAYERS if has_layers else ()
+        for name in (CLINICAL, *judges) if has_clinical else judges:
+            if name not in self.models:
                 self.models[name] = ModelSpec.built_in(name)
         baselines = [name for name, spec in self.models.items() if spec.model.family == CLINICAL]
         expected = [CLINICAL] if has_clinical else []
@@ -151,8 +163,9 @@ class Study(Schema):
                 f"the model {CLINICAL!r} takes the variables that a cohort lists under clinical, "
                 "and joins the study by itself under that name"
             )
-        if has_layers and self.models[JUDGE_OF_LAYERS].model.prior:
-            raise ValueError(f"the model named {JUDGE_OF_LAYERS} judges layers, and takes no graph")
+        for name in judges:
+            if self.models[name].model.prior:
+                raise ValueError(f"the model named {name} judges layers, and takes no graph")
 
     def graph_models(self) -> list[str]:
         return [name for name, spec in self.models.items() if spec.model.prior]

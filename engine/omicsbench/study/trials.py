@@ -29,6 +29,7 @@ def trial_grids(study: Study, cohort: CohortSpec) -> Iterator[TrialGrid]:
             yield grid
             for question in QUESTIONS.values():
                 yield from question.further_grids(grid, cohort)
+            yield from study.subsets.grids(grid) if study.subsets else ()
         elif cohort.clinical:
             yield grid.as_variant(grid.variant, layers=(CLINICAL,))
 

@@ -30,6 +30,7 @@ class Classification(Task):
     tie_breaker = LogLoss()
     concordance = Auroc()
     label_type = np.int64
+    times = ()
     calibrator = PlattCalibrator()
     behaviour = ("calibration", "confusion", "roc")
     call_metrics = (Brier(), CalibrationError())

@@ -30,6 +30,7 @@ class Regression(Task):
     concordance = RankConcordance()
     behaviour = ("agreement",)
     classes = ()
+    times = ()
     prediction_type = np.float64  # an outcome may lie far from zero, and vary little
 
     @staticmethod
@@ -91,6 +92,10 @@ class Regression(Task):
     def predictions(self, state: State, scores: np.ndarray) -> np.ndarray:
         mean, sd = state[f"{LINK}scale"]
         return mean + sd * scores.astype(np.float64)
+
+    def score_unit(self, state: State) -> float:
+        _, sd = state[f"{LINK}scale"]
+        return float(sd)
 
     def effects(self, labels: np.ndarray, z: np.ndarray) -> Effects:
         correlations = z.T @ (labels - labels.mean()) / (len(z) * labels.std())

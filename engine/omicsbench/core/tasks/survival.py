@@ -1,7 +1,7 @@
 """The task of predicting the time to an event, where follow-up may end before it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -51,7 +51,7 @@ class Survival(Task):
     concordance = HarrellC()
     has_time = True
     calibrator = CoxCalibrator()
-    behaviour = ("risk_groups",)
+    behaviour = ()
     classes = ()
     rests_on_few = True  # those with an event
 
@@ -182,7 +182,7 @@ class Survival(Task):
                 f"times must lie between 0 and the study's last event, at {last_event:g}"
             )
         scores = calibration["slope"] * raw[:, :1]
-        stated = Survival(tuple(dict.fromkeys(times))) if times else self
+        stated = self.at(times) if times else self
         return Calibrated(
             predictions=self.predictions(calibration, scores),
             headings=stated.outputs,
@@ -190,12 +190,19 @@ class Survival(Task):
             notes=["A risk is the log hazard ratio against the study's average patient."],
         )
 
+    def at(self, times: Sequence[float]) -> Self:
+        middle = self.times[len(self.times) // 2]
+        return replace(self, times=tuple(dict.fromkeys(times or [middle])))
+
     def doubts(self, labels: np.ndarray) -> list[str]:
         shortest = _SHARE_OF_FIRST_TIME * self.times[0]
         longest = _MULTIPLE_OF_LAST_TIME * self.times[-1]
         if shortest < np.median(labels[:, 0]) < longest:
             return []
-        return ["These times seem to have another unit, and only the C-index ignores that."]
+        return [
+            "These times seem to have another unit, and only the C-index ignores that; "
+            "--time-factor converts them."
+        ]
 
     def unscorable(self, labels: np.ndarray) -> dict[str, str]:
         if self.metric_named(IntegratedBrier.name).can_score(labels):

@@ -15,8 +15,6 @@ from omicsbench.models.model import Model
 
 # The models that start from all genes choose one of these filters on validation patients.
 ANOVA_FILTERS = {"select": "anova", "count": [50, 100, 500]}
-# It keeps a clinical term's coefficient finite, and is far too small to shrink it.
-CLINICAL_PENALTY = 0.01
 
 
 class PenaltyGrid(Grid):
@@ -25,6 +23,8 @@ class PenaltyGrid(Grid):
 
 class LinearModel(Model):
     """Its state has `coef_` [width, features] and `intercept_` [width]."""
+
+    is_linear = True
 
     def restore(self, kept: KeptFit) -> Predictor:
         return predictor_of(kept.task, kept.state, partial(linear_scores, kept.state))

@@ -9,16 +9,15 @@ from pydantic import Field
 
 from omicsbase.schema import Axis
 from omicsbench.core.flags import Flag
-from omicsbench.core.task import Task
-from omicsbench.models.data import Labelled, Settings, TrainingData
+from omicsbench.models.data import Settings, TrainingData
 from omicsbench.models.fitted import Fitted
 from omicsbench.models.linear.base import (
     ANOVA_FILTERS,
-    CLINICAL_PENALTY,
     FittedLinear,
     LinearModel,
     PenaltyGrid,
 )
+from omicsbench.models.linear.clinical import clinical_penalties
 from omicsbench.models.model import TrialSize
 
 _FIRST_POWER = -3  # a path starts at C = 10 to this
@@ -48,8 +47,7 @@ class ElasticNet(LinearModel):
         return next(self.fit(data, [settings]))
 
     def fit(self, data: TrainingData, configurations: Sequence[Settings]) -> Iterator[Fitted]:
-        is_clinical = np.arange(len(data.features)) >= data.features.omics
-        path = ElasticNetPath(data.task, data.training, is_clinical)
+        path = ElasticNetPath(data, data.training.values)
         return (path.fit(**settings) for settings in configurations)
 
     def seconds(self, size: TrialSize, settings: Settings) -> float:
@@ -72,16 +70,19 @@ class ElasticNetPath:
     A fit starts from that at the next lower power of ten, whatever else is asked for.
     """
 
-    def __init__(self, task: Task, training: Labelled, is_clinical: np.ndarray) -> None:
-        self._task = task
-        self._values = training.values
-        self._likelihood = task.likelihood(training.labels)
-        with_intercept = np.c_[np.ones(len(training.values)), training.values]
+    def __init__(self, data: TrainingData, values: np.ndarray) -> None:
+        """`values` are the training patients'. Any further columns count as genes."""
+        self._task = data.task
+        self._values = values
+        self._likelihood = data.task.likelihood(data.training.labels)
+        with_intercept = np.c_[np.ones(len(values)), values]
         self._columns = np.ascontiguousarray(with_intercept.T)
         self._columns32 = self._columns.astype(np.float32)  # which stay in cache during the sweeps
-        self._is_gene = np.r_[0, ~is_clinical]
-        self._clinical_ridge = CLINICAL_PENALTY * np.r_[0, is_clinical]
-        self._tolerance = _TOLERANCE * len(training.labels)
+        clinical = np.arange(data.features.omics, len(data.features))
+        self._clinical_ridge = np.zeros(len(self._columns))
+        self._clinical_ridge[1 + clinical] = clinical_penalties(data, data.training)
+        self._is_gene = np.r_[0, self._clinical_ridge[1:] == 0]
+        self._tolerance = _TOLERANCE * len(values)
         self._solutions: dict[tuple[float, float], _Solution] = {}
 
     def fit(self, *, C: float, l1_ratio: float) -> FittedLinear:

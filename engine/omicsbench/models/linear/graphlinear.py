@@ -125,11 +125,7 @@ def fit_graphlinear(
 def _path_with(
     data: TrainingData, blocks: list[Block], adjacency: sparse.csr_array
 ) -> ElasticNetPath:
-    values, labels = data.training
-    widened = _widened(values, blocks, adjacency)
-    columns = np.arange(widened.shape[1])
-    is_clinical = (columns >= data.features.omics) & (columns < len(data.features))
-    return ElasticNetPath(data.task, Labelled(widened, labels), is_clinical)
+    return ElasticNetPath(data, _widened(data.training.values, blocks, adjacency))
 
 
 def _loss(task: Task, patients: Labelled, fitted: Fitted) -> float:

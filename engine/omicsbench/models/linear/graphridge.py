@@ -94,11 +94,13 @@ def _scores(state: State, terms: GraphTerms, values: np.ndarray) -> np.ndarray:
 
 
 def _widened(data: TrainingData, columns: np.ndarray) -> TrainingData:
-    """With the terms beside the clinical ones, which the ridge does not shrink either."""
+    """With the terms as further clinical ones, which the ridge does not shrink."""
     count = columns.shape[1]
     names = [f"term {number}" for number in range(count)]
     features = Features(
-        (*data.features.genes, *names), (*data.features.layers, *[CLINICAL] * count)
+        genes=(*data.features.genes, *names),
+        layers=(*data.features.layers, *[CLINICAL] * count),
+        blocks=(*data.features.blocks, *[""] * count),
     )
     trained = len(data.training.labels)
     training = Labelled(np.c_[data.training.values, columns[:trained]], data.training.labels)

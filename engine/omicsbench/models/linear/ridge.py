@@ -11,8 +11,8 @@ from omicsbench.core.likelihoods import State
 from omicsbench.core.penalised import fit_penalised
 from omicsbench.models.data import Labelled, Settings, TrainingData
 from omicsbench.models.fitted import Fitted
-from omicsbench.models.linear.base import CLINICAL_PENALTY, FittedLinear, LinearModel, linear_scores
-from omicsbench.models.linear.clinical import fit_clinical
+from omicsbench.models.linear.base import FittedLinear, LinearModel, linear_scores
+from omicsbench.models.linear.clinical import clinical_penalties, fit_clinical
 from omicsbench.models.linear.leaving_out import rows_by_group
 from omicsbench.models.model import TrialSize
 
@@ -60,7 +60,7 @@ class Ridge(LinearModel):
 class Spectrum:
     """The principal components of what the unpenalised columns leave of the genes."""
 
-    unpenalised_basis: np.ndarray  # orthonormal, of the intercept and the clinical terms
+    unpenalised_basis: np.ndarray  # orthonormal, of the intercept and the unshrunk clinical terms
     adjusted_genes: np.ndarray  # [patients, genes], with those columns regressed out
     components: np.ndarray  # orthonormal [patients, rank]
     eigenvalues: np.ndarray  # [rank], each component's sum of squares
@@ -138,9 +138,10 @@ def fit_ridge(data: TrainingData, tuning: Tuning | None = None) -> State:
     """The exact fit, under the penalties of `tune_ridge`."""
     layer_penalties, spectrum = tuning or tune_ridge(data)
     values, labels = data.fitting
-    scales = _scales(data.features, layer_penalties)
-    genes = values[:, : data.features.omics] * scales
-    clinical = values[:, data.features.omics :]
+    features = data.features
+    scales = _scales(features, layer_penalties)
+    genes = values[:, : features.omics] * scales
+    clinical = values[:, features.omics :]
 
     # The fit is on the clinical terms and the genes' principal components.
     likelihood = data.task.likelihood(labels)
@@ -148,19 +149,22 @@ def fit_ridge(data: TrainingData, tuning: Tuning | None = None) -> State:
     terms = clinical.shape[1]
     # A penalty of 1 in least squares equals one of the mean curvature in the likelihood.
     _, curvature = likelihood.newton_step(likelihood.zeros())
-    penalties = np.r_[np.full(terms, CLINICAL_PENALTY), np.full(len(singular_values), curvature)]
+    penalties = np.full(terms + len(singular_values), curvature)
+    penalties[:terms] = clinical_penalties(data, data.fitting)
     design = np.c_[clinical, spectrum.components * singular_values]
     solution = fit_penalised(likelihood, design, penalties)
-    clinical_coef = solution["coef_"][:, :terms]
     component_coef = solution["coef_"][:, terms:]
 
     dual_coef = spectrum.components / singular_values @ component_coef.T
     gene_coef = spectrum.adjusted_genes.T @ dual_coef
     # The genes also bring back what the unpenalised columns had taken from them.
     gene_scores = genes @ gene_coef
-    overlap = np.linalg.lstsq(_with_intercept(clinical), gene_scores, rcond=_COLLINEARITY_CUTOFF)[0]
+    unpenalised = _with_intercept(values[:, features.unshrunk])
+    overlap = np.linalg.lstsq(unpenalised, gene_scores, rcond=_COLLINEARITY_CUTOFF)[0]
+    coef = np.c_[gene_coef.T * scales, solution["coef_"][:, :terms]]
+    coef[:, features.unshrunk] -= overlap[1:].T
     return {
-        "coef_": np.c_[gene_coef.T * scales, clinical_coef - overlap[1:].T],
+        "coef_": coef,
         "intercept_": solution["intercept_"] - overlap[0],
         "layer_penalties": layer_penalties,
     }
@@ -172,7 +176,7 @@ def _tune(data: TrainingData) -> Tuning:
     judged = _judged_rows(data, len(patients.labels))
     targets = least_squares_targets(data, patients)
     values = patients.values.astype(np.float64)
-    clinical = values[:, features.omics :]
+    clinical = values[:, features.unshrunk]
     most_freedom = _MOST_FREEDOM * len(values) if data.task.rests_on_few else np.inf
 
     def penalty_alone(layer: str) -> float:
@@ -200,9 +204,9 @@ def _tune(data: TrainingData) -> Tuning:
 
 def _with_penalties(data: TrainingData, layer_penalties: np.ndarray) -> Tuning:
     values = data.fitting.values
-    omics = data.features.omics
-    genes = values[:, :omics] * _scales(data.features, layer_penalties)
-    return Tuning(layer_penalties, Spectrum.of(genes, values[:, omics:]))
+    features = data.features
+    genes = values[:, : features.omics] * _scales(features, layer_penalties)
+    return Tuning(layer_penalties, Spectrum.of(genes, values[:, features.unshrunk]))
 
 
 def _with_intercept(clinical: np.ndarray) -> np.ndarray:
@@ -219,7 +223,7 @@ def least_squares_targets(data: TrainingData, patients: Labelled) -> np.ndarray:
     """The working residuals of the clinical model."""
     likelihood = data.task.likelihood(patients.labels)
     clinical = patients.values[:, data.features.omics :]
-    clinical_scores = linear_scores(fit_clinical(likelihood, clinical), clinical)
+    clinical_scores = linear_scores(fit_clinical(data, patients), clinical)
     targets, _ = likelihood.newton_step(clinical_scores)
     return targets
 

@@ -15,6 +15,7 @@ from omicsbench.models.data import Labelled, Settings, TrainingData
 from omicsbench.models.estimators import fit_estimator
 from omicsbench.models.fitted import Fitted, KeptFit
 from omicsbench.models.linear.base import ANOVA_FILTERS, PenaltyGrid
+from omicsbench.models.linear.clinical import clinical_penalties
 from omicsbench.models.model import Model, TrialSize
 
 _MOST_FOLDS = 5  # of the calibration; fewer if a class has fewer patients or groups
@@ -59,8 +60,9 @@ class Svm(Model):
             C=settings["C"], class_weight=class_weight, max_iter=_MOST_ITERATIONS, random_state=0
         )
         calibrated = CalibratedClassifierCV(svc, cv=folds)
-        is_gene = np.arange(len(data.features)) < data.features.omics
-        scales = np.where(is_gene, 1, _CLINICAL_SCALE)
+        # A column that is s times as large feels the penalty 1 / C as 1 / (C s²).
+        as_clinical = (settings["C"] * clinical_penalties(data, data.training)) ** -0.5
+        scales = np.r_[np.ones(data.features.omics), np.minimum(as_clinical, _CLINICAL_SCALE)]
         scaled = Labelled(values * scales, labels)
         fitted = fit_estimator(calibrated, data.task, scaled, sample_weight=sample_weight)
 

@@ -98,9 +98,8 @@ class NeuralModel(Model):
         return train(build, data, Schedule(**keys))
 
     def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
-        values, labels = data.fitting
         features = data.features
-        clinical_fit = fit_clinical(data.task.likelihood(labels), values[:, features.omics :])
+        clinical_fit = fit_clinical(data, data.fitting)
         coefficients = np.r_[[clinical_fit["intercept_"]], clinical_fit["coef_"].T]
         clinical = data.task.all_logits(coefficients)
 

@@ -104,7 +104,7 @@ def _grow(
     omics = data.features.omics
     likelihood = data.task.likelihood(labels)
     clinical = values[:, omics:]
-    clinical_fit = fit_clinical(likelihood, clinical)
+    clinical_fit = fit_clinical(data, data.fitting)
     residuals, _ = likelihood.newton_step(linear_scores(clinical_fit, clinical))
     columns = _best_correlated(values[:, :omics], residuals, gene_count)
 
