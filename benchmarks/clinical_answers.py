@@ -129,11 +129,15 @@ def one_cohort(data, part, task_name, kind, effect, number):
     true_scores = [true_score(everyone, of) for of in (risk, risk - effect * omics_factor(data))]
     row["possible"] = true_scores[0] - true_scores[1]
     if advice:
+        # Where no model is recommended, a user would stay with the clinical variables.
+        used = advice.arm or ArmKey(CLINICAL)
+        row["loss"] = max(fresh.values()) - fresh[used]
+        row["use clinical"] = used.model == CLINICAL
+        row["none"] = advice.arm is None
+    if advice and advice.arm:
         stated = advice.scores[cohort.task.metric.name]
-        row["loss"] = max(fresh.values()) - fresh[advice.arm]
-        row["covers"] = stated.low <= fresh[advice.arm] <= stated.high
-        row["stated - fresh"] = stated.value - fresh[advice.arm]
-        row["use clinical"] = advice.arm.model == CLINICAL
+        row["covers"] = float(stated.low <= fresh[used] <= stated.high)
+        row["stated - fresh"] = stated.value - fresh[used]
     return row
 
 

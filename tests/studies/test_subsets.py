@@ -72,6 +72,12 @@ def test_a_list_is_read_as_people_save_it(tmp_path, text):
     assert study.nodes.genes == ["g1", "g2", "g3"]
 
 
+def test_a_name_in_a_list_may_have_spaces_and_commas(tmp_path):
+    (tmp_path / "list.txt").write_text('citric acid\n"2,3-butanediol"\n')
+    study = load_study(write_study(tmp_path, nodes={"genes": "list.txt"}))
+    assert study.nodes.genes == ["citric acid", "2,3-butanediol"]
+
+
 @pytest.mark.parametrize(
     ("keys", "message"),
     [

@@ -130,7 +130,7 @@ DOUBTS = {
     Reason.NO_REMAINDER: "But adjusted for {adjusted_for}, its score does not clearly go with the "
     "outcome, so it may only restate what is known, or stand in for missing values.",
     Reason.TOO_FEW_COMPLETE: "But too few patients have every value to adjust for {adjusted_for}; "
-    "leave out any variable that most of them lack.",
+    "list fewer variables, and none that most patients lack.",
     Reason.NO_SHUFFLE: "But no shuffled graph was run, so any edges might do as well.",
     Reason.SHUFFLE_NOT_BEATEN: "But it does not clearly beat itself on a shuffled graph.",
     Reason.MISSED_PLANTED: f"But {MISSED_BY_ALL}, so a real one could be missed too.",

@@ -17,13 +17,14 @@ from omicsbench.core.confounder import OTHER
 from omicsbench.core.estimate import Estimate
 from omicsbench.core.penalised import fit_penalised
 from omicsbench.models.linear.base import linear_scores
-from omicsbench.models.linear.clinical import block_penalties
+from omicsbench.models.linear.clinical import LEFT_OUT, block_penalties
 from omicsbench.stats.arms import Arms
 from omicsbench.stats.clinical_values import ClinicalValues
 from omicsbench.stats.design import SHARED_GENES
 from omicsbench.steps.clinical import ClinicalEncoding
 
 _LEAST_FREEDOM = 15  # patients, beyond the terms that are adjusted for
+_MOST_TERMS_PER_SAMPLE = 1 / 3  # of more, only those count that bear on the outcome
 _ROUNDING = 1e-5  # of a standardised score, which was stored in single precision
 _COLLINEAR_BELOW = 1e-7  # of the largest singular value
 _DRAWS = 20_000  # of the largest of a family's statistics, under the null
@@ -87,7 +88,10 @@ def measure_remainder(
 
     # No term is shrunk here, so whatever shrinking left in the outcome meets nothing in the score.
     own = _beyond_rival(arms, key, rival)[is_kept, -likelihood.width :]
-    score_left, rank = _left_by(terms.values, own)
+    are_many = len(penalties) > _MOST_TERMS_PER_SAMPLE * len(labels)
+    score_left, rank = _left_by(
+        terms.values[:, penalties < LEFT_OUT] if are_many else terms.values, own
+    )
     units = groups.max() + 1
     if min(len(labels) - rank, units) < _LEAST_FREEDOM:
         return untested

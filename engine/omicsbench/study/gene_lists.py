@@ -16,9 +16,11 @@ def _from_file(given: Any, info: ValidationInfo) -> Any:
     if not isinstance(given, str | Path):
         return given
     lines = [line.strip() for line in read_lines(from_folder(Path(given), info))]
-    lines = [re.sub(r"[\s;]+", ",", line) for line in lines if line and not line.startswith("#")]
+    lines = [re.sub(r"[\t;]", ",", line) for line in lines if line and not line.startswith("#")]
     rows = list(csv.reader(lines))
-    names = rows[0] if len(rows) == 1 else [row[0] for row in rows]
+    names = [row[0].strip() for row in rows]  # a metabolite's name may have spaces
+    if len(rows) == 1:
+        names = " ".join(rows[0]).split()
     return list(dict.fromkeys(filter(None, names)))
 
 
