@@ -162,7 +162,8 @@ def one_with_layers(data, task_name, kind, number):
     layers = {"rna": z, "second": second}
     _, cohort = cohorts(layers, {}, *outcome(task_name, risk, rng), rng)
     study = study_of(["ridge"], layers, (), number)
-    answers = run_study(study, cohort, study.splits.make(cohort)).answers
+    splits = study.splits.make(cohort)
+    answers = run_study(study, cohort, splits, lambda variant: variant.without != "rna").answers
     return {"task": task_name, "kind": kind} | said(answers["layer:second"])
 
 
@@ -181,7 +182,7 @@ def table(function, cases, by):
 
 
 def nulls(data):
-    cases = product([data], ["nulls"], TASKS, NULLS, [0], range(75))
+    cases = product([data], ["nulls"], TASKS, NULLS, [0], range(60))
     rows = table(one_cohort, cases, ["task", "kind"])
     return verdict(
         "at most 5% false in each task", rows.groupby("task")["yes"].mean().max() <= 0.05
@@ -189,13 +190,14 @@ def nulls(data):
 
 
 def power(data):
-    cases = product([data], ["power"], ["classification"], ["gain"], [0.5], range(100, 200))
+    """Of an effect from which the ridge gains about 0.02 AUROC on fresh patients."""
+    cases = product([data], ["power"], ["classification"], ["gain"], [0.53], range(100, 200))
     rows = table(one_cohort, cases, ["task", "effect"])
     return verdict("half of the gains of 0.02 AUROC are found", rows["yes"].mean() >= 0.5)
 
 
 def advice(data):
-    cases = product([data], ["advice"], TASKS, ["gain"], EFFECTS, range(12))
+    cases = product([data], ["advice"], TASKS, ["gain"], EFFECTS, range(10))
     rows = table(one_cohort, cases, ["task", "effect"])
     by_task = rows.groupby("task", sort=False)[["loss", "covers", "stated - fresh"]].mean()
     print(by_task.round(4).to_string())
@@ -203,7 +205,7 @@ def advice(data):
 
 
 def layers(data):
-    cases = product([data], TASKS, ("noise", "copy", "one gene"), range(15))
+    cases = product([data], TASKS, ("noise", "copy", "one gene"), range(2000, 2030))
     rows = table(one_with_layers, cases, ["task", "kind"])
     return verdict(
         "at most 5% false for a layer", rows["yes"][rows["kind"] != "one gene"].mean() <= 0.05

@@ -17,7 +17,7 @@ from omicsbench.core.reasons import Reason
 from omicsbench.core.tasks import TASKS
 from omicsbench.stats.clinical_values import ClinicalValues
 from omicsbench.stats.judge import Evidence, judge
-from omicsbench.stats.remainders import Remainder, corrected
+from omicsbench.stats.remainders import Remainder, corrected, measure_remainder
 from support import shared_data
 
 JOINT = ArmKey(Variant("ridge", with_clinical=True).name)
@@ -64,6 +64,24 @@ def test_a_gain_that_the_difference_misses_is_found_and_recommended(data, task):
     assert answers[CLINICAL].p_holm < answers[CLINICAL].gain.p / 10
 
 
+def test_a_model_that_ignores_the_clinical_terms_gets_no_credit_for_their_noise(data):
+    statistics = []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        cohort, (arms, _, _) = study(
+            data, "regression", *simulated.scenario(data, "levels", rng, 0), rng
+        )
+        values = ClinicalValues.of(cohort.layers[CLINICAL].covariates, cohort.samples)
+        contrast = Contrast(CLINICAL, ArmKey("ridge"), (ArmKey(CLINICAL),))
+        for builds_on_rival in (False, True):
+            found, _ = measure_remainder(
+                arms, replace(contrast, builds_on_rival=builds_on_rival), values
+            )
+            statistics.append(found.value / found.standard_error)
+    estimated, taken_whole = np.reshape(statistics, (-1, 2)).mean(axis=0)
+    assert estimated < 1 < 2 < taken_whole
+
+
 def test_a_useless_variable_of_25_levels_costs_next_to_nothing(data):
     losses = []
     for seed in range(4):
@@ -86,12 +104,14 @@ def test_omics_that_add_only_a_batch_do_not_pass(data):
     assert answers[CLINICAL].reason == Reason.AHEAD
 
     values = ClinicalValues.of(cohort.layers[CLINICAL].covariates, cohort.samples)
-    contrast = Contrast(CLINICAL, JOINT, (ArmKey(CLINICAL),), by_remainders=True)
+    contrast = Contrast(
+        CLINICAL, JOINT, (ArmKey(CLINICAL),), by_remainders=True, builds_on_rival=True
+    )
     evidence = Evidence(arms, 0.02, plates(plate[cohort.file_order]), clinical=values)
     (answer,) = judge([contrast], evidence)
     assert answer.reason in (Reason.BATCH, Reason.MAY_BE_BATCH)
 
-    rarely_known = pd.Series(np.arange(20.0), cohort.samples[:20])
+    rarely_known = pd.Series(np.arange(12.0), cohort.samples[:12])
     evidence = Evidence(arms, 0.02, clinical=ClinicalValues(values.table.assign(ldh=rarely_known)))
     assert judge([contrast], evidence)[0].reason == Reason.TOO_FEW_COMPLETE
 

@@ -42,6 +42,7 @@ class Contrast:
     removal: str = ""
     shuffles: tuple[ArmKey, ...] = ()  # controls that it must beat beside the best of its rivals
     by_remainders: bool = False  # whether that test says yes, where else the difference would
+    builds_on_rival: bool = False  # whether the arm's scores hold the rival's at their full size
 
     @property
     def asked(self) -> Asked:

@@ -39,6 +39,7 @@ class Model(ABC):
     prior: Prior = NO_PRIOR  # what it knows beside the data
     graph_is_optional = False  # whether it may take nothing from it, and names the blocks it takes
     is_linear = False  # whether its scores are, by its state's `coef_`, unless it took such blocks
+    builds_on_clinical = False  # whether its scores hold the model `clinical`'s at their full size
     neural = False  # whether it trains by steps, and may do so on a GPU
     needs_validation = True  # if not, it fits on `data.fitting`, which may hold those patients too
     tunes_itself = False  # whether it reads `data.labels_chose_genes`

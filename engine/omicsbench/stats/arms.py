@@ -92,19 +92,25 @@ class Arms:
         complete = sorted(key for key in keys if self.by_key[key].complete)
         return max(complete, key=mean_score, default=None)
 
-    def standardised_scores(self, key: ArmKey) -> dict[int, np.ndarray]:
-        """By split: the arm's scores for the test patients, averaged over the seeds.
-
-        Fits that rank patients alike can differ in size, so each is divided by its own. Its level
-        stays, which is the training patients'.
-        """
+    def scores_by_split(self, key: ArmKey) -> dict[int, np.ndarray]:
+        """The arm's scores for the test patients, averaged over the seeds."""
         by_split = {}
         for split, by_seed in self.design.predictions(self.by_key[key].chosen).items():
-            scores = np.mean([self.task.scores(predictions) for predictions in by_seed], axis=0)
-            if self.task.calibrator:
-                scores = ScoreScale.around(np.zeros(scores.shape[1]), scores).standardise(scores)
-            by_split[split] = scores
+            by_split[split] = np.mean([self.task.scores(of_seed) for of_seed in by_seed], axis=0)
         return by_split
+
+    def standardised_scores(self, key: ArmKey) -> dict[int, np.ndarray]:
+        """Fits that rank patients alike can differ in size, so each is divided by its own.
+
+        Its level stays, which is the training patients'.
+        """
+        by_split = self.scores_by_split(key)
+        if not self.task.calibrator:
+            return by_split
+        return {
+            split: ScoreScale.around(np.zeros(scores.shape[1]), scores).standardise(scores)
+            for split, scores in by_split.items()
+        }
 
     def held_out_scores(self, key: ArmKey) -> np.ndarray:
         """For each of the design's `tested` samples, the mean of those."""

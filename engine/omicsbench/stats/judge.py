@@ -151,7 +151,7 @@ def _with_remainder(
     if not (contrast.by_remainders and result.rival):
         return result
     clinical = evidence.clinical if result.rival == ArmKey(CLINICAL) else None
-    remainder = measure_remainder(evidence.arms, contrast.arm, result.rival, clinical, batches)
+    remainder = measure_remainder(evidence.arms, contrast, clinical, batches)
     return result._replace(remainder=remainder)
 
 

@@ -14,6 +14,7 @@ from scipy.special import ndtr
 
 from omicsbench.core.arms import ArmKey
 from omicsbench.core.confounder import OTHER
+from omicsbench.core.contrasts import Contrast
 from omicsbench.core.estimate import Estimate
 from omicsbench.core.penalised import fit_penalised
 from omicsbench.models.linear.base import linear_scores
@@ -54,8 +55,7 @@ class Terms(NamedTuple):
 
 def measure_remainder(
     arms: Arms,
-    key: ArmKey,
-    rival: ArmKey,
+    contrast: Contrast,
     clinical: ClinicalValues | None = None,
     batches: pd.DataFrame | None = None,
 ) -> Remainder:
@@ -63,6 +63,7 @@ def measure_remainder(
 
     Samples that lack a clinical value stay out, since omics can stand in for what is missing.
     """
+    (rival,) = contrast.rivals
     tested = arms.design.tested
     is_kept = np.ones(len(tested.labels), bool)
     if clinical:
@@ -87,11 +88,13 @@ def measure_remainder(
     outcome_left = likelihood.at(linear_scores(fitted, terms.values)).residual
 
     # No term is shrunk here, so whatever shrinking left in the outcome meets nothing in the score.
-    own = _beyond_rival(arms, key, rival)[is_kept, -likelihood.width :]
     are_many = len(penalties) > _MOST_TERMS_PER_SAMPLE * len(labels)
-    score_left, rank = _left_by(
-        terms.values[:, penalties < LEFT_OUT] if are_many else terms.values, own
-    )
+    adjusted_for = terms.values[:, penalties < LEFT_OUT] if are_many else terms.values
+    if clinical:
+        own = _beyond_clinical_fit(arms, contrast, pd.DataFrame(adjusted_for, samples))
+    else:
+        own = _beyond_rival(arms, contrast.arm, rival)
+    score_left, rank = _left_by(adjusted_for, own[:, -likelihood.width :])
     units = groups.max() + 1
     if min(len(labels) - rank, units) < _LEAST_FREEDOM:
         return untested
@@ -120,11 +123,41 @@ def corrected(remainders: Sequence[Remainder]) -> list[float]:
     return np.minimum(simulated.clip(p_values, len(varying) * p_values), 1).tolist()
 
 
-def _beyond_rival(arms: Arms, key: ArmKey, rival: ArmKey) -> np.ndarray:
-    """What the rival's score leaves of the arm's within each split, averaged for each sample.
+def _beyond_clinical_fit(arms: Arms, contrast: Contrast, terms: pd.DataFrame) -> np.ndarray:
+    """The arm's score without its clinical part, standardised by split, for each row of `terms`.
 
-    Both fits err alike in the terms that they share, and against the patients whom they left out.
+    A split's clinical fit errs against the patients whom it left out. The arm's share in that
+    error is taken off and no more, since taking too much would look like a gain.
     """
+    scores, of_clinical = (
+        _by_split_and_sample(arms, key, terms.index) for key in (contrast.arm, *contrast.rivals)
+    )
+    least_size = _ROUNDING * (of_clinical.to_numpy().std() or 1)
+    share = 1.0
+    if not contrast.builds_on_rival:
+        columns = terms.loc[scores.index.get_level_values("sample")].to_numpy()
+        error, _ = _left_by(columns, of_clinical.to_numpy())
+        share = np.vdot(scores, error) / max(np.vdot(error, error), error.size * least_size**2)
+    left = scores - share * of_clinical
+    left -= left.groupby("split").transform("mean")
+    sizes = (left**2).mean(axis=1).groupby("split").transform("mean") ** 0.5
+    standardised = left.div(sizes.where(sizes > least_size, np.inf), axis=0)
+    return standardised.groupby("sample").mean().loc[terms.index].to_numpy()
+
+
+def _by_split_and_sample(arms: Arms, key: ArmKey, samples: pd.Index) -> pd.DataFrame:
+    """The arm's scores for these samples, wherever they were tested."""
+    parts = arms.design.held_out.parts
+    by_split = {
+        split: pd.DataFrame(scores, parts[split].samples)
+        for split, scores in arms.scores_by_split(key).items()
+    }
+    rows = pd.concat(by_split, names=["split", "sample"])
+    return rows[rows.index.isin(samples, level="sample")]
+
+
+def _beyond_rival(arms: Arms, key: ArmKey, rival: ArmKey) -> np.ndarray:
+    """What the rival's score leaves of the arm's within each split, averaged for each sample."""
     design = arms.design
     of_rival = arms.standardised_scores(rival)
     left = {}

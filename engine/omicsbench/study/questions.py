@@ -20,6 +20,7 @@ class PlannedArm(NamedTuple):
     key: ArmKey
     variant: Variant
     family: str  # its model's
+    builds_on_clinical: bool = False  # likewise
 
     @property
     def is_on_omics_alone(self) -> bool:
@@ -65,7 +66,13 @@ class DoOmicsAddToClinical(Question):
     def contrasts(self, arms: Sequence[PlannedArm]) -> Iterator[Contrast]:
         for arm in arms:
             if arm.variant.with_clinical:
-                yield Contrast(self.name, arm.key, rivals=(ArmKey(CLINICAL),), by_remainders=True)
+                yield Contrast(
+                    self.name,
+                    arm.key,
+                    rivals=(ArmKey(CLINICAL),),
+                    by_remainders=True,
+                    builds_on_rival=arm.builds_on_clinical,
+                )
 
 
 @QUESTIONS.register

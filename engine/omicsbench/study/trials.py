@@ -48,7 +48,12 @@ def planted_grids(study: Study, cohort: CohortSpec) -> Iterator[TrialGrid]:
 
 def planned_arms(study: Study, cohort: CohortSpec) -> list[PlannedArm]:
     return [
-        PlannedArm(ArmKey(grid.variant.name, graph, control), grid.variant, grid.spec.model.family)
+        PlannedArm(
+            ArmKey(grid.variant.name, graph, control),
+            grid.variant,
+            grid.spec.model.family,
+            grid.spec.model.builds_on_clinical,
+        )
         for grid in trial_grids(study, cohort)
         for graph, control in grid.arms
     ]

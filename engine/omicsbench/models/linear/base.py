@@ -25,6 +25,7 @@ class LinearModel(Model):
     """Its state has `coef_` [width, features] and `intercept_` [width]."""
 
     is_linear = True
+    builds_on_clinical = True
 
     def restore(self, kept: KeptFit) -> Predictor:
         return predictor_of(kept.task, kept.state, partial(linear_scores, kept.state))

@@ -71,6 +71,7 @@ class NeuralModel(Model):
 
     module = ""  # as package.module:Class
     neural = True
+    builds_on_clinical = True
     seeded = True
     grid: type[Grid] = ScheduleGrid
     schedule = set(ScheduleGrid.model_fields)  # those of its settings that steer training

@@ -48,6 +48,7 @@ class Forest(Model):
     grid = ForestGrid
     citation: str | None = "Geurts et al., 2006"
     seeded = True
+    builds_on_clinical = True
     needs_validation = False
 
     def fit_one(self, data: TrainingData, settings: Settings) -> Fitted:
