@@ -71,6 +71,7 @@ def test_an_event_in_doubt_is_not_guessed(found, event, cells):
 
 
 @pytest.mark.parametrize("fault", ["none", "outliers", "replicates"])
+@pytest.mark.slow
 def test_on_noise_no_trait_is_significant_more_often_than_its_rate(found, fault):
     rng, genes, claims = np.random.default_rng(0), GENES.copy(), []
     patient = np.arange(100) // (4 if fault == "replicates" else 1)

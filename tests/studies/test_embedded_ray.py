@@ -176,6 +176,7 @@ def test_trials_run_in_the_workers_that_ray_started_meanwhile(tmp_path, monkeypa
     assert len([*tmp_path.glob("worker-*")]) == 1
 
 
+@pytest.mark.slow
 def test_neural_trials_share_a_declared_gpu_and_get_more_when_it_fills(tmp_path, monkeypatch):
     hardware = Hardware(cpus=8, gpus=1, gpu_bytes=16 * 2**30)
     monkeypatch.setattr(study_run, "choose_hardware", lambda device: hardware)

@@ -122,6 +122,7 @@ def test_a_registered_selector_reaches_the_processes_of_explain(tmp_path, traine
 
 
 @pytest.mark.parametrize("definitions", [EXAMPLE, "import plugin\n"], ids=["script", "loose file"])
+@pytest.mark.slow
 def test_a_registered_model_reaches_rays_workers(tmp_path, definitions):
     Path("plugin.py").write_text(EXAMPLE)
     run = "import omicsbench, sys; print(omicsbench.run(sys.argv[1], 'out').complete)"

@@ -26,6 +26,7 @@ print(LiveSource.of(Mine).content_hash)
 """
 
 
+@pytest.mark.slow
 def test_the_example_notebook_runs_in_a_real_kernel(tmp_path, monkeypatch):
     monkeypatch.setenv("JUPYTER_PLATFORM_DIRS", "1")
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))

@@ -16,6 +16,7 @@ from support import make_tables, omicsbench_command, same_predictions, write_stu
 SMALL = {"models": {"gcn": {"hidden": 4, "readout": "mean"}, "mlp": {}}, "controls": "empty"}
 
 
+@pytest.mark.slow
 def test_a_study_runs_resumes_and_reports(s3, tmp_path, trained):
     study, out = (
         write_study(tmp_path, **SMALL, splits={"folds": 2, "repeats": 1}),
